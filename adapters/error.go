@@ -1,0 +1,54 @@
+package adapters
+
+import (
+	"fmt"
+	"time"
+)
+
+// ErrorKind is the class of a failure, whichever status or envelope it came in.
+type ErrorKind string
+
+// The classes of failure.
+const (
+	Auth          ErrorKind = "auth"
+	OutOfMoney    ErrorKind = "out_of_money"
+	RateLimit     ErrorKind = "rate_limit"
+	Unavailable   ErrorKind = "unavailable" // no connection, overload, a server fault, a stream that ended early
+	Timeout       ErrorKind = "timeout"
+	Cancelled     ErrorKind = "cancelled"
+	Parameter     ErrorKind = "parameter"
+	NoTools       ErrorKind = "no_tools"
+	NoVision      ErrorKind = "no_vision"
+	ContextLength ErrorKind = "context_length"
+	Blocked       ErrorKind = "blocked"
+	NotFound      ErrorKind = "not_found"
+	BadToolCall   ErrorKind = "bad_tool_call" // the provider rejected the model's own call; tell the model
+	BadRequest    ErrorKind = "bad_request"
+	BadReply      ErrorKind = "bad_reply"
+)
+
+// Error is a failed attempt.
+type Error struct {
+	Kind ErrorKind
+	// Message keeps the vendor's words, bounded and without the key.
+	Message string
+	URL     string
+	Status  int
+	// Parameter is the field that was refused, and Limit the largest value that the vendor named for it.
+	Parameter string
+	Limit     int
+	Retryable bool
+	// RetryAfter is the vendor's own delay, or zero.
+	RetryAfter time.Duration
+	// Unbilled is true only when the request certainly cost nothing.
+	Unbilled bool
+	// Bill is what the provider had reported when the attempt failed; its output count may be behind.
+	Bill Bill
+}
+
+func (e *Error) Error() string {
+	if e.Status == 0 {
+		return fmt.Sprintf("%s: %s", e.URL, e.Message)
+	}
+	return fmt.Sprintf("%s answered %d: %s", e.URL, e.Status, e.Message)
+}

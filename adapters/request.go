@@ -1,0 +1,83 @@
+package adapters
+
+import "encoding/json"
+
+// Request is one turn of a conversation. Fields left at zero are not sent.
+type Request struct {
+	// Model is the vendor's own name for the model.
+	Model       string
+	System      string
+	Messages    []Message
+	Tools       []Tool
+	MaxTokens   int
+	Temperature *float64
+	Thinking    *bool
+	Effort      string
+	// JSON asks for a JSON answer. The prompt must describe the shape too, since not every server obeys.
+	JSON *JSONFormat
+	// Cache says that the conversation will go on, so that marking its prefix for caching pays.
+	Cache bool
+	// ExtraBody is merged deep into the body, last.
+	ExtraBody map[string]any
+	Quirks    Quirks
+}
+
+// JSONFormat is the shape of an answer. Without a Schema, any JSON object will do.
+type JSONFormat struct {
+	Name   string
+	Schema json.RawMessage
+}
+
+// Tool is a function that the model may call.
+type Tool struct {
+	Name        string
+	Description string
+	Schema      json.RawMessage
+}
+
+// Role says who wrote a message.
+type Role string
+
+// The two sides of a conversation. Tool results travel in a user message.
+const (
+	User      Role = "user"
+	Assistant Role = "assistant"
+)
+
+// Message is one turn of history.
+type Message struct {
+	Role        Role         `json:"role"`
+	Text        string       `json:"text,omitempty"`
+	Images      []Image      `json:"images,omitempty"`
+	ToolCalls   []ToolCall   `json:"toolCalls,omitempty"`
+	ToolResults []ToolResult `json:"toolResults,omitempty"`
+	Replay      *Replay      `json:"replay,omitempty"`
+}
+
+// Replay is an assistant turn as its endpoint sent it, reasoning and signatures included. Only the
+// same origin gets it back.
+type Replay struct {
+	Origin string          `json:"origin"`
+	Blocks json.RawMessage `json:"blocks"`
+}
+
+// Image is a picture in a user message.
+type Image struct {
+	MediaType string `json:"mediaType"`
+	Data      []byte `json:"data"`
+}
+
+// ToolCall is a model's request to run a tool. Arguments is the model's own text and may be malformed.
+type ToolCall struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
+}
+
+// ToolResult answers one ToolCall.
+type ToolResult struct {
+	CallID  string `json:"callId"`
+	Name    string `json:"name"`
+	Text    string `json:"text"`
+	IsError bool   `json:"isError,omitempty"`
+}
