@@ -1,0 +1,92 @@
+package api
+
+// The values of `apply`.
+const (
+	ApplyOnPass = "on-pass"
+	ApplyNever  = "never"
+)
+
+// DelegateArgs are the arguments of team_delegate.
+type DelegateArgs struct {
+	Role       string `json:"role" validate:"notblank"`
+	Task       string `json:"task" validate:"notblank,text"`
+	Acceptance string `json:"acceptance" validate:"notblank,text"`
+	Context    string `json:"context,omitempty" validate:"text"`
+	Files      List   `json:"files,omitempty" validate:"dive,notblank"`
+	Commands   List   `json:"commands,omitempty" validate:"max=32,dive,notblank"`
+	Candidates int    `json:"candidates,omitempty" validate:"gte=0,lte=8"`
+	Apply      string `json:"apply,omitempty" validate:"omitempty,oneof=on-pass never"`
+	RunArgs
+}
+
+// DelegateResult is the result of team_delegate.
+type DelegateResult struct {
+	RunInfo
+	// Accepted is nil when nothing independent showed the work to be right or wrong.
+	Accepted *bool     `json:"accepted"`
+	Role     string    `json:"role"`
+	Output   string    `json:"output"`
+	Attempts []Attempt `json:"attempts"`
+	Checks   []Check   `json:"checks"`
+	Changes  Changes   `json:"changes"`
+	Sandbox  *Sandbox  `json:"sandbox,omitempty"`
+}
+
+// Attempt is one agent's try at a delegated job.
+type Attempt struct {
+	SessionID         string `json:"sessionId"`
+	ModelID           string `json:"modelId"`
+	StopReason        string `json:"stopReason"`
+	VerifierSessionID string `json:"verifierSessionId,omitempty"`
+	Feedback          string `json:"feedback"`
+	Cost              Cost   `json:"cost"`
+}
+
+// Check is one command's exit code on the untouched workspace and on the changed one. A code is nil
+// where the command did not run.
+type Check struct {
+	Command string `json:"command"`
+	Before  *int   `json:"before"`
+	After   *int   `json:"after"`
+	Ms      int64  `json:"ms"`
+	Tail    string `json:"tail"`
+}
+
+// Changes is what a run changed, whether or not it has reached the workspace.
+type Changes struct {
+	Files     []string `json:"files"`
+	Applied   bool     `json:"applied"`
+	PatchFile string   `json:"patchFile,omitempty"`
+	Diff      string   `json:"diff"`
+}
+
+// TeamRoles is the result of team_roles.
+type TeamRoles struct {
+	Enabled        bool        `json:"enabled"`
+	Roles          []TeamRole  `json:"roles"`
+	Models         []TeamModel `json:"models"`
+	MaxParallel    int         `json:"maxParallel"`
+	QualityRetries int         `json:"qualityRetries"`
+	Instruction    string      `json:"instruction"`
+}
+
+// TeamRole is a role with the models and tools that it would use now.
+type TeamRole struct {
+	Name            string   `json:"name"`
+	Description     string   `json:"description,omitempty"`
+	ModelID         string   `json:"modelId"`
+	FallbackModelID string   `json:"fallbackModelId,omitempty"`
+	VerifierModelID string   `json:"verifierModelId,omitempty"`
+	Tools           []string `json:"tools"`
+}
+
+// TeamModel is a configured model. Prices are for a million tokens, and nil when unknown.
+type TeamModel struct {
+	ID          string   `json:"id"`
+	Endpoint    string   `json:"endpoint"`
+	Model       string   `json:"model"`
+	InputPrice  *float64 `json:"inputPrice"`
+	OutputPrice *float64 `json:"outputPrice"`
+	Currency    string   `json:"currency"`
+	PriceSource string   `json:"priceSource,omitempty"`
+}

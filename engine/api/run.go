@@ -1,0 +1,97 @@
+// Package api holds each tool's arguments and result. MCP, the command line and the local page all
+// speak these types, so their JSON names are part of triad's contract with its users.
+package api
+
+import (
+	"encoding/json"
+	"time"
+
+	"triad/adapters"
+)
+
+// RunArgs are the arguments of every tool that starts a run.
+type RunArgs struct {
+	Workspace   string   `json:"workspace,omitempty"`
+	Budget      *float64 `json:"budget,omitempty" validate:"omitnil,gt=0"`
+	OperationID string   `json:"operationId,omitempty" validate:"max=256"`
+}
+
+// Common gives access to the RunArgs that a tool's arguments embed.
+func (a *RunArgs) Common() *RunArgs { return a }
+
+// The states of a run.
+const (
+	StatusRunning     = "running"
+	StatusDone        = "done"
+	StatusPaused      = "paused"
+	StatusInterrupted = "interrupted"
+	StatusCancelled   = "cancelled"
+	StatusError       = "error"
+)
+
+// RunInfo leads the result of every tool that starts a run, because some hosts cut the tail. It is
+// the whole result while the run has nothing else to show.
+type RunInfo struct {
+	Status     string     `json:"status"`
+	RunID      string     `json:"runId"`
+	Next       *Next      `json:"next,omitempty"`
+	Error      *Error     `json:"error,omitempty"`
+	RetryAt    *time.Time `json:"retryAt,omitempty"`
+	Progress   string     `json:"progress,omitempty"`
+	Workspace  string     `json:"workspace,omitempty"`
+	Truncated  bool       `json:"truncated,omitempty"`
+	ResultFile string     `json:"resultFile,omitempty"`
+	Spend
+	Warnings []string `json:"warnings"`
+}
+
+// Info gives access to the RunInfo that a result embeds.
+func (r *RunInfo) Info() *RunInfo { return r }
+
+// Result is the result of any tool that starts a run.
+type Result interface{ Info() *RunInfo }
+
+// Spend is the tokens and money of a run, or of a part of one.
+type Spend struct {
+	Usage adapters.Usage `json:"usage"`
+	Cost  Cost           `json:"cost"`
+}
+
+// Cost is money spent. Amount is what is known, and nil when nothing is.
+type Cost struct {
+	Amount       *json.Number `json:"amount"`
+	Currency     string       `json:"currency"`
+	UnknownCalls int          `json:"unknownCalls"`
+	// EstimatedCalls reported no usage, and are counted at the most that they could have cost.
+	EstimatedCalls int `json:"estimatedCalls,omitempty"`
+}
+
+// Error says why a call was refused, or why a run stopped.
+type Error struct {
+	Kind    string `json:"kind"`
+	Message string `json:"message"`
+}
+
+// Refusal is the result of a call that was not carried out.
+type Refusal struct {
+	Status string `json:"status"`
+	Error  Error  `json:"error"`
+}
+
+// Next is the exact call to make to wait, to resume or to apply a patch.
+type Next struct {
+	Tool      string  `json:"tool"`
+	Arguments JobArgs `json:"arguments"`
+}
+
+// List is a list of strings for which a lone string is accepted too, as models often send one.
+type List []string
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (l *List) UnmarshalJSON(data []byte) error {
+	if data[0] != '"' {
+		return json.Unmarshal(data, (*[]string)(l))
+	}
+	*l = List{""}
+	return json.Unmarshal(data, &(*l)[0])
+}

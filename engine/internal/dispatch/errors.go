@@ -1,0 +1,57 @@
+package dispatch
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"triad/adapters"
+	"triad/engine/internal/config"
+	"triad/engine/internal/fault"
+)
+
+// Pause is an error that time or a higher cap mends. The run keeps its work and can be resumed.
+type Pause struct {
+	RetryAt *time.Time
+	Cause   error
+}
+
+func (p *Pause) Error() string { return p.Cause.Error() }
+func (p *Pause) Unwrap() error { return p.Cause }
+
+// IsProviderError reports whether a provider failed in one of the given ways, or in any way when none
+// is given. A cancellation, a cap and a storage failure are not the provider's doing.
+func IsProviderError(err error, kinds ...adapters.ErrorKind) bool {
+	failure, ok := errors.AsType[*adapters.Error](err)
+	return ok && failure.Kind != adapters.Cancelled && (len(kinds) == 0 || slices.Contains(kinds, failure.Kind))
+}
+
+// IsOutage reports whether the model cannot be had now, whatever is asked of it.
+func IsOutage(err error) bool {
+	return IsProviderError(err, adapters.Unavailable, adapters.Timeout, adapters.OutOfMoney, adapters.RateLimit)
+}
+
+// explain names the model that failed and adds what the user can do about it.
+func explain(target config.Target, failure *adapters.Error) error {
+	return fault.New(fault.Kind(failure.Kind), "model %q: %w%s", target.ID, failure, remedy(target, failure.Kind))
+}
+
+func remedy(target config.Target, kind adapters.ErrorKind) string {
+	switch kind {
+	case adapters.Auth:
+		return fmt.Sprintf(" (store a working key with `triad key set %s`)", target.EndpointID)
+	case adapters.OutOfMoney:
+		return " (top up the account and resume the run)"
+	case adapters.NotFound:
+		return fmt.Sprintf(" (check the endpoint's baseUrl, and the model's name against `triad models %s`)", target.EndpointID)
+	case adapters.Timeout:
+		return " (raise timeoutMs if the model is slow)"
+	case adapters.ContextLength:
+		return " (send less, lower caps.chunkChars for a reviewer, or use a model with a larger context)"
+	case adapters.NoVision:
+		return " (use a model that takes images)"
+	default:
+		return ""
+	}
+}
