@@ -1,0 +1,121 @@
+// Package ignore applies git's ignore rules without running git.
+package ignore
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+const maxRulesBytes = 1 << 20
+
+// Rules are the patterns in force in one folder, weakest first. Paths are absolute and slash-separated.
+type Rules []rule
+
+type rule struct {
+	folder   string // where the pattern was written, with a final slash
+	glob     string
+	suffix   string // plain text that every match ends with: a quick way to rule most names out
+	negated  bool
+	dirOnly  bool
+	anchored bool // matched against the path from folder, not against the name
+}
+
+// Above returns the rules that reach dir from its repository: info/exclude, and the .gitignore files of enclosing folders.
+func Above(dir string) Rules {
+	parent := filepath.Dir(dir)
+	if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+		return Repository(dir)
+	}
+	if parent == dir || !inRepository(parent) {
+		return nil
+	}
+	rules := Above(parent).With(parent, Load(filepath.Join(parent, ".gitignore")))
+	if rules.Ignores(filepath.ToSlash(dir), true) {
+		return nil // a folder that the repository ignores whole is a project of its own
+	}
+	return rules
+}
+
+func inRepository(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, ".git"))
+	return err == nil || filepath.Dir(dir) != dir && inRepository(filepath.Dir(dir))
+}
+
+// Repository returns the rules with which the repository at dir starts.
+func Repository(dir string) Rules {
+	gitDir := filepath.Join(dir, ".git")
+	if target, linked := strings.CutPrefix(Load(gitDir), "gitdir:"); linked { // a worktree or a submodule
+		gitDir = from(dir, target)
+		gitDir = from(gitDir, Load(filepath.Join(gitDir, "commondir")))
+	}
+	return Rules(nil).With(dir, Load(filepath.Join(gitDir, "info", "exclude")))
+}
+
+func from(dir, target string) string {
+	if target = strings.TrimSpace(target); filepath.IsAbs(target) {
+		return target
+	}
+	return filepath.Join(dir, target)
+}
+
+// Load returns the text of a rules file, or nothing if it is not a small regular file that can be read.
+func Load(name string) string {
+	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxRulesBytes {
+		return ""
+	}
+	data, _ := os.ReadFile(name)
+	return string(data)
+}
+
+// With adds the patterns of a file in dir.
+func (rules Rules) With(dir, text string) Rules {
+	rules = slices.Clip(rules)
+	folder := strings.TrimSuffix(filepath.ToSlash(dir), "/") + "/"
+	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
+		if r, ok := parse(strings.TrimRight(line, "\r\n")); ok {
+			r.folder = folder
+			rules = append(rules, r)
+		}
+	}
+	return rules
+}
+
+func parse(line string) (r rule, ok bool) {
+	glob := strings.TrimRight(line, " ")
+	if strings.HasSuffix(glob, `\`) && glob != line {
+		glob += " "
+	}
+	glob, r.negated = strings.CutPrefix(glob, "!")
+	glob, r.dirOnly = strings.CutSuffix(glob, "/")
+	r.anchored = strings.Contains(glob, "/")
+	glob = strings.TrimPrefix(glob, "/")
+	if strings.HasSuffix(glob, "/**") { // to git, what is inside and not the folder itself
+		glob += "/*"
+	}
+	r.suffix = glob[strings.LastIndexAny(glob, `*?]\/`)+1:]
+	r.glob = strings.NewReplacer(`\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`).Replace(glob) // git has no alternatives
+	return r, glob != "" && line[0] != '#' && doublestar.ValidatePattern(r.glob)
+}
+
+// Ignores reports whether the rules leave out a path whose folder they do not leave out.
+func (rules Rules) Ignores(path string, isDir bool) bool {
+	name := path[strings.LastIndexByte(path, '/')+1:]
+	for i := len(rules) - 1; i >= 0; i-- {
+		r := &rules[i]
+		if r.dirOnly && !isDir || !strings.HasSuffix(name, r.suffix) {
+			continue
+		}
+		subject := name
+		if r.anchored {
+			subject = path[len(r.folder):]
+		}
+		if doublestar.MatchUnvalidated(r.glob, subject) {
+			return !r.negated
+		}
+	}
+	return false
+}

@@ -1,0 +1,68 @@
+// Package splice changes part of a text as a model asks, forgiving white space but never guessing.
+package splice
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// maxListed is how many places of an ambiguous edit are named.
+const maxListed = 10
+
+// match is a place in a text with LF endings, and what goes there.
+type match struct {
+	start, end  int
+	replacement string
+}
+
+// Replace puts replacement in the one place of text that matches old: exactly or, failing that, with
+// differences only in trailing space and uniform indentation. Line endings never count, and text keeps its own.
+func Replace(text, old, replacement string) (string, error) {
+	if old == "" {
+		return "", errors.New("`old` is empty; give the text to replace, or use write for the whole file")
+	}
+	plain := toLF(text)
+	old, replacement = toLF(old), toLF(replacement)
+	var matches []match
+	for _, at := range occurrences(plain, old, maxListed) {
+		matches = append(matches, match{at, at + len(old), replacement})
+	}
+	if len(matches) == 0 {
+		var err error
+		if matches, err = looseMatches(plain, old, replacement); err != nil {
+			return "", err
+		}
+	}
+	switch len(matches) {
+	case 0:
+		return "", fmt.Errorf("`old` was not found; copy it from the file exactly, without line numbers. %s", nearest(plain, old))
+	case 1:
+		start, end := rawOffset(text, matches[0].start), rawOffset(text, matches[0].end)
+		return text[:start] + keepEndings(text[start:end], matches[0].replacement, text) + text[end:], nil
+	}
+	return "", ambiguous(plain, matches)
+}
+
+// occurrences returns the first places of sub in text, overlapping ones included.
+func occurrences(text, sub string, limit int) []int {
+	var found []int
+	for from := 0; len(found) < limit; {
+		at := strings.Index(text[from:], sub)
+		if at < 0 {
+			break
+		}
+		found = append(found, from+at)
+		from += at + 1
+	}
+	return found
+}
+
+func ambiguous(text string, matches []match) error {
+	var lines []string
+	for _, m := range matches[:min(len(matches), maxListed)] {
+		lines = append(lines, strconv.Itoa(1+strings.Count(text[:m.start], "\n")))
+	}
+	return fmt.Errorf("`old` matches more than once, at lines %s; add the lines around it until it matches one place", strings.Join(lines, ", "))
+}
