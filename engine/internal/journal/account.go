@@ -1,0 +1,133 @@
+package journal
+
+import (
+	"github.com/shopspring/decimal"
+
+	"triad/adapters"
+)
+
+// Totals sums requests that have ended. Those that were certainly not billed count nowhere, so that
+// Calls is KnownCalls plus UnknownCalls, and Amount means nothing while KnownCalls is zero.
+type Totals struct {
+	// Usage is what providers reported, never an estimate.
+	Usage          adapters.Usage  `json:"usage"`
+	Amount         decimal.Decimal `json:"amount"`
+	Currency       string          `json:"currency"`
+	Calls          int             `json:"calls"`
+	KnownCalls     int             `json:"knownCalls"`
+	UnknownCalls   int             `json:"unknownCalls"`
+	EstimatedCalls int             `json:"estimatedCalls"`
+}
+
+// What the names of accounts begin with.
+const (
+	runAccounts     = "run/"
+	sessionAccounts = "session/"
+	dayAccounts     = "day/"
+	modelAccounts   = "model/"
+)
+
+// account is the running total of some requests. Its JSON is part of the schema.
+type account struct {
+	Usage     adapters.Usage `json:"usage,omitzero"`
+	Calls     int            `json:"calls,omitzero"`
+	Estimated int            `json:"estimated,omitzero"`
+	Holds     int            `json:"holds,omitzero"`
+	Tokens    tokens         `json:"tokens,omitzero"`
+	Unpriced  tokens         `json:"unpriced,omitzero"`
+	// Purses has one entry for each currency, the one used last at the end.
+	Purses []purse `json:"purses,omitempty"`
+}
+
+type tokens struct {
+	Spent int64 `json:"spent,omitzero"`
+	Held  int64 `json:"held,omitzero"`
+}
+
+// denomination is a currency with its units to a dollar, or zero where no rate is known.
+type denomination struct {
+	Currency string          `json:"currency"`
+	Rate     decimal.Decimal `json:"rate,omitzero"`
+}
+
+type purse struct {
+	denomination
+	Spent decimal.Decimal `json:"spent,omitzero"`
+	Held  decimal.Decimal `json:"held,omitzero"`
+	Calls int             `json:"calls,omitzero"` // those of known cost
+}
+
+// convert restates an amount of d in another currency, by way of the dollar.
+func (d denomination) convert(amount decimal.Decimal, to denomination) (_ decimal.Decimal, ok bool) {
+	switch {
+	case d.Currency == to.Currency, amount.IsZero():
+		return amount, true
+	case d.Rate.IsZero(), to.Rate.IsZero():
+		return decimal.Decimal{}, false
+	}
+	return amount.Mul(to.Rate).DivRound(d.Rate, 24), true
+}
+
+// add adds b to a, each currency to its own purse.
+func (a *account) add(b account) {
+	a.Usage = a.Usage.Plus(b.Usage)
+	a.Calls += b.Calls
+	a.Estimated += b.Estimated
+	a.Holds += b.Holds
+	a.Tokens = tokens{a.Tokens.Spent + b.Tokens.Spent, a.Tokens.Held + b.Tokens.Held}
+	a.Unpriced = tokens{a.Unpriced.Spent + b.Unpriced.Spent, a.Unpriced.Held + b.Unpriced.Held}
+	for _, sum := range b.Purses {
+		others := make([]purse, 0, len(a.Purses)+1)
+		for _, p := range a.Purses {
+			if p.Currency != sum.Currency {
+				others = append(others, p)
+				continue
+			}
+			sum.Spent, sum.Held, sum.Calls = sum.Spent.Add(p.Spent), sum.Held.Add(p.Held), sum.Calls+p.Calls
+			if sum.Rate.IsZero() {
+				sum.Rate = p.Rate
+			}
+		}
+		a.Purses = append(others, sum)
+	}
+}
+
+// totals states the account in the currency used last. A cost that cannot be converted counts as unknown.
+func (a account) totals() Totals {
+	t := Totals{Usage: a.Usage, Calls: a.Calls, EstimatedCalls: a.Estimated}
+	for _, p := range a.Purses {
+		last := a.Purses[len(a.Purses)-1].denomination
+		t.Currency = last.Currency
+		if amount, ok := p.convert(p.Spent, last); ok {
+			t.Amount = t.Amount.Add(amount)
+			t.KnownCalls += p.Calls
+		}
+	}
+	t.UnknownCalls = t.Calls - t.KnownCalls
+	return t
+}
+
+func loadAccount(q *statements, name string) (account, error) {
+	var a account
+	_, err := q.row(`SELECT record FROM accounts WHERE name = ?`, name).into(record{&a})
+	return a, err
+}
+
+func saveAccount(tx *statements, name string, a account) error {
+	return tx.exec(`INSERT INTO accounts VALUES (?, ?) ON CONFLICT DO UPDATE SET record = excluded.record`, name, record{a})
+}
+
+// post adds change to each of the named accounts.
+func post(tx *statements, change account, names ...string) error {
+	for _, name := range names {
+		a, err := loadAccount(tx, name)
+		if err != nil {
+			return err
+		}
+		a.add(change)
+		if err := saveAccount(tx, name, a); err != nil {
+			return err
+		}
+	}
+	return nil
+}
