@@ -1,0 +1,160 @@
+// Package catalog knows the vendors: where they are, which models they sell and at what price.
+package catalog
+
+import (
+	"net"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+)
+
+// Presets that other code treats specially.
+const (
+	Ollama = "ollama"
+	Custom = "custom"
+)
+
+// Preset is what triad knows of a vendor without loading the catalogue.
+type Preset struct {
+	ID       string `json:"id"`
+	Label    string `json:"label"`
+	BaseURL  string `json:"baseUrl,omitempty"`
+	Protocol string `json:"protocol"`
+	// EnvKey is the vendor's usual variable. No two presets share one, so a key has one origin.
+	EnvKey        string `json:"envKey,omitempty"`
+	TimeoutMs     int    `json:"timeoutMs,omitempty"`
+	MaxConcurrent int    `json:"maxConcurrent,omitempty"`
+	// Subscription marks a flat-rate plan, whose price for a token is unknown rather than zero.
+	Subscription bool `json:"subscription,omitempty"`
+
+	// source is the vendor's id in the catalogue; empty when the catalogue lacks it.
+	source string
+}
+
+const chat, responses, messages = "openai", "openai-responses", "anthropic"
+
+var presets = []Preset{
+	{ID: "ark-plan", Label: "Volcengine Ark (plan)", BaseURL: "https://ark.cn-beijing.volces.com/api/plan/v3", Protocol: chat, EnvKey: "ARK_PLAN_API_KEY", Subscription: true},
+	{ID: "ark", Label: "Volcengine Ark", BaseURL: "https://ark.cn-beijing.volces.com/api/v3", Protocol: chat, EnvKey: "ARK_API_KEY"},
+	{ID: "deepseek", Label: "DeepSeek", BaseURL: "https://api.deepseek.com/v1", Protocol: chat, EnvKey: "DEEPSEEK_API_KEY", source: "deepseek"},
+	{ID: "zhipu", Label: "Zhipu", BaseURL: "https://open.bigmodel.cn/api/paas/v4", Protocol: chat, EnvKey: "ZHIPU_API_KEY", source: "zhipu"},
+	{ID: "moonshot", Label: "Moonshot", BaseURL: "https://api.moonshot.cn/v1", Protocol: chat, EnvKey: "MOONSHOT_API_KEY", source: "moonshot"},
+	{ID: "dashscope", Label: "Alibaba DashScope", BaseURL: "https://dashscope.aliyuncs.com/compatible-mode/v1", Protocol: chat, EnvKey: "DASHSCOPE_API_KEY"},
+	{ID: "siliconflow", Label: "SiliconFlow", BaseURL: "https://api.siliconflow.cn/v1", Protocol: chat, EnvKey: "SILICONFLOW_API_KEY"},
+	{ID: "qianfan", Label: "Baidu Qianfan", BaseURL: "https://qianfan.baidubce.com/v2", Protocol: chat, EnvKey: "QIANFAN_API_KEY"},
+	{ID: "openai", Label: "OpenAI", BaseURL: "https://api.openai.com/v1", Protocol: responses, EnvKey: "OPENAI_API_KEY", source: "openai"},
+	{ID: "anthropic", Label: "Anthropic", BaseURL: "https://api.anthropic.com", Protocol: messages, EnvKey: "ANTHROPIC_API_KEY", source: "anthropic"},
+	{ID: "gemini", Label: "Google Gemini", BaseURL: "https://generativelanguage.googleapis.com", Protocol: "gemini", EnvKey: "GEMINI_API_KEY", source: "gemini"},
+	{ID: "xai", Label: "xAI", BaseURL: "https://api.x.ai/v1", Protocol: chat, EnvKey: "XAI_API_KEY", source: "xai"},
+	{ID: "mistral", Label: "Mistral", BaseURL: "https://api.mistral.ai/v1", Protocol: chat, EnvKey: "MISTRAL_API_KEY"},
+	{ID: "groq", Label: "Groq", BaseURL: "https://api.groq.com/openai/v1", Protocol: chat, EnvKey: "GROQ_API_KEY", source: "groq"},
+	{ID: "openrouter", Label: "OpenRouter", BaseURL: "https://openrouter.ai/api/v1", Protocol: chat, EnvKey: "OPENROUTER_API_KEY", source: "openrouter"},
+	{ID: Ollama, Label: "Ollama", BaseURL: "http://127.0.0.1:11434/v1", Protocol: chat, TimeoutMs: 600000, MaxConcurrent: 2},
+	{ID: Custom, Label: "Custom", Protocol: chat},
+	{ID: "azure", Label: "Azure OpenAI", Protocol: chat, EnvKey: "AZURE_OPENAI_API_KEY", source: "azure"},
+	{ID: "aihubmix", Label: "AIHubMix", BaseURL: "https://aihubmix.com/v1", Protocol: chat, EnvKey: "AIHUBMIX_API_KEY", source: "aihubmix"},
+	{ID: "alibaba-singapore", Label: "Alibaba (Singapore)", BaseURL: "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", Protocol: chat, EnvKey: "ALIBABA_SINGAPORE_API_KEY", source: "alibaba-singapore"},
+	{ID: "alibaba-us", Label: "Alibaba (US)", BaseURL: "https://dashscope-us.aliyuncs.com/compatible-mode/v1", Protocol: chat, EnvKey: "ALIBABA_US_API_KEY", source: "alibaba-us"},
+	{ID: "atlascloud", Label: "Atlas Cloud", BaseURL: "https://api.atlascloud.ai/v1", Protocol: chat, EnvKey: "ATLASCLOUD_API_KEY", source: "atlascloud"},
+	{ID: "avian", Label: "Avian", BaseURL: "https://api.avian.io/v1", Protocol: chat, EnvKey: "AVIAN_API_KEY", source: "avian"},
+	{ID: "baseten", Label: "Baseten", BaseURL: "https://inference.baseten.co/v1", Protocol: chat, EnvKey: "BASETEN_API_KEY", source: "baseten"},
+	{ID: "cerebras", Label: "Cerebras", BaseURL: "https://api.cerebras.ai/v1", Protocol: chat, EnvKey: "CEREBRAS_API_KEY", source: "cerebras"},
+	{ID: "chutes", Label: "Chutes", BaseURL: "https://llm.chutes.ai/v1", Protocol: chat, EnvKey: "CHUTES_API_KEY", source: "chutes"},
+	{ID: "cortecs", Label: "Cortecs", BaseURL: "https://api.cortecs.ai/v1", Protocol: chat, EnvKey: "CORTECS_API_KEY", source: "cortecs"},
+	{ID: "fireworks", Label: "Fireworks", BaseURL: "https://api.fireworks.ai/inference/v1", Protocol: chat, EnvKey: "FIREWORKS_API_KEY", source: "fireworks"},
+	{ID: "huggingface", Label: "Hugging Face", BaseURL: "https://router.huggingface.co/v1", Protocol: chat, EnvKey: "HUGGINGFACE_API_KEY", source: "huggingface"},
+	{ID: "ionet", Label: "io.net", BaseURL: "https://api.intelligence.io.solutions/api/v1", Protocol: chat, EnvKey: "IONET_API_KEY", source: "ionet"},
+	{ID: "kimi-coding", Label: "Kimi Coding", BaseURL: "https://api.kimi.com/coding", Protocol: messages, EnvKey: "KIMI_CODING_API_KEY", Subscription: true, source: "kimi-coding"},
+	{ID: "minimax", Label: "MiniMax", BaseURL: "https://api.minimax.io/anthropic", Protocol: messages, EnvKey: "MINIMAX_API_KEY", source: "minimax"},
+	{ID: "minimax-china", Label: "MiniMax China", BaseURL: "https://api.minimaxi.com/anthropic", Protocol: messages, EnvKey: "MINIMAX_CHINA_API_KEY", source: "minimax-china"},
+	{ID: "moonshot-intl", Label: "Moonshot (international)", BaseURL: "https://api.moonshot.ai/v1", Protocol: chat, EnvKey: "MOONSHOT_INTL_API_KEY", source: "moonshot"},
+	{ID: "nebius", Label: "Nebius Token Factory", BaseURL: "https://api.tokenfactory.nebius.com/v1", Protocol: chat, EnvKey: "NEBIUS_API_KEY", source: "nebius"},
+	{ID: "neuralwatt", Label: "Neuralwatt", BaseURL: "https://api.neuralwatt.com/v1", Protocol: chat, EnvKey: "NEURALWATT_API_KEY", source: "neuralwatt"},
+	{ID: "opencode-go", Label: "OpenCode Go", BaseURL: "https://opencode.ai/zen/go/v1", Protocol: chat, EnvKey: "OPENCODE_GO_API_KEY", Subscription: true, source: "opencode-go"},
+	{ID: "opencode-zen", Label: "OpenCode Zen", BaseURL: "https://opencode.ai/zen/v1", Protocol: chat, EnvKey: "OPENCODE_API_KEY", source: "opencode-zen"},
+	{ID: "pioneer", Label: "Pioneer", BaseURL: "https://api.pioneer.ai/v1", Protocol: chat, EnvKey: "PIONEER_API_KEY", source: "pioneer"},
+	{ID: "qiniucloud", Label: "QiniuCloud", BaseURL: "https://api.qnaigc.com/v1", Protocol: chat, EnvKey: "QINIUCLOUD_API_KEY", source: "qiniucloud"},
+	{ID: "scaleway", Label: "Scaleway", BaseURL: "https://api.scaleway.ai/v1", Protocol: chat, EnvKey: "SCALEWAY_API_KEY", source: "scaleway"},
+	{ID: "synthetic", Label: "Synthetic", BaseURL: "https://api.synthetic.new/openai/v1", Protocol: chat, EnvKey: "SYNTHETIC_API_KEY", source: "synthetic"},
+	{ID: "venice", Label: "Venice AI", BaseURL: "https://api.venice.ai/api/v1", Protocol: chat, EnvKey: "VENICE_API_KEY", source: "venice"},
+	{ID: "vercel", Label: "Vercel", BaseURL: "https://ai-gateway.vercel.sh/v1", Protocol: chat, EnvKey: "VERCEL_API_KEY", source: "vercel"},
+	{ID: "zai", Label: "Z.AI", BaseURL: "https://api.z.ai/api/coding/paas/v4", Protocol: chat, EnvKey: "ZAI_API_KEY", Subscription: true, source: "zai"},
+	{ID: "zhipu-coding", Label: "Zhipu Coding", BaseURL: "https://open.bigmodel.cn/api/coding/paas/v4", Protocol: chat, EnvKey: "ZHIPU_CODING_API_KEY", Subscription: true, source: "zhipu-coding"},
+}
+
+// Presets returns every preset, in the order in which default endpoints are ranked.
+func Presets() []Preset {
+	all := slices.Clone(presets)
+	for i := range all {
+		all[i] = all[i].located()
+	}
+	return all
+}
+
+// Lookup finds a preset by its id, in any letter case.
+func Lookup(id string) (Preset, bool) {
+	for _, p := range presets {
+		if strings.EqualFold(p.ID, id) {
+			return p.located(), true
+		}
+	}
+	return Preset{}, false
+}
+
+// located fills in Azure's address, which differs for each customer.
+func (p Preset) located() Preset {
+	if p.ID == "azure" {
+		if origin := Origin(os.Getenv("AZURE_OPENAI_ENDPOINT")); origin != "" {
+			p.BaseURL = origin + "/openai/v1"
+		}
+	}
+	return p
+}
+
+// At finds the preset that serves a base URL. Where a vendor sells a subscription beside its
+// metered service on one origin, the path tells them apart.
+func At(baseURL string) (found Preset, ok bool) {
+	origin := Origin(baseURL)
+	if origin == "" {
+		return Preset{}, false
+	}
+	for _, p := range presets {
+		if p = p.located(); p.BaseURL != origin && !strings.HasPrefix(p.BaseURL, origin+"/") {
+			continue
+		}
+		if strings.TrimRight(baseURL, "/") == p.BaseURL {
+			return p, true
+		}
+		if !ok || found.Subscription {
+			found, ok = p, true
+		}
+	}
+	return found, ok
+}
+
+// NeedsKey reports whether the vendor's own service refuses a call without a key.
+func (p Preset) NeedsKey() bool { return p.EnvKey != "" }
+
+// Owns reports whether baseURL is on the vendor's own origin.
+func (p Preset) Owns(baseURL string) bool {
+	return p.BaseURL != "" && Origin(p.BaseURL) == Origin(baseURL)
+}
+
+// Origin returns a URL's scheme, host and port in one spelling, or "" if it is no HTTP URL.
+func Origin(rawURL string) string {
+	u, err := url.Parse(rawURL)
+	if err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https") {
+		return ""
+	}
+	usual := "443"
+	if u.Scheme == "http" {
+		usual = "80"
+	}
+	port := strings.TrimLeft(u.Port(), "0")
+	if u.Port() == "" {
+		port = usual
+	}
+	host := net.JoinHostPort(strings.ToLower(u.Hostname()), port)
+	return u.Scheme + "://" + strings.TrimSuffix(host, ":"+usual)
+}

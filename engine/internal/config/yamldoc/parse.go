@@ -1,0 +1,148 @@
+// Package yamldoc reads YAML and JSON as people write them, fills structs from them with errors that
+// name the line and the fix, and changes them without losing comments or order.
+package yamldoc
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	// MaxBytes is the largest document.
+	MaxBytes = 1 << 20
+	// maxExpanded bounds a document's size with its aliases written out.
+	maxExpanded = 4 * MaxBytes
+	maxDepth    = 32
+)
+
+// Node is a part of a document.
+type Node = yaml.Node
+
+// Problem is a mistake at a place in a document. It never quotes a value, which might be a key.
+type Problem struct {
+	// Line is 0 for a value that is not from a file.
+	Line int
+	// Path is a field, written as in layers[2].gate.
+	Path    string
+	Message string
+}
+
+func (p *Problem) Error() string {
+	text := p.Message
+	if p.Path != "" {
+		text = p.Path + ": " + text
+	}
+	if p.Line > 0 {
+		text = fmt.Sprintf("line %d: %s", p.Line, text)
+	}
+	return text
+}
+
+// Doc is a parsed document whose top level is a mapping.
+type Doc struct {
+	Root *Node
+
+	document Node
+	text     string
+	crlf     bool
+}
+
+// Parse reads UTF-8, or UTF-16 with a byte-order mark. An empty document is an empty mapping.
+func Parse(data []byte) (*Doc, error) {
+	if len(data) > MaxBytes {
+		return nil, &Problem{Message: "the file is larger than the limit of 1 MiB; shorten it"}
+	}
+	data, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
+	if err != nil || !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
+		return nil, &Problem{Message: "the file is not UTF-8 text; save it with the UTF-8 encoding"}
+	}
+	d := &Doc{text: strings.ReplaceAll(string(data), "\r\n", "\n"), crlf: bytes.Contains(data, []byte("\r\n"))}
+	if err := d.parse(); err != nil {
+		return nil, err
+	}
+	budget := maxExpanded
+	if err := measure(d.Root, 0, &budget); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+func (d *Doc) parse() error {
+	documents := yaml.NewDecoder(strings.NewReader(d.source()))
+	if err := documents.Decode(&d.document); err != nil && !errors.Is(err, io.EOF) {
+		return d.syntaxProblem(err)
+	}
+	var second Node
+	if err := documents.Decode(&second); err == nil && !IsNull(second.Content[0]) {
+		return &Problem{Line: second.Line, Message: "a second document starts here; remove the ---"}
+	} else if err != nil && !errors.Is(err, io.EOF) {
+		return d.syntaxProblem(err)
+	}
+	if len(d.document.Content) == 0 || IsNull(d.document.Content[0]) {
+		d.document = Node{Kind: yaml.DocumentNode, HeadComment: d.commentLines(), Content: []*Node{{Kind: yaml.MappingNode}}}
+	}
+	if d.Root = d.document.Content[0]; d.Root.Kind != yaml.MappingNode {
+		return &Problem{Line: d.Root.Line, Message: "the file must hold keys and values, such as `version: 1`, with an ASCII colon and a space after each key"}
+	}
+	return nil
+}
+
+// commentLines rescues the comments of a document that has nothing else, which the parser drops.
+func (d *Doc) commentLines() string {
+	var comments []string
+	for line := range strings.Lines(d.text) {
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "#") {
+			comments = append(comments, line)
+		}
+	}
+	return strings.Join(comments, "\n")
+}
+
+// syntaxProblem names the slips of typing that the parser's own words hide.
+func (d *Doc) syntaxProblem(err error) error {
+	p := &Problem{Message: strings.TrimPrefix(err.Error(), "yaml: ")}
+	if _, err := fmt.Sscanf(p.Message, "line %d:", &p.Line); err == nil {
+		_, p.Message, _ = strings.Cut(p.Message, ": ")
+	}
+	p.Message += "; check the indentation, quotes and brackets from here on"
+	for i, line := range strings.Split(d.text, "\n") {
+		// The parser often blames the line before the slip.
+		if i+1 < p.Line || i > p.Line+1 {
+			continue
+		}
+		content := strings.TrimLeft(line, " \t")
+		switch {
+		case strings.Contains(line[:len(line)-len(content)], "\t"):
+			return &Problem{Line: i + 1, Message: "a tab indents this line; YAML needs spaces"}
+		case !strings.HasPrefix(content, "#") && strings.ContainsAny(line, "：，“”\u3000\u00a0"):
+			p.Message += fmt.Sprintf(", and the full-width or typographic punctuation or space on line %d", i+1)
+		}
+	}
+	return p
+}
+
+// measure refuses aliases that expand without bound, so that all other code may follow them freely.
+func measure(n *Node, depth int, budget *int) error {
+	if depth > maxDepth {
+		return &Problem{Line: n.Line, Message: fmt.Sprintf("values are nested more than %d deep, or an alias refers to itself; flatten them", maxDepth)}
+	}
+	n = resolve(n)
+	if *budget -= len(n.Value) + 4; *budget < 0 {
+		return &Problem{Line: n.Line, Message: "with its aliases written out, the file is far past the limit of 1 MiB; use fewer aliases"}
+	}
+	for _, child := range n.Content {
+		if err := measure(child, depth+1, budget); err != nil {
+			return err
+		}
+	}
+	return nil
+}
