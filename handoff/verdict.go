@@ -2,7 +2,10 @@
 // that find them in a model's untrusted text.
 package handoff
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Outcome is what a check concluded.
 type Outcome string
@@ -37,10 +40,26 @@ type Issue struct {
 	Models []string `json:"models,omitempty"`
 	// Unverified marks a finding whose quote is not in the text. It is listed, and does not block.
 	Unverified bool `json:"unverified,omitempty"`
+	// RefutedBy is the reviewer that examined a lone blocker and did not uphold it, which made it minor.
+	RefutedBy string `json:"refutedBy,omitempty"`
 }
 
 // Blocks reports whether the issue stands in the way of a pass.
 func (i Issue) Blocks() bool { return i.Severity != Minor && !i.Unverified }
+
+// CompareIssues orders issues for a reader: the gravest first, then those that more reviewers agree
+// on, and unverified ones last.
+func CompareIssues(a, b Issue) int {
+	return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(len(b.Models), len(a.Models)))
+}
+
+func (i Issue) rank() int {
+	order := []Severity{Blocker, Major, Minor}
+	if i.Unverified {
+		return len(order)
+	}
+	return slices.Index(order, i.Severity)
+}
 
 // Verdict is a check's conclusion about one piece of work.
 type Verdict struct {

@@ -1,0 +1,108 @@
+package handoff
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+)
+
+// jsonObjects returns the outermost JSON objects in a model's text, in order, wherever they stand
+// among fences and chatter. Those inside a reasoning block are left out.
+func jsonObjects(text string) []json.RawMessage {
+	objects, _ := scan(text)
+	return objects
+}
+
+// scan separates a reply into its JSON objects and the prose around them, and drops its reasoning.
+// No byte is parsed more than twice, so hostile input takes linear time.
+func scan(text string) (objects []json.RawMessage, prose string) {
+	var words []byte
+	unclosed := map[string]bool{}
+	for text != "" {
+		used := 1
+		switch name, closing := reasoningTag(text); {
+		case text[0] == '{':
+			var object json.RawMessage
+			if object, used = leadingObject(text); object != nil {
+				objects, text = append(objects, object), text[used:]
+				continue
+			}
+		case closing:
+			// Some servers put the opening tag in the prompt, so all that came before was reasoning.
+			objects, words, text = nil, nil, text[len("</>")+len(name):]
+			continue
+		case name != "":
+			if rest, closed := afterReasoning(text, name, unclosed); closed || endsLine(words) {
+				text = rest
+				continue
+			}
+		}
+		words, text = append(words, text[:used]...), text[used:]
+	}
+	return objects, string(words)
+}
+
+// leadingObject parses the object that text starts with. Where there is none, used reaches to the
+// fault, so that the parts of a broken object are not taken for objects of their own.
+func leadingObject(text string) (object json.RawMessage, used int) {
+	if inner := strings.TrimLeft(text[1:], " \t\r\n"); inner == "" || inner[0] != '"' && inner[0] != '}' {
+		return nil, 1
+	}
+	err := json.NewDecoder(strings.NewReader(text)).Decode(&object)
+	if err == nil {
+		return object, len(object)
+	}
+	syntax, ok := errors.AsType[*json.SyntaxError](err)
+	if !ok {
+		return nil, len(text)
+	}
+	parsed := text[:syntax.Offset-1]
+	// A quoted brace in chatter reads as the start of a key, which swallows the next real `{"`.
+	if before, ok := strings.CutSuffix(parsed, `"`); ok {
+		if before, ok = strings.CutSuffix(strings.TrimRight(before, " "), "{"); ok {
+			parsed = before
+		}
+	}
+	return nil, max(len(parsed), 1)
+}
+
+// reasoningTag names the reasoning tag that text starts with, if any.
+func reasoningTag(text string) (name string, closing bool) {
+	rest, ok := strings.CutPrefix(text, "<")
+	if !ok {
+		return "", false
+	}
+	rest, closing = strings.CutPrefix(rest, "/")
+	for _, name := range [...]string{"think", "thinking", "thought", "reasoning"} {
+		if len(rest) > len(name) && rest[len(name)] == '>' && strings.EqualFold(rest[:len(name)], name) {
+			return name, closing
+		}
+	}
+	return "", false
+}
+
+// afterReasoning returns what follows the block that text opens. unclosed remembers the tags that
+// never close, so that the rest of the text is searched only once for each.
+func afterReasoning(text, name string, unclosed map[string]bool) (rest string, closed bool) {
+	for !unclosed[name] {
+		at := strings.Index(text, "</")
+		if at < 0 {
+			unclosed[name] = true
+		} else if found, _ := reasoningTag(text[at:]); found == name {
+			return text[at+len("</>")+len(name):], true
+		} else {
+			text = text[at+len("</"):]
+		}
+	}
+	return "", false
+}
+
+// endsLine tells a tag that opens a block, at the start of a line, from one that a sentence mentions.
+func endsLine(words []byte) bool {
+	for i := len(words) - 1; i >= 0 && words[i] != '\n'; i-- {
+		if words[i] != ' ' && words[i] != '\t' {
+			return false
+		}
+	}
+	return true
+}
