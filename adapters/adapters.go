@@ -21,7 +21,8 @@ const (
 // Endpoint says where a wire sends its requests.
 type Endpoint struct {
 	BaseURL string
-	// Path replaces the wire's own path, for a relay that has an unusual one.
+	// Path replaces the wire's own path after BaseURL, for a relay that has an unusual one. In it,
+	// {model} stands for the model's name.
 	Path string
 	// Vendor is the preset's id, which selects a dialect among vendors that share a wire.
 	Vendor  string
@@ -34,6 +35,7 @@ type Endpoint struct {
 // Model is one endpoint on one wire. Encoding and sending are separate so that a caller can price
 // the final body before anything is billed.
 type Model interface {
+	// Encode fails with an unbilled *Error.
 	Encode(Request) (Body, error)
 	// Send makes one attempt. Every failure, a cancellation included, is an *Error.
 	Send(context.Context, Body) (Reply, error)
@@ -46,6 +48,8 @@ type Body struct {
 	JSON  []byte
 	// MaxOutput is the most output tokens that this body can be billed for.
 	MaxOutput int
+	// HasImages says that the body holds an image.
+	HasImages bool
 }
 
 // Listed is one entry of an endpoint's own list of models. Zero means that the list does not say.

@@ -27,6 +27,17 @@ const (
 	BadReply      ErrorKind = "bad_reply"
 )
 
+// Values of Error.Parameter for refusals that no single field name describes.
+const (
+	ParamAdaptiveThinking = "adaptive thinking"
+	ParamReasoning        = "replayed reasoning"
+	ParamMissingReasoning = "missing reasoning"
+	ParamSignature        = "reasoning signature"
+	ParamItemID           = "item id"
+	// ParamRoom is an output cap that does not fit in the context beside this prompt.
+	ParamRoom = "room for output"
+)
+
 // Error is a failed attempt.
 type Error struct {
 	Kind ErrorKind

@@ -2,7 +2,10 @@ package adapters
 
 import "encoding/json"
 
-// Request is one turn of a conversation. Fields left at zero are not sent.
+// DefaultMaxTokens is the output cap of a request that names none, so that no call is unbounded.
+const DefaultMaxTokens = 8192
+
+// Request is one turn of a conversation. Fields left at zero are not sent, except MaxTokens.
 type Request struct {
 	// Model is the vendor's own name for the model.
 	Model       string
@@ -17,7 +20,7 @@ type Request struct {
 	JSON *JSONFormat
 	// Cache says that the conversation will go on, so that marking its prefix for caching pays.
 	Cache bool
-	// ExtraBody is merged deep into the body, last.
+	// ExtraBody is merged deep into the body, last. A nil value removes a field.
 	ExtraBody map[string]any
 	Quirks    Quirks
 }

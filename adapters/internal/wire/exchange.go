@@ -1,0 +1,160 @@
+package wire
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unicode"
+
+	"triad/adapters"
+)
+
+const (
+	maxReply = 64 << 20
+	// lingering is how long the end of a finished reply is awaited, so that its connection can be reused.
+	lingering = 50 * time.Millisecond
+)
+
+var errSilence = errors.New("silence")
+
+var client = sync.OnceValue(func() *http.Client {
+	return &http.Client{
+		Transport: &http.Transport{
+			Proxy:               http.ProxyFromEnvironment,
+			DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+			TLSHandshakeTimeout: 30 * time.Second,
+			ForceAttemptHTTP2:   true,
+			HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+			MaxIdleConns:        1024,
+			MaxIdleConnsPerHost: 256,
+			IdleConnTimeout:     90 * time.Second,
+		},
+		// Keys and prompts stay with the origin that they were meant for.
+		CheckRedirect: func(next *http.Request, via []*http.Request) error {
+			first := via[0]
+			if len(via) > 5 || next.Method != first.Method || next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host {
+				return http.ErrUseLastResponse
+			}
+			return nil
+		},
+	}
+})
+
+// exchange makes one HTTP request, and hands a successful answer to read.
+func (m *model) exchange(ctx context.Context, method string, target *url.URL, body []byte, read func(answer) *adapters.Error) *adapters.Error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	silence := m.endpoint.Silence
+	if silence <= 0 {
+		silence = math.MaxInt64
+	}
+	watchdog := time.AfterFunc(silence, func() { cancel(errSilence) })
+	defer watchdog.Stop()
+
+	// The transport asks for another connection only when the last one did not deliver the request.
+	var connected atomic.Bool
+	request, failure := m.request(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn: func(string) { connected.Store(false) },
+		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+	}), method, target, body)
+	if failure != nil {
+		return failure
+	}
+	broken := func(err error) *adapters.Error { return brokenBy(ctx, err, silence) }
+	response, err := client().Do(request)
+	if err != nil {
+		failure = broken(err)
+		failure.Unbilled = !connected.Load()
+		return failure
+	}
+	defer response.Body.Close()
+
+	source := watched{http.MaxBytesReader(nil, response.Body, maxReply), watchdog, silence}
+	a := answer{response: response, body: bufio.NewReader(source), sent: body, broken: broken}
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return a.refusal()
+	}
+	if failure = read(a); failure == nil {
+		watchdog.Reset(lingering)
+		_, _ = io.CopyN(io.Discard, response.Body, 4096)
+	}
+	return failure
+}
+
+func (m *model) request(ctx context.Context, method string, target *url.URL, body []byte) (*http.Request, *adapters.Error) {
+	request, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, refuse(adapters.BadRequest, "the endpoint's baseUrl and path do not make a URL")
+	}
+	header := request.Header
+	header.Set("User-Agent", "triad")
+	header.Set("Content-Type", "application/json")
+	switch key := m.endpoint.Key; {
+	case key == "":
+	case strings.ContainsFunc(key, unicode.IsControl):
+		return nil, refuse(adapters.Auth, "the key holds a line break or another control character")
+	case m.spec.KeyHeader != "":
+		header.Set(m.spec.KeyHeader, key)
+	case m.endpoint.Vendor == "azure":
+		header.Set("Api-Key", key)
+	default:
+		header.Set("Authorization", "Bearer "+key)
+	}
+	for name, value := range m.spec.Headers {
+		header.Set(name, value)
+	}
+	for name, value := range m.endpoint.Headers {
+		header.Set(name, strings.TrimSpace(value))
+	}
+	return request, nil
+}
+
+// watched puts off the watchdog whenever a reply is awaited anew.
+type watched struct {
+	source   io.Reader
+	watchdog *time.Timer
+	silence  time.Duration
+}
+
+func (w watched) Read(p []byte) (int, error) {
+	w.watchdog.Reset(w.silence)
+	return w.source.Read(p)
+}
+
+// brokenBy explains why a connection could not be made or read.
+func brokenBy(ctx context.Context, err error, silence time.Duration) *adapters.Error {
+	// Its text would repeat the URL, query included.
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapper.Err
+	}
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case errors.Is(context.Cause(ctx), errSilence):
+		return &adapters.Error{Kind: adapters.Timeout, Retryable: true,
+			Message: fmt.Sprintf("nothing arrived for %s; raise timeoutMs if the model is only slow", silence)}
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return &adapters.Error{Kind: adapters.Timeout, Message: "time ran out before the reply was complete"}
+	case ctx.Err() != nil:
+		return &adapters.Error{Kind: adapters.Cancelled, Message: "the request was cancelled"}
+	case tooLarge:
+		return &adapters.Error{Kind: adapters.BadReply, Message: fmt.Sprintf("the reply is past the limit of %d MiB", maxReply>>20)}
+	case untrusted, errors.Is(err, http.ErrSchemeMismatch), strings.Contains(err.Error(), "invalid header field"):
+		return &adapters.Error{Kind: adapters.Unavailable, Message: fmt.Sprintf("%v; check the endpoint's baseUrl and headers", err)}
+	}
+	return &adapters.Error{Kind: adapters.Unavailable, Retryable: true,
+		Message: fmt.Sprintf("the connection failed: %v; check that the server is running and can be reached", err)}
+}

@@ -1,0 +1,110 @@
+package wire
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"triad/adapters"
+	"triad/adapters/internal/classify"
+)
+
+const maxPages = 50
+
+// page is a page of any vendor's list of models.
+type page struct {
+	Data, Models  []entry
+	HasMore       bool   `json:"has_more"`
+	LastID        string `json:"last_id"`
+	NextPageToken string
+}
+
+type entry struct {
+	ID, Name, DisplayName string
+	Label                 string   `json:"display_name"`
+	Methods               []string `json:"supportedGenerationMethods"`
+
+	InputTokenLimit, OutputTokenLimit Count
+	ContextLength                     Count `json:"context_length"`
+	ContextWindow                     Count `json:"context_window"`
+	MaxContextLength                  Count `json:"max_context_length"`
+	MaxModelLen                       Count `json:"max_model_len"`
+	MaxInputTokens                    Count `json:"max_input_tokens"`
+	MaxTokens                         Count `json:"max_tokens"`
+	MaxCompletionTokens               Count `json:"max_completion_tokens"`
+	TopProvider                       struct {
+		MaxCompletionTokens Count `json:"max_completion_tokens"`
+	} `json:"top_provider"`
+}
+
+func (e entry) listed() adapters.Listed {
+	if e.ID == "" {
+		e.ID, e.Name = e.Name, ""
+	}
+	return adapters.Listed{
+		ID:            strings.TrimPrefix(e.ID, "models/"),
+		Name:          cmp.Or(e.Label, e.DisplayName, e.Name),
+		ContextTokens: int(Largest(e.InputTokenLimit, e.ContextLength, e.ContextWindow, e.MaxContextLength, e.MaxModelLen, e.MaxInputTokens).N),
+		MaxTokens:     int(Largest(e.OutputTokenLimit, e.MaxTokens, e.MaxCompletionTokens, e.TopProvider.MaxCompletionTokens).N),
+	}
+}
+
+// next is the query for the following page, or nothing.
+func (p page) next() string {
+	switch {
+	case p.NextPageToken != "":
+		return "pageToken=" + url.QueryEscape(p.NextPageToken)
+	case p.HasMore && len(p.Data) > 0:
+		return "after_id=" + url.QueryEscape(cmp.Or(p.LastID, p.Data[len(p.Data)-1].ID))
+	}
+	return ""
+}
+
+func (m *model) List(ctx context.Context) ([]adapters.Listed, error) {
+	root, failure := m.root()
+	if failure != nil {
+		return nil, m.present(failure, nil)
+	}
+	var models []adapters.Listed
+	asked, seen := map[string]bool{}, map[string]bool{"": true}
+	// The first cursor is empty, so the end of the list looks like any repeated cursor.
+	for cursor := ""; !asked[cursor] && len(asked) < maxPages; {
+		asked[cursor] = true
+		target := join(root, "models", m.spec.PageQuery+"&"+cursor)
+		var p page
+		if failure := m.exchange(ctx, http.MethodGet, target, nil, p.read); failure != nil {
+			failure.Unbilled = true
+			return nil, m.present(failure, target)
+		}
+		for _, e := range slices.Concat(p.Data, p.Models) {
+			if listed := e.listed(); !seen[listed.ID] && (e.Methods == nil || slices.Contains(e.Methods, "generateContent")) {
+				seen[listed.ID] = true
+				models = append(models, listed)
+			}
+		}
+		cursor = p.next()
+	}
+	return models, nil
+}
+
+func (p *page) read(a answer) *adapters.Error {
+	body, failure := a.whole()
+	if failure != nil {
+		return failure
+	}
+	if classify.HoldsError(body) {
+		return a.failure(body)
+	}
+	var into any = p
+	if body[0] == '[' {
+		into = &p.Data
+	}
+	if err := json.Unmarshal(body, into); err != nil {
+		return &adapters.Error{Kind: adapters.BadReply, Message: "the list of models cannot be read; check the endpoint's baseUrl and protocol: " + err.Error()}
+	}
+	return nil
+}
