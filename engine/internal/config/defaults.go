@@ -15,6 +15,7 @@ import (
 const endpoints, models, layers, roles, settings = "endpoints", "models", "layers", "roles", "settings"
 
 // build decodes a document, fills in what it leaves out and checks what its parts say of each other.
+// When only that last check fails, the config is returned too, so that an edit can mend it.
 func build(root *yamldoc.Node, stored []secret.Entry) (*Config, error) {
 	c, err := decode(root)
 	if err != nil {
@@ -34,15 +35,11 @@ func build(root *yamldoc.Node, stored []secret.Entry) (*Config, error) {
 	if c.isDefault(models) {
 		c.Models = defaultModels(c.Endpoints)
 	}
-	if err := c.linkModels(); err != nil {
-		return nil, located(root, err)
-	}
+	err = c.linkModels()
 	c.fillLayers(stored)
-	if err := c.link(); err != nil {
-		return nil, located(root, err)
-	}
+	err = cmp.Or(err, c.link())
 	c.fillAgentModels(stored)
-	return c, nil
+	return c, located(root, err)
 }
 
 func (c *Config) isDefault(section string) bool { return slices.Contains(c.defaulted, section) }

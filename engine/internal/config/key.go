@@ -18,6 +18,8 @@ const (
 	KeyMissing = "missing"
 	// KeyNone is an endpoint that has no key and may need none.
 	KeyNone = "none"
+	// KeyUnused is a stored key whose endpoint is gone.
+	KeyUnused = "unused"
 )
 
 // KeyStatus says where an endpoint's key comes from, and never what it is.

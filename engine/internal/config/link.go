@@ -177,6 +177,10 @@ func (c *Config) linkGate(i int, path string) error {
 	if l.Gate == nil {
 		return nil
 	}
+	if !l.checks() && *l.Gate == (Gate{}) {
+		c.Layers[i].Gate = nil // forms and the plugins send an empty gate for every layer
+		return nil
+	}
 	if !l.checks() {
 		return problem(path+".gate", "only a review or judge layer has a gate; remove it, or set the layer's kind")
 	}
@@ -213,11 +217,11 @@ func reworkTarget(earlier []Layer) (id string) {
 // linkRoute aims a route that has choices but no target at the next layer that drafts.
 func (c *Config) linkRoute(i int, path string) error {
 	l, later := &c.Layers[i], c.Layers[i+1:]
-	if len(l.Choices) == 0 && l.Target == "" {
+	if len(l.Choices) == 0 {
 		return nil
 	}
 	if l.Kind != KindRoute {
-		return problem(path+".kind", "only a route layer has target and choices; remove them, or set kind: route")
+		return problem(path+".kind", "only a route layer has choices; remove them, or set kind: route")
 	}
 	j := slices.IndexFunc(later, func(other Layer) bool { return other.ID == l.Target || (l.Target == "" && other.drafts()) })
 	if j < 0 {

@@ -57,3 +57,8 @@ func (s Settings) clone() Settings {
 	s.Sandbox.Env = slices.Clone(s.Sandbox.Env)
 	return s
 }
+
+func (s Sandbox) equal(other Sandbox) bool {
+	return s.Mode == other.Mode && s.Network == other.Network && s.TimeoutMs == other.TimeoutMs &&
+		slices.Equal(s.ReadPaths, other.ReadPaths) && slices.Equal(s.Env, other.Env)
+}

@@ -157,6 +157,6 @@ type Role struct {
 	ModelID         string   `yaml:"modelId,omitempty" json:"modelId,omitempty"`
 	FallbackModelID string   `yaml:"fallbackModelId,omitempty" json:"fallbackModelId,omitempty"`
 	VerifierModelID string   `yaml:"verifierModelId,omitempty" json:"verifierModelId,omitempty"`
-	ToolAllow       []string `yaml:"toolAllow,omitempty" json:"toolAllow,omitempty" text:"lower" validate:"dive,oneof=read glob grep edit write delete fetch report"`
+	ToolAllow       []string `yaml:"toolAllow,omitempty" json:"toolAllow,omitempty" text:"lower" validate:"dive,tool"`
 	System          string   `yaml:"system,omitempty" json:"system,omitempty" text:"raw"`
 }

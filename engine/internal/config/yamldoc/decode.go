@@ -209,7 +209,7 @@ func setScalar(raw, style string, into reflect.Value) error {
 	case reflect.String:
 		into.SetString(styled(raw, style))
 	case reflect.Bool:
-		i := slices.Index([]string{"true", "false", "yes", "no", "on", "off"}, strings.ToLower(text))
+		i := slices.Index([]string{"true", "false", "yes", "no", "on", "off", "enabled", "disabled"}, strings.ToLower(text))
 		if i < 0 {
 			return fmt.Errorf("must be true or false")
 		}

@@ -47,9 +47,17 @@ func FromValue(value any) (*Node, error) {
 // plain drops the style and the place that a node had in its own document.
 func plain(n *Node) {
 	n.Style, n.Line, n.Column = 0, 0, 0
+	if n.Kind == yaml.ScalarNode && n.Tag == "!!str" && needsQuotes(n.Value) {
+		n.Style = yaml.DoubleQuotedStyle
+	}
 	for _, child := range n.Content {
 		plain(child)
 	}
+}
+
+// needsQuotes picks out the texts that the encoder's own choice of style does not keep intact.
+func needsQuotes(text string) bool {
+	return text == "<<" || strings.TrimLeft(text, " \t\n") != text || strings.HasSuffix(text, "\n\n") || strings.ContainsAny(text, "\u0085\u2028\u2029")
 }
 
 // appendJSON writes a node as compact JSON, in its own order.

@@ -47,7 +47,7 @@ func (p *Problem) Error() string {
 	return text
 }
 
-// Doc is a parsed document whose top level is a mapping.
+// Doc is a parsed document.
 type Doc struct {
 	Root *Node
 
@@ -56,8 +56,17 @@ type Doc struct {
 	crlf     bool
 }
 
-// Parse reads UTF-8, or UTF-16 with a byte-order mark. An empty document is an empty mapping.
+// Parse reads a document whose top level is a mapping. An empty document is an empty mapping.
 func Parse(data []byte) (*Doc, error) {
+	d, err := ParseAny(data)
+	if err == nil && !IsMapping(d.Root) {
+		return nil, &Problem{Line: d.Root.Line, Message: "the file must hold keys and values, such as `version: 1`, with an ASCII colon and a space after each key"}
+	}
+	return d, err
+}
+
+// ParseAny reads any document in UTF-8, or in UTF-16 with a byte-order mark.
+func ParseAny(data []byte) (*Doc, error) {
 	if len(data) > MaxBytes {
 		return nil, &Problem{Message: "the file is larger than the limit of 1 MiB; shorten it"}
 	}
@@ -90,9 +99,7 @@ func (d *Doc) parse() error {
 	if len(d.document.Content) == 0 || IsNull(d.document.Content[0]) {
 		d.document = Node{Kind: yaml.DocumentNode, HeadComment: d.commentLines(), Content: []*Node{{Kind: yaml.MappingNode}}}
 	}
-	if d.Root = d.document.Content[0]; d.Root.Kind != yaml.MappingNode {
-		return &Problem{Line: d.Root.Line, Message: "the file must hold keys and values, such as `version: 1`, with an ASCII colon and a space after each key"}
-	}
+	d.Root = d.document.Content[0]
 	return nil
 }
 
