@@ -1,0 +1,108 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"triad/engine/internal/fault"
+)
+
+// repo runs git's plumbing in a folder of a work tree. Paths in and out are relative to that folder.
+type repo struct {
+	program, root string
+}
+
+func open(ctx context.Context, root string) (repo, error) {
+	program, err := exec.LookPath("git")
+	if err != nil {
+		return repo{}, fault.New(fault.Argument, "git: the git program was not found on PATH; install it, or pass `files` or `content` instead")
+	}
+	r := repo{program, root}
+	inside, err := r.output(ctx, "", "rev-parse", "--is-inside-work-tree")
+	if err != nil && !strings.Contains(err.Error(), "not a git repository") {
+		return repo{}, err
+	}
+	if strings.TrimSpace(inside) != "true" {
+		return repo{}, fault.New(fault.Argument, "git: %s is not in a git repository; pass the repository as `workspace`, or use `files` or `content` instead", root)
+	}
+	return r, nil
+}
+
+// command may be used only for commands that never compare the work tree with the index: those run
+// the repository's filters. The file monitor is the one program that the others could start.
+func (r repo) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, r.program, append([]string{"--no-pager", "-c", "core.fsmonitor="}, args...)...)
+	cmd.Dir = r.root
+	cmd.Env = append(
+		slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(strings.ToUpper(v), "GIT_") }),
+		"LC_ALL=C", "GIT_OPTIONAL_LOCKS=0",
+		// A partial clone would fetch what it lacks. Versions that do not know the first switch obey the second.
+		"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none",
+	)
+	return cmd
+}
+
+// errNothing is a command's silent "no": an unknown name, an unset key, no common ancestor.
+var errNothing = errors.New("git found nothing")
+
+func (r repo) output(ctx context.Context, input string, args ...string) (string, error) {
+	var stdout strings.Builder
+	var stderr bytes.Buffer
+	cmd := r.command(ctx, args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &stdout, &stderr
+	switch err := cmd.Run(); {
+	case err == nil:
+		return stdout.String(), nil
+	case ctx.Err() != nil:
+		return "", ctx.Err()
+	case cmd.ProcessState.ExitCode() == 1 && stderr.Len() == 0:
+		return "", errNothing
+	default:
+		return "", fault.New(fault.Argument, "git %s failed in %s: %w: %.1000s", args[0], r.root, err, bytes.TrimSpace(stderr.Bytes()))
+	}
+}
+
+// commit returns the id of the commit that ref names.
+func (r repo) commit(ctx context.Context, ref string) (string, error) {
+	if strings.HasPrefix(ref, "-") {
+		return "", fault.New(fault.Argument, "git: %q looks like an option; give %s", ref, specForms)
+	}
+	id, err := r.output(ctx, "", "rev-parse", "--verify", "--quiet", ref+"^{commit}")
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
+	if err != nil || strings.HasPrefix(id, "^") {
+		return "", fault.New(fault.Argument, "git: unknown ref %q: no such branch or commit is here; fetch it, or give %s", ref, specForms)
+	}
+	return strings.TrimSpace(id), nil
+}
+
+// setting returns a config value in lower case, with a boolean as true or false.
+func (r repo) setting(ctx context.Context, key string) string {
+	value, err := r.output(ctx, "", "config", "--type=bool", "--get", key)
+	if err != nil && !errors.Is(err, errNothing) { // not a boolean
+		value, _ = r.output(ctx, "", "config", "--get", key)
+	}
+	return strings.ToLower(strings.TrimSpace(value))
+}
+
+// attributes returns, by path, the values that .gitattributes gives to the names.
+func (r repo) attributes(ctx context.Context, paths []string, names ...string) (map[string]map[string]string, error) {
+	out, err := r.output(ctx, strings.Join(paths, "\x00")+"\x00", append([]string{"check-attr", "-z", "--stdin"}, names...)...)
+	byPath := map[string]map[string]string{}
+	for row := range slices.Chunk(strings.Split(out, "\x00"), 3) {
+		if len(row) < 3 || row[2] == "unspecified" {
+			continue
+		}
+		if byPath[row[0]] == nil {
+			byPath[row[0]] = map[string]string{}
+		}
+		byPath[row[0]][row[1]] = row[2]
+	}
+	return byPath, err
+}
