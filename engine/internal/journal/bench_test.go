@@ -7,6 +7,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/shopspring/decimal"
 )
 
 func roomyCaps() Caps {
@@ -41,18 +43,24 @@ func BenchmarkCall(b *testing.B) {
 
 // BenchmarkCallsOf200Runs times one call in each of 200 runs, all begun at once.
 func BenchmarkCallsOf200Runs(b *testing.B) {
-	s, hold, caps := open(b, b.TempDir()), dollarHold(), roomyCaps()
-	var owners [200]*Owner
-	for i := range owners {
-		_, owners[i] = start(b, s)
+	for _, room := range []int64{200, 10} {
+		b.Run(fmt.Sprint("RoomFor", room), func(b *testing.B) {
+			s, hold, caps := open(b, b.TempDir()), dollarHold(), roomyCaps()
+			var owners [200]*Owner
+			for i := range owners {
+				_, owners[i] = start(b, s)
+			}
+			// Only the held input counts against the cap, since what is settled is free.
+			hold.Prices.Input, hold.Prices.Output, caps.Daily = decimal.Zero, decimal.Zero, dec("0.2").Mul(decimal.NewFromInt(room))
+			median(b, func(i int) {
+				var calls sync.WaitGroup
+				for _, owner := range owners {
+					calls.Go(func() { modelCall(b, owner, strconv.Itoa(i), hold, caps) })
+				}
+				calls.Wait()
+			})
+		})
 	}
-	median(b, func(i int) {
-		var calls sync.WaitGroup
-		for _, owner := range owners {
-			calls.Go(func() { modelCall(b, owner, strconv.Itoa(i), hold, caps) })
-		}
-		calls.Wait()
-	})
 }
 
 // fill stores requests through the public calls, ten to a run.

@@ -35,23 +35,18 @@ type CapError struct {
 	Unconverted string
 }
 
+// Error leaves it to the caller to say how the cap is raised, since only it knows where the cap was set.
 func (e *CapError) Error() string {
-	cause := fmt.Sprintf("%s is %s %s, of which %s is spent", e.Setting, e.Limit, e.Unit, e.Spent.Round(8))
+	if e.Unconverted != "" {
+		return fmt.Sprintf("%s is in %s, but %s was spent under it and no rate links the two; "+
+			"change currency back, or set usdRate if the earlier currency was USD", e.Setting, e.Unit, e.Unconverted)
+	}
+	message := fmt.Sprintf("%s is %s %s, of which %s is spent", e.Setting, e.Limit, e.Unit, e.Spent.Round(8))
 	if e.Needed.IsPositive() {
-		cause += fmt.Sprintf(", and the next request may take up to %s", e.Needed)
+		message += fmt.Sprintf(", and the next request may take up to %s", e.Needed)
 	}
-	fix := "raise " + e.Setting
-	switch {
-	case e.Unconverted != "":
-		cause = fmt.Sprintf("%s is in %s, but %s was spent under it and no rate links the two", e.Setting, e.Unit, e.Unconverted)
-		fix = "change currency back, or set usdRate if the earlier currency was USD,"
-	case e.Reserve.IsPositive():
-		cause += fmt.Sprintf("; finalReviewReserve keeps %s of it for reviewers", e.Reserve)
-		fix += " or lower finalReviewReserve"
-	}
-	message := fmt.Sprintf("%s: %s in config.yaml, then resume the run", cause, fix)
-	if e.RetryAt != nil {
-		message += ", or resume it after " + e.RetryAt.Format("2006-01-02 15:04 MST")
+	if e.Reserve.IsPositive() {
+		message += fmt.Sprintf("; it would fit, but finalReviewReserve keeps %s for reviewers", e.Reserve)
 	}
 	return message
 }

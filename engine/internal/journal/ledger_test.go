@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"testing"
 	"time"
 
@@ -79,7 +80,7 @@ func TestEachCapHasItsOwnScope(t *testing.T) {
 	equal(t, fmt.Sprint(e.Limit, e.Spent, e.Needed, e.RetryAt == nil), "1.49 0.5 1 true")
 	check(t, reserve(t, first, dollarHold(), Caps{Run: dec("1.5")}).Release(""))
 	check(t, reserve(t, second, dollarHold(), Caps{Run: limit}).Release(""))
-	refused(t, second, dollarHold(), Caps{Session: limit}, "sessionBudget")
+	_ = refused(t, second, dollarHold(), Caps{Session: limit}, "sessionBudget")
 	check(t, reserve(t, elsewhere, dollarHold(), Caps{Session: limit}).Release(""))
 	e = refused(t, elsewhere, dollarHold(), Caps{Daily: limit}, "dailyBudget")
 	equal(t, e.RetryAt.Format(time.DateTime), "2030-06-16 00:00:00")
@@ -89,14 +90,14 @@ func TestEachCapHasItsOwnScope(t *testing.T) {
 
 	reserve(t, first, Hold{Prices: Prices{Known: true}, InputTokens: 9}, Caps{Run: dec("0.1")})
 	reserve(t, first, unpricedHold(), Caps{Run: dec("0.6")})
-	refused(t, first, unpricedHold(), Caps{Run: dec("0.5")}, "runBudget")
+	_ = refused(t, first, unpricedHold(), Caps{Run: dec("0.5")}, "runBudget")
 }
 
 func TestOnlyReviewersSpendTheReserve(t *testing.T) {
 	_, owner := start(t, open(t, t.TempDir()))
 	caps, hold := Caps{Run: dec("1.2"), Reserve: dec("0.3")}, dollarHold()
 	equal(t, refused(t, owner, hold, caps, "runBudget").Error(), "runBudget is 1.2 USD, of which 0 is spent, and the next request may take up to 1; "+
-		"finalReviewReserve keeps 0.3 of it for reviewers: raise runBudget or lower finalReviewReserve in config.yaml, then resume the run")
+		"it would fit, but finalReviewReserve keeps 0.3 for reviewers")
 	hold.Reviewer = true
 	call(t, owner, hold, caps, halfDollar())
 	equal(t, refused(t, owner, dollarHold(), caps, "runBudget").Reserve.IsZero(), true)
@@ -127,6 +128,25 @@ func TestReserveWaitsForLiveHolds(t *testing.T) {
 		check(t, reserve(t, second, dollarHold(), caps).Release(""))
 		check(t, <-released)
 	}
+}
+
+func TestManyGoroutinesShareOneRunCap(t *testing.T) {
+	s := open(t, t.TempDir())
+	id, owner := start(t, s)
+	var callers sync.WaitGroup
+	for range 40 {
+		callers.Go(func() {
+			held, err := owner.Reserve(t.Context(), dollarHold(), Caps{Run: dec("10")})
+			if err == nil {
+				_, err = held.Settle(halfDollar())
+			}
+			if _, refused := errors.AsType[*CapError](err); err != nil && !refused {
+				t.Error(err)
+			}
+		})
+	}
+	callers.Wait()
+	equal(t, get(t, s, id).Totals.Amount.String(), "9.5")
 }
 
 func TestChangeOfCurrencyWithinADay(t *testing.T) {

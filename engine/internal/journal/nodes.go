@@ -37,7 +37,7 @@ func (o *Owner) PutNode(node Node) error {
 	}
 	err = o.store.writer.later(func(tx *statements) error {
 		return tx.exec(`INSERT INTO nodes (run_id, key, record, detail) VALUES (?, ?, ?, ?)
-			ON CONFLICT DO UPDATE SET record = excluded.record, detail = excluded.detail`, o.runID, node.Key, box, []byte(detail))
+			ON CONFLICT DO UPDATE SET record = excluded.record, detail = excluded.detail`, o.runID, node.Key, box, detail)
 	}, func(err error) { o.lostNode.Store(&err) })
 	if lost := o.lostNode.Swap(nil); lost != nil {
 		err = *lost
