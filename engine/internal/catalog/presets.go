@@ -73,7 +73,6 @@ var presets = []Preset{
 	{ID: "neuralwatt", Label: "Neuralwatt", BaseURL: "https://api.neuralwatt.com/v1", Protocol: chat, EnvKey: "NEURALWATT_API_KEY", source: "neuralwatt"},
 	{ID: "opencode-go", Label: "OpenCode Go", BaseURL: "https://opencode.ai/zen/go/v1", Protocol: chat, EnvKey: "OPENCODE_GO_API_KEY", Subscription: true, source: "opencode-go"},
 	{ID: "opencode-zen", Label: "OpenCode Zen", BaseURL: "https://opencode.ai/zen/v1", Protocol: chat, EnvKey: "OPENCODE_API_KEY", source: "opencode-zen"},
-	{ID: "pioneer", Label: "Pioneer", BaseURL: "https://api.pioneer.ai/v1", Protocol: chat, EnvKey: "PIONEER_API_KEY", source: "pioneer"},
 	{ID: "qiniucloud", Label: "QiniuCloud", BaseURL: "https://api.qnaigc.com/v1", Protocol: chat, EnvKey: "QINIUCLOUD_API_KEY", source: "qiniucloud"},
 	{ID: "scaleway", Label: "Scaleway", BaseURL: "https://api.scaleway.ai/v1", Protocol: chat, EnvKey: "SCALEWAY_API_KEY", source: "scaleway"},
 	{ID: "synthetic", Label: "Synthetic", BaseURL: "https://api.synthetic.new/openai/v1", Protocol: chat, EnvKey: "SYNTHETIC_API_KEY", source: "synthetic"},

@@ -71,8 +71,8 @@ func (im *importer) plugin(p plugin) error {
 		}
 	}
 	for _, section := range []string{endpoints, models, layers, roles} {
-		if _, isList := sections[section].([]any); !isList && sections[section] != nil {
-			return problem(section, "must be a list")
+		if list, ok := sections[section].([]any); (!ok && sections[section] != nil) || len(list) > yamldoc.MaxEntries {
+			return problem(section, "must be a list of at most %d entries", yamldoc.MaxEntries)
 		}
 		for i, given := range entries(sections[section]) {
 			if err := im.entry(section, i, specOf(section, given)); err != nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"triad/engine/internal/config/yamldoc"
+	builtin "triad/roles"
 )
 
 // names is the ids of one section, which are matched in any letter case.
@@ -136,8 +137,8 @@ func (c *Config) linkModels() error {
 
 func (c *Config) link() error {
 	for i, r := range c.Roles {
-		if name := strings.ToLower(r.Name); slices.Contains(builtInRoles, name) {
-			c.Roles[i].Name = name
+		if role, ok := builtin.ByName(r.Name); ok {
+			c.Roles[i].Name = role.Name
 		}
 	}
 	for _, section := range []string{layers, roles} {
@@ -155,8 +156,6 @@ func (c *Config) link() error {
 	}
 	return nil
 }
-
-var builtInRoles = []string{"visioner", "explorer", "researcher", "worker", "tester", "reviewer", "scribe"}
 
 func (l Layer) drafts() bool { return l.Kind == KindExecute || l.Kind == KindCustom }
 

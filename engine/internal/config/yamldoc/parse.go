@@ -21,7 +21,11 @@ const (
 	MaxBytes = 1 << 20
 	// maxExpanded bounds a document's size with its aliases written out.
 	maxExpanded = 4 * MaxBytes
-	maxDepth    = 32
+	// nodeCost is what each value counts for beside its text.
+	nodeCost = 32
+	maxDepth = 32
+	// MaxEntries is the length of the longest mapping, and of the longest section.
+	MaxEntries = 1000
 )
 
 // Node is a part of a document.
@@ -143,8 +147,11 @@ func measure(n *Node, depth int, budget *int) error {
 		return &Problem{Line: n.Line, Message: fmt.Sprintf("values are nested more than %d deep, or an alias refers to itself; flatten them", maxDepth)}
 	}
 	n = resolve(n)
-	if *budget -= len(n.Value) + 4; *budget < 0 {
-		return &Problem{Line: n.Line, Message: "with its aliases written out, the file is far past the limit of 1 MiB; use fewer aliases"}
+	if n.Kind == yaml.MappingNode && len(n.Content) > 2*MaxEntries {
+		return &Problem{Line: n.Line, Message: fmt.Sprintf("a mapping may have at most %d keys", MaxEntries)}
+	}
+	if *budget -= len(n.Value) + nodeCost; *budget < 0 {
+		return &Problem{Line: n.Line, Message: "there are too many values, counting each use of an alias; use fewer values or aliases"}
 	}
 	for _, child := range n.Content {
 		if err := measure(child, depth+1, budget); err != nil {

@@ -1,0 +1,19 @@
+# One vendor. Store its key with `triad key set deepseek`, or set DEEPSEEK_API_KEY.
+# The key alone gives this pipeline; the file adds short ids and lower caps.
+version: 1
+
+endpoints:
+  - {id: deepseek, preset: deepseek}
+
+models:
+  - {id: strong, endpoint: deepseek, model: deepseek-v4-pro}
+  - {id: cheap, endpoint: deepseek, model: deepseek-v4-flash}
+
+layers:
+  - {id: plan, kind: plan, model: strong}
+  - {id: draft, kind: execute, model: cheap}
+  - {id: review, kind: review, model: strong, gate: {reworkTo: draft, maxRounds: 2}}
+
+settings:
+  runBudget: 0.5 # US dollars
+  dailyBudget: 5
