@@ -1,0 +1,102 @@
+package launcher
+
+import (
+	"context"
+	"encoding/gob"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"triad/engine/internal/sandbox/gocache"
+	"triad/engine/internal/sandbox/view"
+)
+
+// exitTimedOut is the status that timeout(1) uses.
+const exitTimedOut = 124
+
+func supervise() error {
+	var job Job
+	if err := gob.NewDecoder(os.Stdin).Decode(&job); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin) // ends when the server gives up, or dies
+		cancel()
+	}()
+	outcomes, err := job.run(ctx)
+	got := answer{Outcomes: outcomes}
+	if err != nil {
+		got.Failure = err.Error()
+	}
+	return gob.NewEncoder(os.Stdout).Encode(got)
+}
+
+func (j *Job) run(ctx context.Context) ([]Outcome, error) {
+	if err := j.enter(); err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(j.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	if err := view.Stage(root, j.Changes); err != nil {
+		return nil, err
+	}
+	_ = gocache.ExpireTests(j.GoCache) // go itself refuses a cache that cannot be written
+	var outcomes []Outcome
+	var altered []string
+	for _, command := range j.Commands {
+		outcome, err := j.runCommand(ctx, command)
+		if err != nil {
+			return nil, err
+		}
+		earlier := altered
+		altered = view.Differing(root, j.Changes)
+		for _, path := range altered {
+			if !slices.Contains(earlier, path) {
+				outcome.Altered = append(outcome.Altered, path)
+			}
+		}
+		outcomes = append(outcomes, outcome)
+	}
+	return outcomes, nil
+}
+
+func (j *Job) runCommand(ctx context.Context, command string) (Outcome, error) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer reader.Close()
+	args := append(slices.Clone(j.Shell), command)
+	began := time.Now()
+	tree, err := j.start(&exec.Cmd{Path: args[0], Args: args, Dir: j.Dir, Env: j.Env, Stdout: writer, Stderr: writer})
+	_ = writer.Close()
+	if err != nil {
+		return Outcome{}, fmt.Errorf("starting %s: %w", args[0], err)
+	}
+	var output headAndTail
+	drained := make(chan struct{})
+	go func() {
+		_, _ = io.Copy(&output, reader)
+		close(drained)
+	}()
+
+	limited, cancel := context.WithTimeout(ctx, j.Timeout)
+	defer cancel()
+	spare := context.AfterFunc(limited, tree.kill)
+	outcome := Outcome{Exit: tree.wait(), Ms: time.Since(began).Milliseconds()}
+	if !spare() {
+		outcome.Exit, outcome.TimedOut = exitTimedOut, true
+	}
+	tree.end()
+	_ = reader.SetReadDeadline(time.Now().Add(2 * time.Second)) // on macOS a daemon may still hold the pipe
+	<-drained
+	outcome.Output = output.String()
+	return outcome, ctx.Err()
+}

@@ -1,0 +1,68 @@
+package policy
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// enclosing finds the repository of which the workspace is one package. Tests reach up into it for
+// node_modules, go.work or a shared target folder. Without git, the outermost manifest marks it.
+func (p *Plan) enclosing(views string) string {
+	manifests := []string{"package.json", "pnpm-workspace.yaml", "go.work", "go.mod", "Cargo.toml", "pyproject.toml"}
+	base := p.Root
+	for dir := p.Root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if Within(dir, p.Home) || Within(dir, views) || dir == p.triadHome {
+			break
+		}
+		if exists(dir, ".git") {
+			return dir
+		}
+		if slices.ContainsFunc(manifests, func(name string) bool { return exists(dir, name) }) {
+			base = dir
+		}
+	}
+	return base
+}
+
+// showGitDir follows the .git file of a worktree or submodule to the repository's data.
+func (p *Plan) showGitDir() {
+	dir, ok := strings.CutPrefix(readSmall(filepath.Join(p.Base, ".git")), "gitdir:")
+	if !ok {
+		return
+	}
+	dir = ExpandPath(dir, p.Base)
+	if common := readSmall(filepath.Join(dir, "commondir")); common != "" {
+		dir = ExpandPath(common, dir)
+	}
+	if exists(dir, "HEAD") && exists(dir, "objects") {
+		p.show(dir, Shown)
+		maybeCover(p.Covers, gitFiles(Resolve(dir)))
+	}
+}
+
+// gitFiles lists the files in a git folder that can hold a token: a remote's address or a header.
+func gitFiles(dir string) []string {
+	var files []string
+	for _, name := range []string{"config", "config.worktree", "FETCH_HEAD", "logs/HEAD"} {
+		files = append(files, filepath.Join(dir, name))
+	}
+	entries, _ := os.ReadDir(dir)
+	isGitDir := exists(dir, "HEAD")
+	for _, entry := range entries {
+		if entry.IsDir() && (!isGitDir || entry.Name() == "modules" || entry.Name() == "worktrees") {
+			files = append(files, gitFiles(filepath.Join(dir, entry.Name()))...)
+		}
+	}
+	return files
+}
+
+// readSmall returns the text of a regular file of settings, or nothing.
+func readSmall(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > 8<<20 {
+		return ""
+	}
+	data, _ := os.ReadFile(path)
+	return string(data)
+}

@@ -1,0 +1,133 @@
+package policy
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"triad/engine/internal/workspace"
+)
+
+// coverSecrets masks secret files: at any depth in the view, and at the top of other shown folders.
+func (p *Plan) coverSecrets() {
+	s := &search{plan: p}
+	s.workers.SetLimit(runtime.GOMAXPROCS(0))
+	for _, rule := range p.Rules {
+		if rule.Access == View || rule.Access == Shown {
+			s.visit(rule.Path, "", rule.Access == View)
+		}
+	}
+	_ = s.workers.Wait() // visits return no error
+	maybeCover(p.Covers, s.settings)
+	for _, path := range s.secrets {
+		// A secret's link has given it a second name, so it is the target that gets covered.
+		target := Resolve(path)
+		if info, err := os.Stat(target); err == nil && info.Mode().IsRegular() && info.Size() > 0 && p.AccessTo(target) != Hidden {
+			p.Covers[target] = nil
+		}
+	}
+	for _, path := range p.named {
+		delete(p.Covers, path)
+	}
+}
+
+type search struct {
+	plan    *Plan
+	workers errgroup.Group
+
+	mu       sync.Mutex
+	secrets  []string
+	settings []string // files that work on with their credentials taken out
+}
+
+// visit searches the folder dir, whose path from the top of the search is prefix.
+func (s *search) visit(dir, prefix string, deep bool) {
+	entries := listUnsorted(dir)
+	deep = deep && (Within(dir, s.plan.Root) || !holdsDependencies(dir, entries))
+	for _, entry := range entries {
+		name := entry.Name()
+		switch {
+		case name == ".git":
+			if entry.IsDir() {
+				s.note(&s.settings, gitFiles(filepath.Join(dir, name))...)
+			}
+		case !entry.IsDir():
+			if workspace.IsSecret(prefix + name) {
+				s.note(&s.secrets, filepath.Join(dir, name))
+			}
+		case deep:
+			s.descend(filepath.Join(dir, name), prefix+name+"/")
+		}
+	}
+}
+
+func (s *search) descend(dir, prefix string) {
+	if slices.Contains(s.plan.named, dir) || dir == s.plan.triadHome && !Within(dir, s.plan.Root) {
+		return
+	}
+	if !s.workers.TryGo(func() error { s.visit(dir, prefix, true); return nil }) {
+		s.visit(dir, prefix, true)
+	}
+}
+
+func (s *search) note(list *[]string, paths ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	*list = append(*list, paths...)
+}
+
+// holdsDependencies recognises folders of installed packages and build output. They are huge, and
+// the keys and certificates in them are published ones that the packages need.
+func holdsDependencies(dir string, entries []fs.DirEntry) bool {
+	return filepath.Base(dir) == "node_modules" || slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		name := entry.Name()
+		return name == "CACHEDIR.TAG" || name == "pyvenv.cfg" || name == "conda-meta"
+	})
+}
+
+func listUnsorted(dir string) []fs.DirEntry {
+	folder, err := os.Open(dir + string(filepath.Separator)) // with the separator, a FIFO fails instead of hanging
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	entries, _ := folder.ReadDir(-1)
+	return entries
+}
+
+// maybeCover covers those files that hold credentials with what is left without them, and reports
+// whether there were any.
+func maybeCover(covers map[string][]byte, files []string) (found bool) {
+	for _, file := range files {
+		text := readSmall(file)
+		if clean := withoutCredentials(text); clean != text {
+			covers[Resolve(file)], found = []byte(clean), true
+		}
+	}
+	return found
+}
+
+var (
+	userInAddress     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(https?://)[^/\s]+@`) })
+	credentialSetting = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?im)^([ \t]*(?:\[[^\]\n]*\])?)[ \t]*[\w.-]*(?:token|pass|secret|extraheader|helper|key)[\w.-]*[ \t]*=(?:.*\\\r?\n)*.*`)
+	})
+)
+
+// withoutCredentials takes tokens out of a file of `name = value` settings.
+func withoutCredentials(text string) string {
+	if strings.Contains(text, "://") {
+		text = userInAddress().ReplaceAllString(text, "$1")
+	}
+	if strings.Contains(text, "=") {
+		text = credentialSetting().ReplaceAllString(text, "$1")
+	}
+	return text
+}

@@ -1,0 +1,5 @@
+//go:build toolchains
+
+package sandbox
+
+const skippedAsNobody = "^$"
