@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -45,7 +47,8 @@ type Skipped struct {
 
 // Changes returns what changed under root. spec is `working` (against HEAD, with untracked files), `staged`,
 // a branch or commit (from its merge base to HEAD), or a range (from the merge base to its end).
-func Changes(ctx context.Context, root, spec string) (Review, error) {
+// Whatever lies in a private folder, such as triad's home, is no part of the change.
+func Changes(ctx context.Context, root, spec string, private ...string) (Review, error) {
 	if spec = strings.TrimSpace(spec); spec == "" || len(spec) > maxSpecBytes || strings.ContainsFunc(spec, unicode.IsControl) {
 		return Review{}, fault.New(fault.Argument, "git: %.100q names no change; give %s", spec, specForms)
 	}
@@ -58,7 +61,7 @@ func Changes(ctx context.Context, root, spec string) (Review, error) {
 		return Review{}, err
 	}
 	var changes []*change
-	if paths := differing(before, after); len(paths) > 0 {
+	if paths := without(differing(before, after), root, private); len(paths) > 0 {
 		if changes, err = r.load(ctx, paths, before, after); err != nil {
 			return Review{}, err
 		}
@@ -75,6 +78,17 @@ func Changes(ctx context.Context, root, spec string) (Review, error) {
 		}
 	}
 	return review, nil
+}
+
+func without(paths []string, root string, folders []string) []string {
+	for _, folder := range folders {
+		if resolved, err := filepath.EvalSymlinks(folder); err == nil {
+			paths = slices.DeleteFunc(paths, func(path string) bool {
+				return strings.HasPrefix(filepath.Join(root, path), resolved+string(filepath.Separator))
+			})
+		}
+	}
+	return paths
 }
 
 func (r repo) sides(ctx context.Context, spec string) (before, after listing, err error) {

@@ -14,7 +14,7 @@ const maxHolders = 8
 func pairRenames(changes []*change) []*change {
 	var added, deleted []*change
 	for _, c := range changes {
-		if c.before.mode == "" && c.newText != "" {
+		if c.before.mode == "" && c.newText != "" && c.skip == "" {
 			added = append(added, c)
 		} else if c.after.mode == "" && c.oldText != "" {
 			deleted = append(deleted, c)

@@ -1,0 +1,126 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"testing"
+	"time"
+
+	"triad/engine/internal/fault"
+)
+
+var (
+	oldTree = files{"edited": "old\n", "kept/": "", "kept/deleted": "gone\n"}
+	newTree = files{"edited": "new\n", "kept/": "", "made/": "", "made/deep/": "", "made/deep/added": "hello\n"}
+	sample  = Changeset{
+		{Path: "edited", Existed: true, Old: []byte("old\n"), New: []byte("new\n")},
+		{Path: "kept/deleted", Existed: true, Old: []byte("gone\n"), Deleted: true},
+		{Path: "made/deep/added", New: []byte("hello\n")},
+	}
+)
+
+func sampleFixture(t *testing.T) fixture {
+	return newFixture(t, files{"edited": "old\n", "kept/deleted": "gone\n"})
+}
+
+func TestApplyUndoAndApplyAgain(t *testing.T) {
+	f := sampleFixture(t)
+	expectFault(t, errOf(f.Undo(t.Context(), f.record)), fault.Argument, "nothing to undo")
+	for range 2 {
+		must(t, f.Apply(t.Context(), sample, f.record, nil))
+		must(t, f.Apply(t.Context(), sample, f.record, func(context.Context) error { return errors.New("checked again") }))
+		f.expectTree(newTree)
+		applied := Applied(f.record)
+		undone, err := f.Undo(t.Context(), f.record)
+		must(t, err)
+		f.expectTree(oldTree)
+		expectText(t, fmt.Sprint(applied, undone, Applied(f.record)), "true {[edited kept/deleted made/deep/added] []} false")
+	}
+}
+
+func TestOneRecordUndoesAChangesetThatGrew(t *testing.T) {
+	f := sampleFixture(t)
+	must(t, f.Apply(t.Context(), sample[2:], f.record, nil))
+	must(t, f.Apply(t.Context(), sample, f.record, nil))
+	must(t, errOf(f.Undo(t.Context(), f.record)))
+	f.expectTree(oldTree)
+}
+
+func TestUndoKeepsWhatTheUserDid(t *testing.T) {
+	f := sampleFixture(t)
+	must(t, os.Remove(f.abs("kept/deleted"))) // the user made this part of the change already
+	must(t, f.Apply(t.Context(), sample, f.record, nil))
+	f.write(files{"edited": "user\n", "made/mine": "user\n"})
+	undone, err := f.Undo(t.Context(), f.record)
+	must(t, err)
+	expectText(t, fmt.Sprint(undone), "{[made/deep/added] [edited]}")
+	f.expectTree(files{"edited": "user\n", "kept/": "", "made/": "", "made/mine": "user\n"})
+}
+
+func TestApplyWritesNothingUnlessAllIsWell(t *testing.T) {
+	f := sampleFixture(t)
+	failed := errors.New("the tests fail")
+	if err := f.Apply(t.Context(), sample, f.record, func(context.Context) error { return failed }); !errors.Is(err, failed) {
+		t.Fatal(err)
+	}
+	f.expectTree(oldTree)
+
+	clash := sample.With(Changeset{{Path: "made", New: []byte("a file where a folder goes")}})
+	expectFault(t, f.Apply(t.Context(), clash, f.record, nil), fault.Conflict, "made")
+	f.expectTree(oldTree)
+
+	for _, name := range []string{"../out", ".git/config", ".env", "./edited"} {
+		expectFault(t, f.Apply(t.Context(), Changeset{{Path: name, New: []byte("x")}}, f.record, nil), fault.Conflict, name)
+	}
+	f.expectTree(oldTree)
+
+	must(t, os.MkdirAll(f.record+".tmp", 0o700)) // the record cannot be saved
+	expectFault(t, f.Apply(t.Context(), sample, f.record, nil), fault.Storage, "cannot change")
+	f.expectTree(oldTree)
+
+	editDuringCheck := func(context.Context) error { f.write(files{"kept/deleted": "user\n"}); return nil }
+	expectFault(t, f.Apply(t.Context(), sample, f.record, editDuringCheck), fault.Conflict, "kept/deleted")
+	f.expectTree(files{"edited": "old\n", "kept/": "", "kept/deleted": "user\n"})
+	if Applied(f.record) {
+		t.Fatal("recorded as applied")
+	}
+}
+
+func TestUsersEditInTheMiddleOfApplyWins(t *testing.T) {
+	f := sampleFixture(t)
+	f.checkpoint = func() {
+		if f.tree()["edited"] == "new\n" {
+			f.write(files{"kept/deleted": "user\n"})
+		}
+	}
+	expectFault(t, f.Apply(t.Context(), sample, f.record, nil), fault.Conflict, "kept/deleted")
+	f.expectTree(files{"edited": "old\n", "kept/": "", "kept/deleted": "user\n"})
+}
+
+func TestApplyAndShareExcludeEachOther(t *testing.T) {
+	f := sampleFixture(t)
+	other, err := Open(f.Root, f.home)
+	must(t, err)
+	defer other.Close()
+	expectWait := func(attempt func(context.Context) error) {
+		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
+		defer cancel()
+		if err := attempt(ctx); !errors.Is(err, context.DeadlineExceeded) {
+			t.Fatalf("did not wait: %v", err)
+		}
+	}
+	first, err := f.Share(t.Context())
+	must(t, err)
+	second, err := other.Share(t.Context())
+	must(t, err)
+	first()
+	expectWait(func(ctx context.Context) error { return f.Apply(ctx, sample, f.record, nil) })
+	expectWait(func(ctx context.Context) error { return errOf(f.Undo(ctx, f.record)) })
+	second()
+	must(t, f.Apply(t.Context(), sample, f.record, func(context.Context) error {
+		expectWait(func(ctx context.Context) error { return errOf(other.Share(ctx)) })
+		return nil
+	}))
+}
