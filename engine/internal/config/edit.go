@@ -132,10 +132,11 @@ func (c *change) setSettings(e Edit) (Edited, error) {
 // what the user gave it for the old one.
 func (c *change) setEndpoint(id string, spec spec, asUser bool) error {
 	if key, given := spec["apiKey"]; given && key != nil && key != "" {
-		if _, isText := key.(string); !isText {
+		text, isText := key.(string)
+		if !isText {
 			return fault.New(fault.Argument, "spec.apiKey must be a string")
 		}
-		if err := c.addKey(id, key.(string)); err != nil {
+		if err := c.addKey(id, text); err != nil {
 			return fault.New(fault.Argument, "spec.apiKey: %w", err)
 		}
 	}

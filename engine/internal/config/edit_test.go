@@ -98,7 +98,7 @@ func TestAFailedEditChangesNothing(t *testing.T) {
 		{`update-model m {"id": "n"}`, fault.Argument, "rename"},
 		{`add-model m {}`, fault.Conflict, "update-model"},
 		{`add-model n {"endpoint": "local"}`, fault.Argument, "models[1].model: is required"},
-		{`add-model n {"endpoint": "local", "modle": "x"}`, fault.Argument, `nearest known key is "model"`},
+		{`add-model n {"endpoint": "local", "modl": "x"}`, fault.Argument, `nearest known key is "model"`},
 		{`set-endpoint e {"baseUrl": "nowhere", "apiKey": "` + testKey + `"}`, fault.Argument, "baseUrl"},
 		{`set-endpoint openai {"apiKey": "` + testKey + ` x"}`, fault.Argument, "spec.apiKey"},
 		{`set-endpoint openai {"apiKey": "` + testKey + `", "label": "` + testKey + `"}`, fault.Argument, "never be in the config"},

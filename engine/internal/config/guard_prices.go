@@ -74,8 +74,8 @@ func (c *change) guardPrices(after *Config) error {
 	return c.store.rememberRemoved(removed, old, now)
 }
 
-func (c *change) guardPrice(after *Config, o offer, old []offer, removed catalog.Prices) error {
-	floors, vouched, wasUnknown := []catalog.Prices{removed}, false, false
+func (c *change) guardPrice(after *Config, o offer, old []offer, removed removedPrice) error {
+	floors, vouched := []catalog.Prices{removed.Prices}, false
 	for _, was := range old {
 		own := was.ID == o.ID && was.service == o.service
 		if own && was.Prices.Known && !o.Prices.Known {
@@ -90,7 +90,6 @@ func (c *change) guardPrice(after *Config, o offer, old []offer, removed catalog
 			return c.underpriced(o, was.Prices)
 		}
 		vouched = vouched || holds && (o.payer == was.payer || o.payer == "")
-		wasUnknown = wasUnknown || !was.Prices.Known
 		floors = append(floors, was.Prices)
 	}
 	if vouched {
@@ -105,7 +104,10 @@ func (c *change) guardPrice(after *Config, o offer, old []offer, removed catalog
 			return c.underpriced(o, floor)
 		}
 	}
-	return c.guardFirstPrice(o, listed.Known || removed.Known, wasUnknown)
+	if listed.Known || (removed.Prices.Known && removed.Payer == o.payer) {
+		return nil
+	}
+	return c.guardFirstPrice(o, old)
 }
 
 func (c *change) underpriced(o offer, floor catalog.Prices) error {
@@ -115,22 +117,31 @@ func (c *change) underpriced(o offer, floor catalog.Prices) error {
 
 // guardFirstPrice keeps a caller from making up a price for what the user's key pays for: a low one
 // would take the model out of dailyTokens and leave it all but outside the money caps.
-func (c *change) guardFirstPrice(o offer, hasFloor, wasUnknown bool) error {
-	if !o.Prices.Known || hasFloor || o.payer == "" {
+func (c *change) guardFirstPrice(o offer, old []offer) error {
+	if !o.Prices.Known || o.payer == "" {
 		return nil
 	}
-	if o.source.isLoopback() && (!wasUnknown || o.Prices.Output.IsPositive()) {
+	// A server on this machine may want a key and still be free, unless the file says otherwise.
+	mayBePaid := slices.ContainsFunc(old, func(was offer) bool {
+		return was.service == o.service && (was.Prices.Output.IsPositive() || (was.place == o.place && !was.Prices.Known))
+	})
+	if o.source.isLoopback() && (!mayBePaid || o.Prices.Output.IsPositive()) {
 		return nil
 	}
 	return c.store.refuse("say what %s costs at %s, where the user's key pays and the catalogue has no price; leave out the prices of model %q, and the token caps cover it",
 		o.Name, o.source.origin(), o.ID)
 }
 
+type removedPrice struct {
+	Prices catalog.Prices `json:"prices"`
+	Payer  string         `json:"payer"`
+}
+
 func (s *Store) removedPricesPath() string { return filepath.Join(s.home, "removed-prices.json") }
 
 // removedPrices are those of the models that callers have removed, so that none comes back cheaper.
-func (s *Store) removedPrices() (map[string]catalog.Prices, error) {
-	byPlace := map[string]catalog.Prices{}
+func (s *Store) removedPrices() (map[string]removedPrice, error) {
+	byPlace := map[string]removedPrice{}
 	data, err := os.ReadFile(s.removedPricesPath())
 	if err == nil {
 		err = json.Unmarshal(data, &byPlace)
@@ -141,12 +152,12 @@ func (s *Store) removedPrices() (map[string]catalog.Prices, error) {
 	return byPlace, nil
 }
 
-func (s *Store) rememberRemoved(byPlace map[string]catalog.Prices, old, now []offer) error {
+func (s *Store) rememberRemoved(byPlace map[string]removedPrice, old, now []offer) error {
 	grew := false
 	for _, was := range old {
 		stays := slices.ContainsFunc(now, func(o offer) bool { return o.place == was.place })
 		if !stays && was.Prices.Source == catalog.FromConfig && was.Prices.Input.Add(was.Prices.Output).IsPositive() {
-			byPlace[was.place], grew = was.Prices, true
+			byPlace[was.place], grew = removedPrice{was.Prices, was.payer}, true
 		}
 	}
 	if !grew {

@@ -65,6 +65,11 @@ func TestGuardsRefuseACallerButNotTheUser(t *testing.T) {
 		{`update-model relayed {"extraBody": {"api_base": "https://a.example"}}`},
 		{`add-model twin {"endpoint": "mistral", "model": "BIG"}`},
 		{`add-model twin {"endpoint": "deepseek", "model": "deepseek-v4-flash", ` + zero},
+		{`add-model alias {"endpoint": "relay", "model": "big-latest", ` + zero},
+		{
+			`set-endpoint twin {"preset": "custom", "baseUrl": "https://api.mistral.ai/v1"}`, `add-model twin {"endpoint": "twin", "model": "other", "inputPrice": 1e-9, "outputPrice": 1e-9}`,
+			`remove-model twin`, `add-model laundered {"endpoint": "mistral", "model": "other", "inputPrice": 1e-9, "outputPrice": 1e-9}`,
+		},
 		{`remove-model priced`, `add-model again {"endpoint": "mistral", "model": "big"}`},
 		{`remove-model relayed`, `add-model again {"endpoint": "relay", "model": "big", ` + zero},
 		{`set-endpoint twin {"baseUrl": "http://localhost:4000"}`, `add-model twin {"endpoint": "twin", "model": "big", ` + zero},

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"triad/engine/internal/catalog"
+	"triad/engine/internal/config/yamldoc"
 	"triad/engine/internal/fault"
 )
 
@@ -103,7 +104,10 @@ func TestBadFilesNameLineFieldAndFix(t *testing.T) {
 	for _, c := range [][]string{
 		{"version: 1\nsettings:\n  runBudgt: 1", "line 3", `"runBudgt"`, `"runBudget"`},
 		{"novelty: 1\nversion: 2", "line 2", "upgrade"},
-		{"settings:\n\trunBudget: 1", "line 2", "tab"},
+		{"settings:\n\trunBudget: 1", "line 2", "a tab indents"},
+		{"```yaml\nversion: 1\n```", "line 1", "Markdown fence"},
+		{"version:\u00a01\n\nsettings:\n  maxSteps: 3", "line 1", "no-break"},
+		{"{\n  // mine\n  \"version\": 1\n}", "line 2", "start it with #"},
 		{"settings: {runBudget:1}", "colon and a space"},
 		{"settings:\n  maxRounds: 1\n  runBudget：1\n", "full-width"},
 		{"settings: {runBudget: 1, RunBudget: 9}", "settings.runBudget", "twice"},
@@ -252,4 +256,15 @@ func BenchmarkStore(b *testing.B) {
 			must(s.Key(b.Context(), target))
 		}
 	})
+}
+
+func TestTheManualsExampleLoads(t *testing.T) {
+	_, example, _ := strings.Cut(string(must(os.ReadFile("../../../docs/configuration.md"))), "```yaml")
+	example, manual, _ := strings.Cut(example, "```")
+	wantPipeline(t, newStore(t, example), "draft=free review=strong")
+	for _, section := range []string{endpoints, models, layers, roles, settings} {
+		for _, key := range yamldoc.Keys(entryType(section)) {
+			wantText(t, manual, "`"+key)
+		}
+	}
 }

@@ -43,7 +43,8 @@ func textRule(valid func(string) bool) validator.Func {
 }
 
 func isPrintable(s string) bool {
-	return utf8.RuneCountInString(s) <= maxIDRunes && !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsGraphic(r) })
+	invisible := func(r rune) bool { return !unicode.In(r, unicode.Join_Control) && !unicode.IsGraphic(r) }
+	return utf8.RuneCountInString(s) <= maxIDRunes && !strings.ContainsFunc(s, invisible)
 }
 
 func isVariableName(s string) bool {

@@ -118,29 +118,6 @@ func (d *Doc) commentLines() string {
 	return strings.Join(comments, "\n")
 }
 
-// syntaxProblem names the slips of typing that the parser's own words hide.
-func (d *Doc) syntaxProblem(err error) error {
-	p := &Problem{Message: strings.TrimPrefix(err.Error(), "yaml: ")}
-	if _, err := fmt.Sscanf(p.Message, "line %d:", &p.Line); err == nil {
-		_, p.Message, _ = strings.Cut(p.Message, ": ")
-	}
-	p.Message += "; check the indentation, quotes and brackets from here on"
-	for i, line := range strings.Split(d.text, "\n") {
-		// The parser often blames the line before the slip.
-		if i+1 < p.Line || i > p.Line+1 {
-			continue
-		}
-		content := strings.TrimLeft(line, " \t")
-		switch {
-		case strings.Contains(line[:len(line)-len(content)], "\t"):
-			return &Problem{Line: i + 1, Message: "a tab indents this line; YAML needs spaces"}
-		case !strings.HasPrefix(content, "#") && strings.ContainsAny(line, "：，“”\u3000\u00a0"):
-			p.Message += fmt.Sprintf(", and the full-width or typographic punctuation or space on line %d", i+1)
-		}
-	}
-	return p
-}
-
 // measure refuses aliases that expand without bound, so that all other code may follow them freely.
 func measure(n *Node, depth int, budget *int) error {
 	if depth > maxDepth {
