@@ -101,7 +101,7 @@ func resolveLinks(abs string) (string, error) {
 	if !errors.Is(err, fs.ErrNotExist) || filepath.Dir(abs) == abs {
 		return resolved, err
 	}
-	if _, err := os.Lstat(abs); err == nil {
+	if info, err := os.Lstat(abs); err == nil && info.Mode()&fs.ModeSymlink != 0 {
 		return "", errDangling
 	}
 	dir, err := resolveLinks(filepath.Dir(abs))

@@ -135,7 +135,7 @@ func BenchmarkLargeTree(b *testing.B) {
 		tree[fmt.Sprintf("pkg%d/sub%d/file%d.go", i/500, i/20, i)] = text.String()
 	}
 	f := newFixture(b, tree)
-	for _, pattern := range []string{"handle7777_3", `func handle7777_\d+\(`, "(?i)HANDLE7777_3", "TODO|FIXME|handle7777_3", `func \w+Server\b`, `[A-Z]{4}\d`} {
+	for _, pattern := range []string{"handle7777_3", `func handle7777_\d+\(`, "(?i)HANDLE7777_3", "TODO|FIXME|handle7777_3", `func \w+Server\b`, `[A-Z]{4}\d`, `request.*\d{3}"`} {
 		b.Run("grep "+pattern, func(b *testing.B) {
 			var ours, theirs float64
 			for b.Loop() {

@@ -17,6 +17,7 @@ const (
 // Pattern is a compiled expression, with the plain strings of which every match holds one.
 type Pattern struct {
 	re      *regexp.Regexp
+	program *syntax.Prog
 	needles []needle
 }
 
@@ -33,17 +34,21 @@ func Compile(pattern string) (*Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Pattern{re, required(tree)}, nil
+	program, err := syntax.Compile(tree.Simplify())
+	return &Pattern{re, program, required(tree)}, err
 }
 
 // Searcher keeps buffers between texts. It is for one goroutine.
 type Searcher struct {
 	*Pattern
 	finder finder
+	lines  *automaton
 }
 
 // Searcher returns a new searcher for the pattern.
-func (p *Pattern) Searcher() *Searcher { return &Searcher{p, finder{needles: p.needles}} }
+func (p *Pattern) Searcher() *Searcher {
+	return &Searcher{p, finder{needles: p.needles}, newAutomaton(p.program)}
+}
 
 // Append adds a row "name:line:text" for each matching line, until out is longer than limit. A binary text has none.
 func (s *Searcher) Append(out []byte, name string, text []byte, limit int) []byte {
@@ -59,7 +64,7 @@ func (s *Searcher) Append(out []byte, name string, text []byte, limit int) []byt
 		line, _, _ := bytes.Cut(text[start:], []byte("\n"))
 		first := counted == 0
 		from = start + len(line) + 1
-		if line = bytes.TrimSuffix(line, []byte("\r")); !s.re.Match(line) {
+		if line = bytes.TrimSuffix(line, []byte("\r")); !s.lines.matches(line) {
 			continue
 		}
 		if first && bytes.IndexByte(text, 0) >= 0 {
