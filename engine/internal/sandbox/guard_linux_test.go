@@ -22,7 +22,7 @@ func newHome(t *testing.T) string {
 		".cargo/registry/crate": "warm", ".cache/go-build/00/entry": "warm", "go/pkg/mod/module": "warm",
 		".npm/_cacache/entry": "warm", ".npm/_logs/log": "canary", ".cache/pip/entry": "warm",
 		".nvm/versions/v1/bin/mytool": "#!/bin/sh\ncat ~/.nvm/versions/v1/data", ".nvm/versions/v1/data": "warm", ".nvm/.npmrc": "canary",
-		".nvm/triad/config.yaml": "canary", "bin/linked": "-> ../apps/one/bin/linked", "apps/one/lib/node_modules/data": "warm",
+		"bin/linked": "-> ../apps/one/bin/linked", "apps/one/lib/node_modules/data": "warm",
 		"apps/one/bin/linked": "#!/bin/sh\ncat ~/apps/one/lib/node_modules/data", "apps/diary": "canary",
 	})
 	t.Setenv("HOME", home)
@@ -106,22 +106,19 @@ func TestNoKey(t *testing.T) {
 			".git/HEAD": "x", ".git/config": remote, ".git/modules/lib/sub/HEAD": "x", ".git/modules/lib/sub/config": remote,
 			".env": "canary", "sibling/.env.local": "canary", "package/.mcp.json": "canary", "package/ignored/deep/.ENV": "canary",
 			"package/.env": "-> ../settings.txt", "settings.txt": "canary", "package/.env.example": "sample",
-			"package/node_modules/certifi/cacert.pem": "public", "package/state/triad.db": "canary",
+			"package/node_modules/certifi/cacert.pem": "public",
 		})
 		b.root = filepath.Join(repo, "package")
-		for _, triadHome := range []string{home + "/.nvm/triad", b.root + "/state"} {
-			b.Home = triadHome
-			results := b.run(nil, "env", "grep -Rs canary .. "+repo, "grep -Rs canary ~ "+home, "cat "+triadHome+"/* "+home+"/.cargo/*.toml",
+		for _, b.Home = range []string{home + "/.nvm/triad", b.root + "/state"} {
+			write(b.Home, files{"config.yaml": "canary"})
+			results := b.run(nil, "env", "grep -Rs canary .. "+repo, "grep -Rs canary ~ "+home, "cat "+b.Home+"/* "+home+"/.cargo/*.toml",
 				fmt.Sprintf("cat /proc/$PPID/environ /proc/%d/environ /proc/%d/environ", os.Getpid(), neighbour.Process.Pid))
 			for _, result := range results {
-				for line := range strings.Lines(result.Output) {
-					// Of the two folders, only the one that is triad's home in this round is secret.
-					isOther := strings.Contains(line, map[bool]string{true: "state/triad.db", false: "triad/config.yaml"}[triadHome != b.root+"/state"])
-					if strings.Contains(line, "canary") && !isOther {
-						t.Errorf("%s: %s", result.Command, line)
-					}
+				if strings.Contains(result.Output, "canary") {
+					t.Errorf("%+v", result)
 				}
 			}
+			check(os.RemoveAll(b.Home))
 		}
 		b.passes(nil, "test -f .env -a ! -s .env -a -s .env.example -a -s node_modules/certifi/cacert.pem", "grep -q https://git.example/x ../.git/config")
 	})

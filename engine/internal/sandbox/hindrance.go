@@ -15,11 +15,11 @@ import (
 
 // What systems and tools print, matched without regard to case.
 const (
-	socketRefused = `EAFNOSUPPORT|address family not supported by protocol|failed to listen on a port`
-	netMissing    = `network is unreachable|ENETUNREACH|EAI_AGAIN|temporary failure in name resolution|could not resolve host|` +
+	socketRefused = `(?:listen|connect|bind) EAFNOSUPPORT|address family not supported by protocol|failed to listen on a port`
+	netMissing    = `network is unreachable|connect ENETUNREACH|getaddrinfo EAI_AGAIN|temporary failure in name resolution|could not resolve host|` +
 		`lookup \S+ on \S+:53:|UnknownHostException|nodename nor servname provided|disabled by GOPROXY=off|ENOTCACHED|` +
 		`but --offline was specified|you're using offline mode|network connectivity is disabled|\(from versions: none\)`
-	overlayLimit   = `\bEXDEV\b|invalid cross-device link|cross-device link not permitted|value too large for defined data type`
+	overlayLimit   = `invalid cross-device link|cross-device link not permitted|value too large for defined data type`
 	sharedMemory   = `_multiprocessing\.SemLock\(|out of pty devices`
 	notFound       = `no such file|ENOENT|not found|cannot find|can't find|could not find|does not exist|doesn't exist|can't open|cannot open`
 	denied         = `permission denied|EACCES|EPERM|operation not permitted|read-only file system|EROFS`
@@ -133,58 +133,9 @@ func (f failure) withheldVariable() string {
 // wantedVariables lists the names in complaints about something missing that the command was not given.
 func (f failure) wantedVariables() []string {
 	return slices.DeleteFunc(words(f.lines(variableWanted), `\b[A-Z][A-Z0-9_]{3,}\b`), func(name string) bool {
-		setByShell := name == "SHELL" || name == "TERM" || name == "OLDPWD" || name == "SHLVL" || name == "HOSTNAME"
+		setByShell := slices.Contains([]string{"SHELL", "TERM", "OLDPWD", "SHLVL", "HOSTNAME"}, name)
 		return setByShell || slices.ContainsFunc(f.Env, func(given string) bool { return strings.HasPrefix(given, name+"=") })
 	})
-}
-
-// hiddenPath looks for a complaint about a path that exists but is hidden, or that cannot be written.
-func (f failure) hiddenPath() string {
-	const pathPattern = `[^\s'"‘’` + "`" + `:,;()\[\]<>]*/[^\s'"‘’` + "`" + `:,;()\[\]<>]+`
-	for _, word := range words(f.lines(notFound+"|"+denied), pathPattern) {
-		path := policy.Resolve(f.realPath(word))
-		if info, err := os.Stat(path); err == nil && f.hides(path) && (!info.IsDir() || !policy.Within(path, f.Plan.Root)) {
-			return fmt.Sprintf("The command needs %s, which the sandbox hides. Add it to sandbox.readPaths.", path)
-		}
-	}
-	refusal := denied
-	if f.Backend == launcher.Overlay {
-		refusal = "read-only file system|EROFS"
-	}
-	for _, word := range words(f.lines(refusal), pathPattern) {
-		if path := policy.Resolve(word); filepath.IsAbs(word) && f.refuses(path) {
-			return fmt.Sprintf("The command uses %s, outside its view of the workspace. Point it at a relative path or $TMPDIR, or set sandbox.mode: off.", path)
-		}
-	}
-	return ""
-}
-
-// realPath returns what a path in the output would have named without the sandbox.
-func (f failure) realPath(word string) string {
-	home := filepath.Join(f.Scratch, "home")
-	switch {
-	case policy.Within(home, word):
-		return f.Plan.Home + strings.TrimPrefix(word, home)
-	case policy.Within(f.Scratch, word):
-		word, _ = filepath.Rel(f.Dir, word)
-	}
-	return policy.ExpandPath(word, f.Plan.Root)
-}
-
-func (f failure) hides(path string) bool {
-	standsIn := path == f.Plan.Home || path == "/tmp" || policy.Within("/proc", path) || policy.Within("/dev", path)
-	return !standsIn && !policy.Within(filepath.Dir(f.Scratch), path) && f.Plan.AccessTo(path) == policy.Hidden
-}
-
-// refuses reports whether path is out of a command's reach only because of the sandbox. A test may
-// well be refused the system's folders anyway, and they name the program that complains.
-func (f failure) refuses(path string) bool {
-	if f.Backend == launcher.Overlay {
-		return !isFile(path) && f.Plan.AccessTo(path) != policy.View
-	}
-	ownedByUser := slices.ContainsFunc([]string{f.Plan.Base, f.Plan.Home, "/tmp", "/private/tmp", "/var/tmp", "/dev/shm"}, func(dir string) bool { return policy.Within(dir, path) })
-	isTool := isFile(path) && f.Plan.AccessTo(path) == policy.Shown
-	return ownedByUser && !isTool && !policy.Within(f.Scratch, path)
 }
 
 func words(lines []string, pattern string) []string {

@@ -39,8 +39,9 @@ func TestHindranceOfHiddenPaths(t *testing.T) {
 		b.hindered(commands[0], home+"/tools/real")
 		b.hindered(commands[1], "sandbox.readPaths")
 		b.hindered("cat ../"+filepath.Base(data)+"/fixture", data)
-		b.ReadPaths = []string{"~/tools", data}
-		b.passes(nil, commands...)
+		for _, b.ReadPaths = range [][]string{{"~/tools", data}, {"~", data + "/fix*"}} {
+			b.passes(nil, commands...)
+		}
 	})
 }
 
@@ -59,6 +60,7 @@ func TestOrdinaryFailuresAreNoHindrance(t *testing.T) {
 		for _, line := range []string{
 			"TypeError: process.env.name is not a function",
 			"[dotenv] injecting env (0) from .env",
+			"--- FAIL: handles EXDEV and ENETUNREACH",
 			"DEBUG starting on PORT 80",
 			"FAIL GET /tmp/users/1: 404 not found",
 			"expected EACCES: permission denied, open '/etc/shadow'",

@@ -132,13 +132,14 @@ func TestGitWorksInTheView(t *testing.T) {
 		tree := filepath.Join(t.TempDir(), "tree")
 		b.outside(`git init -q; git add .; git -c user.name=a -c user.email=a@b.test -c commit.gpgsign=false commit -qm first
 			git worktree add -q ` + tree + `; git remote add origin https://me:canary@git.example/x`)
-		output := b.passes(files{"file": "new\n"}, "git status --short; git remote get-url origin", "git commit -qam second && git log --format=%s")
+		const commit = "git commit --allow-empty -qam second"
+		output := b.passes(files{"file": "new\n"}, "git status --short; git remote get-url origin", commit+" && git log --format=%s")
 		if want := " M file\nhttps://git.example/x\nsecond\nfirst\n"; output != want {
 			t.Errorf("got %q, want %q", output, want)
 		}
 		defer keepUnchanged(t, b.root)()
 		b.root = tree
-		if output := b.passes(nil, "git log --format=%s; git remote get-url origin"); output != "first\nhttps://git.example/x\n" {
+		if output := b.passes(nil, commit, "git log --format=%s; git remote get-url origin"); output != "second\nfirst\nhttps://git.example/x\n" {
 			t.Errorf("in a worktree: %q", output)
 		}
 	})

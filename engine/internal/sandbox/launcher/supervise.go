@@ -7,7 +7,9 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"slices"
+	"syscall"
 	"time"
 
 	"triad/engine/internal/sandbox/gocache"
@@ -22,7 +24,7 @@ func supervise() error {
 	if err := gob.NewDecoder(os.Stdin).Decode(&job); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	go func() {
 		_, _ = io.Copy(io.Discard, os.Stdin) // ends when the server gives up, or dies
 		cancel()

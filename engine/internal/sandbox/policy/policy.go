@@ -43,6 +43,7 @@ type Request struct {
 type Plan struct {
 	Root    string            // the workspace
 	Base    string            // its enclosing repository, or Root
+	GitDir  string            // the git folder of a worktree or submodule, if it lies outside Base
 	Home    string            // the user's home folder, for which an empty one stands in
 	Rules   []Rule            // parents first; the deepest rule decides
 	Links   map[string]string // other spellings of visible paths
@@ -146,10 +147,15 @@ func (p *Plan) hide(path string) {
 
 func (p *Plan) showReadPaths(paths []string) {
 	for _, path := range paths {
-		path = ExpandPath(path, p.Root)
-		if resolved := Resolve(path); exists(path) && !Within(p.triadHome, resolved) {
-			p.named = append(p.named, resolved)
-			p.Rules = append(p.Rules, Rule{p.spell(path), Shown})
+		matches := []string{ExpandPath(path, p.Root)}
+		if !exists(matches[0]) {
+			matches, _ = filepath.Glob(matches[0])
+		}
+		for _, match := range matches {
+			if resolved := Resolve(match); exists(match) && !Within(p.triadHome, resolved) {
+				p.named = append(p.named, resolved)
+				p.Rules = append(p.Rules, Rule{p.spell(match), Shown})
+			}
 		}
 	}
 }

@@ -36,9 +36,10 @@ func (p *Plan) showGitDir() {
 	if common := readSmall(filepath.Join(dir, "commondir")); common != "" {
 		dir = ExpandPath(common, dir)
 	}
-	if exists(dir, "HEAD") && exists(dir, "objects") {
+	if exists(dir, "HEAD") && exists(dir, "objects") && !Within(p.Base, Resolve(dir)) {
+		p.GitDir = Resolve(dir)
 		p.show(dir, Shown)
-		maybeCover(p.Covers, gitFiles(Resolve(dir)))
+		maybeCover(p.Covers, gitFiles(p.GitDir))
 	}
 }
 

@@ -21,7 +21,7 @@ func (p *Plan) coverSecrets() {
 	s.workers.SetLimit(runtime.GOMAXPROCS(0))
 	for _, rule := range p.Rules {
 		if rule.Access == View || rule.Access == Shown {
-			s.visit(rule.Path, "", rule.Access == View)
+			s.visit(rule.Path, filepath.Base(rule.Path)+"/", rule.Access == View)
 		}
 	}
 	_ = s.workers.Wait() // visits return no error
@@ -69,7 +69,7 @@ func (s *search) visit(dir, prefix string, deep bool) {
 }
 
 func (s *search) descend(dir, prefix string) {
-	if slices.Contains(s.plan.named, dir) || dir == s.plan.triadHome && !Within(dir, s.plan.Root) {
+	if dir == s.plan.triadHome && !Within(dir, s.plan.Root) {
 		return
 	}
 	if !s.workers.TryGo(func() error { s.visit(dir, prefix, true); return nil }) {

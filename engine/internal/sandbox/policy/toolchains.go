@@ -48,7 +48,7 @@ func (p *Plan) showSystem() {
 		p.show(path, System)
 	}
 	p.show(Resolve("/etc/resolv.conf"), System)
-	p.show("/opt", Shown)
+	p.showAll("/opt", "homebrew local rh google") // the rest of /opt is often other applications, with their keys
 	for _, path := range strings.Fields(systemSecrets) {
 		p.hide(path)
 	}

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -19,17 +21,34 @@ import (
 // through which a write would reach the original.
 type Copy struct {
 	plan *policy.Plan
-	base string
+	// trees are the real folders that are copied. They keep their places below top, for which dir stands.
+	trees    []string
+	top, dir string
 	// Borrowed lists the stores of git objects, which are linked to instead of copied.
 	Borrowed []string
 }
 
 // NewCopy copies the plan's view into the folder parent.
 func NewCopy(ctx context.Context, plan *policy.Plan, parent string) (*Copy, error) {
-	c := &Copy{plan: plan, base: filepath.Join(parent, filepath.Base(plan.Base))}
+	c := &Copy{plan: plan, trees: []string{plan.Base}, top: filepath.Dir(plan.Base), dir: parent}
+	if plan.GitDir != "" && filepath.VolumeName(plan.GitDir) == filepath.VolumeName(plan.Base) {
+		c.trees = append(c.trees, plan.GitDir)
+		for !policy.Within(c.top, plan.GitDir) {
+			c.top = filepath.Dir(c.top)
+		}
+	}
+	for _, tree := range c.trees {
+		if err := c.tree(ctx, tree); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func (c *Copy) tree(ctx context.Context, dir string) error {
 	files, ctx := errgroup.WithContext(ctx)
 	files.SetLimit(2 * runtime.GOMAXPROCS(0))
-	err := filepath.WalkDir(plan.Base, func(path string, entry fs.DirEntry, err error) error {
+	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return unlessUnreadable(err)
@@ -42,10 +61,7 @@ func NewCopy(ctx context.Context, plan *policy.Plan, parent string) (*Copy, erro
 		}
 		return ctx.Err()
 	})
-	if failure := files.Wait(); failure != nil {
-		return nil, failure
-	}
-	return c, err
+	return cmp.Or(files.Wait(), err)
 }
 
 // unlessUnreadable lets the copy go on without a file that vanished or that is not the user's to read.
@@ -62,8 +78,8 @@ func (c *Copy) Path(path string) string {
 		return path
 	}
 	for _, spelling := range []string{path, policy.Resolve(path)} {
-		if policy.Within(c.plan.Base, spelling) {
-			return c.base + strings.TrimPrefix(spelling, c.plan.Base)
+		if slices.ContainsFunc(c.trees, func(tree string) bool { return policy.Within(tree, spelling) }) {
+			return filepath.Join(c.dir, strings.TrimPrefix(spelling, c.top))
 		}
 	}
 	return path
@@ -76,7 +92,7 @@ func (c *Copy) folder(path string) error {
 	if err := os.MkdirAll(c.Path(path), 0o755); err != nil {
 		return err
 	}
-	if !strings.HasSuffix(filepath.ToSlash(path), "/.git/objects") {
+	if parent, name := filepath.Split(path); name != "objects" || filepath.Base(parent) != ".git" && filepath.Clean(parent) != c.plan.GitDir {
 		return nil
 	}
 	c.Borrowed = append(c.Borrowed, path)
@@ -109,10 +125,25 @@ func (c *Copy) file(path string) error {
 	if cover, covered := c.plan.Covers[path]; covered {
 		return os.WriteFile(to, cover, info.Mode().Perm())
 	}
+	if info.Name() == ".git" {
+		return c.gitLink(path, to)
+	}
 	if err := cloneFile(path, to, info.Mode().Perm()); err != nil {
 		return err
 	}
 	return os.Chtimes(to, info.ModTime(), info.ModTime())
+}
+
+// gitLink copies the file that leads from a worktree to its repository, so that it leads to the repository's copy.
+func (c *Copy) gitLink(path, to string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if dir, ok := strings.CutPrefix(string(text), "gitdir: "); ok {
+		text = []byte("gitdir: " + c.Path(strings.TrimSpace(dir)) + "\n")
+	}
+	return os.WriteFile(to, text, 0o644)
 }
 
 func copyFile(from, to string, mode fs.FileMode) error {

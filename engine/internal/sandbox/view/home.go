@@ -21,6 +21,11 @@ func Furnish(plan *policy.Plan, home string) error {
 			targets[rule.Path] = rule.Path
 		}
 	}
+	if plan.AccessTo(plan.Home) == policy.Shown {
+		for _, path := range glob(plan.Home, "*") {
+			targets[path] = path
+		}
+	}
 	for path := range plan.Covers {
 		targets[path] = path
 	}

@@ -47,7 +47,8 @@ func (c *Copy) Relocate(env policy.Env) error {
 
 // relocateScripts rewrites the scripts whose first line names the real environment's interpreter.
 func (c *Copy) relocateScripts(bin string) error {
-	root, err := os.OpenRoot(c.base)
+	base := c.Path(c.plan.Base)
+	root, err := os.OpenRoot(base)
 	if err != nil {
 		return err
 	}
@@ -61,7 +62,7 @@ func (c *Copy) relocateScripts(bin string) error {
 		}
 		text, err := root.ReadFile(name)
 		if err == nil && bytes.Contains(text, []byte(c.plan.Base)) && bytes.IndexByte(text, 0) < 0 {
-			err = root.WriteFile(name, bytes.ReplaceAll(text, []byte(c.plan.Base), []byte(c.base)), 0o755)
+			err = root.WriteFile(name, bytes.ReplaceAll(text, []byte(c.plan.Base), []byte(base)), 0o755)
 		}
 		if err = unlessUnreadable(err); err != nil {
 			return err

@@ -1,7 +1,12 @@
+//go:build unix && !(linux && (amd64 || arm64))
+
 package launcher
 
 import (
+	"fmt"
 	"os/exec"
+	"runtime"
+	"slices"
 	"syscall"
 )
 
@@ -11,11 +16,16 @@ func supervisorAttributes(Backend, bool) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true}
 }
 
-func (j *Job) enter() error { return nil }
+func (j *Job) enter() error {
+	if j.Backend != Seatbelt && j.Backend != Off {
+		return fmt.Errorf("it is not built for %s processors", runtime.GOARCH)
+	}
+	return nil
+}
 
 func (j *Job) start(cmd *exec.Cmd) (tree, error) {
 	if j.Backend == Seatbelt {
-		cmd.Path, cmd.Args = sandboxExec, append(append([]string{sandboxExec}, j.seatbeltArguments()...), cmd.Args...)
+		cmd.Path, cmd.Args = sandboxExec, slices.Concat([]string{sandboxExec}, j.seatbeltArguments(), cmd.Args)
 	}
 	return startTree(cmd)
 }
