@@ -66,6 +66,10 @@ func (r *reader) Read(frame []byte) (bool, error) {
 	if err := json.Unmarshal(frame, &e); err != nil {
 		return false, err
 	}
+	// The output count at the start is a placeholder, and must not pass for the final one.
+	if e.Type == "message_delta" && r.ending.StopReason == "" {
+		r.usage.Output.Reported = false
+	}
 	for _, report := range []json.RawMessage{e.Message.Usage, e.Usage} {
 		if report != nil {
 			_ = json.Unmarshal(report, &r.usage) // usage of an odd shape stays unknown

@@ -15,8 +15,8 @@ type chunk struct {
 		FinishReason   string `json:"finish_reason"`
 		Usage          json.RawMessage
 	}
-	Usage, Timings json.RawMessage
-	Groq           struct{ Usage json.RawMessage } `json:"x_groq"`
+	Usage json.RawMessage
+	Groq  struct{ Usage json.RawMessage } `json:"x_groq"`
 }
 
 type delta struct {
@@ -51,7 +51,7 @@ func (r *reader) Read(frame []byte) (bool, error) {
 	if err := json.Unmarshal(frame, &c); err != nil {
 		return false, err
 	}
-	r.usage.update(c.Timings, c.Groq.Usage)
+	r.usage.update(c.Groq.Usage)
 	for _, choice := range c.Choices {
 		if choice.Index != 0 {
 			continue

@@ -16,7 +16,6 @@ type usage struct {
 	Total         wire.Count `json:"total_tokens"`
 	DeepSeekHit   wire.Count `json:"prompt_cache_hit_tokens"`
 	KimiCached    wire.Count `json:"cached_tokens"`
-	LlamaCached   wire.Count `json:"cache_n"`
 	Created       wire.Count `json:"cache_creation_input_tokens"`
 	PromptDetails struct {
 		Cached  wire.Count `json:"cached_tokens"`
@@ -32,10 +31,8 @@ type usage struct {
 	} `json:"cost_details"`
 }
 
-func (u *usage) update(reports ...json.RawMessage) {
-	for _, report := range reports {
-		_ = decode(report, u) // a field of an odd type is skipped, and must not cost the reply
-	}
+func (u *usage) update(report json.RawMessage) {
+	_ = decode(report, u) // a field of an odd type is skipped, and must not cost the reply
 }
 
 func (u *usage) bill() adapters.Bill {
@@ -45,7 +42,7 @@ func (u *usage) bill() adapters.Bill {
 		output.N = max(output.N, u.Total.N-u.Prompt.N)
 	}
 	details := u.PromptDetails
-	read := wire.Largest(details.Cached, u.DeepSeekHit, u.KimiCached, u.LlamaCached)
+	read := wire.Largest(details.Cached, u.DeepSeekHit, u.KimiCached)
 	write := wire.Largest(details.Written, details.Created, u.Created)
 	// With the user's own upstream key, OpenRouter's cost is only its fee.
 	costs := []json.RawMessage{u.Cost}

@@ -89,7 +89,7 @@ func (l *ladder) clamp(quirk *int, limit int) bool {
 	if limit <= 0 || limit >= l.sent.MaxTokens {
 		return false
 	}
-	if *quirk == l.sent.MaxTokens {
+	if *quirk > 0 {
 		limit = min(limit, *quirk/2)
 	}
 	*quirk = limit
