@@ -3,7 +3,6 @@ package agent
 import (
 	"slices"
 
-	"triad/engine/internal/config"
 	"triad/engine/internal/fault"
 	"triad/engine/internal/run"
 )
@@ -19,7 +18,7 @@ func Fit(setup run.Setup, job Job) error {
 			return err
 		}
 	}
-	if job.isBlindTo(target) {
+	if sees := target.Caps.Vision; len(job.Images) > 0 && sees != nil && !*sees {
 		return fault.New(fault.Config, "model %q takes no images: give the role a modelId that does, or set this model's caps.vision to true if it can", target.ID)
 	}
 	callsTools, err := setup.CallsTools(target)
@@ -27,10 +26,6 @@ func Fit(setup run.Setup, job Job) error {
 		return err
 	}
 	return job.fitWithoutTools()
-}
-
-func (j Job) isBlindTo(target config.Target) bool {
-	return len(j.Images) > 0 && target.Caps.Vision != nil && !*target.Caps.Vision
 }
 
 func (j Job) fitWithoutTools() error {

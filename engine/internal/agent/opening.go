@@ -45,8 +45,10 @@ func (a *agent) open() (err error) {
 	if a.Warning != "" {
 		a.scope.Warn("%s", a.Warning)
 	}
-	// A server may drop an image in silence, and its model would then describe what it never saw.
-	if fallback, unknown := a.scope.Config.Target(a.job.FallbackID); unknown != nil || a.job.isBlindTo(fallback) {
+	// An outage is better waited out than handed to a model that is known to be unfit for the job.
+	standIn := a.job
+	standIn.ModelID = a.job.FallbackID
+	if Fit(a.scope.Setup, standIn) != nil {
 		a.job.FallbackID = ""
 	}
 	return err

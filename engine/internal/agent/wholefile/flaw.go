@@ -14,7 +14,7 @@ const (
 	others = `(?:the |your |all |keep )*(?:rest|remainder|remaining|existing|previous|original|other|unchanged|same|omitted)\b`
 	asWas  = `(?:unchanged|the same|as before|as is|omitted|not shown|(?:goes |go )?here)`
 	// remark opens a comment anywhere in a line, or an aside at its start.
-	remark = `(?:(?:^|\s|\{)(?://+|#+|/\*+|<!--|--|;+)|^[(\[<*_]+)\s*`
+	remark = `(?:(?:^|\s|\{)(?://+|#+|/\*+|<!--|--|;+)|^[(\[<*_]+)[\s(\[]*`
 )
 
 var elision = sync.OnceValue(func() *regexp.Regexp {

@@ -48,12 +48,12 @@ func labelled(opener fence, above string, after []string, shown []File) (block, 
 	if b.isSilent() {
 		b.label = labelOf(above, shown)
 	}
-	if len(after) > 0 && !b.named && b.outside == "" {
+	if len(after) > 0 && b.outside == "" && !startsPatch(after[0]) {
 		inside, isOwnLine := firstLineLabel(after[0], shown)
-		if inside.named || inside.outside != "" && b.isSilent() {
+		if inside.named && !b.named || b.isSilent() {
 			b.label = inside
 		}
-		if inside.named && !isOwnLine {
+		if inside.named && inside.file == b.file && !isOwnLine {
 			after = after[1:]
 		}
 	}
