@@ -61,7 +61,8 @@ func TestEveryEnvelopeYieldsTheVendorsWords(t *testing.T) {
 	} {
 		holds(t, failureOf(t, answering(t, chat, 400, body), ask(), adapters.BadRequest).Message, "the cause")
 	}
-	holds(t, failureOf(t, answering(t, chat, 404, ""), ask(), adapters.NotFound).Error(), "/v1/chat/completions answered 404", "baseUrl")
+	empty := failureOf(t, answering(t, chat, 404, ""), ask(), adapters.NotFound)
+	holds(t, empty.Error(), "/v1/chat/completions answered 404", "baseUrl")
 }
 
 func TestMessagesAreBoundedAndHoldNoSecret(t *testing.T) {
@@ -69,7 +70,8 @@ func TestMessagesAreBoundedAndHoldNoSecret(t *testing.T) {
 	server := provider(t, scripted.Reply{Status: 401, Body: `{"error":{"message":"ollama \u001b[2J ` +
 		strings.Repeat(`sk-0123456\u00378\u0039 `+token+" "+query+" ", 500) + `"}}`})
 	endpoint := adapters.Endpoint{BaseURL: server.URL + "?key=" + query, Key: key, Headers: map[string]string{"X-Relay": "Bearer " + token}}
-	text := failureOf(t, wires[chat](endpoint), ask(), adapters.Auth).Error()
+	failure := failureOf(t, wires[chat](endpoint), ask(), adapters.Auth)
+	text := failure.Error()
 	lacks(t, text, "sk-0", "relay-t", "query-s", "\x1b")
 	if len(text) > 1000 {
 		t.Errorf("the message has %d bytes", len(text))

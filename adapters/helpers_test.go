@@ -125,23 +125,23 @@ func replyOf(t testing.TB, model adapters.Model, req adapters.Request) adapters.
 	return reply
 }
 
-func failureOf(t *testing.T, model adapters.Model, req adapters.Request, kind adapters.ErrorKind) *adapters.Error {
+func failureOf(t *testing.T, model adapters.Model, req adapters.Request, kind adapters.ErrorKind) adapters.Error {
 	t.Helper()
 	_, err := try(t, model, req)
 	return failed(t, err, kind)
 }
 
-func failed(t *testing.T, err error, kind adapters.ErrorKind) *adapters.Error {
+func failed(t *testing.T, err error, kind adapters.ErrorKind) adapters.Error {
 	t.Helper()
 	failure, ok := errors.AsType[*adapters.Error](err)
 	if !ok || failure.Kind != kind {
 		t.Fatalf("got %#v, want a failure of kind %s", err, kind)
 	}
-	return failure
+	return *failure
 }
 
 // refused checks which parameter a 400 is blamed on.
-func refused(t *testing.T, protocol adapters.Protocol, req adapters.Request, body, parameter string) *adapters.Error {
+func refused(t *testing.T, protocol adapters.Protocol, req adapters.Request, body, parameter string) adapters.Error {
 	t.Helper()
 	failure := failureOf(t, answering(t, protocol, 400, body), req, adapters.Parameter)
 	same(t, failure.Parameter, parameter)
