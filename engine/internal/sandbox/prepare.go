@@ -44,6 +44,7 @@ func prepare(ctx context.Context, job *launcher.Job, opts Options, root string) 
 
 func prepareCopy(ctx context.Context, job *launcher.Job, env policy.Env, settings []string) error {
 	plan := job.Plan
+	plan.CoverSecrets()
 	copied, err := view.NewCopy(ctx, plan, filepath.Join(job.Scratch, "view"))
 	if err != nil {
 		return err

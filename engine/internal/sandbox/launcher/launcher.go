@@ -104,7 +104,7 @@ func Launch(ctx context.Context, backend Backend, network bool, prepare func() (
 		_, _ = lifeline.Close(), cmd.Wait()
 		return nil, err
 	}
-	sent := gob.NewEncoder(lifeline).Encode(job)
+	sent := job.send(gob.NewEncoder(lifeline))
 	if sent != nil {
 		_ = lifeline.Close()
 	}
@@ -117,6 +117,15 @@ func Launch(ctx context.Context, backend Backend, network bool, prepare func() (
 		return nil, errors.New(got.Failure)
 	}
 	return got.Outcomes, nil
+}
+
+// send has the supervisor mount an overlay while the search for secret files is still going on.
+func (j *Job) send(to *gob.Encoder) error {
+	if err := to.Encode(j); err != nil || j.Backend != Overlay {
+		return err
+	}
+	j.Plan.CoverSecrets()
+	return to.Encode(j.Plan.Covers)
 }
 
 func supervisor(ctx context.Context) (*exec.Cmd, error) {

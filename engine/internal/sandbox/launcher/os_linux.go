@@ -4,6 +4,7 @@ package launcher
 
 import (
 	"bytes"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"os"
@@ -28,9 +29,9 @@ func supervisorAttributes(backend Backend, network bool) *syscall.SysProcAttr {
 	return attributes
 }
 
-func (j *Job) enter() error {
+func (j *Job) enter(server *gob.Decoder) error {
 	if j.Backend == Overlay {
-		if err := j.enterOverlay(); err != nil {
+		if err := j.enterOverlay(server); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@
 package launcher
 
 import (
+	"encoding/gob"
 	"fmt"
 	"os/exec"
 	"runtime"
@@ -16,7 +17,7 @@ func supervisorAttributes(Backend, bool) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true}
 }
 
-func (j *Job) enter() error {
+func (j *Job) enter(*gob.Decoder) error {
 	if j.Backend != Seatbelt && j.Backend != Off {
 		return fmt.Errorf("it is not built for %s processors", runtime.GOARCH)
 	}

@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"encoding/gob"
 	"errors"
 	"os/exec"
 	"syscall"
@@ -14,7 +15,7 @@ func supervisorAttributes(Backend, bool) *syscall.SysProcAttr {
 }
 
 // enter puts the supervisor in a job, so that whatever slips out of a command's own job ends with it.
-func (j *Job) enter() error {
+func (j *Job) enter(*gob.Decoder) error {
 	_, err := newJobObject(windows.CurrentProcess())
 	return err
 }

@@ -3,6 +3,8 @@
 package launcher
 
 import (
+	"cmp"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"maps"
@@ -20,7 +22,9 @@ import (
 // newRoot builds a file system that holds only what the plan shows.
 type newRoot struct {
 	dir     string
-	scratch string
+	scratch string // on disk, for what builds write in bulk
+	memory  string // for the rest, since each folder made and removed on a disk takes time
+	plan    *policy.Plan
 	layers  int
 }
 
@@ -30,12 +34,13 @@ type step struct {
 	mount func(path string) error
 }
 
-func (j *Job) enterOverlay() error {
-	r := &newRoot{dir: filepath.Join(j.Scratch, "root"), scratch: j.Scratch}
-	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
+func (j *Job) enterOverlay(server *gob.Decoder) error {
+	memory := filepath.Join(j.Scratch, "memory")
+	r := &newRoot{dir: filepath.Join(memory, "root"), scratch: j.Scratch, memory: memory, plan: j.Plan}
+	if err := cmp.Or(unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""), os.Mkdir(memory, 0o700), unix.Mount("tmpfs", memory, "tmpfs", 0, "")); err != nil {
 		return fmt.Errorf("mounting in a user namespace: %w", err)
 	}
-	for _, step := range r.steps(j.Plan) {
+	for _, step := range r.steps() {
 		if err := step.mount(step.path); err != nil {
 			return fmt.Errorf("mounting %s: %w", step.path, err)
 		}
@@ -48,7 +53,11 @@ func (j *Job) enterOverlay() error {
 		_ = os.MkdirAll(filepath.Dir(path), 0o755)
 		_ = os.Symlink(j.Plan.Links[path], path) // fails where the real link is visible already
 	}
-	for path, content := range j.Plan.Covers {
+	var covers map[string][]byte
+	if err := server.Decode(&covers); err != nil {
+		return err
+	}
+	for path, content := range covers {
 		if err := cover(path, content); err != nil {
 			return fmt.Errorf("masking %s: %w", path, err)
 		}
@@ -59,35 +68,27 @@ func (j *Job) enterOverlay() error {
 	return raiseLoopback()
 }
 
-func (r *newRoot) steps(plan *policy.Plan) []step {
-	steps := []step{{"/", r.empty}, {"/dev", r.devices}, {"/proc", r.processes}, {"/tmp", r.private("tmp")}, {"/var/tmp", r.private("tmp")}}
-	if plan.Home != "/tmp" {
-		steps = append(steps, step{plan.Home, r.private("home")})
+func (r *newRoot) steps() []step {
+	steps := []step{{"/", r.empty}, {"/dev", r.devices}, {"/proc", r.processes}, {"/tmp", r.temporary}, {"/var/tmp", r.temporary}}
+	mounts := map[policy.Access]func(string) error{
+		policy.Hidden: r.empty, policy.System: r.readOnly, policy.Shown: r.throwAwayOrReadOnly, policy.View: r.workspace,
 	}
-	for _, rule := range plan.Rules {
-		mount := r.readOnly
-		switch {
-		case rule.Path == plan.Home && rule.Access == policy.Hidden:
-			continue
-		case rule.Access == policy.Hidden:
-			mount = r.empty
-		case rule.Access == policy.Shown:
-			mount = r.throwAwayOrReadOnly
-		case rule.Access == policy.View:
-			mount = func(string) error { return r.workspace(plan) }
-		}
-		steps = append(steps, step{rule.Path, mount})
+	for _, rule := range r.plan.Rules {
+		steps = append(steps, step{rule.Path, mounts[rule.Access]})
+	}
+	if !slices.ContainsFunc(steps, func(s step) bool { return s.path == r.plan.Home }) {
+		steps = append(steps, step{r.plan.Home, r.empty})
 	}
 	slices.SortStableFunc(steps, func(a, b step) int { return strings.Compare(a.path, b.path) })
 	return steps
 }
 
 // workspace overlays the enclosing repository too, unless a mount inside it forbids that.
-func (r *newRoot) workspace(plan *policy.Plan) error {
-	err := r.throwAway(plan.Base)
-	if err != nil && plan.Base != plan.Root {
-		if err = r.readOnly(plan.Base); err == nil {
-			err = r.throwAway(plan.Root)
+func (r *newRoot) workspace(base string) error {
+	err := r.throwAway(base)
+	if err != nil && base != r.plan.Root {
+		if err = r.readOnly(base); err == nil {
+			err = r.throwAway(r.plan.Root)
 		}
 	}
 	return err
@@ -111,8 +112,15 @@ func (r *newRoot) throwAway(path string) error {
 	defer unix.Close(lower)
 	r.layers++
 	upper, work := "upper"+strconv.Itoa(r.layers), "work"+strconv.Itoa(r.layers)
+	store := r.memory
+	if policy.Within(r.plan.Base, path) || path == r.plan.GoCache {
+		store = r.scratch
+	}
 	var stat unix.Stat_t
-	if err := errors.Join(unix.Fstat(lower, &stat), os.Chdir(r.scratch), os.Mkdir(upper, 0o755), os.Mkdir(work, 0o700)); err != nil {
+	if err := os.Chdir(store); err != nil {
+		return err
+	}
+	if err := errors.Join(unix.Fstat(lower, &stat), os.Mkdir(upper, 0o755), os.Mkdir(work, 0o700)); err != nil {
 		return err
 	}
 	_ = os.Chown(upper, int(stat.Uid), int(stat.Gid)) // only root can, and only root needs to
@@ -122,8 +130,8 @@ func (r *newRoot) throwAway(path string) error {
 
 func (r *newRoot) empty(path string) error { return r.mount("tmpfs", path, unix.MS_NODEV, "mode=755") }
 
-func (r *newRoot) private(name string) func(string) error {
-	return func(path string) error { return bind(filepath.Join(r.scratch, name), r.dir+path) }
+func (r *newRoot) temporary(path string) error {
+	return bind(filepath.Join(r.scratch, "tmp"), r.dir+path)
 }
 
 func (r *newRoot) readOnly(path string) error { return bindReadOnly(path, r.dir+path) }

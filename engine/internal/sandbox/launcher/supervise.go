@@ -21,15 +21,11 @@ const exitTimedOut = 124
 
 func supervise() error {
 	var job Job
-	if err := gob.NewDecoder(os.Stdin).Decode(&job); err != nil {
+	server := gob.NewDecoder(os.Stdin)
+	if err := server.Decode(&job); err != nil {
 		return err
 	}
-	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin) // ends when the server gives up, or dies
-		cancel()
-	}()
-	outcomes, err := job.run(ctx)
+	outcomes, err := job.run(server)
 	got := answer{Outcomes: outcomes}
 	if err != nil {
 		got.Failure = err.Error()
@@ -37,10 +33,15 @@ func supervise() error {
 	return gob.NewEncoder(os.Stdout).Encode(got)
 }
 
-func (j *Job) run(ctx context.Context) ([]Outcome, error) {
-	if err := j.enter(); err != nil {
+func (j *Job) run(server *gob.Decoder) ([]Outcome, error) {
+	if err := j.enter(server); err != nil {
 		return nil, err
 	}
+	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin) // ends when the server gives up, or dies
+		cancel()
+	}()
 	root, err := os.OpenRoot(j.Dir)
 	if err != nil {
 		return nil, err

@@ -55,7 +55,7 @@ type Plan struct {
 	named     []string // the user's readPaths
 }
 
-// New surveys the machine and the workspace.
+// New surveys the machine. CoverSecrets must follow before a command runs.
 func New(req Request) (*Plan, error) {
 	root, err := filepath.Abs(req.Root)
 	if err != nil || !isDir(root) {
@@ -82,7 +82,6 @@ func New(req Request) (*Plan, error) {
 	p.showPathEntries()
 	p.showGitDir()
 	p.tidyRules()
-	p.coverSecrets()
 	return p, nil
 }
 

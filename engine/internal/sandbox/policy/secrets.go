@@ -15,8 +15,9 @@ import (
 	"triad/engine/internal/workspace"
 )
 
-// coverSecrets masks secret files: at any depth in the view, and at the top of other shown folders.
-func (p *Plan) coverSecrets() {
+// CoverSecrets completes the plan by masking secret files: at any depth in the view, and at the top
+// of other shown folders. It is the slow part, and an overlay can be mounted meanwhile.
+func (p *Plan) CoverSecrets() {
 	s := &search{plan: p}
 	s.workers.SetLimit(runtime.GOMAXPROCS(0))
 	for _, rule := range p.Rules {
@@ -49,7 +50,7 @@ type search struct {
 
 // visit searches the folder dir, whose path from the top of the search is prefix.
 func (s *search) visit(dir, prefix string, deep bool) {
-	entries := listUnsorted(dir)
+	entries, _ := os.ReadDir(dir)
 	deep = deep && (Within(dir, s.plan.Root) || !holdsDependencies(dir, entries))
 	for _, entry := range entries {
 		name := entry.Name()
@@ -90,16 +91,6 @@ func holdsDependencies(dir string, entries []fs.DirEntry) bool {
 		name := entry.Name()
 		return name == "CACHEDIR.TAG" || name == "pyvenv.cfg" || name == "conda-meta"
 	})
-}
-
-func listUnsorted(dir string) []fs.DirEntry {
-	folder, err := os.Open(dir + string(filepath.Separator)) // with the separator, a FIFO fails instead of hanging
-	if err != nil {
-		return nil
-	}
-	defer folder.Close()
-	entries, _ := folder.ReadDir(-1)
-	return entries
 }
 
 // maybeCover covers those files that hold credentials with what is left without them, and reports

@@ -12,9 +12,12 @@ import (
 	"triad/engine/internal/sandbox/policy"
 )
 
-// Furnish fills the empty folder that stands in for the home folder beside a copy with links to
+// Furnish makes the folder that stands in for the home folder beside a copy, with links to
 // the toolchains and caches, which tools look for under $HOME.
 func Furnish(plan *policy.Plan, home string) error {
+	if err := os.Mkdir(home, 0o700); err != nil {
+		return err
+	}
 	targets := maps.Clone(plan.Links)
 	for _, rule := range plan.Rules {
 		if rule.Access == policy.Shown {

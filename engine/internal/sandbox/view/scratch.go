@@ -2,7 +2,6 @@ package view
 
 import (
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -20,7 +19,7 @@ type Scratch struct {
 	lock *flock.Flock
 }
 
-// NewScratch makes a scratch folder, with the folders "home" and "tmp" in it, and clears stale ones away.
+// NewScratch makes a scratch folder, with a folder "tmp" in it, and clears stale ones away.
 func NewScratch() (*Scratch, error) {
 	views := filepath.Join(policy.Resolve(os.TempDir()), fmt.Sprint("triad-views-", os.Getuid()))
 	if err := os.MkdirAll(views, 0o700); err != nil {
@@ -34,7 +33,7 @@ func NewScratch() (*Scratch, error) {
 	if err := s.lock.Lock(); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Join(s.Dir, "home"), 0o700), os.Mkdir(filepath.Join(s.Dir, "tmp"), 0o700)); err != nil {
+	if err := os.MkdirAll(filepath.Join(s.Dir, "tmp"), 0o700); err != nil {
 		s.Remove()
 		return nil, err
 	}
