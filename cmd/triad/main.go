@@ -1,0 +1,87 @@
+// Command triad puts several vendors' models to work as a team: for an agent host over MCP, and for people here.
+package main
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"triad/engine"
+)
+
+func main() {
+	// A closed pipe must fail the write rather than end the process before it has saved. Ignoring the
+	// signal instead would pass that on to the user's commands.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	a := &app{}
+	err := errors.Join(a.root().Execute(), a.close())
+	if err != nil {
+		a.refuse(err)
+	}
+	os.Exit(a.exit)
+}
+
+// app is what the commands share.
+type app struct {
+	options engine.Options
+	engine  *engine.Engine
+	json    bool
+	exit    int
+}
+
+func (a *app) root() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "triad",
+		Short: "Put several vendors' models to work as a team, and check the result",
+		Long: `triad puts several vendors' models to work as a team, and checks the result.
+It is an MCP server for your agent host, and these commands are the same tools for people.
+
+Exit status: 0 passed, or done with no check asked for; 1 did not pass;
+2 bad usage or config; 3 inconclusive, paused or unfinished.`,
+		Example: `  triad demo                      see it work, with no key
+  triad init                      set up a vendor and a host
+  triad run "Write a haiku about rain"
+  triad review --git main`,
+		Version:       buildVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(*cobra.Command, []string) (err error) {
+			a.engine, err = engine.New(a.options)
+			return err
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if isTerminal(os.Stdin) {
+				return cmd.Help()
+			}
+			return a.serve(cmd.Context())
+		},
+	}
+	root.SetVersionTemplate("triad {{.Version}}\n")
+	root.SetFlagErrorFunc(a.badFlag)
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the structured result")
+	addGroup(root, "Work:", a.runCommand(), a.callCommand())
+	addGroup(root, "For hosts:", a.serveCommand())
+	root.AddCommand(a.versionCommand())
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
+}
+
+func (a *app) close() error {
+	if a.engine == nil {
+		return nil
+	}
+	closing := a.engine
+	a.engine = nil
+	return closing.Close()
+}

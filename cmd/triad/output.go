@@ -1,0 +1,91 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"triad/cmd/triad/internal/show"
+	"triad/engine"
+	"triad/engine/api"
+)
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// print writes a command's result: value with --json, else text.
+func (a *app) print(value any, text string) error {
+	if a.json {
+		return show.JSON(os.Stdout, value)
+	}
+	return write(show.Safe(text))
+}
+
+func write(text string) error {
+	_, err := fmt.Println(strings.TrimSuffix(text, "\n"))
+	return err
+}
+
+// note speaks to the person on stderr, beside the result.
+func note(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, show.Safe(fmt.Sprintf(format, args...)))
+}
+
+// printReply prints a tool's reply, and takes its exit status.
+func (a *app) printReply(reply engine.Reply) error {
+	if err := refusalOf(reply); err != nil {
+		return err
+	}
+	a.exit = reply.Exit
+	if a.json {
+		return show.JSON(os.Stdout, reply.Structured)
+	}
+	result := decode[api.PipelineResult](reply)
+	defer noteNext(result.Next)
+	// A product that goes to a file or a program is data, and stays as the model wrote it.
+	if before, after, found := strings.Cut(reply.Text, "\n"+result.Product); found && !isTerminal(os.Stdout) {
+		return write(show.Safe(before) + "\n" + result.Product + show.Safe(after))
+	}
+	return write(show.Safe(reply.Text))
+}
+
+// noteNext gives a result's next call as a command.
+func noteNext(next *api.Next) {
+	if next != nil && next.Arguments.Action != "wait" {
+		note("Next: triad runs %s %s", next.Arguments.Action, next.Arguments.RunID)
+	}
+}
+
+// refusal is a call that the engine did not carry out.
+type refusal struct {
+	reason api.Error
+	exit   int
+}
+
+func (r refusal) Error() string { return r.reason.Message }
+
+func refusalOf(reply engine.Reply) error {
+	if info := decode[api.RunInfo](reply); reply.IsError && info.RunID == "" && info.Error != nil {
+		return refusal{*info.Error, reply.Exit}
+	}
+	return nil
+}
+
+// refuse reports the error that ended a command.
+func (a *app) refuse(err error) {
+	refused, fromTool := errors.AsType[refusal](err)
+	if !fromTool {
+		refused = refusal{api.Error{Kind: "invalid_argument", Message: err.Error()}, engine.ExitUsage}
+		if e, failed := engine.New(a.options); failed == nil && e.Explain(err).Kind != "internal" {
+			refused.reason = e.Explain(err)
+		} else if errors.Is(err, errTerminated) {
+			refused.reason.Kind, refused.exit = api.StatusInterrupted, engine.ExitUnsettled
+		}
+	}
+	a.exit = refused.exit
+	if !a.json || show.JSON(os.Stdout, api.Refusal{Status: api.StatusError, Error: refused.reason}) != nil {
+		note("triad: %s", refused.reason.Message)
+	}
+}
