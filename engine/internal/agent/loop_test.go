@@ -16,6 +16,7 @@ import (
 	"triad/adapters"
 	"triad/adapters/scripted"
 	"triad/engine/internal/agent"
+	"triad/engine/internal/fault"
 	"triad/engine/internal/fetch"
 	"triad/engine/internal/workspace"
 )
@@ -270,4 +271,36 @@ func TestTheFallbackKeepsTheJobAfterAnOutage(t *testing.T) {
 	if outcome.ModelID != "spare" || w.request(3).Model != "spare" {
 		t.Errorf("the last turn went to %s", w.request(3).Model)
 	}
+}
+
+func (w *world) reconfigure(pairs ...string) {
+	path := filepath.Join(w.home, "config.yaml")
+	text, err := os.ReadFile(path)
+	w.must(err)
+	w.must(os.WriteFile(path, []byte(strings.NewReplacer(pairs...).Replace(string(text))), 0o600))
+}
+
+func TestALongHistoryIsHeldAtItsReportedSizeNotItsBytes(t *testing.T) {
+	w := newWorld(t, func(r scripted.Request) scripted.Reply {
+		reply := calls(call("read", "path", "big.txt", "offset", fmt.Sprint(len(r.Messages))))
+		if len(r.Messages) > 6 {
+			reply = says("Read.")
+		}
+		reply.Usage = &adapters.Usage{Input: 1000, Output: 10}
+		return reply
+	})
+	w.reconfigure("runTokens: 0", "runTokens: 60000")
+	w.write("big.txt", strings.Repeat("some words on a line of a long file\n", 2000))
+	w.expect(worker(), agent.Completed, 4)
+}
+
+func TestOnlyAReviewerSpendsTheReserve(t *testing.T) {
+	w := newWorld(t, inTurn(says("Fine.")))
+	w.reconfigure("outputPrice: 0", "outputPrice: 100", "runTokens: 0", "runBudget: 1, finalReviewReserve: 0.9")
+	job := worker()
+	if _, err := w.run(t.Context(), job); fault.KindOf(err) != fault.Budget {
+		t.Fatalf("err = %v", err)
+	}
+	job.Reviewer = true
+	w.expect(job, agent.Completed, 1)
 }

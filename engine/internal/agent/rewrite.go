@@ -27,9 +27,10 @@ func (a *agent) rewriteFiles(ctx context.Context) error {
 	}
 	guide := a.opening
 	guide.Guide = clip(guide.Guide, shortGuideBytes, say("guide_cut", nil))
-	prompt := paragraphs(say("guide", guide), a.job.Brief, say("whole_file", files))
+	prompt := paragraphs(say("guide", guide), a.job.Brief, say("whole_files", files))
 	answer, err := a.ask(ctx, adapters.Request{
-		System:   a.job.System,
+		// Between the task and the file, the form of the answer makes a small model forget the task.
+		System:   paragraphs(a.job.System, say("whole_file_form", files)),
 		Messages: []adapters.Message{{Role: adapters.User, Text: prompt, Images: a.job.Images}},
 	}, dispatch.Size{})
 	switch {

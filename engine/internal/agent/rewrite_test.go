@@ -60,6 +60,7 @@ func TestARetryIsShownTheLastAttempt(t *testing.T) {
 	job.Base = workspace.Changeset{{Path: "calc.py", Existed: true, Old: []byte(oldCalc), New: []byte("def add(a, b):\n    return a * b\n")}}
 	w.changed(w.expect(job, agent.Completed, 1), "calc.py", newCalc)
 	w.has(w.request(0).Last(), "a * b")
+	w.has(w.request(0).System, "You mend code.", "whole updated file")
 }
 
 func TestAnUnusableAnswerWritesNothing(t *testing.T) {

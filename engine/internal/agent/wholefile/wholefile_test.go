@@ -169,29 +169,32 @@ func FuzzRead(f *testing.F) {
 		f.Add(reply(text))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, shown := range [][]wholefile.File{one, two} {
-			files, answer := read(text, shown)
-			if len(files) != len(answer.Files) {
-				t.Fatalf("a file came twice: %+v", answer)
-			}
-			for path, got := range files {
-				i := slices.IndexFunc(shown, func(file wholefile.File) bool { return file.Path == path })
-				if i < 0 || strings.TrimSpace(got) == "" {
-					t.Fatalf("%s was not shown, or is emptied: %q", path, got)
-				}
-				for line := range strings.Lines(got) {
-					if got != shown[i].Text && !strings.Contains(text, strings.TrimSpace(line)) {
-						t.Fatalf("the line %q is not in the reply", line)
-					}
-				}
-			}
-		}
+		inventsNothing(t, text, one)
+		inventsNothing(t, text, two)
 		old := wholefile.File{Path: readme.Path, Text: strings.ReplaceAll(text, "\r", "") + "\n"}
 		grown := wholefile.File{Path: old.Path, Text: old.Text + "One more line.\n"}
 		if files, answer := read(old.Path+"\n"+grown.Fenced(), []wholefile.File{calc, old}); files[old.Path] != grown.Text {
 			t.Fatalf("%q came back as %+v", grown.Text, answer)
 		}
 	})
+}
+
+func inventsNothing(t *testing.T, text string, shown []wholefile.File) {
+	files, answer := read(text, shown)
+	if len(files) != len(answer.Files) {
+		t.Fatalf("a file came twice: %+v", answer)
+	}
+	for path, got := range files {
+		i := slices.IndexFunc(shown, func(file wholefile.File) bool { return file.Path == path })
+		if i < 0 || strings.TrimSpace(got) == "" {
+			t.Fatalf("%s was not shown, or is emptied: %q", path, got)
+		}
+		for line := range strings.Lines(got) {
+			if got != shown[i].Text && !strings.Contains(text, strings.TrimSpace(line)) {
+				t.Fatalf("the line %q is not in the reply", line)
+			}
+		}
+	}
 }
 
 func BenchmarkRead(b *testing.B) {
