@@ -81,3 +81,21 @@ type Page struct {
 	NextOffset *int64 `json:"nextOffset"`
 	Text       string `json:"text"`
 }
+
+// KeyStatus says where an endpoint's key comes from, and never what it is.
+type KeyStatus struct {
+	Endpoint string `json:"endpoint"`
+	// Status is env, stored, unbound (stored for another origin), missing or none.
+	Status   string `json:"status"`
+	Variable string `json:"variable,omitempty"`
+	Backend  string `json:"backend,omitempty"`
+	Origin   string `json:"origin,omitempty"`
+}
+
+// Imported says what an import took, and what it left out and why.
+type Imported struct {
+	Source  string   `json:"source"`
+	Merged  []string `json:"merged"`
+	Dropped []string `json:"dropped"`
+	Notes   []string `json:"notes,omitempty"`
+}

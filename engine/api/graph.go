@@ -1,12 +1,90 @@
 package api
 
-import "triad/handoff"
+import (
+	"encoding/json"
+	"time"
 
-// BoxDetail is what one box of a run's call graph produced.
+	"triad/adapters"
+	"triad/handoff"
+)
+
+// Graph is a run with one box for each real agent, layer or set of commands.
+type Graph struct {
+	RunSummary
+	Workspace string         `json:"workspace,omitempty"`
+	Usage     adapters.Usage `json:"usage"`
+	Error     *Error         `json:"error,omitempty"`
+	// Actions are those of cancel, resume, apply and undo that the run allows now.
+	Actions []string `json:"actions"`
+	Boxes   []Box    `json:"boxes"`
+}
+
+// Box is one node of a Graph. Its spend is its own, without that of the boxes inside it.
+type Box struct {
+	Key string `json:"key"`
+	// Parent is the box that called this one, and After those whose work it takes up.
+	Parent string   `json:"parent,omitempty"`
+	After  []string `json:"after,omitempty"`
+	Rework bool     `json:"rework,omitempty"`
+	Kind   string   `json:"kind"`
+	Name   string   `json:"name"`
+	Model  string   `json:"model,omitempty"`
+	Status string   `json:"status"`
+	Ms     int64    `json:"ms"`
+	Calls  int      `json:"calls"`
+	Spend
+}
+
+// BoxDetail is what a box produced.
 type BoxDetail struct {
 	Text   string          `json:"text,omitempty"`
 	Issues []handoff.Issue `json:"issues,omitempty"`
 	Checks []Check         `json:"checks,omitempty"`
 	Diff   string          `json:"diff,omitempty"`
 	Error  string          `json:"error,omitempty"`
+	// Requests are the newest historyLimit lines of the ledger.
+	Requests []Request `json:"requests,omitempty"`
+}
+
+// Request is one HTTP request to a model. Usage and Cost are nil while they are unknown.
+type Request struct {
+	ModelID    string          `json:"modelId"`
+	Model      string          `json:"model"`
+	Endpoint   string          `json:"endpoint"`
+	State      string          `json:"state"`
+	Started    time.Time       `json:"started"`
+	Ms         int64           `json:"ms"`
+	Usage      *adapters.Usage `json:"usage"`
+	Cost       *json.Number    `json:"cost"`
+	Currency   string          `json:"currency"`
+	CostSource string          `json:"costSource,omitempty"`
+	Estimated  bool            `json:"estimated,omitempty"`
+	Failure    string          `json:"failure,omitempty"`
+}
+
+// Stats is the spend of the last days, against the caps. A cap of zero is off.
+type Stats struct {
+	Total       Spend        `json:"total"`
+	Today       Spend        `json:"today"`
+	DailyBudget float64      `json:"dailyBudget"`
+	RunBudget   float64      `json:"runBudget"`
+	Days        []NamedSpend `json:"days"`
+	Models      []NamedSpend `json:"models"`
+	Runs        int          `json:"runs"`
+	Passed      []RunSummary `json:"passed"`
+	// CostPerPass is all spend, failed runs included, over the passed runs.
+	CostPerPass *json.Number `json:"costPerPass"`
+}
+
+// NamedSpend is the spend of one local day or one model.
+type NamedSpend struct {
+	Name  string `json:"name"`
+	Calls int    `json:"calls"`
+	Spend
+}
+
+// Pruned is what a prune removed.
+type Pruned struct {
+	Runs  int   `json:"runs"`
+	Bytes int64 `json:"bytes"`
 }

@@ -80,6 +80,9 @@ func capsOf(settings config.Settings, budget *decimal.Decimal) journal.Caps {
 
 // wayOn says what would let a paused run go on.
 func (x *exchange) wayOn(capped *journal.CapError, settings config.Settings) string {
+	if capped.Unconverted != "" {
+		return "Then resume the run"
+	}
 	ownBudget := capped.Setting == "runBudget" && !capsOf(settings, x.account.Budget).Run.Equal(decimal.NewFromFloat(settings.RunBudget))
 	if ownBudget {
 		return "This run has a budget of its own: resume it with a higher `budget`"

@@ -25,7 +25,7 @@ type Dispatcher struct {
 	Keys    *secret.Keys
 	Journal *journal.Store
 
-	slots sync.Map // slotKey → chan struct{}
+	slots sync.Map // slotKey → slots
 }
 
 // Account says who pays for a call, and where its answer is kept.
@@ -36,6 +36,7 @@ type Account struct {
 	Budget *decimal.Decimal
 	// Step is the call's place in the run, and Box the part of the call graph that it is billed to.
 	Step, Box string
+	Channels  Channels
 	Progress  func(string)
 }
 

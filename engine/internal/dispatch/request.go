@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 
 	"triad/adapters"
 	"triad/adapters/anthropic"
@@ -14,8 +15,26 @@ import (
 	"triad/engine/internal/fault"
 )
 
-// Wire returns the adapter for a target, with the key that belongs to its origin.
-func Wire(ctx context.Context, configs *config.Store, target config.Target) (adapters.Model, error) {
+// List returns an endpoint's own list of models, which costs nothing and so needs no run.
+func List(ctx context.Context, configs *config.Store, target config.Target) ([]adapters.Listed, error) {
+	wire, err := wireFor(ctx, configs, target)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := wire.List(ctx)
+	failure, ok := errors.AsType[*adapters.Error](err)
+	if !ok {
+		return listed, err
+	}
+	fix := ""
+	if failure.Kind == adapters.Auth {
+		fix = remedy(target, failure.Kind)
+	}
+	return nil, fault.New(fault.Kind(failure.Kind), "endpoint %q: %w%s", target.EndpointID, failure, fix)
+}
+
+// wireFor returns the adapter for a target, with the key that belongs to its origin.
+func wireFor(ctx context.Context, configs *config.Store, target config.Target) (adapters.Model, error) {
 	endpoint := target.Endpoint
 	var err error
 	if endpoint.Key, err = configs.Key(ctx, target); err != nil {
@@ -37,7 +56,7 @@ func (x *exchange) prepare(ctx context.Context, modelID string) (err error) {
 	if x.target, err = x.account.Config.Target(modelID); err != nil {
 		return err
 	}
-	if x.wire, err = Wire(ctx, x.Configs, x.target); err != nil {
+	if x.wire, err = wireFor(ctx, x.Configs, x.target); err != nil {
 		return err
 	}
 	x.request = shape(x.call.Request, x.target, x.account.Config.Settings.MaxOutputTokens)

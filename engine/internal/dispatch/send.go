@@ -112,21 +112,3 @@ func (x *exchange) moreRoom(sent adapters.Body) int {
 	}
 	return roomier.MaxTokens
 }
-
-// slotKey holds the limit too, so that a changed maxConcurrent applies to the next call.
-type slotKey struct {
-	endpoint string
-	limit    int
-}
-
-func (x *exchange) takeSlot(ctx context.Context) (release func(), err error) {
-	key := slotKey{x.target.EndpointID, x.target.MaxConcurrent}
-	found, _ := x.slots.LoadOrStore(key, make(chan struct{}, key.limit))
-	slots := found.(chan struct{})
-	select {
-	case slots <- struct{}{}:
-		return func() { <-slots }, nil
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-}

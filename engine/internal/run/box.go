@@ -34,7 +34,9 @@ type Box struct {
 
 // Open starts a box at this place.
 func (s Scope) Open(label Label) *Box {
+	s.mu.Lock()
 	node, seen := s.boxes[s.Key]
+	s.mu.Unlock()
 	box := &Box{Scope: s, node: node}
 	box.box = s.Key
 	if seen && node.Status != boxRunning && node.Status != Stopped {
@@ -68,6 +70,11 @@ func (b *Box) Close(status string, detail api.BoxDetail, err error) {
 }
 
 func (b *Box) put() {
+	b.mu.Lock()
+	brief := b.node
+	brief.Detail = nil
+	b.boxes[b.Key] = brief
+	b.mu.Unlock()
 	if err := b.Owner.PutNode(b.node); err != nil {
 		b.Warn("the call graph is incomplete: %v", err)
 	}

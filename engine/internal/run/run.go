@@ -41,11 +41,16 @@ type Plan interface {
 // Run is one execution of a plan.
 type Run struct {
 	Setup
-	ID     string
-	Owner  *journal.Owner
-	Budget *decimal.Decimal
+	ID          string
+	OperationID string
+	Owner       *journal.Owner
+	Budget      *decimal.Decimal
 	// Progress tells whoever waits what is happening.
 	Progress func(string)
+	// Resumed says that an earlier execution had begun this run.
+	Resumed bool
+	// Channels limits this run's requests to an endpoint. Set it before the first call.
+	Channels dispatch.Channels
 
 	mu       sync.Mutex
 	warnings []string

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -56,7 +57,7 @@ func Once[T any](s Scope, do func() (T, error)) (T, error) {
 
 // Ask calls a model, or reads its answer back. The answer's warnings become the run's.
 func (s Scope) Ask(ctx context.Context, call dispatch.Call) (dispatch.Answer, error) {
-	account := dispatch.Account{Owner: s.Owner, Config: s.Config, Budget: s.Budget, Step: s.Key, Box: s.box, Progress: s.Progress}
+	account := dispatch.Account{Owner: s.Owner, Config: s.Config, Budget: s.Budget, Step: s.Key, Box: s.box, Channels: s.Channels, Progress: s.Progress}
 	answer, err := s.Do(ctx, account, call)
 	for _, warning := range answer.Warnings {
 		s.Warn("%s", warning)
@@ -95,6 +96,9 @@ func Each[T any](n int, do func(i int) (T, error)) ([]T, []error) {
 	group.Wait()
 	return values, errs
 }
+
+// First returns the first error of those that Each returned, or nil.
+func First(errs []error) error { return cmp.Or(errs...) }
 
 // Recover, deferred, turns a panic into an error, so that one run's bug does not end the others.
 func Recover(err *error) {

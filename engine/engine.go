@@ -1,0 +1,70 @@
+// Package engine is the one table of calls behind MCP, the command line and the local page.
+package engine
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"triad/engine/internal/config"
+	"triad/engine/internal/fault"
+	"triad/engine/internal/runner"
+	"triad/engine/internal/secret"
+)
+
+// Options configure an Engine. The zero value suits a user's own home.
+type Options struct {
+	// Home holds the config, the database and the runs; it defaults to $TRIAD_HOME, else ~/.triad.
+	Home string
+	// Workspace is the default for calls that name none.
+	Workspace string
+	// Wait and InlineBytes, when set, take the place of waitSeconds and inlineBytes.
+	Wait        *time.Duration
+	InlineBytes int
+}
+
+// Engine carries out calls. It is safe for concurrent use.
+type Engine struct {
+	options Options
+	runner  *runner.Runner
+}
+
+// New does no file, database, keyring or network work: each is left to the first call that needs it.
+func New(options Options) (*Engine, error) {
+	home, err := resolveHome(options.Home)
+	if err != nil {
+		return nil, err
+	}
+	keys := secret.NewKeys(home)
+	return &Engine{options, &runner.Runner{
+		Home: home, Workspace: options.Workspace, Keys: keys, Configs: config.NewStore(home, keys), Tools: runTools(),
+	}}, nil
+}
+
+func resolveHome(home string) (string, error) {
+	if home == "" {
+		home = strings.TrimSpace(os.Getenv("TRIAD_HOME"))
+	}
+	if home == "" {
+		home = "~/.triad"
+	}
+	// Hosts pass variables from JSON files, where no shell expands a tilde.
+	if rest, ok := strings.CutPrefix(home, "~/"); ok {
+		user, err := os.UserHomeDir()
+		if err != nil {
+			return "", fault.New(fault.Config, "there is no home folder to keep triad's files in; set TRIAD_HOME: %w", err)
+		}
+		home = filepath.Join(user, rest)
+	}
+	return filepath.Abs(home)
+}
+
+// Home returns the folder of triad's files.
+func (e *Engine) Home() string { return e.runner.Home }
+
+// AgentsEnabled reports whether the team_* and agent_* tools are switched on.
+func (e *Engine) AgentsEnabled() bool { return e.runner.Settings().Agents }
+
+// Close interrupts the runs of this engine, which can then be resumed. It returns within a second.
+func (e *Engine) Close() error { return e.runner.Close() }

@@ -1,0 +1,122 @@
+package orchestrate
+
+import (
+	"encoding/json"
+	"slices"
+
+	"triad/engine/api"
+	"triad/engine/internal/change"
+	"triad/engine/internal/fault"
+	"triad/engine/internal/journal"
+	"triad/engine/internal/run"
+	"triad/engine/internal/workspace"
+	"triad/roles"
+)
+
+const priorExample = `"prior":{"runId":"the earlier result's runId","rootPlan":"…"}`
+
+// inherit takes over the evidence and the change of the call that `prior` comes from.
+func (p *Plan) inherit(setup run.Setup, args *api.OrchestrateArgs) error {
+	if args.Prior != nil {
+		p.Prior = *args.Prior
+	}
+	if p.Prior.RunID == "" && len(p.Prior.Impl) > 0 && p.Prior.Impl[0].Source != nil {
+		// Without its run, a worker's report would come without the change that it describes.
+		p.Prior.RunID = runOf(*p.Prior.Impl[0].Source)
+	}
+	if p.Prior.RunID != "" {
+		earlier, err := p.carryFrom(setup, p.Prior.RunID)
+		if err != nil {
+			return err
+		}
+		p.Prior = overlay(earlier.Handoff, p.Prior)
+	}
+	p.Prior.Constraints = merged(p.Prior.Constraints, args.Constraints)
+	p.Prior.AcceptanceCriteria = merged(p.Prior.AcceptanceCriteria, args.AcceptanceCriteria)
+	return reload(setup.Journal, &p.Prior)
+}
+
+// overlay lets a run's own handoff stand in for whatever the caller left out of it.
+func overlay(stored, given api.Handoff) api.Handoff {
+	for _, role := range roles.All() {
+		if reports := *reportsOf(&given, role.Stage); len(reports) > 0 {
+			*reportsOf(&stored, role.Stage) = reports
+		}
+	}
+	if len(given.RootPlan) > 0 {
+		stored.RootPlan = given.RootPlan
+	}
+	stored.Constraints = merged(stored.Constraints, given.Constraints)
+	stored.AcceptanceCriteria = merged(stored.AcceptanceCriteria, given.AcceptanceCriteria)
+	return stored
+}
+
+func merged(lists ...api.List) api.List {
+	all, seen := api.List{}, map[string]bool{}
+	for _, text := range slices.Concat(lists...) {
+		if !seen[text] {
+			all, seen[text] = append(all, text), true
+		}
+	}
+	return all
+}
+
+// carryFrom returns an earlier run's result, and makes its change this plan's.
+func (p *Plan) carryFrom(setup run.Setup, runID string) (api.Orchestration, error) {
+	var earlier api.OrchestrateResult
+	record, err := setup.Journal.Get(runID)
+	if err != nil {
+		return earlier.Result, refuse(priorExample, "prior.runId: %v", err)
+	}
+	stored, err := setup.Journal.Result(record.ID)
+	if err != nil {
+		return earlier.Result, err
+	}
+	stopped := record.Status != journal.Running && record.Status != journal.Interrupted
+	if !stopped || json.Unmarshal(stored, &earlier) != nil || earlier.Result.Verdict == "" {
+		return earlier.Result, refuse(priorExample, "run %s (%s, %s) has no handoff; it must be a finished agent_orchestrate or agent_delegate", record.ID, record.Tool, record.Status)
+	}
+	kept, err := change.Load(setup.Journal, record.ID)
+	if err != nil || len(kept.Whole()) == 0 {
+		return earlier.Result, err
+	}
+	if setup.Workspace == nil || record.Workspace != setup.Workspace.Root {
+		return earlier.Result, refuse(priorExample+`,"workspace":"`+record.Workspace+`"`, "run %s changed files in another workspace", record.ID)
+	}
+	p.Carried, err = carried(setup, record.ID, kept)
+	return earlier.Result, err
+}
+
+// carried splits a change into what the workspace has by now, and what is still to be written.
+func carried(setup run.Setup, runID string, kept change.Kept) (change.Kept, error) {
+	if change.Applied(setup.Journal, runID) {
+		return change.Kept{Earlier: kept.Whole()}, nil
+	}
+	pending, err := setup.Workspace.Pending(kept.Changes)
+	if err != nil {
+		return kept, fault.New(fault.KindOf(err), "the change of run %s no longer fits the workspace; call again without its runId and impl to start afresh: %w", runID, err)
+	}
+	paths := pending.Paths()
+	landed := slices.DeleteFunc(slices.Clone(kept.Changes), func(e workspace.Entry) bool { return slices.Contains(paths, e.Path) })
+	if len(pending) == 0 {
+		kept.Trial = nil
+	}
+	return change.Kept{Changes: pending, Earlier: kept.Earlier.With(landed), Trial: kept.Trial}, nil
+}
+
+// takeOver drops the leading stages that passed in a finished run, and goes on from what it left.
+func (p *Plan) takeOver(setup run.Setup, runID string) error {
+	earlier, err := p.carryFrom(setup, runID)
+	if err != nil {
+		return err
+	}
+	passed := slices.IndexFunc(earlier.Runs, func(r api.StageRun) bool { return r.Stage == earlier.Recovery.NextStage })
+	p.TakenOver = earlier.Runs[:max(passed, 0)]
+	p.Stages = slices.DeleteFunc(p.Stages, func(s Stage) bool { return p.tookOver(s.Role.Stage) })
+	p.Prior = earlier.Handoff
+	return reload(setup.Journal, &p.Prior)
+}
+
+func (p Plan) tookOver(stage string) bool {
+	return slices.ContainsFunc(p.TakenOver, func(r api.StageRun) bool { return r.Stage == stage })
+}

@@ -1,0 +1,40 @@
+// Package prompt fills triad's own prompt files.
+package prompt
+
+import (
+	"strings"
+	"sync"
+	"text/template"
+)
+
+// Template is a prompt in text/template form, parsed at its first use.
+type Template func() *template.Template
+
+// New wraps an embedded prompt, in which `fence` quotes a text.
+func New(text string) Template {
+	return sync.OnceValue(func() *template.Template {
+		return template.Must(template.New("").Funcs(template.FuncMap{"fence": Fence}).Parse(text))
+	})
+}
+
+// Fill panics on a mistake in the template, which no input can cause.
+func (t Template) Fill(data any) string {
+	var out strings.Builder
+	if err := t().Execute(&out, data); err != nil {
+		panic(err)
+	}
+	return strings.TrimRight(out.String(), "\n")
+}
+
+// Fence quotes a text between fences longer than any inside it, so that it cannot end the quote.
+func Fence(text string) string {
+	longest, current := 2, 0
+	for _, b := range []byte(text) {
+		if current++; b != '`' {
+			current = 0
+		}
+		longest = max(longest, current)
+	}
+	fence := strings.Repeat("`", longest+1)
+	return fence + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence
+}

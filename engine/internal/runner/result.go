@@ -1,0 +1,128 @@
+package runner
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"triad/engine/api"
+	"triad/engine/internal/fault"
+	"triad/engine/internal/journal"
+	"triad/engine/internal/run"
+	"triad/handoff"
+)
+
+// load returns a run as the journal has it now.
+func (r *Runner) load(record journal.Run, poll int) (api.Result, error) {
+	var stored []byte
+	// What is stored for a running or interrupted run is left from an earlier stop, and may be outdated.
+	if record.Status != journal.Running && record.Status != journal.Interrupted {
+		var err error
+		if stored, err = r.dispatcher.Journal.Result(record.ID); err != nil {
+			return nil, err
+		}
+	}
+	return r.resultOf(record, stored, poll)
+}
+
+func (r *Runner) resultOf(record journal.Run, stored []byte, poll int) (api.Result, error) {
+	var result api.Result = &api.RunInfo{Warnings: []string{}}
+	if len(stored) == 0 {
+		result.Info().Progress = progressOf(r.dispatcher.Journal, record.ID)
+	} else {
+		result = r.Tools[record.Tool].newResult()
+		if err := json.Unmarshal(stored, result); err != nil {
+			return nil, fault.New(fault.Storage, "the stored result of run %s is damaged; its files are in %s: %w", record.ID, r.dispatcher.Journal.Dir(record.ID), err)
+		}
+	}
+	info := result.Info()
+	info.RunID, info.Status, info.Workspace, info.Spend = record.ID, string(record.Status), record.Workspace, r.Spend(record.Totals)
+	info.Warnings = append(info.Warnings, costWarnings(info.Cost)...)
+	switch record.Status {
+	case journal.Done:
+	case journal.Running:
+		info.Next = &api.Next{Tool: "tri_job", Arguments: api.JobArgs{Action: "wait", RunID: record.ID, Poll: poll + 1}}
+	default:
+		info.Next = &api.Next{Tool: "tri_job", Arguments: api.JobArgs{Action: "resume", RunID: record.ID}}
+		info.Error, info.RetryAt = ErrorOf(record), record.RetryAt
+	}
+	return result, nil
+}
+
+// ErrorOf returns why a run stopped, or nil.
+func ErrorOf(record journal.Run) *api.Error {
+	if record.ErrorMessage == "" || record.Status != journal.Paused && record.Status != journal.Errored {
+		return nil
+	}
+	return &api.Error{Kind: record.ErrorKind, Message: record.ErrorMessage}
+}
+
+// Spend shows totals, in today's currency when they have none yet.
+func (r *Runner) Spend(totals journal.Totals) api.Spend {
+	if totals.Currency == "" {
+		totals.Currency = r.Settings().Currency
+	}
+	return run.SpendOf(totals)
+}
+
+func costWarnings(cost api.Cost) (warnings []string) {
+	if cost.UnknownCalls > 0 {
+		warnings = append(warnings, fmt.Sprintf("the price of %d calls is unknown, so the money caps do not cover them; set inputPrice and outputPrice on their models", cost.UnknownCalls))
+	}
+	if cost.EstimatedCalls > 0 {
+		warnings = append(warnings, fmt.Sprintf("%d calls reported no usage, and are counted at an upper estimate", cost.EstimatedCalls))
+	}
+	return warnings
+}
+
+// progressOf says in a line how far a run has come.
+func progressOf(store *journal.Store, id string) string {
+	nodes, err := store.Nodes(id)
+	if err != nil {
+		return ""
+	}
+	finished := 0
+	var open []string
+	for _, node := range nodes {
+		if node.Ended.IsZero() {
+			open = append(open, node.Name)
+		} else if node.Status != run.Stopped {
+			finished++
+		}
+	}
+	if len(open) == 0 {
+		return fmt.Sprintf("%d steps finished", finished)
+	}
+	return fmt.Sprintf("%d steps finished; at %s", finished, strings.Join(open[:min(len(open), 4)], ", "))
+}
+
+// verdictOf returns a result's verdict in a word, and whether a check passed it.
+func verdictOf(result api.Result) (verdict string, passed bool) {
+	switch result := result.(type) {
+	case *api.PipelineResult:
+		return string(result.Verdict), result.Verdict == handoff.Pass
+	case *api.ReviewResult:
+		return string(result.Verdict), result.Verdict == handoff.Pass
+	case *api.OrchestrateResult:
+		return result.Result.Verdict, result.Result.CanAccept
+	case *api.DelegateResult:
+		if result.Accepted == nil {
+			return "unproven", false
+		}
+		return map[bool]string{true: "accepted", false: "rejected"}[*result.Accepted], *result.Accepted
+	default:
+		return "", false
+	}
+}
+
+// changesOf returns a result's changes, which are empty for a tool that makes none.
+func changesOf(result api.Result) *api.Changes {
+	switch result := result.(type) {
+	case *api.DelegateResult:
+		return &result.Changes
+	case *api.OrchestrateResult:
+		return &result.Result.Changes
+	default:
+		return &api.Changes{}
+	}
+}

@@ -1,0 +1,39 @@
+package testkit
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"testing"
+
+	"triad/adapters"
+	"triad/adapters/scripted"
+	"triad/engine/internal/sandbox"
+)
+
+// Verdicts as a reviewer writes them.
+const (
+	Passes = `{"pass": true, "score": 9, "issues": []}`
+	Fails  = `{"pass": false, "score": 3, "issues": ["it is wrong"]}`
+)
+
+// Use is a reply that calls one tool.
+func Use(tool string, args Args) scripted.Reply {
+	encoded, _ := json.Marshal(args)
+	return scripted.Reply{ToolCalls: []adapters.ToolCall{{Name: tool, Arguments: string(encoded)}}}
+}
+
+// FirstTurn reports whether a request opens its conversation.
+func FirstTurn(request scripted.Request) bool { return len(request.Messages) == 1 }
+
+// NeedSandbox skips a test on a machine where commands cannot be confined, except in CI.
+func NeedSandbox(tb testing.TB) {
+	tb.Helper()
+	err := sandbox.Probe(context.Background(), sandbox.Options{Home: tb.TempDir()}).Err()
+	if err != nil && os.Getenv("CI") != "" {
+		tb.Fatal(err)
+	}
+	if err != nil {
+		tb.Skip(err)
+	}
+}

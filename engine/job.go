@@ -1,0 +1,113 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"triad/engine/api"
+	"triad/engine/internal/fault"
+	"triad/engine/internal/runner"
+)
+
+// listedRuns keeps a list within the smallest result that hosts take.
+const listedRuns = 20
+
+func job(ctx context.Context, c *call, a *api.JobArgs) (any, error) {
+	wait := c.wait(a.Poll)
+	switch a.Action {
+	case "list":
+		return c.runner.List(listedRuns, "")
+	case "read":
+		return c.read(ctx, a)
+	case "cancel":
+		return c.runner.Cancel(ctx, a.RunID, wait)
+	case "resume":
+		return c.runner.Resume(ctx, a.RunID, a.Budget, wait)
+	case "apply":
+		return c.runner.Apply(ctx, a.RunID, wait)
+	case "undo":
+		return c.runner.Undo(ctx, a.RunID, wait)
+	default:
+		return c.runner.Wait(ctx, a.RunID, wait)
+	}
+}
+
+// read returns one page of a run's whole result, or of another of its files.
+func (c *call) read(ctx context.Context, a *api.JobArgs) (api.Page, error) {
+	record, err := c.runner.Record(a.RunID)
+	if err != nil {
+		return api.Page{}, err
+	}
+	store, err := c.runner.Journal()
+	if err != nil {
+		return api.Page{}, err
+	}
+	ofRun := *c
+	if err := ofRun.adoptStyle(record.ID); err != nil {
+		return api.Page{}, err
+	}
+	dir, name := store.Dir(record.ID), cmp.Or(a.File, ofRun.style.ResultFile())
+	name = strings.TrimPrefix(name, dir+string(filepath.Separator))
+	if name == ofRun.style.ResultFile() && a.Offset == 0 {
+		// The first page writes the file afresh; later pages then read one and the same text.
+		result, err := c.runner.Wait(ctx, record.ID, runner.Wait{Progress: func(string) {}})
+		if err == nil {
+			_, err = ofRun.saveWhole(result)
+		}
+		if err != nil {
+			return api.Page{}, err
+		}
+	}
+	text, size, err := readAt(dir, name, a.Offset, c.inlineBytes())
+	if err != nil {
+		return api.Page{}, err
+	}
+	return c.fitPage(api.Page{RunID: record.ID, File: filepath.Join(dir, name), Text: text}, a.Offset, size), nil
+}
+
+func readAt(dir, name string, offset int64, limit int) (text string, size int64, err error) {
+	file, err := os.OpenInRoot(dir, name)
+	var info os.FileInfo
+	if err == nil {
+		defer file.Close()
+		info, err = file.Stat()
+	}
+	if err != nil || !info.Mode().IsRegular() {
+		return "", 0, fault.New(fault.NotFound, "file %.200q is not one of this run's files in %s; pass a path that its result names, or leave file out for the whole result", name, dir)
+	}
+	if offset > info.Size() {
+		return "", 0, fault.New(fault.Argument, "offset %d is past the file's %d bytes; start at 0 and follow nextOffset", offset, info.Size())
+	}
+	page := make([]byte, min(int64(limit), info.Size()-offset))
+	if _, err := file.ReadAt(page, offset); err != nil && !errors.Is(err, io.EOF) {
+		return "", 0, fault.New(fault.Storage, "cannot read %s: %w", file.Name(), err)
+	}
+	return string(page), info.Size(), nil
+}
+
+// fitPage drops the end of a page until it fits with its escapes and ends on a whole character.
+func (c *call) fitPage(page api.Page, offset, size int64) api.Page {
+	const smallest = 64 // a page must make progress, however small the limit
+	for limit := c.inlineBytes(); ; {
+		end := offset + int64(len(page.Text))
+		if page.NextOffset = nil; end < size {
+			page.NextOffset = &end
+		}
+		over := c.style.Size(page) - limit
+		last, width := utf8.DecodeLastRuneInString(page.Text)
+		switch {
+		case over > 0 && len(page.Text) > smallest:
+			page.Text = page.Text[:max(smallest, len(page.Text)-over/6-1)] // an escape is at most six bytes
+		case end < size && last == utf8.RuneError && width == 1 && len(page.Text) > 1:
+			page.Text = page.Text[:len(page.Text)-1]
+		default:
+			return page
+		}
+	}
+}

@@ -1,0 +1,116 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+)
+
+// lastWords is how long calls get to answer when the host has gone: once before the runs are
+// interrupted, for a script that closes stdin right after its request, and once after.
+const lastWords = 150 * time.Millisecond
+
+var errHostCancelled = errors.New("the host cancelled the call")
+
+// link is the stdio transport. mcp-go's own has a bounded pool, past which cancellations go unread,
+// no limit on a line, and progress that arrives after its result.
+type link struct {
+	writing sync.Mutex
+	out     *json.Encoder
+	// broken is closed when the host has stopped reading.
+	broken chan struct{}
+	breaks sync.Once
+
+	calls   sync.WaitGroup
+	cancels sync.Map // a request's id as JSON → context.CancelCauseFunc
+}
+
+func newLink(out io.Writer) *link {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	return &link{out: encoder, broken: make(chan struct{})}
+}
+
+func (l *link) serve(ctx context.Context, handler *server.MCPServer, in io.Reader, save func() error) error {
+	// Calls do not inherit the end of ctx, which would cancel their runs instead of interrupting them.
+	calls, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	lines := make(chan line)
+	go readLines(calls, in, lines)
+	for open := true; open; {
+		select {
+		case next, ok := <-lines:
+			if open = ok; ok {
+				l.receive(calls, handler, next)
+			} else {
+				l.drain()
+			}
+		case <-ctx.Done():
+			open = false
+		case <-l.broken:
+			open = false
+		}
+	}
+	err := save()
+	l.drain()
+	return err
+}
+
+func (l *link) drain() {
+	done := make(chan struct{})
+	go func() { l.calls.Wait(); close(done) }()
+	select {
+	case <-done:
+	case <-time.After(lastWords):
+	}
+}
+
+// receive registers a request before the next line is read, so that its cancellation always finds it.
+func (l *link) receive(ctx context.Context, handler *server.MCPServer, next line) {
+	if next.tooLong {
+		l.send(map[string]any{"jsonrpc": mcp.JSONRPC_VERSION, "id": next.id, "error": map[string]any{
+			"code": mcp.INVALID_REQUEST, "message": "the message is past the limit of 16 MiB; pass large inputs as files",
+		}})
+		return
+	}
+	var head struct {
+		ID     json.RawMessage
+		Method string
+		Params struct{ RequestID json.RawMessage }
+	}
+	_ = json.Unmarshal(next.data, &head) // the handler answers what is malformed
+	if head.Method == string(mcp.MethodNotificationCancelled) {
+		if cancel, ok := l.cancels.Load(string(head.Params.RequestID)); ok {
+			cancel.(context.CancelCauseFunc)(errHostCancelled)
+		}
+		return
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	l.cancels.Store(string(head.ID), cancel)
+	l.calls.Go(func() {
+		defer cancel(nil)
+		response := handler.HandleMessage(ctx, next.data)
+		l.cancels.Delete(string(head.ID))
+		if response != nil && !errors.Is(context.Cause(ctx), errHostCancelled) {
+			l.send(response)
+		}
+	})
+}
+
+func (l *link) notify(method string, params map[string]any) {
+	l.send(map[string]any{"jsonrpc": mcp.JSONRPC_VERSION, "method": method, "params": params})
+}
+
+func (l *link) send(message any) {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	if l.out.Encode(message) != nil {
+		l.breaks.Do(func() { close(l.broken) })
+	}
+}

@@ -1,0 +1,86 @@
+// Package server is triad's MCP door: its tools and prompts, over stdio.
+package server
+
+import (
+	"context"
+	_ "embed" // for the instructions
+	"io"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"triad/engine"
+)
+
+//go:embed instructions.md
+var instructions string
+
+// Serve answers MCP messages until in ends or ctx does. It then closes the engine, which leaves
+// unfinished runs ready to be resumed, and returns within a second.
+func Serve(ctx context.Context, e *engine.Engine, version string, in io.Reader, out io.Writer) error {
+	d := &door{engine: e, link: newLink(out)}
+	hooks := &server.Hooks{}
+	hooks.AddAfterListTools(d.hideAgentTools)
+	handler := server.NewMCPServer("triad", version,
+		server.WithInstructions(strings.TrimSpace(instructions)),
+		server.WithToolCapabilities(true), server.WithPromptCapabilities(false),
+		server.WithHooks(hooks), server.WithRecovery())
+	for _, tool := range tools() {
+		handler.AddTool(tool, d.call)
+	}
+	handler.AddPrompts(prompts()...)
+	return d.link.serve(ctx, handler, in, e.Close)
+}
+
+type door struct {
+	engine *engine.Engine
+	link   *link
+	// listedAgents is whether the last tools/list had the agent tools; nil before the first.
+	listedAgents atomic.Pointer[bool]
+}
+
+// hideAgentTools only hides them: a call still reaches the engine, whose refusal names the setting.
+func (d *door) hideAgentTools(_ context.Context, _ any, _ *mcp.ListToolsRequest, result *mcp.ListToolsResult) {
+	enabled := d.engine.AgentsEnabled()
+	d.listedAgents.Store(&enabled)
+	if !enabled {
+		result.Tools = slices.DeleteFunc(slices.Clone(result.Tools), func(t mcp.Tool) bool { return !strings.HasPrefix(t.Name, "tri_") })
+	}
+}
+
+func (d *door) call(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	reply := d.engine.Call(ctx, engine.Request{Tool: request.Params.Name, Arguments: request.Params.RawArguments, Progress: d.progress(request.Params.Meta)})
+	d.noteChangedTools(ctx)
+	return &mcp.CallToolResult{
+		Content:           []mcp.Content{mcp.NewTextContent(reply.Text)},
+		StructuredContent: reply.Structured,
+		IsError:           reply.IsError,
+	}, nil
+}
+
+// progress writes each notice before it returns, so that none can arrive after the result.
+func (d *door) progress(meta *mcp.Meta) func(string) {
+	if meta == nil || meta.ProgressToken == nil {
+		return nil
+	}
+	sent := 0
+	return func(line string) {
+		sent++
+		d.link.notify("notifications/progress", map[string]any{"progressToken": meta.ProgressToken, "progress": sent, "message": line})
+	}
+}
+
+// noteChangedTools tells a host that the agents switch has moved since it listed the tools. Hosts of
+// the newer protocol take no notice that they have not subscribed to.
+func (d *door) noteChangedTools(ctx context.Context) {
+	listed := d.listedAgents.Load()
+	if listed == nil || server.RequestProtocolInfoFromContext(ctx).Modern {
+		return
+	}
+	if *listed != d.engine.AgentsEnabled() && d.listedAgents.CompareAndSwap(listed, nil) {
+		d.link.notify("notifications/tools/list_changed", map[string]any{})
+	}
+}
