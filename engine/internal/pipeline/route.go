@@ -1,0 +1,66 @@
+package pipeline
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"triad/engine/internal/config"
+	"triad/engine/internal/dispatch"
+	"triad/engine/internal/review"
+	"triad/engine/internal/review/prompt"
+	"triad/engine/internal/run"
+	"triad/handoff"
+)
+
+// route has a model pick the model of a later layer.
+func (x *execution) route(ctx context.Context, index int) error {
+	layer := x.Layers[index]
+	var ids, described []string
+	for _, option := range layer.Choices {
+		ids, described = append(ids, option.Model), append(described, strings.TrimSuffix("- "+option.Model+": "+option.When, ": "))
+	}
+	question := prompt.Tagged("task", x.Task)
+	if strings.TrimSpace(layer.Template) != "" {
+		question = prompt.Fill(layer.Template, x.values(x.issues))
+	}
+	question = prompt.Join(question, prompt.Tagged("options", strings.Join(described, "\n")))
+	modelID := x.models(index)[0]
+	turn, err := review.Take(x.visit(index), x.label(index, modelID), x.rounds, func(box run.Scope, turn *review.Turn) error {
+		picked, err := choose(ctx, box, layer, dispatch.Call{ModelID: modelID, Request: prompt.Request(layer, "route-system", question)}, distinct(ids))
+		turn.Heard(picked.Answer)
+		turn.Status, turn.Detail.Text = string(handoff.Inconclusive), picked.Message.Text
+		if picked.index >= 0 {
+			turn.Status, turn.Choice, turn.Reason = statusDone, distinct(ids)[picked.index], picked.reason
+		} else if err == nil {
+			x.scope.Warn("the route %q gave no usable choice, so %q keeps its own model", layer.ID, layer.Target)
+		}
+		return err
+	})
+	x.record(turn)
+	x.states[slices.IndexFunc(x.Layers, named(layer.Target))].routed = turn.Choice
+	return err
+}
+
+// choice is a model's pick among options. Its index is -1 when the answer is unusable.
+type choice struct {
+	dispatch.Answer
+	index  int
+	reason string
+}
+
+// choose adds the format of a choice to a call, and reads its answer.
+func choose(ctx context.Context, scope run.Scope, layer config.Layer, call dispatch.Call, options []string) (choice, error) {
+	listed, _ := json.Marshal(options)
+	values := prompt.Values{"options": string(listed)}
+	question := &call.Request.Messages[0].Text
+	*question = prompt.Join(*question, prompt.Text("choice", values))
+	call.FallbackID, call.Request.JSON = layer.FallbackModelID, prompt.Format(layer, "choice", values)
+	answer, err := scope.AskWhole(ctx, call)
+	picked := choice{Answer: answer, index: -1}
+	if err == nil && !answer.Truncated && !answer.PartlySeen {
+		picked.index, picked.reason = handoff.ReadChoice(answer.Message.Text, options)
+	}
+	return picked, err
+}

@@ -1,0 +1,128 @@
+package review
+
+import (
+	"path"
+	"slices"
+	"sort"
+	"strings"
+	"unicode"
+
+	"triad/handoff"
+)
+
+// locator checks quotes against the work. It ignores white space, which models seldom copy exactly.
+type locator struct {
+	byFile map[string][]Piece
+	sides  map[Piece][]side
+}
+
+// side is a piece without its white space; of a diff, the text after the change, before it, or both.
+type side struct {
+	text string
+	// starts holds where each line starts in text, and lines its number in the file.
+	starts, lines []int
+}
+
+func newLocator(pieces []Piece) *locator {
+	l := &locator{byFile: map[string][]Piece{}, sides: map[Piece][]side{}}
+	for _, piece := range pieces {
+		l.byFile[piece.File] = append(l.byFile[piece.File], piece)
+	}
+	return l
+}
+
+// place gives an issue the file and line where its quote stands, looking first at the named file in
+// the segment that its reviewer saw. One that names a file and cannot be placed is unverified.
+func (l *locator) place(issue handoff.Issue, segment []Piece) handoff.Issue {
+	named := path.Clean(strings.ReplaceAll(issue.File, `\`, "/"))
+	inNamed := slices.DeleteFunc(slices.Clone(segment), func(piece Piece) bool { return piece.File != named })
+	for _, pieces := range [][]Piece{inNamed, segment, l.byFile[named]} {
+		for _, quote := range readings(issue.Quote) {
+			if file, line := l.nearest(pieces, quote, issue.Line); line > 0 {
+				if issue.Line = line; file != "" {
+					issue.File = file
+				}
+				return issue
+			}
+		}
+	}
+	issue.Unverified = issue.File != ""
+	return issue
+}
+
+// readings are a quote as it is, and without the marks that a model may have copied or added.
+func readings(quote string) []string {
+	var bare strings.Builder
+	for line := range strings.Lines(strings.Trim(quote, "`….\n ")) {
+		bare.WriteString(strings.TrimLeft(line, "+-"))
+	}
+	found := slices.Compact([]string{squeezed(quote), squeezed(bare.String())})
+	return slices.DeleteFunc(found, func(reading string) bool { return reading == "" })
+}
+
+// nearest returns the place of the quote that is closest to the claimed line, or line 0.
+func (l *locator) nearest(pieces []Piece, quote string, claimed int) (file string, line int) {
+	distance := func(line int) int { return max(line-claimed, claimed-line) }
+	for _, piece := range pieces {
+		for _, found := range l.linesOf(piece, quote) {
+			if line == 0 || distance(found) < distance(line) {
+				file, line = piece.File, found
+			}
+		}
+	}
+	return file, line
+}
+
+func (l *locator) linesOf(piece Piece, quote string) (lines []int) {
+	if l.sides[piece] == nil {
+		l.sides[piece] = []side{sideOf(piece, "-")}
+		if piece.Diff {
+			l.sides[piece] = append(l.sides[piece], sideOf(piece, "+"), sideOf(piece, ""))
+		}
+	}
+	for _, side := range l.sides[piece] {
+		for from := 0; ; from += len(quote) {
+			at := strings.Index(side.text[from:], quote)
+			if at < 0 {
+				break
+			}
+			from += at
+			lines = append(lines, side.lines[sort.SearchInts(side.starts, from+1)-1])
+		}
+		if lines != nil {
+			break
+		}
+	}
+	return lines
+}
+
+// sideOf leaves out a diff's lines of the given mark. A removed line counts as the line that follows it.
+func sideOf(piece Piece, without string) side {
+	var s side
+	var text strings.Builder
+	number := piece.Offset + 1
+	for line := range strings.Lines(piece.Text) {
+		mark := " "
+		if piece.Diff {
+			mark, line = line[:1], line[1:]
+		}
+		if mark != without {
+			s.starts, s.lines = append(s.starts, text.Len()), append(s.lines, number)
+			text.WriteString(squeezed(line))
+		}
+		if mark != "-" {
+			number++
+		}
+	}
+	s.text = text.String()
+	return s
+}
+
+func squeezed(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) {
+			return -1
+		}
+		return r
+	}, text)
+}

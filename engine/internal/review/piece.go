@@ -1,0 +1,117 @@
+package review
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// Piece is a stretch of text to read: a draft, a file, a hunk of a diff, or a part of one of those.
+type Piece struct {
+	// File is empty for text that is no file.
+	File string `json:"file,omitempty"`
+	// Note says what a change did to the file as a whole.
+	Note string `json:"note,omitempty"`
+	Text string `json:"text"`
+	// Offset is the number of lines before it; in a diff, on the new side.
+	Offset int `json:"offset,omitempty"`
+	// Diff says that each line starts with a plus, a minus or a space.
+	Diff bool `json:"diff,omitempty"`
+}
+
+// Show writes pieces as a model reads them, each file under its name.
+func Show(pieces []Piece) string {
+	var shown strings.Builder
+	for i, piece := range pieces {
+		if i > 0 && !strings.HasSuffix(shown.String(), "\n") {
+			shown.WriteByte('\n')
+		}
+		if piece.File != "" && (i == 0 || piece.File != pieces[i-1].File) {
+			shown.WriteString(piece.heading())
+		}
+		if piece.File != "" && piece.Text != "" && (piece.Diff || piece.Offset > 0) {
+			fmt.Fprintf(&shown, "@@ from line %d @@\n", piece.Offset+1)
+		}
+		shown.WriteString(piece.Text)
+	}
+	return shown.String()
+}
+
+func (p Piece) heading() string {
+	if p.Note == "" {
+		return fmt.Sprintf("=== file %q ===\n", p.File)
+	}
+	return fmt.Sprintf("=== file %q (%s) ===\n", p.File, p.Note)
+}
+
+// chars is the room that the piece takes in a segment.
+func (p Piece) chars() int { return utf8.RuneCountInString(p.Text) + utf8.RuneCountInString(p.File) }
+
+// segmentsOf packs pieces into segments of about limit characters. A file is kept together where it
+// can be; one that is too long is split between its hunks, and then at natural boundaries.
+func segmentsOf(pieces []Piece, limit int) [][]Piece {
+	fileChars := map[string]int{}
+	for _, piece := range pieces {
+		fileChars[piece.File] += piece.chars()
+	}
+	var segments [][]Piece
+	room := 0
+	for i, whole := range pieces {
+		startsFile := i == 0 || whole.File != pieces[i-1].File
+		if needed := fileChars[whole.File]; startsFile && needed > room && needed <= limit {
+			room = 0
+		}
+		for _, piece := range whole.split(limit) {
+			if len(segments) == 0 || piece.chars() > room {
+				segments, room = append(segments, nil), limit
+			}
+			last := len(segments) - 1
+			segments[last], room = append(segments[last], piece), room-piece.chars()
+		}
+	}
+	return segments
+}
+
+func (p Piece) split(limit int) []Piece {
+	var parts []Piece
+	rest, mark := p.Text, ""
+	for {
+		cut := boundary(rest, limit)
+		p.Text, rest = mark+rest[:cut], rest[cut:]
+		if parts = append(parts, p); rest == "" {
+			return parts
+		}
+		mark = ""
+		for line := range strings.Lines(p.Text) {
+			switch ended := strings.HasSuffix(line, "\n"); {
+			case ended && (!p.Diff || line[0] != '-'):
+				p.Offset++
+			case !ended && p.Diff:
+				mark = line[:1] // the line goes on in the next part, and is still added or removed there
+			}
+		}
+	}
+}
+
+// boundary returns where the first part of a text ends: at the strongest break in the second half of
+// its first limit characters.
+func boundary(text string, limit int) int {
+	end := 0
+	for n := 0; n < limit && end < len(text); n++ {
+		_, size := utf8.DecodeRuneInString(text[end:])
+		end += size
+	}
+	if end == len(text) {
+		return end
+	}
+	window := text[end/2 : end]
+	if at := strings.LastIndex(window, "\n\n#"); at >= 0 {
+		return end/2 + at + len("\n\n")
+	}
+	for _, gap := range [...]string{"\n}\n\n", "\n\n", "\n+\n", "\n \n", "\n", "。", ". ", " "} {
+		if at := strings.LastIndex(window, gap); at >= 0 {
+			return end/2 + at + len(gap)
+		}
+	}
+	return end
+}
