@@ -19,7 +19,7 @@ import (
 // of other shown folders. It is the slow part, and an overlay can be mounted meanwhile.
 func (p *Plan) CoverSecrets() {
 	s := &search{plan: p}
-	s.workers.SetLimit(runtime.GOMAXPROCS(0))
+	s.workers.SetLimit(32 * runtime.GOMAXPROCS(0)) // a visit is brief, so with none waiting the processors would idle
 	for _, rule := range p.Rules {
 		if rule.Access == View || rule.Access == Shown {
 			s.visit(rule.Path, filepath.Base(rule.Path)+"/", rule.Access == View)
