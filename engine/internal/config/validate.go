@@ -181,7 +181,7 @@ func checkExtraBody(path string, body map[string]any) error {
 		case "model", "models", "fallbacks", "messages", "input", "contents", "prompt", "system", "instructions", "systeminstruction",
 			"tools", "stream", "streamoptions", "n", "bestof", "candidatecount", "previousresponseid", "conversation", "cachedcontent", "background":
 			return problem(path+"."+key, "triad decides this field, or it could not price the request; remove it")
-		case "maxtokens", "maxcompletiontokens", "maxoutputtokens", "npredict":
+		case "npredict":
 			return problem(path+"."+key, "triad decides this field, or it could not price the request; set the model's maxTokens instead")
 		case "generationconfig":
 			inner, ok := value.(map[string]any)

@@ -37,20 +37,13 @@ func explain(target config.Target, failure *adapters.Error) error {
 	return fault.New(fault.Kind(failure.Kind), "model %q: %w%s", target.ID, failure, remedy(target, failure.Kind))
 }
 
+// remedy adds what an adapter cannot know: the endpoint's id, and triad's commands.
 func remedy(target config.Target, kind adapters.ErrorKind) string {
 	switch kind {
 	case adapters.Auth:
 		return fmt.Sprintf(" (store a working key with `triad key set %s`)", target.EndpointID)
-	case adapters.OutOfMoney:
-		return " (top up the account and resume the run)"
 	case adapters.NotFound:
-		return fmt.Sprintf(" (check the endpoint's baseUrl, and the model's name against `triad models %s`)", target.EndpointID)
-	case adapters.Timeout:
-		return " (raise timeoutMs if the model is slow)"
-	case adapters.ContextLength:
-		return " (send less, lower caps.chunkChars for a reviewer, or use a model with a larger context)"
-	case adapters.NoVision:
-		return " (use a model that takes images)"
+		return fmt.Sprintf(" (`triad models %s` lists its models)", target.EndpointID)
 	default:
 		return ""
 	}

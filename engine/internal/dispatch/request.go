@@ -63,13 +63,11 @@ func (x *exchange) prepare(ctx context.Context, modelID string) (err error) {
 	if x.call.Probe {
 		return x.Journal.Learn(quirksKey(x.target), nil)
 	}
-	if x.request.Quirks, err = x.quirks(x.target); err != nil {
-		return err
-	}
-	if len(x.request.Tools) > 0 && (x.request.Quirks.NoTools || isOff(x.target.Caps.Tools)) {
+	x.request.Quirks, err = x.quirks(x.target)
+	if len(x.request.Tools) > 0 && isOff(x.target.Caps.Tools) {
 		return fault.New(fault.Kind(adapters.NoTools), "model %q cannot call tools", modelID)
 	}
-	return nil
+	return err
 }
 
 // shape fits a request to what the model's config says that it wants and takes.

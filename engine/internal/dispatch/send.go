@@ -9,7 +9,6 @@ import (
 
 	"triad/adapters"
 	"triad/engine/internal/degrade"
-	"triad/engine/internal/fault"
 	"triad/engine/internal/journal"
 )
 
@@ -23,7 +22,7 @@ func (x *exchange) send(ctx context.Context) ([]byte, error) {
 	defer release()
 	body, err := x.wire.Encode(x.request)
 	if err != nil {
-		return nil, fault.New(fault.Config, "model %q: %s", x.target.ID, err.Error())
+		return nil, err
 	}
 	held, err := x.reserve(ctx, body)
 	if err != nil {
