@@ -72,6 +72,7 @@ func TestOutcomes(t *testing.T) {
 		"the worst check counts":    {draft + "  - {id: judge, model: other}\n" + gate, lines{"cheap": {"a"}, "other": {fail}, "strong": {pass}}, `done fail "a" rounds=0 calls=3`},
 		"gates count on their own":  {draft + "  - {id: judge, model: other, gate: {maxRounds: 1}}\n" + gate, lines{"cheap": {"a", "b", "c"}, "other": {scored(1), pass, scored(2)}, "strong": {fail}}, `done fail "c" rounds=2 calls=7`},
 		"a gate on the plan":        {plan + gate + draft, lines{"other": {"p", "q"}, "strong": {fail, pass}, "cheap": {"a"}}, `done unreviewed "a" rounds=1 calls=5`},
+		"a panel at a gate":         {draft + "  - {id: review, models: [strong, other], gate: {}}\n", lines{"cheap": {"a", "b"}, "strong": {fail, pass}, "other": {fail, pass}}, `done pass "b" rounds=1 calls=6`},
 		"a route":                   {routing, lines{"other": {`{"choice":"strong"}`}, "strong": {"s"}}, `done unreviewed "s" rounds=0 calls=2`},
 		"an unusable route":         {routing, lines{"other": {`{"choice":"nobody"}`}, "cheap": {"a"}}, `done unreviewed "a" rounds=0 calls=2`},
 		"a route without choices":   {"  - {id: route, model: other}\n", lines{"other": {"r"}}, `done unreviewed "r" rounds=0 calls=1`},

@@ -12,7 +12,7 @@ import (
 
 // readChange makes a piece of each hunk of a git change, and one of each file that has no hunk.
 func (p *Plan) readChange(ctx context.Context, setup run.Setup, ref string) error {
-	change, err := git.Changes(ctx, setup.Workspace.Root, ref)
+	change, err := git.Changes(ctx, setup.Workspace.Root, ref, setup.Home)
 	if err != nil {
 		return err
 	}

@@ -114,3 +114,20 @@ func TestRefusals(t *testing.T) {
 	k.Refused("tri_review", testkit.Args{"content": "x", "reviewer": "nobody"}, "reviewer", "nobody")
 	k.Refused("tri_review", testkit.Args{"content": "x", "reviewer": "cheap", "reviewers": "other"}, "not both")
 }
+
+func TestAVerifiersMinorIssuesCauseNoRework(t *testing.T) {
+	k := testkit.New(t, testkit.Models+"roles: [{name: explorer, modelId: cheap, verifierModelId: strong}]\n",
+		reviewtest.InTurn(lines{"cheap": {"an answer"}, "strong": {finds("nit", "minor", "", "")}}))
+	result := testkit.Result[api.DelegateResult](k, "team_delegate", testkit.Args{"role": "explorer", "task": "t", "acceptance": "a"})
+	if len(result.Attempts) != 1 || result.Accepted != nil || len(k.Asked("strong")) != 1 {
+		t.Errorf("got %+v", result)
+	}
+}
+
+func TestOneModelInTwoSeatsCannotAgreeWithItself(t *testing.T) {
+	k := testkit.New(t, testkit.Models+"layers: [{id: review, models: [cheap, strong], fallbackModelId: strong}]\n",
+		reviewtest.InTurn(lines{"cheap": {down}, "strong": {fail}}))
+	result := review(k, testkit.Args{"content": "x"})
+	expect(k, result, "done inconclusive calls=3 major@:0[strong]")
+	k.Contains(result.Steps[0].FallbackFrom+">"+result.Steps[0].Model, "cheap>strong")
+}
