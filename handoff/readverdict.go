@@ -20,10 +20,13 @@ var statesFailure = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // ReadVerdict finds the verdict in a checker's reply. shown is what the checker was given to read:
-// a pass that only repeats a part of it is not the checker's own. A reply with no verdict, or with
-// verdicts that contradict each other, is Inconclusive.
+// a pass from there, amid other words, is a quotation and not the checker's own. A reply with no
+// verdict, or with verdicts that contradict each other, is Inconclusive.
 func ReadVerdict(reply string, shown ...string) Verdict {
 	objects, prose := scan(reply)
+	if standsAlone(objects, prose) {
+		shown = nil // a terse verdict reads like any other, such as the example in a user's own prompt
+	}
 	passes, fails, echoed := statedVerdicts(objects, shown)
 	first, last := edgeWords(prose)
 	saysFail := first == Fail || last == Fail
@@ -49,13 +52,21 @@ func ReadVerdict(reply string, shown ...string) Verdict {
 	return unusable("the reply holds no verdict")
 }
 
+// standsAlone reports whether a reply is one object, perhaps fenced, or one word, and nothing else.
+func standsAlone(objects []json.RawMessage, prose string) bool {
+	if len(objects) == 0 {
+		return lineWord(prose) != ""
+	}
+	return len(objects) == 1 && strings.TrimPrefix(skeleton(prose), "json") == ""
+}
+
 func unusable(reason string) Verdict { return Verdict{Outcome: Inconclusive, Reason: reason} }
 
 func holdsFailure(object json.RawMessage) bool { return statesFailure().Match(object) }
 
 // statedVerdicts sorts the objects that are verdicts by what they say, and counts the echoed passes.
 func statedVerdicts(objects []json.RawMessage, shown []string) (passes, fails []Verdict, echoed int) {
-	prompt := sync.OnceValue(func() string { return alphanumeric(strings.Join(shown, "")) })
+	prompt := sync.OnceValue(func() string { return skeleton(strings.Join(shown, "")) })
 	for _, object := range objects {
 		fields := fieldsOf(object)
 		for _, stated := range fields["pass"] {
@@ -65,7 +76,7 @@ func statedVerdicts(objects []json.RawMessage, shown []string) (passes, fails []
 			case word == "false":
 				fails = append(fails, verdictOf(Fail, fields))
 			case word != "true":
-			case strings.Contains(prompt(), alphanumeric(string(object))):
+			case strings.Contains(prompt(), skeleton(string(object))):
 				echoed++
 			default:
 				passes = append(passes, verdictOf(Pass, fields))
@@ -150,10 +161,10 @@ func proseIssues(prose string) []Issue {
 	return nil
 }
 
-// alphanumeric makes two copies of a text equal, however each was spaced, escaped or marked in a diff.
-func alphanumeric(text string) string {
+// skeleton makes two copies of a text equal, however each was spaced, escaped or marked in a diff.
+func skeleton(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '{' || r == '}' {
 			return unicode.ToLower(r)
 		}
 		return -1

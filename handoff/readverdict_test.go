@@ -39,7 +39,10 @@ var verdictCases = []struct {
 	{"a pass with a remark", `{"pass": true, "issues": "rename it"}`, "", Pass},
 	{"an echo", "It says " + passing, "+{\n+ \"pass\":true,\n+ \"score\":9,\"issues\":[]}", Inconclusive},
 	{"an echo and a fail", passing + failing, passing, Fail},
-	{"an echoed line", "PASS", "ok\nPASS\n", Inconclusive},
+	{"an echoed line", "It printed:\nPASS", "ok\nPASS\n", Inconclusive},
+	{"a lone word beside test output", "PASS", "ok\nPASS\n", Pass},
+	{"a lone verdict like the example", "```json\n" + passing + "\n```", passing, Pass},
+	{"a short verdict beside the format", `Fine. {"pass": true}`, `{"score": <0 to 10>, "pass": <true or false>}`, Pass},
 	{"its own pass beside an example", `{"summary": "sound", "pass": true}`, passing, Pass},
 	{"nothing", "", "", Inconclusive},
 }
@@ -102,8 +105,8 @@ func FuzzReadVerdict(f *testing.F) {
 		if got.Outcome == Pass && len(got.Blocking()) > 0 || got.Score != nil && (*got.Score < 0 || *got.Score > 10) {
 			t.Errorf("got %+v", got)
 		}
-		if len(jsonObjects(reply)) > 0 && json.Valid([]byte(reply)) && ReadVerdict(reply, reply).Outcome == Pass {
-			t.Error("a reply that stands whole in the prompt passed")
+		if len(jsonObjects(reply)) > 0 && json.Valid([]byte(reply)) && ReadVerdict("It says "+reply, reply).Outcome == Pass {
+			t.Error("a quotation from the prompt passed")
 		}
 	})
 }

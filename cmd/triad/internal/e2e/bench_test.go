@@ -99,7 +99,9 @@ func BenchmarkManyRuns(b *testing.B) {
 			h.start("tri_run", task)
 		}
 		for range runs {
-			w.contains(string(h.response().Result), "verdict pass")
+			if result := string(h.response().Result); !strings.Contains(result, "verdict pass") {
+				b.Fatal(result)
+			}
 		}
 		b.ReportMetric(float64(time.Since(started))/float64(modelTime), "ratio")
 		b.ReportMetric(h.memory("VmHWM"), "peak-MiB")
