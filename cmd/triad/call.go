@@ -17,7 +17,8 @@ The guards on tri_config hold, and a result past inlineBytes is shortened.`,
 		Example: `  triad call tri_config '{"action":"presets"}'
   triad call team_roles
   triad call team_delegate - < job.json`,
-		Args: takes(1, 2, "a tool's name, and its arguments as one JSON object in quotes"),
+		Args:              takes(1, 2, "a tool's name, and its arguments as one JSON object in quotes"),
+		ValidArgsFunction: a.completeFirst(toolNames),
 		RunE: func(cmd *cobra.Command, words []string) error {
 			arguments, err := textOrStdin(append(words, "{}")[1], "the JSON", messageLimit)
 			if err != nil {

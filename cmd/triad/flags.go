@@ -2,7 +2,6 @@ package main
 
 import (
 	"math"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -12,10 +11,7 @@ import (
 )
 
 func (a *app) workspaceFlag(cmd *cobra.Command) {
-	cmd.Flags().Func("workspace", "the `DIR` that paths are relative to (default: the working directory)", func(dir string) (err error) {
-		a.options.Workspace, err = filepath.Abs(dir)
-		return err
-	})
+	cmd.Flags().StringVar(&a.options.Workspace, "workspace", "", "the `DIR` that paths are relative to (default: the host's project, else the working directory)")
 	_ = cmd.MarkFlagDirname("workspace")
 }
 

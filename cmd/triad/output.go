@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/term"
 
+	"triad/cmd/triad/internal/ask"
 	"triad/cmd/triad/internal/show"
 	"triad/engine"
 	"triad/engine/api"
@@ -80,7 +81,7 @@ func (a *app) refuse(err error) {
 		refused = refusal{api.Error{Kind: "invalid_argument", Message: err.Error()}, engine.ExitUsage}
 		if e, failed := engine.New(a.options); failed == nil && e.Explain(err).Kind != "internal" {
 			refused.reason = e.Explain(err)
-		} else if errors.Is(err, errTerminated) {
+		} else if errors.Is(err, errTerminated) || errors.Is(err, ask.ErrStopped) {
 			refused.reason.Kind, refused.exit = api.StatusInterrupted, engine.ExitUnsettled
 		}
 	}

@@ -33,6 +33,7 @@ Ctrl-C cancels the run and prints what it had; "triad runs resume" carries it on
 	})
 	listFlag(cmd, &args.Files, "files", "several such `PATHS`, separated by commas")
 	cmd.Flags().StringVar(&args.OutputFile, "output-file", "", "write the product to a new file at this `PATH`")
+	_ = cmd.RegisterFlagCompletionFunc("layers", a.complete(layerIDs))
 	a.runFlags(cmd, &args.RunArgs)
 	return cmd
 }

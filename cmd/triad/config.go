@@ -1,0 +1,61 @@
+package main
+
+import (
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"triad/cmd/triad/internal/show"
+	"triad/engine/api"
+)
+
+func (a *app) configCommand() *cobra.Command {
+	return family("config", "Show, check and import the config", &cobra.Command{
+		Use: "show", Short: "Print the config in force, with its defaults and without keys", Example: "  triad config show", Args: noArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			reply, err := a.tool(cmd.Context(), "tri_config", api.ConfigArgs{Action: "show"})
+			if err != nil {
+				return err
+			}
+			reply.Text = strings.TrimSuffix(strings.TrimPrefix(reply.Text, "```yaml\n"), "```")
+			return a.printReply(reply)
+		},
+	}, &cobra.Command{
+		Use: "validate", Short: "Check the config, and exit 2 if it is broken", Example: "  triad config validate", Args: noArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.printTool(cmd.Context(), "tri_config", api.ConfigArgs{Action: "validate"})
+		},
+	}, &cobra.Command{
+		Use: "path", Short: "Print where config.yaml is", Example: "  triad config path", Args: noArguments,
+		RunE: func(*cobra.Command, []string) error {
+			return a.print(map[string]string{"path": a.engine.ConfigPath()}, a.engine.ConfigPath())
+		},
+	}, &cobra.Command{
+		Use:     "import FILE",
+		Short:   "Merge in the settings of a DeepSeek Harness plugin",
+		Long:    "Merge in the settings of dsh-tri-model, dsh-agent-router or dsh-agent-model-router,\nand list what was dropped. A FILE of - is read from stdin.",
+		Example: "  triad config import settings.yaml",
+		Args:    takes(1, 1, "one file, or - for stdin"),
+		RunE:    a.importConfig,
+	})
+}
+
+func (a *app) importConfig(cmd *cobra.Command, words []string) (err error) {
+	file := os.Stdin
+	if words[0] != "-" {
+		if file, err = os.Open(words[0]); err != nil {
+			return usagef("cannot import: %w", err)
+		}
+		defer file.Close()
+	}
+	settings, err := readText(file, file.Name(), configLimit)
+	if err != nil {
+		return err
+	}
+	imported, err := a.engine.Import(cmd.Context(), []byte(settings))
+	if err != nil {
+		return err
+	}
+	return a.print(imported, show.Imported(imported))
+}

@@ -1,0 +1,82 @@
+package demo
+
+import (
+	"encoding/json"
+	"strings"
+	"sync"
+
+	"triad/adapters"
+	"triad/adapters/scripted"
+)
+
+const (
+	question   = "State the leap-year rule in one sentence."
+	firstDraft = "Every fourth year is a leap year."
+	complaint  = "It leaves out the centuries: 1900 was no leap year."
+	lastDraft  = "Every fourth year, except centuries that 400 does not divide."
+
+	wrongFix = "[ $(($1 % 4)) -eq 0 ] && [ $(($1 % 100)) -ne 0 ]"
+	rightFix = "[ $(($1 % 4)) -eq 0 ] && [ $(($1 % 100)) -ne 0 ] || [ $(($1 % 400)) -eq 0 ]"
+)
+
+// script plays the models. Each improves only when triad really passes it the complaint or the test's output.
+type script struct {
+	mu   sync.Mutex
+	said []string
+}
+
+func (s *script) reply(request scripted.Request) scripted.Reply {
+	prompt := request.Prompt()
+	switch {
+	case len(request.Tools) > 0:
+		return s.work(request)
+	case request.Model == "scripted-cheap" && strings.Contains(prompt, complaint):
+		return s.say(lastDraft, lastDraft)
+	case request.Model == "scripted-cheap":
+		return s.say(firstDraft, firstDraft)
+	case strings.Contains(prompt, lastDraft):
+		return s.say("PASS", encode(map[string]any{"pass": true, "score": 9, "issues": []string{}}))
+	}
+	return s.say("FAIL "+complaint, encode(map[string]any{"pass": false, "score": 4, "issues": []string{complaint}}))
+}
+
+// work is the agent: it reads the file, writes a fix and says so.
+func (s *script) work(request scripted.Request) scripted.Reply {
+	call := func(tool string, arguments map[string]any) scripted.Reply {
+		return scripted.Reply{ToolCalls: []adapters.ToolCall{{Name: tool, Arguments: encode(arguments)}}}
+	}
+	fix, summary := wrongFix, "Centuries are no longer leap years."
+	if strings.Contains(request.Prompt(), "FAIL 2000") {
+		fix, summary = rightFix, "Centuries are leap years only when 400 divides them."
+	}
+	switch results := request.Messages[len(request.Messages)-1].ToolResults; {
+	case len(results) == 0:
+		return call("read", map[string]any{"path": "leap.sh"})
+	case results[0].Name == "read":
+		return call("write", map[string]any{"path": "leap.sh", "content": "is_leap() {\n  " + fix + "\n}\n"})
+	}
+	return s.say(summary, summary)
+}
+
+// say answers with text, and keeps its gist for the story.
+func (s *script) say(gist, text string) scripted.Reply {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.said = append(s.said, gist)
+	return scripted.Reply{Text: text}
+}
+
+// next returns the gist of the oldest answer that the story has not told.
+func (s *script) next() (gist string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.said) > 0 {
+		gist, s.said = s.said[0], s.said[1:]
+	}
+	return gist
+}
+
+func encode(value map[string]any) string {
+	data, _ := json.Marshal(value) // strings, numbers and booleans always encode
+	return string(data)
+}

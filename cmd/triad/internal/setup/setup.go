@@ -1,0 +1,101 @@
+// Package setup is `triad init`. It changes the config only through tri_config, so each step is
+// checked, keeps the user's comments, and can be taken again.
+package setup
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"triad/cmd/triad/internal/ask"
+	"triad/cmd/triad/internal/show"
+	"triad/engine/api"
+)
+
+// Choices are the answers that flags gave.
+type Choices struct {
+	Vendor, BaseURL, Protocol, ID               string
+	Model, PlanModel, ExecuteModel, ReviewModel string
+	Host                                        string
+	NoTest                                      bool
+}
+
+// Guide takes one person, or one set of flags, through the set-up.
+type Guide struct {
+	Choices
+	// Person is nil when there is no terminal to ask at.
+	Person  *ask.Person
+	Out     io.Writer
+	Hosts   []string
+	Call    func(tool string, arguments, result any) error
+	ReadKey func(prompt string) (string, error)
+	Install func(host string, out io.Writer) error
+
+	config config
+}
+
+// Outcome is what was set up. When a model failed its test, OK is false and the layers are as they were.
+type Outcome struct {
+	OK       bool              `json:"ok"`
+	Path     string            `json:"path"`
+	Endpoint string            `json:"endpoint"`
+	Team     map[string]string `json:"team"`
+	Tests    []api.ModelHealth `json:"tests"`
+	Host     string            `json:"host,omitempty"`
+}
+
+func (o Outcome) String() string {
+	if !o.OK {
+		return "A model failed its test, so the layers are as they were. Mend the key or the model's name, and run `triad init` again."
+	}
+	var rows [][]string
+	for _, kind := range kinds() {
+		if model := o.Team[kind]; model != "" {
+			rows = append(rows, []string{"  " + kind, show.Line(model)})
+		}
+	}
+	text := "Saved in " + o.Path + ":\n" + show.Table(rows) + "Try it: triad run \"Write a haiku about rain\"\n"
+	if o.Host == "" {
+		text += "To use it from an agent host: triad install HOST\n"
+	}
+	return text
+}
+
+// Run takes every step.
+func (g *Guide) Run() (Outcome, error) {
+	g.Host = strings.ToLower(strings.TrimSpace(g.Host))
+	if g.Host != "" && g.Host != noHost && !slices.Contains(g.Hosts, g.Host) {
+		return Outcome{}, fmt.Errorf("--host %.40q is unknown; use one of %s", g.Host, strings.Join(g.Hosts, ", "))
+	}
+	if err := g.connect(); err != nil {
+		return Outcome{}, err
+	}
+	outcome, err := g.staff()
+	if err != nil || !outcome.OK {
+		return outcome, err
+	}
+	outcome.Host, err = g.register()
+	g.say("")
+	return outcome, err
+}
+
+const noHost = "none"
+
+func (g *Guide) register() (host string, err error) {
+	if host = g.Host; host == "" && g.Person != nil {
+		g.Person.List("Hosts:", g.Hosts)
+		if host, err = g.Person.Choose("Register triad in", append(slices.Clone(g.Hosts), noHost), noHost); err != nil {
+			return "", err
+		}
+	}
+	if cmp.Or(host, noHost) == noHost {
+		return "", nil
+	}
+	return host, g.Install(host, g.Out)
+}
+
+func (g *Guide) say(format string, args ...any) {
+	fmt.Fprintln(g.Out, show.Safe(fmt.Sprintf(format, args...)))
+}

@@ -1,0 +1,98 @@
+package setup
+
+import (
+	"slices"
+
+	"triad/engine/api"
+)
+
+// staff chooses the models, and puts them in the layers only once they have answered.
+func (g *Guide) staff() (Outcome, error) {
+	outcome := Outcome{Path: g.config.Path, Endpoint: g.ID, Team: map[string]string{}, Tests: []api.ModelHealth{}}
+	team, err := g.chooseTeam(g.offered())
+	if err != nil {
+		return outcome, err
+	}
+	var own []model
+	for _, kind := range kinds() {
+		if member, ok := team[kind]; ok {
+			outcome.Team[kind] = member.ID
+		}
+		if team[kind].Endpoint == g.ID && !slices.Contains(own, team[kind]) {
+			own = append(own, team[kind])
+		}
+	}
+	added, err := g.add(own)
+	if err == nil && !g.NoTest {
+		outcome.Tests, err = g.test(own)
+	}
+	if err != nil || slices.ContainsFunc(outcome.Tests, func(test api.ModelHealth) bool { return !test.OK }) {
+		g.withdraw(added)
+		return outcome, err
+	}
+	outcome.OK = true
+	return outcome, g.writeLayers(outcome.Team)
+}
+
+func (g *Guide) add(models []model) (added []string, err error) {
+	for _, m := range models {
+		if g.config.model(m.ID).ID != "" {
+			continue
+		}
+		if _, err := g.edit(api.ConfigArgs{Action: "add-model", ID: m.ID, Spec: map[string]any{"endpoint": m.Endpoint, "model": m.Model}}); err != nil {
+			return added, err
+		}
+		added = append(added, m.ID)
+	}
+	return added, nil
+}
+
+// withdraw keeps a mistyped model from joining a default team, and from failing every later `triad doctor`.
+func (g *Guide) withdraw(ids []string) {
+	for _, id := range slices.Backward(ids) {
+		if _, err := g.edit(api.ConfigArgs{Action: "remove-model", ID: id}); err != nil {
+			g.say("The model %s stays in the config: %v", id, err)
+		}
+	}
+}
+
+func (g *Guide) test(models []model) ([]api.ModelHealth, error) {
+	tests := []api.ModelHealth{}
+	for _, m := range models {
+		var checkup api.DoctorResult
+		if err := g.Call("tri_doctor", api.DoctorArgs{Model: m.ID}, &checkup); err != nil {
+			return tests, err
+		}
+		for _, test := range checkup.Models {
+			if tests = append(tests, test); test.OK {
+				g.say("%s answered in %d ms.", test.ID, test.Ms)
+			} else {
+				g.say("%s failed: %s", test.ID, test.Error)
+			}
+		}
+	}
+	return tests, nil
+}
+
+// writeLayers changes only the model of each kind's first layer, so prompts, gates and an unchanged panel stay.
+func (g *Guide) writeLayers(team map[string]string) error {
+	for _, kind := range kinds() {
+		present, id := g.config.layer(kind), team[kind]
+		if id == "" || present.lead() == id && !slices.Contains(g.config.Defaults, "layers") {
+			continue
+		}
+		change := api.ConfigArgs{Action: "update-layer", ID: present.ID, Spec: map[string]any{"model": id}}
+		if present.ID == "" {
+			change.Action, change.Spec["kind"] = "add-layer", kind
+			if writer := g.config.layer("execute"); kind == "plan" {
+				change.Index = new(0)
+			} else if kind == "review" && writer.ID != "" {
+				change.Spec["gate"] = map[string]any{"reworkTo": writer.ID}
+			}
+		}
+		if _, err := g.edit(change); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package show
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"triad/engine/api"
+)
+
+const (
+	toTheMinute = "2006-01-02 15:04"
+	titleRunes  = 50
+	// passedShown keeps the statistics to a screen; --json has every run.
+	passedShown = 10
+)
+
+// Runs is the run history as a table.
+func Runs(runs []api.RunSummary) string {
+	if len(runs) == 0 {
+		return "No runs."
+	}
+	rows := [][]string{{"RUN", "STARTED", "TOOL", "STATE", "COST", "TASK"}}
+	for _, run := range runs {
+		title := []rune(Line(run.Title))
+		if len(title) > titleRunes {
+			title = append(title[:titleRunes], '…')
+		}
+		rows = append(rows, []string{run.RunID, run.Created.Local().Format(toTheMinute), run.Tool, state(run), Cost(run.Cost), string(title)})
+	}
+	return Table(rows)
+}
+
+func state(run api.RunSummary) string {
+	if run.Verdict == "" {
+		return run.Status
+	}
+	return run.Status + ", " + run.Verdict
+}
+
+// Stats is the spend of the last days, or of all for zero.
+func Stats(stats api.Stats, days int) string {
+	period := "All time"
+	if days > 0 {
+		period = "Last " + count(days, "day")
+	}
+	today := Cost(stats.Today.Cost)
+	if stats.DailyBudget > 0 {
+		today += fmt.Sprintf(" of a daily cap of %g", stats.DailyBudget)
+	}
+	rows := [][]string{{"Today", today}, {period, fmt.Sprintf("%s for %s, %d passed", Cost(stats.Total.Cost), count(stats.Runs, "run"), len(stats.Passed))}}
+	if len(stats.Passed) > 0 {
+		perPass := stats.Total.Cost
+		perPass.Amount = stats.CostPerPass
+		rows = append(rows, []string{"For each pass", Cost(perPass) + ", other runs' spend included"})
+	}
+	text := Table(rows) + spends("DAY", stats.Days) + spends("MODEL", stats.Models)
+	if len(stats.Passed) > passedShown {
+		return text + fmt.Sprintf("\nThe last %d passed runs (--json lists all):\n", passedShown) + Runs(stats.Passed[:passedShown])
+	} else if len(stats.Passed) > 0 {
+		return text + "\nPassed runs:\n" + Runs(stats.Passed)
+	}
+	return text
+}
+
+func spends(heading string, list []api.NamedSpend) string {
+	if len(list) == 0 {
+		return ""
+	}
+	rows := [][]string{{heading, "CALLS", "TOKENS", "COST"}}
+	for _, spend := range list {
+		rows = append(rows, []string{Line(spend.Name), strconv.Itoa(spend.Calls), tokens(spend.Usage), Cost(spend.Cost)})
+	}
+	return "\n" + Table(rows)
+}
+
+// Pruned says what a prune removed.
+func Pruned(pruned api.Pruned) string {
+	return fmt.Sprintf("Pruned %s and freed %s. The ledger is kept, and so is what can be resumed or undone.", count(pruned.Runs, "run"), count(pruned.Bytes, "byte"))
+}
+
+// Action is what the result of a cancel, an apply or an undo says, whichever tool started the run.
+type Action struct {
+	api.RunInfo
+	Changes api.Changes
+	Result  struct{ Changes api.Changes }
+}
+
+// Describe says what the action did.
+func (a Action) Describe(action string) string {
+	if action == "cancel" && a.Status != api.StatusCancelled {
+		return fmt.Sprintf("Run %s had already ended, and is %s.", a.RunID, a.Status)
+	}
+	if action == "cancel" {
+		return fmt.Sprintf("Run %s is cancelled; it cost %s.\n`triad runs resume %[1]s` carries it on.", a.RunID, Cost(a.Cost))
+	}
+	var files []string
+	for _, file := range slices.Concat(a.Changes.Files, a.Result.Changes.Files) {
+		files = append(files, Line(file))
+	}
+	verb := map[string]string{"apply": "Applied", "undo": "Undid"}[action]
+	heading := fmt.Sprintf("%s the patch of run %s in %s", verb, a.RunID, a.Workspace)
+	return strings.TrimPrefix(section(heading, files), "\n") + section("Warnings", a.Warnings)
+}

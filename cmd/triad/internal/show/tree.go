@@ -1,0 +1,79 @@
+package show
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"triad/engine/api"
+)
+
+// Tree is a run's graph, with the requests of those boxes whose requests were asked for.
+type Tree struct {
+	api.Graph
+	Requests map[string][]api.Request `json:"requests,omitempty"`
+}
+
+func (t Tree) String() string {
+	text := fmt.Sprintf("%s\n%s · %s · %s · %s\n", Line(t.Title), t.RunID, t.Tool, state(t.RunSummary), t.Created.Local().Format(toTheMinute))
+	if t.Workspace != "" {
+		text += "Workspace: " + Line(t.Workspace) + "\n"
+	}
+	if t.Error != nil {
+		text += "Stopped (" + t.Error.Kind + "): " + Line(t.Error.Message) + "\n"
+	}
+	children := map[string][]api.Box{}
+	for _, box := range t.Boxes {
+		children[box.Parent] = append(children[box.Parent], box)
+	}
+	rows := [][]string{{"STEP", "MODEL", "STATUS", "TIME", "TOKENS", "COST"}}
+	rows = append(rows, t.branches(children, "", "")...)
+	rows = append(rows, []string{"total", "", "", "", tokens(t.Usage), Cost(t.Cost)})
+	text += "\n" + Table(rows)
+	if len(t.Actions) > 0 {
+		text += fmt.Sprintf("\nYou can: triad runs %s %s\n", strings.Join(t.Actions, "|"), t.RunID)
+	}
+	return text
+}
+
+func (t Tree) branches(children map[string][]api.Box, parent, indent string) (rows [][]string) {
+	boxes := children[parent]
+	for i, box := range boxes {
+		fork, stem := "├─ ", "│  "
+		if i == len(boxes)-1 {
+			fork, stem = "└─ ", "   "
+		}
+		name := Line(box.Name)
+		if box.Rework {
+			name += " (rework)"
+		}
+		row := []string{indent + fork + name, Line(box.Model), Line(box.Status), duration(box.Ms), "", ""}
+		if box.Calls > 0 {
+			row[4], row[5] = tokens(box.Usage), Cost(box.Cost)
+		}
+		rows = append(append(rows, row), t.requests(box, indent+stem)...)
+		rows = append(rows, t.branches(children, box.Key, indent+stem)...)
+	}
+	return rows
+}
+
+func (t Tree) requests(box api.Box, indent string) (rows [][]string) {
+	requests, asked := t.Requests[box.Key]
+	if hidden := box.Calls - len(requests); asked && hidden > 0 {
+		rows = append(rows, []string{fmt.Sprintf("%s· %d earlier, past historyLimit", indent, hidden), "", "", "", "", ""})
+	}
+	for _, request := range requests {
+		used, cost := "unknown", api.Cost{Amount: request.Cost, Currency: request.Currency}
+		if request.Usage != nil {
+			used = tokens(*request.Usage)
+		}
+		if request.Estimated {
+			cost.EstimatedCalls = 1
+		}
+		rows = append(rows, []string{
+			indent + "· " + request.Started.Local().Format("15:04:05"), Line(request.Endpoint + "/" + request.Model),
+			Line(cmp.Or(request.Failure, request.State)), duration(request.Ms), used, Cost(cost),
+		})
+	}
+	return rows
+}

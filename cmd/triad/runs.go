@@ -1,0 +1,172 @@
+package main
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"triad/cmd/triad/internal/show"
+	"triad/engine/api"
+)
+
+func (a *app) runsCommand() *cobra.Command {
+	return family("runs", "Look at past runs, and cancel, resume, apply or undo them",
+		a.listCommand(), a.showCommand(),
+		a.actionCommand("cancel", "Stop a run, in whichever process it is"), a.resumeCommand(),
+		a.actionCommand("apply", "Write a finished run's patch into its workspace"),
+		a.actionCommand("undo", "Restore the files that a run's patch changed"),
+		a.statsCommand(), a.pruneCommand())
+}
+
+func (a *app) listCommand() *cobra.Command {
+	var limit int
+	var before string
+	cmd := &cobra.Command{
+		Use: "list", Aliases: []string{"ls"}, Short: "List the newest runs", Args: noArguments,
+		Example: "  triad runs list\n  triad runs list --limit 100 --before RUN",
+		RunE: func(*cobra.Command, []string) error {
+			if limit < 1 {
+				return usagef("--limit must be 1 or more")
+			}
+			list, err := a.engine.Runs(limit, before)
+			if err != nil {
+				return err
+			}
+			return a.print(list, show.Runs(list.Runs))
+		},
+	}
+	cmd.Flags().IntVar(&limit, "limit", 20, "list at most `N` runs")
+	cmd.Flags().StringVar(&before, "before", "", "list the runs that are older than this `RUN`")
+	_ = cmd.RegisterFlagCompletionFunc("before", a.complete(runIDs))
+	return cmd
+}
+
+func (a *app) statsCommand() *cobra.Command {
+	var days int
+	cmd := &cobra.Command{
+		Use: "stats", Short: "Sum the spend by day and model, and for each passed run", Args: noArguments,
+		Example: "  triad runs stats\n  triad runs stats --days 0",
+		RunE: func(*cobra.Command, []string) error {
+			if days < 0 || days > mostDays {
+				return usagef("--days must be from 1 to %d, or 0 for all", mostDays)
+			}
+			stats, err := a.engine.Stats(days)
+			if err != nil {
+				return err
+			}
+			return a.print(stats, show.Stats(stats, days))
+		},
+	}
+	cmd.Flags().IntVar(&days, "days", 30, "sum the last `N` days, or all for 0")
+	return cmd
+}
+
+func (a *app) pruneCommand() *cobra.Command {
+	var olderThan string
+	cmd := &cobra.Command{
+		Use: "prune", Short: "Drop the detail and the files of old runs", Args: noArguments,
+		Long:    "Drop the detail and the files of old runs. The ledger is kept, and so is every run\nthat can still be resumed or undone.",
+		Example: "  triad runs prune\n  triad runs prune --older-than 7d",
+		RunE: func(*cobra.Command, []string) error {
+			age, err := parseAge(olderThan)
+			if err != nil {
+				return err
+			}
+			pruned, err := a.engine.Prune(age)
+			if err != nil {
+				return err
+			}
+			return a.print(pruned, show.Pruned(pruned))
+		},
+	}
+	cmd.Flags().StringVar(&olderThan, "older-than", "30d", "the `AGE` past which a run goes, such as 7d or 12h")
+	return cmd
+}
+
+// mostDays is a century, well inside what a time.Duration holds.
+const mostDays = 36500
+
+// parseAge adds days to Go's durations. A bare number is refused, since its unit would be a guess.
+func parseAge(text string) (time.Duration, error) {
+	text = strings.ToLower(strings.ReplaceAll(text, " ", ""))
+	if number, ok := strings.CutSuffix(text, "d"); ok {
+		if days, err := strconv.ParseFloat(number, 64); err == nil && days >= 0 && days <= mostDays {
+			return time.Duration(days * float64(day)), nil
+		}
+	} else if age, err := time.ParseDuration(text); err == nil && age >= 0 {
+		return age, nil
+	}
+	return 0, usagef("--older-than %.40q is no age; give a number and a unit, such as 30d, 12h or 90m", text)
+}
+
+// aboutRun is a command whose one argument is a run's id.
+func (a *app) aboutRun(verb, short string, do func(cmd *cobra.Command, runID string) error) *cobra.Command {
+	return &cobra.Command{
+		Use: verb + " RUN", Short: short, Example: "  triad runs " + verb + " RUN",
+		Args:              takes(1, 1, "one run's id, from `triad runs list`"),
+		ValidArgsFunction: a.completeFirst(runIDs),
+		RunE:              func(cmd *cobra.Command, words []string) error { return do(cmd, words[0]) },
+	}
+}
+
+func (a *app) showCommand() *cobra.Command {
+	var requests, result bool
+	cmd := a.aboutRun("show", "Draw a run as a tree, with each step's model, time and cost", func(cmd *cobra.Command, runID string) error {
+		if result {
+			return a.printTool(cmd.Context(), "tri_job", api.JobArgs{RunID: runID})
+		}
+		return a.printTree(runID, requests)
+	})
+	cmd.Example += "\n  triad runs show RUN --requests\n  triad runs show RUN --result"
+	cmd.Flags().BoolVar(&requests, "requests", false, "list each step's requests, up to historyLimit")
+	cmd.Flags().BoolVar(&result, "result", false, "print the run's result instead, waiting for it if need be")
+	cmd.MarkFlagsMutuallyExclusive("requests", "result")
+	return cmd
+}
+
+func (a *app) printTree(runID string, withRequests bool) error {
+	graph, err := a.engine.Graph(runID)
+	if err != nil {
+		return err
+	}
+	tree := show.Tree{Graph: graph, Requests: map[string][]api.Request{}}
+	for _, box := range graph.Boxes {
+		if !withRequests || box.Calls == 0 {
+			continue
+		}
+		detail, err := a.engine.Box(graph.RunID, box.Key)
+		if err != nil {
+			return err
+		}
+		tree.Requests[box.Key] = detail.Requests
+	}
+	return a.print(tree, tree.String())
+}
+
+func (a *app) resumeCommand() *cobra.Command {
+	job := api.JobArgs{Action: "resume"}
+	cmd := a.aboutRun("resume", "Carry on a stopped run, without paying again for what it finished", func(cmd *cobra.Command, runID string) error {
+		job.RunID = runID
+		return a.printTool(cmd.Context(), "tri_job", job)
+	})
+	cmd.Example += "\n  triad runs resume RUN --budget 1.50"
+	budgetFlag(cmd, &job.Budget)
+	return cmd
+}
+
+// actionCommand exits 0 when the action was carried out, whatever the run's own verdict.
+func (a *app) actionCommand(action, short string) *cobra.Command {
+	return a.aboutRun(action, short, func(cmd *cobra.Command, runID string) error {
+		reply, err := a.tool(cmd.Context(), "tri_job", api.JobArgs{Action: action, RunID: runID})
+		if err != nil {
+			return err
+		}
+		result := decode[show.Action](reply)
+		if reply.IsError || result.Status == api.StatusRunning || result.Status == api.StatusInterrupted {
+			return a.printReply(reply)
+		}
+		return a.print(reply.Structured, result.Describe(action))
+	})
+}
