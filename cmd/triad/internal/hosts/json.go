@@ -50,17 +50,14 @@ func parseJSON(text string) (hujson.Value, error) {
 	if empty, err := hujson.Parse([]byte(endLine(text) + "{}\n")); err == nil {
 		return empty, nil
 	}
-	root, err := hujson.Parse([]byte(endLine(text)))
-	if err != nil {
-		return root, fmt.Errorf("%s", strings.TrimPrefix(err.Error(), "hujson: "))
-	}
-	return root, nil
+	return hujson.Parse([]byte(endLine(text)))
 }
 
 // setJSON makes the objects on the way to path. indent is that of the line where at starts.
 func setJSON(at *hujson.Value, path []string, value any, indent, step string) error {
 	if len(path) == 0 {
 		literal, err := hujson.Parse([]byte(inline(value)))
+		keepComments(at.Value, literal.Value)
 		at.Value = literal.Value
 		return err
 	}
@@ -73,6 +70,19 @@ func setJSON(at *hujson.Value, path []string, value any, indent, step string) er
 	}
 	inner := memberIndent(object, indent+step)
 	return setJSON(member(object, path[0], indent, inner), path[1:], value, inner, step)
+}
+
+// keepComments moves the comments and line breaks of a list to the one that replaces it.
+func keepComments(from, to hujson.ValueTrimmed) {
+	old, wasList := from.(*hujson.Array)
+	list, isList := to.(*hujson.Array)
+	if !wasList || !isList {
+		return
+	}
+	for i, item := range old.Elements[:min(len(old.Elements), len(list.Elements))] {
+		list.Elements[i].BeforeExtra, list.Elements[i].AfterExtra = item.BeforeExtra, item.AfterExtra
+	}
+	list.AfterExtra = old.AfterExtra
 }
 
 // member finds the last member of a name, which is the one that counts, or appends it as null.

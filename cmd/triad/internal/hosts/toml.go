@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
 )
 
 // tomlFile is Codex's config. The library cannot write a file back as it was, so edits replace or
@@ -46,7 +47,7 @@ func setTOML(text string, path []string, value any) string {
 			continue
 		}
 		if last = i; !s.header && s.path[0] == key {
-			return text[:s.start] + assignment + text[s.end:]
+			return text[:s.start] + commentsIn(text[s.start:s.end]) + assignment + text[s.end:]
 		}
 	}
 	if last >= 0 {
@@ -56,6 +57,26 @@ func setTOML(text string, path []string, value any) string {
 		text += "\n"
 	}
 	return text + "[" + strings.Join(table, ".") + "]\n" + assignment
+}
+
+// commentsIn gives each comment of a statement a line of its own.
+func commentsIn(statement string) string {
+	var comments strings.Builder
+	var collect func(*unstable.Node)
+	collect = func(node *unstable.Node) {
+		for ; node != nil; node = node.Next() {
+			if node.Kind == unstable.Comment {
+				comments.WriteString(endLine(string(node.Data)))
+			}
+			collect(node.Child())
+		}
+	}
+	parser := unstable.Parser{KeepComments: true}
+	parser.Reset([]byte(statement))
+	for parser.NextExpression() {
+		collect(parser.Expression())
+	}
+	return comments.String()
 }
 
 // statement is a table's header, an assignment, or with no path a comment or a blank line.

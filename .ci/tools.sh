@@ -1,0 +1,26 @@
+# shellcheck shell=bash
+# Sourced by every script here: goes to the top of the checkout and puts the pinned programs on PATH.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+cache=${TRIAD_CI_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/triad-ci}
+export TINY_MODEL_DIR=$cache/tiny-model
+
+declare -A pins=(
+  [golangci-lint]=2.12.2
+  [nodejs]=24
+  [ollama]=0.24.0
+  [huggingface_hub]=2.8.0
+  [deepseek-harness-runtime-bin]=0.2.1rc2
+  [@modelcontextprotocol/inspector]=2.12.0
+  [@openai/codex]=0.177.3
+  [@google/gemini-cli]=0.72.0
+  [opencode-ai]=1.19.5
+)
+
+# The name holds the version, so a new pin is installed afresh.
+folder_of() { echo "$cache/${1##*/}-${pins[$1]}"; }
+
+for package in "${!pins[@]}"; do
+  PATH=$(folder_of "$package")/exposed:$PATH
+done
+export PATH=$PATH:/usr/sbin

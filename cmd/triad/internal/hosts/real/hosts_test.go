@@ -1,0 +1,144 @@
+//go:build hosts
+
+package real_test
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"triad/adapters/scripted"
+	"triad/engine/api"
+)
+
+// call is what a host's model asks for next; the zero call ends its turn.
+type call struct{ tool, arguments string }
+
+func inOrder(calls ...call) func([]string) call {
+	return func(results []string) call { return append(calls, call{})[len(results)] }
+}
+
+// drive registers triad in the host and runs it. It returns the tool results that the host sent its model.
+func (h agentHost) drive(u *user, next func(results []string) call) []string {
+	u.t.Helper()
+	need(u.t, h.name)
+	var mu sync.Mutex
+	var seen []string
+	model := scripted.Start(func(request scripted.Request) scripted.Reply {
+		if len(request.Tools) == 0 {
+			return scripted.Reply{Text: "A title"}
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		seen = toolResults(request)
+		c := next(seen)
+		if c.tool == "" {
+			return scripted.Reply{Text: "Finished."}
+		}
+		reply := calling(h.prefix+c.tool, c.arguments)
+		reply.Namespace = h.namespace
+		return reply
+	})
+	defer model.Close()
+
+	h.before(u, model.URL)
+	contains(u.t, u.triad("", "install", h.name), "Registered triad")
+	if h.after != nil {
+		h.after(u)
+	}
+	contains(u.t, u.triad("", "install", h.name), "already registered")
+	version, _ := u.run("", h.name, "--version")
+	u.t.Log(h.name, strings.TrimSpace(version))
+	stdout, stderr := u.run("", h.name, h.command...)
+
+	mu.Lock()
+	defer mu.Unlock()
+	if len(seen) == 0 || next(seen).tool != "" {
+		u.t.Fatalf("%s stopped after these results: %q\n%s\n%s", h.name, seen, stdout, stderr)
+	}
+	return seen
+}
+
+func toolResults(request scripted.Request) (texts []string) {
+	for _, message := range request.Messages {
+		for _, result := range message.ToolResults {
+			texts = append(texts, result.Text)
+		}
+	}
+	return texts
+}
+
+func notInShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("left to .ci/hosts")
+	}
+}
+
+func TestDSHRunsDelegatesAndOrchestrates(t *testing.T) {
+	u := team{keyField: "envKey: DEEPSEEK_API_KEY"}.user(t)
+	results := dsh().drive(u, inOrder(
+		call{"tri_run", runArguments}, call{"team_delegate", delegateArguments}, call{"agent_orchestrate", orchestrateArguments}))
+
+	checkPassed(t, results[0])
+	delegated := decode[api.DelegateResult](t, results[1])
+	if delegated.Accepted == nil || !*delegated.Accepted || !delegated.Changes.Applied {
+		t.Errorf("team_delegate was not accepted and applied:\n%s", results[1])
+	}
+	contains(t, results[2], `"verdict":"passed"`, `"canAccept":true`)
+	u.checkChanges()
+}
+
+func TestOtherHostsRun(t *testing.T) {
+	notInShort(t)
+	for _, h := range []agentHost{codex(), gemini(), opencode()} {
+		t.Run(h.name, func(t *testing.T) {
+			checkPassed(t, h.drive(team{}.user(t), inOrder(call{"tri_run", runArguments}))[0])
+		})
+	}
+}
+
+// A result that triad shortens says where the rest is. One that the host shortens does not.
+func TestHostsShowAShortenedResultWhole(t *testing.T) {
+	notInShort(t)
+	hostsMark := regexp.MustCompile(`(?i)(bytes|tokens|characters|chars|lines) (truncated|omitted)|omitted \d+|output too large|output was truncated`)
+	for _, h := range []agentHost{dsh(), codex(), gemini(), opencode()} {
+		t.Run(h.name, func(t *testing.T) {
+			u := team{draft: strings.Repeat("It rains and rains on the old tin roof.\n", 3000)}.user(t)
+			result := h.drive(u, inOrder(call{"tri_run", runArguments}))[0]
+			t.Logf("the model was sent %d bytes", len(result))
+			contains(t, result, "tri_job")
+			if mark := hostsMark.FindString(result); mark != "" {
+				t.Errorf("%s cut the result: %q", h.name, mark)
+			}
+		})
+	}
+}
+
+func TestDSHFollowsNextPastItsTimeout(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
+	waitCall := regexp.MustCompile(`\{[^{}]*"poll":\s*\d+[^{}]*\}`)
+	started := time.Now()
+	results := dsh().drive(team{delay: 30 * time.Second}.user(t), func(results []string) call {
+		if len(results) == 0 {
+			return call{"tri_run", runArguments}
+		}
+		if arguments := waitCall.FindString(results[len(results)-1]); arguments != "" {
+			return call{"tri_job", arguments}
+		}
+		return call{}
+	})
+	t.Logf("%d calls in %s", len(results), time.Since(started).Round(time.Second))
+	contains(t, results[0], "running", "tri_job")
+	checkPassed(t, results[len(results)-1])
+}
+
+// checkPassed takes a result of tri_run as text or as JSON.
+func checkPassed(t *testing.T, result string) {
+	t.Helper()
+	contains(t, result, product)
+	head, _, _ := strings.Cut(result, product)
+	contains(t, head, "done", "pass")
+}
