@@ -54,7 +54,7 @@ type call struct {
 }
 
 // Call carries out a request. A refusal or a failure is a Reply too. Cancelling ctx cancels a run
-// that this call started, and otherwise only ends the wait.
+// that this call started, or resumed with ToTheEnd, and otherwise only ends the wait.
 func (e *Engine) Call(ctx context.Context, request Request) Reply {
 	c := &call{Engine: e, Request: request, arrived: time.Now(), style: render.StyleOf(request.Tool, "", "")}
 	reply, err := c.answer(ctx)
@@ -72,7 +72,9 @@ func (e *Engine) Explain(err error) api.Error {
 func (c *call) answer(ctx context.Context) (reply Reply, err error) {
 	defer run.Recover(&err)
 	result, err := c.dispatch(ctx)
-	if err != nil {
+	if err != nil && c.AsUser {
+		return reply, err // a person wrote no JSON, so an example of it is no help
+	} else if err != nil {
 		return reply, withExample(c.Tool, err)
 	}
 	if ofRun, ok := result.(api.Result); ok {

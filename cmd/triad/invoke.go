@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"triad/cmd/triad/internal/ask"
 	"triad/cmd/triad/internal/show"
 	"triad/engine"
 	"triad/engine/api"
@@ -16,8 +17,6 @@ import (
 
 // answerWithin is how long a call gets to return once its engine is closed.
 const answerWithin = 200 * time.Millisecond
-
-var errTerminated = errors.New("stopped by a signal; `triad runs list` shows what can be resumed")
 
 // terminations are the signals that end triad without cancelling its runs.
 func terminations() []os.Signal {
@@ -65,6 +64,9 @@ func (a *app) invoke(ctx context.Context, request engine.Request) (engine.Reply,
 	go func(e *engine.Engine) { replies <- e.Call(ctx, request) }(a.engine)
 	select {
 	case reply := <-replies:
+		if ctx.Err() != nil && decode[api.RunInfo](reply).RunID == "" {
+			return reply, ask.ErrStopped
+		}
 		return reply, nil
 	case <-terminated.Done():
 		return a.interrupt(ctx, replies)
@@ -84,7 +86,7 @@ func (a *app) interrupt(ctx context.Context, replies <-chan engine.Reply) (engin
 	}
 	var err error
 	if a.engine, err = engine.New(a.options); err != nil || run.RunID == "" {
-		return engine.Reply{}, errors.Join(errTerminated, err)
+		return engine.Reply{}, errors.Join(ask.ErrStopped, err)
 	}
 	arguments, err := json.Marshal(api.JobArgs{RunID: run.RunID})
 	return a.engine.Call(ctx, engine.Request{Tool: "tri_job", Arguments: arguments, Wait: new(time.Duration(0)), Whole: true}), err

@@ -2,7 +2,6 @@
 package main
 
 import (
-	"errors"
 	"os"
 	"os/signal"
 	"syscall"
@@ -17,9 +16,11 @@ func main() {
 	// signal instead would pass that on to the user's commands.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	a := &app{}
-	err := errors.Join(a.root().Execute(), a.close())
-	if err != nil {
+	if err := a.root().Execute(); err != nil {
 		a.refuse(err)
+	}
+	if err := a.close(); err != nil {
+		note("triad: %v", err)
 	}
 	os.Exit(a.exit)
 }

@@ -1,14 +1,12 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"strings"
 
 	"golang.org/x/term"
 
-	"triad/cmd/triad/internal/ask"
 	"triad/cmd/triad/internal/show"
 	"triad/engine"
 	"triad/engine/api"
@@ -56,37 +54,5 @@ func (a *app) printReply(reply engine.Reply) error {
 func noteNext(next *api.Next) {
 	if next != nil && next.Arguments.Action != "wait" {
 		note("Next: triad runs %s %s", next.Arguments.Action, next.Arguments.RunID)
-	}
-}
-
-// refusal is a call that the engine did not carry out.
-type refusal struct {
-	reason api.Error
-	exit   int
-}
-
-func (r refusal) Error() string { return r.reason.Message }
-
-func refusalOf(reply engine.Reply) error {
-	if info := decode[api.RunInfo](reply); reply.IsError && info.RunID == "" && info.Error != nil {
-		return refusal{*info.Error, reply.Exit}
-	}
-	return nil
-}
-
-// refuse reports the error that ended a command.
-func (a *app) refuse(err error) {
-	refused, fromTool := errors.AsType[refusal](err)
-	if !fromTool {
-		refused = refusal{api.Error{Kind: "invalid_argument", Message: err.Error()}, engine.ExitUsage}
-		if e, failed := engine.New(a.options); failed == nil && e.Explain(err).Kind != "internal" {
-			refused.reason = e.Explain(err)
-		} else if errors.Is(err, errTerminated) || errors.Is(err, ask.ErrStopped) {
-			refused.reason.Kind, refused.exit = api.StatusInterrupted, engine.ExitUnsettled
-		}
-	}
-	a.exit = refused.exit
-	if !a.json || show.JSON(os.Stdout, api.Refusal{Status: api.StatusError, Error: refused.reason}) != nil {
-		note("triad: %s", refused.reason.Message)
 	}
 }

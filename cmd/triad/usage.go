@@ -7,12 +7,15 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"triad/engine"
+	"triad/engine/api"
 )
 
-// usageError is a mistake in how a command was called.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+// usagef refuses a mistake in how a command was called.
+func usagef(format string, args ...any) error {
+	return refusal{api.Error{Kind: invalidArgument, Message: fmt.Errorf(format, args...).Error()}, engine.ExitUsage}
+}
 
 func (a *app) badFlag(cmd *cobra.Command, err error) error {
 	a.json = slices.Contains(os.Args, "--json") // parsing stopped at the bad flag

@@ -146,9 +146,14 @@ func (r *Runner) start(ctx context.Context, wanted journal.NewRun, arguments Arg
 		return result, err
 	}
 	// Only the call that started a run takes it along when it is cancelled.
-	started.cancel(errCancelled)
-	<-started.done
-	return started.outcome()
+	return started.abandon()
+}
+
+// abandon cancels a run, and returns what it had finished.
+func (l *live) abandon() (api.Result, error) {
+	l.cancel(errCancelled)
+	<-l.done
+	return l.outcome()
 }
 
 // plan lets the tool check its arguments, and fills in what the run keeps.
@@ -230,5 +235,11 @@ func (r *Runner) Resume(ctx context.Context, id string, budget *float64, wait Wa
 		}
 		return nil, err
 	}
-	return r.await(ctx, record.ID, r.launch(claimed, owner, setup, snapshot, true, leave), wait)
+	resumed := r.launch(claimed, owner, setup, snapshot, true, leave)
+	result, err := r.await(ctx, record.ID, resumed, wait)
+	if ctx.Err() == nil || wait.For >= 0 {
+		return result, err
+	}
+	// A caller who waits to the end has no time-out, so its cancellation is meant for the run.
+	return resumed.abandon()
 }

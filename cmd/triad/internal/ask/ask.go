@@ -18,7 +18,7 @@ import (
 	"triad/cmd/triad/internal/show"
 )
 
-// ErrStopped is the answer of a person who pressed Ctrl-C or Ctrl-D.
+// ErrStopped says that Ctrl-C, Ctrl-D or a signal ended a command.
 var ErrStopped = errors.New("stopped before the end")
 
 const (

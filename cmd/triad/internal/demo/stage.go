@@ -25,7 +25,7 @@ var project embed.FS
 //go:embed config.yaml
 var config string
 
-// furnish puts a home and the bundled project in an empty folder.
+// furnish puts a home, a temporary folder and the bundled project in an empty folder.
 func furnish(dir, providerURL string) error {
 	files, err := fs.Sub(project, "project")
 	if err != nil {
@@ -33,6 +33,7 @@ func furnish(dir, providerURL string) error {
 	}
 	return errors.Join(
 		os.CopyFS(filepath.Join(dir, "project"), files),
+		os.Mkdir(filepath.Join(dir, "tmp"), 0o700),
 		os.MkdirAll(filepath.Join(dir, "home", ".triad"), 0o700),
 		os.WriteFile(filepath.Join(dir, "home", ".triad", "config.yaml"), []byte(strings.ReplaceAll(config, "SCRIPTED_URL", providerURL)), 0o600))
 }
@@ -47,8 +48,9 @@ func startServer(ctx context.Context, dir string) (host, error) {
 		return host{}, err
 	}
 	home := filepath.Join(dir, "home")
-	env := []string{"HOME=" + home, "USERPROFILE=" + home}
-	for _, name := range []string{"PATH", "LANG", "TMPDIR", "TEMP", "SYSTEMROOT"} {
+	scratch := filepath.Join(dir, "tmp")
+	env := []string{"HOME=" + home, "USERPROFILE=" + home, "TMPDIR=" + scratch, "TMP=" + scratch}
+	for _, name := range []string{"PATH", "LANG", "SYSTEMROOT"} {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"triad/cmd/triad/internal/ask"
 	"triad/engine/api"
 )
 
@@ -18,14 +19,16 @@ const namesInError = 12
 func kinds() []string { return []string{"plan", "execute", "review"} }
 
 // offered returns the endpoint's models. Without a list, a name can still be typed.
-func (g *Guide) offered() (names []string) {
+func (g *Guide) offered() (names []string, err error) {
 	var listed struct {
 		Endpoints []struct {
 			Error  string
 			Models []struct{ ID string }
 		}
 	}
-	if err := g.Call("tri_config", api.ConfigArgs{Action: "list-models", ID: g.ID}, &listed); err != nil {
+	if err := g.Call("tri_config", api.ConfigArgs{Action: "list-models", ID: g.ID}, &listed); errors.Is(err, ask.ErrStopped) {
+		return nil, err
+	} else if err != nil {
 		g.say("The list of models could not be had: %v", err)
 	}
 	for _, listing := range listed.Endpoints {
@@ -36,43 +39,52 @@ func (g *Guide) offered() (names []string) {
 			names = append(names, entry.ID)
 		}
 	}
-	return names
+	return names, nil
 }
 
 // chooseTeam returns a model for each kind of layer. Those of the present team are suggested, and
 // a kind that the user's own layers lack is left out unless its flag is given.
 func (g *Guide) chooseTeam(offered []string) (map[string]model, error) {
 	flags := map[string]string{"plan": g.PlanModel, "execute": g.ExecuteModel, "review": g.ReviewModel}
-	questions := map[string]string{"plan": "Model that plans (a strong one)", "execute": "Model that writes (a cheap one will do)", "review": "Model that reviews (best from another vendor)"}
-	team, last, listed := map[string]model{}, model{}, false
+	team, last := map[string]model{}, model{}
 	if len(offered) == 1 {
 		last = g.resolve(offered[0], offered)
+	}
+	unanswered := g.Model == "" && slices.Contains(slices.Collect(maps.Values(flags)), "")
+	if g.Person != nil && unanswered && len(offered) > 0 {
+		g.Person.List("Models at "+g.ID+":", offered)
 	}
 	for _, kind := range kinds() {
 		present := g.config.layer(kind)
 		if present.ID == "" && len(g.config.Layers) > 0 && flags[kind] == "" {
 			continue
 		}
-		chosen := cmp.Or(g.config.model(present.lead()), last)
-		name := strings.TrimSpace(cmp.Or(flags[kind], g.Model))
-		if name == "" && g.Person != nil {
-			if !listed && len(offered) > 0 {
-				g.Person.List("Models at "+g.ID+":", offered)
-			}
-			var err error
-			if name, err = g.Person.Name(questions[kind], offered, chosen.ID); err != nil {
-				return nil, err
-			}
-			if listed = true; name == chosen.ID {
-				name = ""
-			}
-		}
-		if name != "" {
-			chosen = g.resolve(name, offered)
+		chosen, err := g.chooseModel(kind, cmp.Or(flags[kind], g.Model), cmp.Or(g.config.model(present.lead()), last), offered)
+		if err != nil {
+			return nil, err
 		}
 		team[kind], last = chosen, chosen
 	}
 	return team, g.checkTeam(team, offered)
+}
+
+func (g *Guide) chooseModel(kind, flag string, suggested model, offered []string) (model, error) {
+	if name := strings.TrimSpace(flag); name != "" {
+		return g.resolve(name, offered), nil
+	}
+	if g.Person == nil {
+		return suggested, nil
+	}
+	question := map[string]string{
+		"plan":    "Model that plans (a strong one)",
+		"execute": "Model that writes (a cheap one will do)",
+		"review":  "Model that reviews (best from another vendor)",
+	}[kind]
+	name, err := g.Person.Name(question, offered, suggested.ID)
+	if err != nil || name == suggested.ID {
+		return suggested, err
+	}
+	return g.resolve(name, offered), nil
 }
 
 func (g *Guide) checkTeam(team map[string]model, offered []string) error {

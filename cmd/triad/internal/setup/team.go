@@ -9,7 +9,11 @@ import (
 // staff chooses the models, and puts them in the layers only once they have answered.
 func (g *Guide) staff() (Outcome, error) {
 	outcome := Outcome{Path: g.config.Path, Endpoint: g.ID, Team: map[string]string{}, Tests: []api.ModelHealth{}}
-	team, err := g.chooseTeam(g.offered())
+	offered, err := g.offered()
+	if err != nil {
+		return outcome, err
+	}
+	team, err := g.chooseTeam(offered)
 	if err != nil {
 		return outcome, err
 	}
