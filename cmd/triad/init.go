@@ -30,6 +30,7 @@ the vendor's usual variable, else from stdin. Run it again to add a vendor or ch
   triad init --base-url http://127.0.0.1:8080/v1 --model qwen < /dev/null`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			a.quiet = true
 			outcome, err := a.guide(cmd.Context(), choices).Run()
 			if err != nil {
 				return err

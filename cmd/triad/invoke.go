@@ -57,13 +57,16 @@ func (a *app) invoke(ctx context.Context, request engine.Request) (engine.Reply,
 	context.AfterFunc(ctx, stop)
 
 	request.Wait = new(engine.ToTheEnd)
-	if isTerminal(os.Stderr) {
+	if isTerminal(os.Stderr) && !a.quiet {
 		request.Progress = show.Progress(os.Stderr)
 	}
 	replies := make(chan engine.Reply, 1)
 	go func(e *engine.Engine) { replies <- e.Call(ctx, request) }(a.engine)
 	select {
 	case reply := <-replies:
+		if ctx.Err() != nil && isTerminal(os.Stderr) {
+			note("") // the terminal's ^C is on this line
+		}
 		if ctx.Err() != nil && decode[api.RunInfo](reply).RunID == "" {
 			return reply, ask.ErrStopped
 		}

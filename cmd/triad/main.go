@@ -30,7 +30,9 @@ type app struct {
 	options engine.Options
 	engine  *engine.Engine
 	json    bool
-	exit    int
+	// quiet is set by a command that tells of its progress itself.
+	quiet bool
+	exit  int
 }
 
 func (a *app) root() *cobra.Command {

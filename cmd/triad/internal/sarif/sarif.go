@@ -62,7 +62,7 @@ func results(review api.ReviewResult) []object {
 		if len(issue.Models) > 0 {
 			result["properties"] = object{"models": issue.Models}
 		}
-		if filepath.IsLocal(issue.File) {
+		if review.Workspace != "" {
 			result["locations"] = []object{{"physicalLocation": place(issue)}}
 		}
 		list = append(list, result)
@@ -70,7 +70,11 @@ func results(review api.ReviewResult) []object {
 	return list
 }
 
+// place puts a finding with no file of its own at the workspace, as GitHub refuses a log in which one has no location.
 func place(issue handoff.Issue) object {
+	if !filepath.IsLocal(issue.File) {
+		issue.File, issue.Line = ".", 0
+	}
 	// A colon in the first segment of a relative URI would make it a scheme.
 	uri := strings.ReplaceAll((&url.URL{Path: filepath.ToSlash(filepath.Clean(issue.File))}).EscapedPath(), ":", "%3A")
 	location := object{"artifactLocation": object{"uri": uri, "uriBaseId": root}}
@@ -104,7 +108,7 @@ func notifications(review api.ReviewResult, concluded bool) []object {
 	return list
 }
 
-// message escapes brackets, with which a model's text could make a link.
+// message escapes what SARIF would read as a link or a placeholder.
 func message(text string) object {
-	return object{"text": strings.NewReplacer(`\[`, `\\\[`, `\]`, `\\\]`, "[", `\[`, "]", `\]`).Replace(text)}
+	return object{"text": strings.NewReplacer(`\[`, `\\\[`, `\]`, `\\\]`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}").Replace(text)}
 }

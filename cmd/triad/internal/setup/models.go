@@ -46,9 +46,9 @@ func (g *Guide) offered() (names []string, err error) {
 // a kind that the user's own layers lack is left out unless its flag is given.
 func (g *Guide) chooseTeam(offered []string) (map[string]model, error) {
 	flags := map[string]string{"plan": g.PlanModel, "execute": g.ExecuteModel, "review": g.ReviewModel}
-	team, last := map[string]model{}, model{}
+	team, first := map[string]model{}, model{}
 	if len(offered) == 1 {
-		last = g.resolve(offered[0], offered)
+		first = g.resolve(offered[0], offered)
 	}
 	unanswered := g.Model == "" && slices.Contains(slices.Collect(maps.Values(flags)), "")
 	if g.Person != nil && unanswered && len(offered) > 0 {
@@ -59,11 +59,11 @@ func (g *Guide) chooseTeam(offered []string) (map[string]model, error) {
 		if present.ID == "" && len(g.config.Layers) > 0 && flags[kind] == "" {
 			continue
 		}
-		chosen, err := g.chooseModel(kind, cmp.Or(flags[kind], g.Model), cmp.Or(g.config.model(present.lead()), last), offered)
+		chosen, err := g.chooseModel(kind, cmp.Or(flags[kind], g.Model), cmp.Or(g.config.model(present.lead()), first), offered)
 		if err != nil {
 			return nil, err
 		}
-		team[kind], last = chosen, chosen
+		team[kind], first = chosen, cmp.Or(first, chosen)
 	}
 	return team, g.checkTeam(team, offered)
 }

@@ -1,8 +1,10 @@
 package setup
 
 import (
+	"fmt"
 	"slices"
 
+	"triad/cmd/triad/internal/show"
 	"triad/engine/api"
 )
 
@@ -63,15 +65,17 @@ func (g *Guide) withdraw(ids []string) {
 func (g *Guide) test(models []model) ([]api.ModelHealth, error) {
 	tests := []api.ModelHealth{}
 	for _, m := range models {
+		fmt.Fprintf(g.Out, "Testing %s: ", show.Line(m.ID))
 		var checkup api.DoctorResult
 		if err := g.Call("tri_doctor", api.DoctorArgs{Model: m.ID}, &checkup); err != nil {
+			g.say("")
 			return tests, err
 		}
 		for _, test := range checkup.Models {
 			if tests = append(tests, test); test.OK {
-				g.say("%s answered in %d ms.", test.ID, test.Ms)
+				g.say("answered in %d ms.", test.Ms)
 			} else {
-				g.say("%s failed: %s", test.ID, test.Error)
+				g.say("failed: %s", test.Error)
 			}
 		}
 	}

@@ -47,7 +47,7 @@ func Stats(stats api.Stats, days int) string {
 	}
 	today := Cost(stats.Today.Cost)
 	if stats.DailyBudget > 0 {
-		today += fmt.Sprintf(" of a daily cap of %g", stats.DailyBudget)
+		today += fmt.Sprintf(" (the daily cap is %g)", stats.DailyBudget)
 	}
 	rows := [][]string{{"Today", today}, {period, fmt.Sprintf("%s for %s, %d passed", Cost(stats.Total.Cost), count(stats.Runs, "run"), len(stats.Passed))}}
 	if len(stats.Passed) > 0 {
