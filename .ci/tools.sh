@@ -12,6 +12,7 @@ declare -A pins=(
   [huggingface_hub]=2.8.0
   [deepseek-harness-runtime-bin]=0.2.1rc2
   [@modelcontextprotocol/inspector]=2.12.0
+  [@anthropic-ai/claude-code]=2.1.358
   [@openai/codex]=0.177.3
   [@google/gemini-cli]=0.72.0
   [opencode-ai]=1.19.5

@@ -12,7 +12,7 @@ usage() {
 
 model=qwen2.5-coder:7b max_tokens=2048
 case ${1-} in
---tiny) model=tiny max_tokens=256 && shift ;;
+--tiny) model=tiny max_tokens=128 && shift ;;
 --model) [[ ${2-} =~ ^[[:alnum:]][[:alnum:]._:/-]*$ ]] || usage && model=$2 && shift 2 ;;
 esac
 [[ ${1-} != -* ]] || usage

@@ -54,7 +54,7 @@ func known() []host {
 		add: func(l launch) []string {
 			return slices.Concat([]string{"codex", "mcp", "add", serverName}, l.envFlag(), []string{"--", l.binary}, l.args)
 		},
-		advice: keysRemoved + "\nCodex asks before each call that spends money, and `codex exec` refuses it. To allow such calls, add\n" +
+		advice: keysRemoved + "\nCodex asks before a call that can write, such as tri_run, and `codex exec` refuses it. To allow them, add\n" +
 			"default_tools_approval_mode = \"approve\" under [mcp_servers.triad].",
 	}, {
 		name: "gemini", title: "Gemini CLI", waitSeconds: 480, inlineBytes: 30000, envField: "env",

@@ -32,6 +32,9 @@ func Install(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
+	if strings.Contains(filepath.ToSlash(job.Binary), "/go-build") {
+		defer fmt.Fprintln(job.Out, "This triad was built by `go run`, and Go will delete it. Run `go install ./cmd/triad`, then `triad install` again.")
+	}
 	if options.Print {
 		return job.print()
 	}

@@ -102,6 +102,11 @@ func TestKeptHomeIsPointedOut(t *testing.T) {
 	contains(t, mustInstall(t, Options{Host: "opencode"}), "keeps TRIAD_HOME=/elsewhere")
 }
 
+func TestBinaryOfGoRunIsPointedOut(t *testing.T) {
+	scratch(t, "cursor")
+	contains(t, mustInstall(t, Options{Host: "cursor", Binary: "/tmp/go-build123/b001/exe/triad"}), "go install")
+}
+
 // standIn puts a shell script on PATH in a host's place.
 func standIn(t *testing.T, program, script string) {
 	folder := t.TempDir()

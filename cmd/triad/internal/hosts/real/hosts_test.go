@@ -44,13 +44,15 @@ func (h agentHost) drive(u *user, next func(results []string) call) []string {
 	defer model.Close()
 
 	h.before(u, model.URL)
-	contains(u.t, u.triad("", "install", h.name), "Registered triad")
+	installed := u.triad("", "install", h.name)
+	contains(u.t, installed, "Registered triad")
+	if strings.Contains(installed, "not on PATH") {
+		u.t.Errorf("the host's own command was not used:\n%s", installed)
+	}
 	if h.after != nil {
 		h.after(u)
 	}
 	contains(u.t, u.triad("", "install", h.name), "already registered")
-	version, _ := u.run("", h.name, "--version")
-	u.t.Log(h.name, strings.TrimSpace(version))
 	stdout, stderr := u.run("", h.name, h.command...)
 
 	mu.Lock()
@@ -92,9 +94,31 @@ func TestDSHRunsDelegatesAndOrchestrates(t *testing.T) {
 
 func TestOtherHostsRun(t *testing.T) {
 	notInShort(t)
-	for _, h := range []agentHost{codex(), gemini(), opencode()} {
+	for _, h := range []agentHost{claude(), codex(), gemini(), opencode()} {
 		t.Run(h.name, func(t *testing.T) {
 			checkPassed(t, h.drive(team{}.user(t), inOrder(call{"tri_run", runArguments}))[0])
+		})
+	}
+}
+
+func TestCodexExecNeedsApproval(t *testing.T) {
+	notInShort(t)
+	h := codex()
+	h.after = addToCodexEntry("")
+	results := h.drive(team{}.user(t), inOrder(call{"tri_run", runArguments}, call{"tri_review", `{"content":"Rain"}`}))
+	contains(t, results[0], "approval")
+	contains(t, results[1], `"verdict":"pass"`)
+}
+
+func TestHostsPassAKeyInAVariable(t *testing.T) {
+	notInShort(t)
+	forwarding := codex()
+	forwarding.after = addToCodexEntry("default_tools_approval_mode = \"approve\"\nenv_vars = [\"TEAM_API_KEY\"]")
+	for _, h := range []agentHost{claude(), forwarding, opencode()} {
+		t.Run(h.name, func(t *testing.T) {
+			u := team{keyField: "envKey: TEAM_API_KEY"}.user(t)
+			u.env = append(u.env, "TEAM_API_KEY="+teamKey)
+			checkPassed(t, h.drive(u, inOrder(call{"tri_run", runArguments}))[0])
 		})
 	}
 }
@@ -103,12 +127,12 @@ func TestOtherHostsRun(t *testing.T) {
 func TestHostsShowAShortenedResultWhole(t *testing.T) {
 	notInShort(t)
 	hostsMark := regexp.MustCompile(`(?i)(bytes|tokens|characters|chars|lines) (truncated|omitted)|omitted \d+|output too large|output was truncated`)
-	for _, h := range []agentHost{dsh(), codex(), gemini(), opencode()} {
+	for _, h := range []agentHost{dsh(), claude(), codex(), gemini(), opencode()} {
 		t.Run(h.name, func(t *testing.T) {
 			u := team{draft: strings.Repeat("It rains and rains on the old tin roof.\n", 3000)}.user(t)
 			result := h.drive(u, inOrder(call{"tri_run", runArguments}))[0]
 			t.Logf("the model was sent %d bytes", len(result))
-			contains(t, result, "tri_job")
+			contains(t, result, "result.md", product)
 			if mark := hostsMark.FindString(result); mark != "" {
 				t.Errorf("%s cut the result: %q", h.name, mark)
 			}

@@ -29,12 +29,21 @@ func dsh() agentHost {
 	}
 }
 
+func claude() agentHost {
+	return agentHost{
+		name: "claude", command: []string{"-p", "go", "--allowedTools", "mcp__triad"}, prefix: "mcp__triad__",
+		before: func(u *user, url string) {
+			u.env = append(u.env, "ANTHROPIC_API_KEY=scripted", "ANTHROPIC_BASE_URL="+url,
+				"DISABLE_AUTOUPDATER=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
+		},
+	}
+}
+
 func codex() agentHost {
-	settings := func(u *user) string { return filepath.Join(u.home, ".codex", "config.toml") }
 	return agentHost{
 		name: "codex", command: []string{"exec", "--skip-git-repo-check", "go"}, namespace: "mcp__triad",
 		before: func(u *user, url string) {
-			u.write(settings(u), fmt.Sprintf(`model = "scripted"
+			u.write(codexSettings(u), fmt.Sprintf(`model = "scripted"
 model_provider = "scripted"
 chatgpt_base_url = "%s"
 check_for_update_on_startup = false
@@ -47,12 +56,17 @@ base_url = "%[1]s/v1"
 wire_api = "responses"
 `, url))
 		},
-		after: func(u *user) {
-			// Without `required`, Codex may ask its model before the server is up.
-			const table = "[mcp_servers.triad]\n"
-			const added = "default_tools_approval_mode = \"approve\"\nrequired = true\n"
-			u.write(settings(u), strings.Replace(u.read(settings(u)), table, table+added, 1))
-		},
+		after: addToCodexEntry(`default_tools_approval_mode = "approve"`),
+	}
+}
+
+func codexSettings(u *user) string { return filepath.Join(u.home, ".codex", "config.toml") }
+
+// addToCodexEntry also sets `required`, without which Codex may ask its model before the server is up.
+func addToCodexEntry(lines string) func(*user) {
+	return func(u *user) {
+		const table = "[mcp_servers.triad]\n"
+		u.write(codexSettings(u), strings.Replace(u.read(codexSettings(u)), table, table+"required = true\n"+lines+"\n", 1))
 	}
 }
 
