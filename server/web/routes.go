@@ -33,10 +33,17 @@ func routes(e *engine.Engine) http.Handler {
 			writeJSON(w, http.StatusOK, result)
 		})
 	}
-	answer("GET /api/runs", func(r *http.Request) (any, error) { return e.Runs(pageOfRuns, r.FormValue("before")) })
+	answer("GET /api/runs", func(r *http.Request) (any, error) {
+		list, err := e.Runs(pageOfRuns+1, r.FormValue("before"))
+		return map[string]any{"runs": list.Runs[:min(len(list.Runs), pageOfRuns)], "more": len(list.Runs) > pageOfRuns}, err
+	})
 	answer("GET /api/graph", func(r *http.Request) (any, error) { return e.Graph(r.FormValue("run")) })
 	answer("GET /api/box", func(r *http.Request) (any, error) { return e.Box(r.FormValue("run"), r.FormValue("key")) })
-	answer("GET /api/stats", func(*http.Request) (any, error) { return e.Stats(chartDays) })
+	answer("GET /api/stats", func(*http.Request) (any, error) {
+		stats, err := e.Stats(chartDays)
+		stats.Passed = nil // a line for each passed run, which the page does not show
+		return stats, err
+	})
 	answer("DELETE /api/key", func(r *http.Request) (any, error) {
 		return struct{}{}, e.RemoveKey(r.Context(), r.FormValue("endpoint"))
 	})

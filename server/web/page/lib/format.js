@@ -1,0 +1,66 @@
+/** @import {Cost, Prices, Usage} from './types.js' */
+import { language, t } from './i18n.js';
+
+/** @type {Map<string, Intl.NumberFormat>} Making a format takes far longer than using one. */
+const formats = new Map();
+
+/**
+ * @param {number} value
+ * @param {Intl.NumberFormatOptions} options
+ */
+export function number(value, options = {}) {
+  const name = language() + JSON.stringify(options);
+  const format = formats.get(name) ?? new Intl.NumberFormat(language(), options);
+  formats.set(name, format);
+  return format.format(value);
+}
+
+/**
+ * A small amount keeps three digits, so that it never reads as zero.
+ * @param {number | null} amount
+ * @param {string} currency
+ */
+export function money(amount, currency) {
+  if (amount === null) return t('unknown');
+  const digits = amount > 0 && amount < 1 ? Math.min(2 - Math.floor(Math.log10(amount)), 20) : 2;
+  return number(amount, { style: 'currency', currency, currencyDisplay: 'narrowSymbol', minimumFractionDigits: 2, maximumFractionDigits: digits });
+}
+
+/** @param {Cost} cost */
+export function cost({ amount, currency, unknownCalls, estimatedCalls }) {
+  const known = (estimatedCalls && amount !== null ? '≈ ' : '') + money(amount, currency);
+  return amount !== null && unknownCalls > 0 ? t('{0} + unknown', known) : known;
+}
+
+/**
+ * @param {Prices} prices
+ * @param {string} currency
+ */
+export function price({ known, input, output }, currency) {
+  return known ? t('{0} in, {1} out', money(input, currency), money(output, currency)) : t('price unknown');
+}
+
+/** @param {Usage} usage */
+export const inputTokens = (usage) => usage.input + usage.cacheRead + usage.cacheWrite;
+
+/** @param {Usage} usage */
+export const tokens = (usage) => t('{0} in, {1} out', number(inputTokens(usage)), number(usage.output));
+
+/** @param {number} ms */
+export function duration(ms) {
+  if (ms < 1000) return t('{0} ms', ms);
+  if (ms < 60_000) return t('{0} s', (ms / 1000).toFixed(1));
+  return t('{0} min {1} s', Math.floor(ms / 60_000), Math.floor(ms / 1000) % 60);
+}
+
+/** @type {Record<string, Intl.DateTimeFormat>} */
+const clocks = {};
+
+/** @param {string} time */
+export function moment(time) {
+  clocks[language()] ??= new Intl.DateTimeFormat(language(), { month: 'short', day: 'numeric', hour: '2-digit', minute: '2-digit', hourCycle: 'h23' });
+  return clocks[language()].format(new Date(time));
+}
+
+/** @param {(string | false | undefined)[]} parts */
+export const joined = (...parts) => parts.filter(Boolean).join(' · ');

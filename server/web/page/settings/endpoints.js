@@ -1,0 +1,116 @@
+/** @import {Config, Endpoint} from '../lib/types.js' */
+/** @import {Card, Read} from './form.js' */
+/** @import {Field} from './values.js' */
+import { request } from '../lib/api.js';
+import { h } from '../lib/dom.js';
+import { joined } from '../lib/format.js';
+import { t } from '../lib/i18n.js';
+import { badge, button, empty, notice } from '../lib/parts.js';
+import { attempt, draftOf } from './draft.js';
+import { reveal } from './form.js';
+import { probeEndpoint, saveAndProbe } from './probe.js';
+import { linkTo, settingsScreen } from './screen.js';
+import { nameOf, optionsOf, reload } from './store.js';
+
+export const endpoints = settingsScreen(
+  { name: 'endpoints', title: 'Endpoints', lead: 'The services that answer model calls. Keys go to the keyring, and are never shown again.' },
+  (config) => ({
+    cards: config.endpoints.map((endpoint) => cardOf(config, endpoint)),
+    fresh: freshCard(config),
+    above: config.endpoints.length > 0 && config.models.length === 0
+      && notice('info', h('p', {}, t('One step is left: choose a model.')), linkTo('models', t('Go to Models'))),
+    none: empty('endpoints', t('Connect your first vendor'), t('Pick a vendor and paste its key, or give the address of a local model. One endpoint is enough to start.'),
+      button(t('Choose a vendor'), () => reveal('endpoints:'), { look: 'primary' })),
+  }),
+);
+
+/** @returns {[string, string][]} */
+export const protocols = () => [
+  ['', t('Automatic')], ['openai', 'OpenAI Chat Completions'], ['openai-responses', 'OpenAI Responses'], ['anthropic', 'Anthropic Messages'], ['gemini', 'Gemini'],
+];
+
+/**
+ * @param {Config} config
+ * @param {Read} read
+ * @returns {Field[]}
+ */
+function connection(config, read) {
+  const preset = config.presets.find(({ id }) => id === read('preset'));
+  const variable = read('key.variable') || (read('baseUrl') ? '' : preset?.envKey);
+  const stored = read('key.status') === 'stored';
+  return [
+    { path: 'baseUrl', label: t('Base URL'), placeholder: preset?.baseUrl ?? 'http://127.0.0.1:8080/v1' },
+    {
+      path: 'apiKey', type: 'secret', label: t('API key'), placeholder: stored ? t('Stored. Paste another to replace it.') : '',
+      hint: variable ? t('{0}, if it is set, is used first.', variable) : t('A local server may need none.'),
+    },
+    { path: 'protocol', label: t('Protocol'), options: protocols(), advanced: true },
+    { path: 'path', label: t('Request path'), advanced: true },
+    { path: 'envKey', label: t('Variable that holds the key'), advanced: true },
+    { path: 'maxConcurrent', type: 'number', label: t('Requests at once'), advanced: true },
+    { path: 'timeoutMs', type: 'number', label: t('Longest silence (ms)'), advanced: true },
+    { path: 'headers', type: 'headers', label: t('Headers'), placeholder: 'X-Title: triad', hint: t('One on each line. Saved values are hidden.'), advanced: true },
+  ];
+}
+
+/**
+ * @param {Config} config
+ * @returns {Card}
+ */
+function freshCard(config) {
+  /** @type {Card} */
+  const card = {
+    key: 'endpoints:', title: t('Add endpoint'), saved: {},
+    fresh: { taken: config.endpoints.map(({ id }) => id), from: (read) => read('label') || read('preset') },
+    fields: (read) => {
+      const [address, key, ...rest] = connection(config, read);
+      return [
+        { path: 'preset', label: t('Vendor'), options: optionsOf(config.presets, t('Choose…')) }, key, address,
+        { path: 'label', label: t('Label') }, { path: 'id', label: t('Id'), hint: t('Follows the label until you edit it.') }, ...rest,
+      ];
+    },
+    save: (spec) => ({ action: 'set-endpoint', spec }),
+    actions: button(t('Save and test'), () => saveAndProbe(card, '', probeEndpoint)),
+  };
+  return card;
+}
+
+/** @param {Endpoint['key']} key */
+function keyBadge({ status }) {
+  switch (status) {
+    case 'stored': return badge(t('key stored'), 'good');
+    case 'env': return badge(t('key from a variable'), 'good');
+    case 'unbound': return badge(t('key is for another address'), 'warn');
+    case 'missing': return badge(t('key missing'), 'warn');
+    default: return badge(t('no key'));
+  }
+}
+
+/**
+ * @param {Config} config
+ * @param {Endpoint} endpoint
+ * @returns {Card}
+ */
+function cardOf(config, endpoint) {
+  const { id } = endpoint;
+  const key = `endpoints:${id}`;
+  const draft = draftOf(key);
+  const eraseKey = () => attempt(draft, async () => {
+    await request('key', { endpoint: id }, { method: 'DELETE' });
+    await reload();
+    draft.notes = [{ tone: 'good', text: t('The key was erased.') }];
+  });
+  /** @type {Card} */
+  const card = {
+    key, title: nameOf(endpoint), summary: joined(endpoint.label && id, endpoint.baseUrl), badges: keyBadge(endpoint.key), saved: endpoint,
+    fields: (read) => [{ path: 'label', label: t('Label'), placeholder: id }, ...connection(config, read)],
+    save: (spec) => ({ action: 'set-endpoint', id, spec }),
+    remove: { label: t('Remove'), args: { action: 'remove-endpoint', id } },
+    actions: [
+      button(draft.edits.size > 0 ? t('Save and test') : t('Test connection'), () => saveAndProbe(card, id, probeEndpoint),
+        { off: draft.busy, title: t('Sends one short request, which is charged like any other.') }),
+      endpoint.key.backend && button(t('Erase key'), eraseKey, { look: 'quiet', key: 'erase', off: draft.busy }),
+    ],
+  };
+  return card;
+}

@@ -1,0 +1,82 @@
+/** @import {Settings} from '../lib/types.js' */
+/** @import {Card} from './form.js' */
+/** @import {Field} from './values.js' */
+import { duration, joined, money, number } from '../lib/format.js';
+import { chooseLanguage, t } from '../lib/i18n.js';
+import { draftOf } from './draft.js';
+import { settingsScreen } from './screen.js';
+
+export const limits = settingsScreen(
+  { name: 'limits', title: 'Limits', lead: 'Caps on money and tokens, time limits, and what commands may reach. An empty field takes its default.' },
+  ({ settings }) => ({ cards: [caps(settings), calls(settings), sandbox(settings), display(settings)] }),
+);
+
+draftOf('limits:caps').open = true;
+
+/**
+ * @param {Settings} saved
+ * @param {string} name
+ * @param {{title: string, summary: string}} head
+ * @param {Field[]} fields
+ * @returns {Card}
+ */
+function cardOf(saved, name, head, fields) {
+  return { key: `limits:${name}`, ...head, saved, fields: () => fields, save: (settings) => ({ action: 'set-settings', settings }) };
+}
+
+/** @param {Settings} settings */
+function caps(settings) {
+  const { currency } = settings;
+  const cap = (/** @type {number} */ amount) => (amount > 0 ? money(amount, currency) : t('no cap'));
+  const off = t('0 switches it off.');
+  return cardOf(settings, 'caps', { title: t('Caps'), summary: joined(t('run: {0}', cap(settings.runBudget)), t('day: {0}', cap(settings.dailyBudget))) }, [
+    { path: 'runBudget', type: 'number', label: t('For a run ({0})', currency), hint: off },
+    { path: 'dailyBudget', type: 'number', label: t('For a day ({0})', currency), hint: off },
+    { path: 'sessionBudget', type: 'number', label: t('For a server process ({0})', currency), hint: off },
+    { path: 'runTokens', type: 'number', label: t('Tokens for a run'), hint: off },
+    { path: 'dailyTokens', type: 'number', label: t('Tokens for a day'), hint: t('Counts calls of unknown price.') },
+    { path: 'finalReviewReserve', type: 'number', label: t('Kept for review ({0})', currency), hint: t('Only reviewers and verifiers may spend it.') },
+    { path: 'currency', label: t('Currency'), hint: t('A three-letter code, such as USD or CNY.') },
+    { path: 'usdRate', type: 'number', label: t('Units to the US dollar'), hint: t('Converts the catalogue’s prices.') },
+  ]);
+}
+
+/** @param {Settings} settings */
+function calls(settings) {
+  const summary = joined(t('{0} output tokens', number(settings.maxOutputTokens)), t('silence up to {0}', duration(settings.timeoutMs)));
+  return cardOf(settings, 'calls', { title: t('Calls'), summary }, [
+    { path: 'maxRounds', type: 'number', label: t('Reworks at most') },
+    { path: 'maxOutputTokens', type: 'number', label: t('Output cap (tokens)') },
+    { path: 'timeoutMs', type: 'number', label: t('Longest silence (ms)') },
+    { path: 'runTimeoutMs', type: 'number', label: t('Longest run (ms)') },
+    { path: 'waitSeconds', type: 'number', label: t('A tool call waits (s)'), hint: t('Then it answers “running”.') },
+    { path: 'inlineBytes', type: 'number', label: t('Largest result (bytes)'), hint: t('A longer one is read in pages.') },
+  ]);
+}
+
+/** @param {Settings} settings */
+function sandbox(settings) {
+  const summary = joined(settings.sandbox.mode, settings.sandbox.network ? t('with network') : t('no network'));
+  return cardOf(settings, 'sandbox', { title: t('Sandbox'), summary }, [
+    { path: 'sandbox.mode', label: t('Mode'), options: ['auto', 'copy', 'off'].map((mode) => [mode, mode]) },
+    { path: 'sandbox.timeoutMs', type: 'number', label: t('Longest command (ms)') },
+    { path: 'sandbox.network', type: 'switch', label: t('Commands may use the network') },
+    { path: 'sandbox.readPaths', type: 'lines', label: t('Other paths that commands may read'), hint: t('One on each line.') },
+    { path: 'sandbox.env', type: 'lines', label: t('Variables for commands'), placeholder: 'NAME=value', hint: t('One on each line. Saved values are hidden.') },
+    { path: 'fetchHosts', type: 'lines', label: t('Hosts that agents may fetch from'), hint: t('One on each line.') },
+  ]);
+}
+
+/**
+ * @param {Settings} settings
+ * @returns {Card}
+ */
+function display(settings) {
+  /** @type {[string, string][]} */
+  const options = [['auto', t('Automatic')], ['en', 'English'], ['zh', '中文']];
+  const card = cardOf(settings, 'display', { title: t('Display'), summary: new Map(options).get(settings.language) ?? '' }, [
+    { path: 'language', label: t('Language'), options, hint: t('For this page, and the headings of results.') },
+    { path: 'historyLimit', type: 'number', label: t('Requests shown for an agent') },
+  ]);
+  return { ...card, onSaved: () => chooseLanguage(null) };
+}

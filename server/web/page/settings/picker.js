@@ -1,0 +1,109 @@
+// A search over every endpoint's models, grouped by endpoint, that also takes an id as it is typed.
+
+/** @import {Config, Endpoint, Listed, Listing} from '../lib/types.js' */
+import { afterRedraw, h, redraw } from '../lib/dom.js';
+import { price } from '../lib/format.js';
+import { t } from '../lib/i18n.js';
+import { inputOf } from './fields.js';
+import { listModels } from './probe.js';
+import { nameOf } from './store.js';
+
+/** @typedef {Listed & {endpoint: string, typed?: boolean}} Choice */
+
+const shownOfEach = 50;
+
+/** @type {Map<string, Listing | null>} null while the endpoint is being asked */
+const listings = new Map();
+let query = '';
+let active = -1;
+
+/** Drops the search, and lists that a change of key or address may have made stale. */
+export function resetPicker() {
+  listings.clear();
+  query = '';
+  active = -1;
+}
+
+/** @param {string} id */
+function listingOf(id) {
+  if (!listings.has(id)) {
+    listings.set(id, null);
+    listModels(id).then((listing) => {
+      listings.set(id, listing);
+      redraw();
+    });
+  }
+  return listings.get(id);
+}
+
+/** @param {Endpoint} endpoint */
+function groupOf(endpoint) {
+  const listing = listingOf(endpoint.id);
+  const typed = query.trim();
+  const terms = typed.toLowerCase().split(/\s+/);
+  const found = (listing?.models ?? []).filter((model) => terms.every((term) => `${nameOf(endpoint)} ${model.id} ${model.name ?? ''}`.toLowerCase().includes(term)));
+  /** @type {Choice[]} */
+  const choices = found.slice(0, shownOfEach).map((model) => ({ ...model, endpoint: endpoint.id }));
+  if (typed && !choices.some(({ id }) => id === typed)) choices.push({ id: typed, endpoint: endpoint.id, typed: true });
+  return { endpoint, listing, choices, hidden: found.length - shownOfEach };
+}
+
+/** @param {Listing | null | undefined} listing */
+function sourceOf(listing) {
+  if (!listing) return t('Loading…');
+  if (listing.source === 'endpoint') return t('its own list');
+  return listing.models.length > 0 ? t('the catalogue, as its own list failed') : t('no list; type the model’s id');
+}
+
+/**
+ * @param {Choice[]} all
+ * @param {(choice: Choice) => void} pick
+ * @param {KeyboardEvent} event
+ */
+function onKey(all, pick, event) {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (event.isComposing || !(step || event.key === 'Enter')) return;
+  event.preventDefault();
+  if (step) {
+    active = Math.max(0, Math.min(active + step, all.length - 1));
+    afterRedraw(`choice-${active}`, (option) => option.scrollIntoView({ block: 'nearest' }));
+  } else if (all[active]) {
+    pick(all[active]);
+  }
+}
+
+/**
+ * @param {Config} config
+ * @param {{endpoint: unknown, id: unknown}} chosen
+ * @param {(choice: Choice) => void} pick
+ */
+export function picker(config, chosen, pick) {
+  const groups = config.endpoints.map(groupOf);
+  const all = groups.flatMap((group) => group.choices);
+  /** @param {Choice} choice */
+  const option = (choice) => {
+    const index = all.indexOf(choice);
+    const selected = choice.endpoint === chosen.endpoint && choice.id === chosen.id;
+    return h('div.option', { id: `choice-${index}`, role: 'option', 'aria-selected': selected, 'data-active': index === active, onclick: () => pick(choice) },
+      h('span', {}, choice.typed ? t('Use “{0}” as typed', choice.id) : choice.id),
+      choice.prices && h('small', {}, `${price(choice.prices, 'USD')} · ${t('catalogue price')}`));
+  };
+  const oninput = (/** @type {Event} */ event) => {
+    query = inputOf(event).value;
+    active = query.trim() ? 0 : -1;
+    redraw();
+  };
+  return h('div.field.picker', {},
+    h('label', { for: 'search' }, t('Find a model')),
+    h('input', {
+      id: 'search', type: 'search', role: 'combobox', value: query, placeholder: t('Search, or type a model’s id'), autocomplete: 'off', spellcheck: 'false',
+      'aria-expanded': true, 'aria-controls': 'choices', 'aria-autocomplete': 'list', 'aria-activedescendant': all[active] ? `choice-${active}` : null,
+      oninput, onkeydown: (/** @type {KeyboardEvent} */ event) => onKey(all, pick, event),
+    }),
+    h('div.options', { id: 'choices', role: 'listbox', tabindex: -1, 'aria-label': t('Models') }, groups.map(({ endpoint, listing, choices, hidden }) =>
+      h('div', { role: 'group', 'aria-label': nameOf(endpoint) },
+        h('p.vendor', {}, h('strong', {}, nameOf(endpoint)), h('small', {}, sourceOf(listing))),
+        listing?.error && h('p.hint', {}, listing.error),
+        choices.map(option),
+        hidden > 0 && h('p.hint', {}, t('{0} more. Type to narrow the list.', hidden))))));
+}

@@ -1,0 +1,46 @@
+/** @import {Config, Preset, Shown, TeamRole} from '../lib/types.js' */
+import { call, messageOf } from '../lib/api.js';
+import { redraw } from '../lib/dom.js';
+import { followSetting } from '../lib/i18n.js';
+
+/** @type {{config: Config | null, problem: string}} While the file is broken, the last good config stays. */
+export const store = { config: null, problem: '' };
+
+let reading = Promise.resolve();
+
+/** Reads the config again. Reads take turns, so that an older one never lands after a newer. */
+export function reload() {
+  reading = reading.then(read);
+  return reading;
+}
+
+async function read() {
+  try {
+    /** @type {[Shown, {roles: TeamRole[]}, {presets: Preset[]}]} */
+    const [shown, team, { presets }] = await Promise.all([
+      call('tri_config', { action: 'show' }),
+      call('team_roles', {}),
+      store.config ?? call('tri_config', { action: 'presets' }),
+    ]);
+    store.config = { ...shown, layers: shown.layers ?? [], team: team.roles, presets };
+    store.problem = '';
+    followSetting(shown.settings.language);
+  } catch (error) {
+    store.problem = messageOf(error);
+  }
+  redraw();
+}
+
+/** @param {{id: string, label?: string}} entry */
+export const nameOf = (entry) => entry.label || entry.id;
+
+/**
+ * @param {{id: string, label?: string}[]} entries
+ * @param {string} [none] what the empty choice is called, if there is one
+ * @returns {[string, string][]}
+ */
+export function optionsOf(entries, none) {
+  /** @type {[string, string][]} */
+  const options = entries.map((entry) => [entry.id, nameOf(entry)]);
+  return none ? [['', none], ...options] : options;
+}

@@ -1,0 +1,140 @@
+// Between a value of the config and what its control holds. Nothing is validated here: what cannot
+// be converted is sent as it was typed, and the engine says what is wrong with it.
+
+/** @import {Child} from '../lib/dom.js' */
+import { t } from '../lib/i18n.js';
+
+/**
+ * @typedef {string | boolean | string[]} Raw
+ * @typedef {Record<string, unknown>} Spec
+ * @typedef {object} Field
+ * @property {string} path in the entry, as in `gate.maxRounds`
+ * @property {string} label
+ * @property {'text' | 'secret' | 'number' | 'select' | 'maybe' | 'switch' | 'checks' | 'prompt' | 'lines' | 'headers' | 'choices' | 'json'} [type]
+ * @property {[string, string][]} [options] values with their labels
+ * @property {Child} [hint]
+ * @property {string} [placeholder]
+ * @property {boolean} [advanced]
+ */
+
+/**
+ * @param {unknown} value
+ * @returns {value is Spec}
+ */
+const isMapping = (value) => typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/**
+ * @param {unknown} entry
+ * @param {string} path
+ */
+export const valueAt = (entry, path) => path.split('.').reduce((value, name) => (isMapping(value) ? value[name] : undefined), entry);
+
+/**
+ * @param {Field} field
+ * @param {unknown} value
+ * @returns {Raw}
+ */
+export function toRaw({ type }, value) {
+  const list = Array.isArray(value) ? value : [];
+  switch (type) {
+    case 'switch': return Boolean(value);
+    case 'checks': return list;
+    case 'lines': return list.join('\n');
+    case 'choices': return list.map((choice) => `${choice.model}: ${choice.when ?? ''}`).join('\n');
+    case 'headers': return Object.entries(value ?? {}).map(([name, text]) => `${name}: ${text}`).join('\n');
+    case 'json': return value ? JSON.stringify(value, null, 2) : '';
+    default: return String(value ?? '');
+  }
+}
+
+/** @param {string} text */
+const linesOf = (text) => text.split('\n').map((line) => line.trim()).filter(Boolean);
+
+/**
+ * @param {string} text
+ * @param {RegExp} line matches a name and a value
+ */
+const pairsOf = (text, line) => linesOf(text).map((whole) => line.exec(whole)?.slice(1) ?? [whole, '']);
+
+/**
+ * The engine merges mappings, so a key that the user took out must be sent as null.
+ * @param {unknown} before
+ * @param {unknown} after
+ * @returns {unknown}
+ */
+function replacing(before, after) {
+  if (!isMapping(before) || !isMapping(after)) return after;
+  return Object.fromEntries(Object.keys({ ...before, ...after }).map((key) => [key, replacing(before[key], after[key] ?? null)]));
+}
+
+/**
+ * @param {Field} field
+ * @param {Raw} raw
+ * @param {unknown} before
+ */
+function fromRaw(field, raw, before) {
+  if (typeof raw !== 'string') return Array.isArray(raw) && raw.length === 0 ? null : raw;
+  const text = raw.trim();
+  if (text === '') return null;
+  switch (field.type) {
+    case 'prompt': return raw;
+    case 'maybe': return text === 'true';
+    case 'number': return Number.isFinite(Number(text.normalize('NFKC'))) ? Number(text.normalize('NFKC')) : text;
+    case 'lines': return linesOf(text);
+    // A model's id may hold a colon, but none that a space follows.
+    case 'choices': return pairsOf(text, /^(.+?)(?::\s+|:$|：)(.*)$/).map(([model, when]) => ({ model, when }));
+    case 'headers': return replacing(before, Object.fromEntries(pairsOf(text, /^(.+?)\s*[:：]\s*(.*)$/)));
+    case 'json': return replacing(before, parse(field, text));
+    default: return text;
+  }
+}
+
+/**
+ * @param {Field} field
+ * @param {string} text
+ * @returns {unknown}
+ */
+function parse(field, text) {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new Error(t('{0} is not valid JSON: {1}', field.label, String(error)));
+  }
+}
+
+/**
+ * Only edited fields are sent, so a save leaves the rest of the user's file as it was written.
+ * @param {Field[]} fields
+ * @param {Map<string, Raw>} edits
+ * @param {object} saved
+ */
+export function specOf(fields, edits, saved) {
+  /** @type {Spec} */
+  const spec = {};
+  for (const field of fields) {
+    const raw = edits.get(field.path);
+    if (raw === undefined) continue;
+    const [outer, inner] = field.path.split('.');
+    const value = fromRaw(field, raw, valueAt(saved, field.path));
+    spec[outer] = inner ? { ...Object(spec[outer]), [inner]: value } : value;
+  }
+  return spec;
+}
+
+/**
+ * Makes an id from a label as the engine does, and numbers one that is taken.
+ * @param {string} label
+ * @param {string[]} taken
+ */
+export function idFrom(label, taken) {
+  const base = (label.toLowerCase().match(/[\p{L}\p{Nd}.]+/gu) ?? []).join('-');
+  let id = base;
+  for (let n = 2; isTaken(id, taken); n++) id = `${base}-${n}`;
+  return id;
+}
+
+/**
+ * @param {string} id
+ * @param {string[]} taken
+ */
+export const isTaken = (id, taken) => taken.some((other) => other.toLowerCase() === id.toLowerCase());
