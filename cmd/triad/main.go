@@ -70,6 +70,7 @@ Exit status: 0 passed, or done with no check asked for; 1 did not pass;
 	addGroup(root, "Set-up:", a.demoCommand(), a.initCommand(), a.keyCommand(), a.configCommand(), a.modelsCommand(), a.doctorCommand())
 	addGroup(root, "Hosts:", a.installCommand(), a.serveCommand())
 	root.AddCommand(a.versionCommand())
+	addCompletion(root)
 	return root
 }
 

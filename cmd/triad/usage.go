@@ -37,19 +37,23 @@ func noArguments(cmd *cobra.Command, args []string) error {
 	return takes(0, 0, "no arguments")(cmd, args)
 }
 
-// family is a command that only holds others. Left to itself, cobra answers a mistyped one with help and status 0.
+// family is a command that only holds others.
 func family(name, short string, commands ...*cobra.Command) *cobra.Command {
-	var names, examples []string
+	var examples []string
 	for _, command := range commands {
 		example, _, _ := strings.Cut(command.Example, "\n")
-		names, examples = append(names, command.Name()), append(examples, example)
+		examples = append(examples, example)
 	}
-	parent := &cobra.Command{
-		Use: name, Short: short, Example: strings.Join(examples, "\n"),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return usagef("`%s` takes one of: %s", cmd.CommandPath(), strings.Join(names, ", "))
-		},
-	}
+	parent := &cobra.Command{Use: name, Short: short, Example: strings.Join(examples, "\n"), RunE: needsSubcommand}
 	parent.AddCommand(commands...)
 	return parent
+}
+
+// needsSubcommand refuses a mistyped subcommand, which cobra would answer with the help and status 0.
+func needsSubcommand(cmd *cobra.Command, _ []string) error {
+	var names []string
+	for _, command := range cmd.Commands() {
+		names = append(names, command.Name())
+	}
+	return usagef("`%s` takes one of: %s", cmd.CommandPath(), strings.Join(names, ", "))
 }

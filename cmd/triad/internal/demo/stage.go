@@ -81,8 +81,13 @@ func (h host) call(ctx context.Context, tool string, arguments any, result api.R
 	if err == nil {
 		err = json.Unmarshal(data, result)
 	}
-	if err != nil || result.Info().Status != api.StatusDone {
-		return errors.Join(fmt.Errorf("the demo stopped at %s: %s", tool, data), err)
+	switch info := result.Info(); {
+	case err != nil:
+		return fmt.Errorf("the demo cannot read the result of %s: %w", tool, err)
+	case info.Error != nil:
+		return fmt.Errorf("the demo stopped at %s: %s", tool, info.Error.Message)
+	case info.Status != api.StatusDone:
+		return fmt.Errorf("the demo stopped at %s: the run is %s", tool, info.Status)
 	}
 	return nil
 }
