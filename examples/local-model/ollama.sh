@@ -47,12 +47,12 @@ stop_ollama() {
 }
 
 download_tiny_model() {
-  [[ -f $TINY_MODEL_DIR/Modelfile ]] && return
+  [[ -d $TINY_MODEL_DIR/weights ]] && return
   need_program hf "Install it with: pip install huggingface_hub" || return
-  hf download HuggingFaceTB/SmolLM2-135M-Instruct --quiet --local-dir "$TINY_MODEL_DIR/weights" \
+  hf download HuggingFaceTB/SmolLM2-135M-Instruct --quiet --local-dir "$TINY_MODEL_DIR/partial" \
     config.json generation_config.json model.safetensors special_tokens_map.json \
     tokenizer.json tokenizer_config.json >/dev/null || return
-  echo 'FROM ./weights' >"$TINY_MODEL_DIR/Modelfile"
+  mv "$TINY_MODEL_DIR/partial" "$TINY_MODEL_DIR/weights"
 }
 
 get_model() {
@@ -61,7 +61,9 @@ get_model() {
     return
   fi
   download_tiny_model || return
-  ollama create tiny -f "$TINY_MODEL_DIR/Modelfile" >"$ollama_dir/create.log" 2>&1 && return
+  # Threads spin while they wait for each other, so on a busy machine several are far slower than one.
+  printf 'FROM "%s"\nPARAMETER num_thread 1\n' "$(cd "$TINY_MODEL_DIR/weights" && pwd)" >"$ollama_dir/Modelfile"
+  ollama create tiny -f "$ollama_dir/Modelfile" >"$ollama_dir/create.log" 2>&1 && return
   tail "$ollama_dir/create.log" >&2
   return 1
 }

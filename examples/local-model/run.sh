@@ -19,7 +19,14 @@ esac
 task=${*:-Write a Python function is_even(n) that returns True if n is even.}
 
 scratch=$(mktemp -d)
-trap 'stop_ollama; rm -rf "$scratch"' EXIT
+clean_up() {
+  for pid in $(jobs -pr); do
+    kill "$pid" 2>/dev/null || true
+  done
+  wait
+  rm -rf "$scratch"
+}
+trap clean_up EXIT
 
 if [[ $model == tiny ]]; then
   unset OLLAMA_MODELS
@@ -55,4 +62,6 @@ layers:
   - {id: draft, kind: execute, model: local}
   - {id: review, kind: review, model: local, gate: {reworkTo: draft, maxRounds: 1}}
 YAML
-"$TRIAD" run "$task"
+# In the background, so that a signal to this script alone ends triad too.
+"$TRIAD" run "$task" &
+wait $!
