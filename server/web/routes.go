@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"time"
 
 	"triad/engine"
 	"triad/engine/api"
@@ -52,19 +51,24 @@ func routes(e *engine.Engine) http.Handler {
 	return mux
 }
 
-// call is the page's call of a tool.
+// call is the page's call of a tool. Its arguments are encoded afresh for the engine, which
+// therefore sees the very action that was allowed, and no argument that is not listed here.
 type call struct {
-	Tool      string          `json:"tool"`
-	Arguments json.RawMessage `json:"arguments"`
-	Revision  string          `json:"revision"`
+	Tool      string `json:"tool"`
+	Revision  string `json:"revision"`
+	Arguments struct {
+		Action   string          `json:"action,omitempty"`
+		ID       json.RawMessage `json:"id,omitempty"`
+		Spec     json.RawMessage `json:"spec,omitempty"`
+		Index    json.RawMessage `json:"index,omitempty"`
+		Settings json.RawMessage `json:"settings,omitempty"`
+		Model    json.RawMessage `json:"model,omitempty"`
+		RunID    json.RawMessage `json:"runId,omitempty"`
+		Budget   json.RawMessage `json:"budget,omitempty"`
+	} `json:"arguments"`
 }
 
-// action returns the call's action, and whether the page has a use for it. The page starts no work.
-func (c call) action() (action string, allowed bool) {
-	var arguments struct {
-		Action string `json:"action"`
-	}
-	err := json.Unmarshal(c.Arguments, &arguments)
+func (c call) allowed() bool {
 	actions := map[string][]string{
 		"team_roles": {""},
 		"tri_doctor": {""},
@@ -74,31 +78,32 @@ func (c call) action() (action string, allowed bool) {
 			"add-layer", "update-layer", "remove-layer", "move-layer", "set-role", "remove-role", "set-settings",
 		},
 	}
-	return arguments.Action, err == nil && slices.Contains(actions[c.Tool], arguments.Action)
+	return slices.Contains(actions[c.Tool], c.Arguments.Action)
+}
+
+func (c call) request() engine.Request {
+	wait := engine.ToTheEnd
+	if c.Arguments.Action == "resume" || c.Arguments.Action == "wait" {
+		wait = 0 // the page follows a run through its graph
+	}
+	arguments, _ := json.Marshal(c.Arguments) // they were decoded from JSON
+	return engine.Request{Tool: c.Tool, Arguments: arguments, Revision: c.Revision, Wait: &wait, AsUser: true, Whole: true}
 }
 
 func serveCall(e *engine.Engine, w http.ResponseWriter, r *http.Request) {
 	var c call
 	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, bodyLimit)).Decode(&c)
-	action, allowed := c.action()
 	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
 	switch {
 	case tooLarge:
 		refuse(w, http.StatusRequestEntityTooLarge, "limit", "a request may be 2 MiB at most; shorten the text")
 	case err != nil:
 		refuse(w, http.StatusBadRequest, "invalid_argument", "send a JSON object with tool and arguments")
-	case !allowed:
-		refuse(w, http.StatusForbidden, "guard", fmt.Sprintf("the page cannot call %.40q with action %.40q; use MCP or the command line", c.Tool, action))
+	case !c.allowed():
+		refuse(w, http.StatusForbidden, "guard", fmt.Sprintf("the page cannot call %.40q with action %.40q; use MCP or the command line", c.Tool, c.Arguments.Action))
 	default:
-		wait := engine.ToTheEnd
-		if action == "resume" || action == "wait" {
-			wait = time.Duration(0)
-		}
 		// Closing the tab must not cut off an apply, or cancel a run that was just resumed.
-		reply := e.Call(context.WithoutCancel(r.Context()), engine.Request{
-			Tool: c.Tool, Arguments: c.Arguments, Revision: c.Revision, Wait: &wait, AsUser: true, Whole: true,
-		})
-		writeJSON(w, http.StatusOK, reply.Structured)
+		writeJSON(w, http.StatusOK, e.Call(context.WithoutCancel(r.Context()), c.request()).Structured)
 	}
 }
 

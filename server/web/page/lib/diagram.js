@@ -3,7 +3,7 @@
 /** @import {Child, Props} from './dom.js' */
 import { h } from './dom.js';
 
-export const size = { width: 164, height: 84, gapX: 44, gapY: 16 };
+export const size = { width: 152, height: 84, gapX: 34, gapY: 16 };
 
 /** @typedef {{x: number, y: number}} Point */
 
@@ -17,7 +17,7 @@ export function diagram(label, corner, arrows, boxes) {
   const heads = ['flow', 'rework'].map((kind) => h(`marker.${kind}`,
     { id: `head-${kind}`, viewBox: '0 0 8 8', refX: 7, refY: 4, markerWidth: 8, markerHeight: 8, markerUnits: 'userSpaceOnUse', orient: 'auto' },
     h('path', { d: 'M0 0 8 4 0 8z' })));
-  return h('div.diagram', { role: 'group', 'aria-label': label },
+  return h('div.diagram', { id: 'diagram', role: 'group', 'aria-label': label },
     h('div.canvas', { style: `width:${corner.x}px;height:${corner.y}px` },
       h('svg', { width: corner.x, height: corner.y, 'aria-hidden': true }, heads, arrows), boxes));
 }

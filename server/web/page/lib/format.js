@@ -26,11 +26,18 @@ export function money(amount, currency) {
   return number(amount, { style: 'currency', currency, currencyDisplay: 'narrowSymbol', minimumFractionDigits: 2, maximumFractionDigits: digits });
 }
 
-/** @param {Cost} cost */
-export function cost({ amount, currency, unknownCalls, estimatedCalls }) {
-  const known = (estimatedCalls && amount !== null ? '≈ ' : '') + money(amount, currency);
-  return amount !== null && unknownCalls > 0 ? t('{0} + unknown', known) : known;
+/**
+ * What is known of a cost and, if that is not all of it, a remark that says so.
+ * @param {Cost} cost
+ */
+export function costParts({ amount, currency, unknownCalls, estimatedCalls }) {
+  if (amount === null) return [t('unknown')];
+  const known = (estimatedCalls ? '≈ ' : '') + money(amount, currency);
+  return unknownCalls > 0 ? [known, t('+ unknown')] : [known];
 }
+
+/** @param {Cost} whole */
+export const cost = (whole) => costParts(whole).join(' ');
 
 /**
  * @param {Prices} prices

@@ -9,7 +9,7 @@ import { t, word } from '../lib/i18n.js';
 import { status, toneOf } from '../lib/parts.js';
 
 /** The room on the left for the call that began the run. */
-const origin = 40;
+const origin = 36;
 
 /** @typedef {Point & {box: Box, column: number, row: number, sources: Placed[]}} Placed */
 
@@ -67,7 +67,7 @@ export function graphView(graph, selected, select) {
     ? to.sources.map((from) => link({ x: from.x + size.width, y: from.y + size.height / 2 }, to))
     : link(start, to)));
   const boxes = placed.map(({ box: one, x, y }) => box({ x, y },
-    { name: boxName(one), model: [one.rework && h('span.again', {}, t('rework')), one.model || word(one.kind)], foot: [status(one.status), duration(one.ms)] },
+    { name: boxName(one), model: [one.rework && h('span.again', {}, t('rework')), one.model || t('no model')], foot: [status(one.status), duration(one.ms)] },
     { id: boxId(one.key), title: joined(one.name, one.model), 'data-tone': toneOf(one.status), 'aria-pressed': one.key === selected, onclick: () => select(one.key) }));
   const corner = { x: Math.max(...placed.map(({ x }) => x)) + size.width, y: Math.max(...placed.map(({ y }) => y)) + size.height + size.gapY / 2 + 1 };
   return diagram(t('Call graph'), corner, [h('path.origin', { d: `M0 ${start.y}a5 5 0 1 0 10 0a5 5 0 1 0 -10 0` }), arrows], boxes);

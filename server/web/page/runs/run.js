@@ -45,10 +45,18 @@ export const runScreen = {
 async function load(state) {
   /** @type {Graph} */
   const graph = await request('graph', { run: state.id });
+  if (state.graph && graph.boxes.length > state.graph.boxes.length) followNewest();
   state.graph = graph;
   redraw();
   await Promise.all([loadDetail(state), loadResult(state, graph)]);
   return graph.status === 'running' ? 400 : 1500;
+}
+
+/** Keeps a growing graph's end in view, unless the user has scrolled away from it. */
+function followNewest() {
+  const frame = document.getElementById('diagram');
+  if (!frame || frame.scrollLeft + frame.clientWidth < frame.scrollWidth - 2) return;
+  afterRedraw('diagram', (grown) => (grown.scrollLeft = grown.scrollWidth));
 }
 
 /**

@@ -2,7 +2,7 @@
 /** @import {NamedSpend, Screen, Stats} from '../lib/types.js' */
 import { request, watch } from '../lib/api.js';
 import { h } from '../lib/dom.js';
-import { cost, inputTokens, joined, money, number, tokens } from '../lib/format.js';
+import { cost, costParts, inputTokens, joined, money, number, tokens } from '../lib/format.js';
 import { language, t } from '../lib/i18n.js';
 import { empty, heading, loading, notice, table } from '../lib/parts.js';
 
@@ -31,10 +31,10 @@ function view(stats) {
   const used = (stats.today.cost.amount ?? 0) / stats.dailyBudget;
   return [
     h('div.tiles', {},
-      tile(t('Today'), cost(stats.today.cost), t('Daily cap: {0}', cap(stats.dailyBudget)), stats.dailyBudget > 0 && meter(used, used >= 0.9 ? 'warn' : 'live')),
-      tile(t('30 days'), cost(stats.total.cost), tokens(stats.total.usage)),
-      tile(t('Runs'), number(stats.runs), t('Cap for each: {0}', cap(stats.runBudget))),
-      tile(t('Cost of a pass'), stats.costPerPass === null ? '—' : cost({ ...stats.total.cost, amount: stats.costPerPass }), t('Failed runs included'))),
+      tile(t('Today'), costParts(stats.today.cost), t('Daily cap: {0}', cap(stats.dailyBudget)), stats.dailyBudget > 0 && meter(used, used >= 0.9 ? 'warn' : 'live')),
+      tile(t('30 days'), costParts(stats.total.cost), tokens(stats.total.usage)),
+      tile(t('Runs'), [number(stats.runs)], t('Cap for each: {0}', cap(stats.runBudget))),
+      tile(t('Cost of a pass'), stats.costPerPass === null ? ['—'] : costParts({ ...stats.total.cost, amount: stats.costPerPass }), t('Failed runs included'))),
     unknownCalls > 0 && notice('warn', t('Calls of unknown price: {0}. The money caps do not cover them; give their models a price.', number(unknownCalls))),
     stats.days.length === 0
       ? empty('spend', t('Nothing spent yet'), t('Each request is counted here by day and by model.'))
@@ -50,11 +50,13 @@ const panel = (title, ...content) => h('section.panel', {}, h('header', {}, h('h
 
 /**
  * @param {string} name
- * @param {string} figure
+ * @param {string[]} figure with what qualifies it
  * @param {string} remark
  * @param {Child} [more]
  */
-const tile = (name, figure, remark, more) => h('div.tile', {}, h('span', {}, name), h('strong', {}, figure), more, h('small', {}, remark));
+function tile(name, [figure, qualifier], remark, more) {
+  return h('div.tile', {}, h('span', {}, name), h('p', {}, h('strong', {}, figure), ' ', h('em', {}, qualifier)), more, h('small', {}, remark));
+}
 
 /**
  * @param {number} share from 0 to 1
@@ -64,6 +66,15 @@ const meter = (share, tone) => h(`div.meter.${tone}`, { 'aria-hidden': true }, s
 
 /** @param {NamedSpend[]} all */
 const highest = (all) => Math.max(0, ...all.map((one) => one.cost.amount ?? 0));
+
+/**
+ * Gives the axis a top whose half is a round number too.
+ * @param {number} amount
+ */
+function roundUp(amount) {
+  const step = 2 * 10 ** Math.floor(Math.log10(amount / 2));
+  return Math.ceil(amount / step) * step;
+}
 
 /** @param {number} ago */
 function dayOf(ago) {
@@ -79,7 +90,7 @@ function chart({ days: spent, dailyBudget, total }) {
   const peak = highest(spent);
   // A cap far above the spend would flatten every bar, so it is then named and not drawn.
   const capDrawn = dailyBudget > 0 && (peak === 0 || dailyBudget <= peak * 5);
-  const top = Math.max(peak, capDrawn ? dailyBudget : 0) || 1;
+  const top = roundUp(Math.max(peak, capDrawn ? dailyBudget : 0) || 1);
   const percent = (/** @type {number} */ amount) => `${(amount / top) * 100}%`;
   const bars = Array.from({ length: days }, (_, i) => {
     const { name, label } = dayOf(days - 1 - i);

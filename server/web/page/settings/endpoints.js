@@ -61,7 +61,7 @@ function freshCard(config) {
   /** @type {Card} */
   const card = {
     key: 'endpoints:', title: t('Add endpoint'), saved: {},
-    fresh: { taken: config.endpoints.map(({ id }) => id), from: (read) => read('label') || read('preset') },
+    fresh: { taken: config.endpoints.map(({ id }) => id), from: (read) => read('label') || read('preset') || (read('baseUrl') && 'custom') },
     fields: (read) => {
       const [address, key, ...rest] = connection(config, read);
       return [

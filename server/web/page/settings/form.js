@@ -2,7 +2,7 @@
 
 /** @import {Child} from '../lib/dom.js' */
 /** @import {Field, Raw, Spec} from './values.js' */
-import { afterRedraw } from '../lib/dom.js';
+import { afterRedraw, redraw } from '../lib/dom.js';
 import { t } from '../lib/i18n.js';
 import { attempt, draftOf, forget, notesOf, send } from './draft.js';
 import { idFrom, isTaken, specOf, valueAt } from './values.js';
@@ -20,7 +20,7 @@ import { idFrom, isTaken, specOf, valueAt } from './values.js';
  * @property {object} saved the entry in the config, or a new one's first values
  * @property {(read: Read) => Field[]} fields
  * @property {(spec: Spec, read: Read) => object} save gives the arguments of tri_config
- * @property {(id: string) => unknown} [onSaved]
+ * @property {() => void} [onSaved]
  * @property {{label: string, args: object}} [remove]
  * @property {{taken: string[], from: (read: Read) => string}} [fresh] for a new entry, what its id follows
  */
@@ -66,7 +66,8 @@ export async function save(card) {
     forget(card.key);
     afterRedraw(elementId(key, 'head'));
   }
-  card.onSaved?.(edited.id ?? '');
+  card.onSaved?.();
+  redraw();
   return edited.id ?? '';
 }
 

@@ -1,0 +1,146 @@
+package web_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"triad/adapters/scripted"
+)
+
+const markup = `<img src=x onerror="document.title='hacked'"><b>bold</b>`
+
+// held answers the critic only with what the test sends, and so holds a run at its review.
+func held(verdicts chan string) script {
+	return func(r scripted.Request) scripted.Reply {
+		if r.Model != "critic" {
+			return scripted.Reply{Text: markup}
+		}
+		select {
+		case verdict := <-verdicts:
+			return scripted.Reply{Text: verdict}
+		case <-r.Context.Done():
+			return scripted.Reply{}
+		}
+	}
+}
+
+func TestARunOfAnotherEngineIsWatchedLive(t *testing.T) {
+	verdicts := make(chan string, 2)
+	w := newWorld(t, team, held(verdicts))
+	p := w.open("runs")
+	p.see(".empty", "No runs yet")
+	w.background("tri_run", object{"task": "Title " + markup})
+	p.click(".runs a", "running")
+	p.see("h1", "<img src=x")
+	p.click(`.box[data-tone="live"]`, "review")
+	p.count(".box", 3)
+
+	verdicts <- encode(object{"pass": false, "score": 3, "issues": []string{"Issue " + markup}})
+	p.see("#detail .issues", "Issue "+markup)
+	p.see("#detail td", "critic")
+	p.count(".box", 5)
+	p.count(".arrow.rework", 1)
+	p.press(kb.Escape)
+	p.until(`document.activeElement.matches('.box[data-tone="bad"]')`)
+	p.press(kb.Tab)
+	p.enter()
+	p.see("#detail .prose", markup)
+
+	verdicts <- passes
+	p.see("#standing .good", "pass")
+	p.see("#result .prose", markup)
+	p.count("main :is(img, b)", 0)
+
+	// The token has left the address, and a reload still gets in.
+	p.until(`!location.href.includes('token')`)
+	p.do(chromedp.Reload())
+	p.see("#standing .good", "pass")
+}
+
+func TestCancelAndResume(t *testing.T) {
+	verdicts := make(chan string, 1)
+	w := newWorld(t, team, held(verdicts))
+	p := w.open("runs")
+	w.background("tri_run", object{"task": "Write."})
+	p.click(".runs a", "running")
+	p.see(`.box[data-tone="live"]`, "review")
+	p.click("button", "Cancel run")
+	p.see("#standing", "cancelled")
+	p.click("button", "Resume")
+	p.see("#standing", "running")
+	verdicts <- passes
+	p.see("#standing .good", "pass")
+}
+
+func TestAPausedRunResumesWithANewCap(t *testing.T) {
+	w := newWorld(t, team, agreeable)
+	p := w.open("runs/" + w.call("tri_run", object{"task": "Write.", "budget": 0.00001}))
+	p.see("#standing", "paused")
+	p.fill("input.budget", "1")
+	p.click("button", "Resume")
+	p.see("#standing .good", "pass")
+}
+
+func TestADiffStaysTextAndIsAppliedAndUndone(t *testing.T) {
+	const name, before, after = "<b>notes<i>.txt", "-- old\nkept\n", markup + "\nkept\n"
+	w := newWorld(t, team, func(r scripted.Request) scripted.Reply { return writes(r, name, after, "Done.") })
+	w.must(os.WriteFile(filepath.Join(w.workspace, name), []byte(before), 0o600))
+	p := w.open("runs/" + w.call("team_delegate", object{"role": "worker", "task": "Edit.", "acceptance": "Edited.", "files": []string{name}}))
+	p.click(".box", "cheap")
+	for _, panel := range []string{"#detail", "#result"} {
+		p.see(panel+" .diff", name)
+		p.see(panel+" .diff .added", "+"+markup)
+		p.see(panel+" .diff .removed", "--- old")
+	}
+	p.count("main :is(img, b, i)", 0)
+
+	for _, step := range []struct{ button, says, file string }{{"Apply without a pass", "in the workspace", after}, {"Undo changes", "as they were", before}} {
+		p.click("button", step.button)
+		p.see(".notice.good", step.says)
+		if got := w.read(w.workspace, name); got != step.file {
+			t.Errorf("after %q the file holds %q", step.button, got)
+		}
+	}
+	w.must(os.WriteFile(filepath.Join(w.workspace, name), []byte("mine\n"), 0o600))
+	p.click("button", "Apply without a pass")
+	p.see(".notice.bad", name)
+	p.count(".notice.good", 0)
+}
+
+func TestUnknownCostIsNeverShownAsZero(t *testing.T) {
+	w := newWorld(t, team, agreeable)
+	w.call("tri_doctor", object{"model": "unpriced"})
+	p := w.open("runs")
+	p.see(".runs .cost", "unknown")
+	p.goTo("spend")
+	p.see(".shares li", "local/unpricedunknown")
+	p.count(".plot .unknown", 1)
+	p.count(".plot .bar", 0)
+	if tiles := evaluate[string](p, `document.querySelector('.tiles').textContent`); strings.Contains(tiles, "$0.00") {
+		t.Errorf("the totals read %q", tiles)
+	}
+	w.call("tri_doctor", object{"model": "strong"})
+	p.goTo("runs")
+	p.goTo("spend")
+	p.see(".tile", "+ unknown")
+	p.count(".plot .bar", 1)
+}
+
+func TestTheRunListIsPaged(t *testing.T) {
+	w := newWorld(t, team, agreeable)
+	w.call("tri_run", object{"task": "The oldest", "layers": "draft"})
+	for range 50 {
+		w.call("tri_run", object{"task": "A later one", "layers": "draft"})
+	}
+	p := w.open("runs")
+	p.count(".runs li", 50)
+	p.click("button", "Older")
+	p.see(".runs li:only-child", "The oldest")
+	p.click("button", "Newer")
+	p.count(".runs li", 50)
+}

@@ -1,0 +1,207 @@
+package web_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"triad/adapters/scripted"
+)
+
+func TestFromAnEmptyHomeToAPipelineThatMCPUses(t *testing.T) {
+	w := newWorld(t, "", func(r scripted.Request) scripted.Reply {
+		if r.Header.Get("Authorization") != "Bearer "+apiKey {
+			return scripted.Reply{Status: http.StatusUnauthorized, Body: `{"error": {"message": "wrong key"}}`}
+		}
+		return agreeable(r)
+	})
+	w.provider.SetModels("writer-large", "writer-small")
+	p := w.open("")
+	mcp := w.connectMCP() // it is running before any of the edits
+
+	p.click(".empty button", "Choose a vendor")
+	p.choose(field("endpoints:", "preset"), "custom")
+	p.fill(field("endpoints:", "label"), "My Relay")
+	p.holds(field("endpoints:", "id"), "my-relay")
+	p.fill(field("endpoints:", "id"), "relay")
+	p.fill(field("endpoints:", "label"), "Office relay")
+	p.holds(field("endpoints:", "id"), "relay")
+	p.fill(field("endpoints:", "baseUrl"), w.provider.URL+"/v1")
+	p.fill(field("endpoints:", "apiKey"), "sk-a-wrong-key-0123456789")
+	p.click("button", "Save and test")
+	p.see(card("endpoints:relay")+".notice.good", "Models on its list: 2")
+
+	p.click(".notice a", "Go to Models")
+	p.click("#add", "")
+	p.count("[role=option]", 2)
+	p.press("small")
+	p.see("[role=option][data-active]", "writer-small")
+	p.enter()
+	p.holds(field("models:", "id"), "writer-small")
+	p.fill(field("models:", "inputPrice"), "0.5")
+	p.fill(field("models:", "outputPrice"), "2")
+	p.save("models:", "models:writer-small")
+	p.see(card("models:writer-small")+".badge", "your price")
+	p.click("#add", "")
+	p.fill("#search", "critic")
+	p.click("[role=option]", "Use “critic” as typed")
+	p.save("models:", "models:critic")
+	p.see(card("models:critic")+".badge", "price unknown")
+
+	p.goTo("endpoints")
+	p.click("button", "Test connection")
+	p.see(".notice.bad", "writer-small did not answer")
+	p.count(".notice.good", 0)
+	p.fill(field("endpoints:relay", "apiKey"), apiKey)
+	p.click("button", "Save and test")
+	p.see(".notice.good", "writer-small answered in")
+	p.holds(field("endpoints:relay", "apiKey"), "")
+
+	p.goTo("pipeline")
+	p.click(card("pipeline:plan")+"[role=switch]", "")
+	p.see(".box[data-off]", "plan")
+	p.click(".box", "review")
+	p.choose(field("pipeline:review", "model"), "critic")
+	p.fill(field("pipeline:review", "gate.maxRounds"), "1")
+	p.save("pipeline:review", "pipeline:review")
+	p.see(".diagram text", "rework, at most 1×")
+	p.click("#add", "")
+	p.fill(field("pipeline:", "label"), "润色 Polish")
+	p.choose(field("pipeline:", "model"), "writer-small")
+	p.fill(field("pipeline:", "system"), "Polish it until it shines.")
+	p.save("pipeline:", "pipeline:润色-polish")
+	p.click("button", "Move 润色 Polish earlier")
+	p.see(".box:nth-of-type(3)", "润色 Polish")
+
+	before := len(w.provider.Requests())
+	w.contains(mcp("tri_run", object{"task": "Write a line."}), `"verdict":"pass"`, `"layer":"润色-polish"`)
+	asked := w.provider.Requests()[before:]
+	if len(asked) != 3 || !strings.Contains(asked[1].System, "until it shines") || asked[2].Model != "critic" {
+		t.Errorf("the run did not go execute, polish, review: %d requests", len(asked))
+	}
+	if strings.Contains(w.config(), apiKey) {
+		t.Error("the key is in the config")
+	}
+}
+
+func TestASaveOverAChangedFileIsAConflictThatKeepsTheEdits(t *testing.T) {
+	w := newWorld(t, team, agreeable)
+	p := w.open("limits")
+	p.fill(field("limits:caps", "runBudget"), "7")
+	w.configure(team + "settings: {runBudget: 3, dailyBudget: 9} # by hand\n")
+	byHand := w.config()
+
+	// Another screen reads the file again, which must neither drop the edit nor excuse the conflict.
+	p.goTo("models")
+	p.goTo("limits")
+	p.holds(field("limits:caps", "dailyBudget"), "9")
+	p.click("[type=submit]", "Save")
+	p.see(".notice.bad", "changed elsewhere")
+	p.see(".theirs", "In the file: 3")
+	p.holds(field("limits:caps", "runBudget"), "7")
+	if w.config() != byHand {
+		t.Fatalf("the file was overwritten:\n%s", w.config())
+	}
+	p.save("limits:caps", "limits:caps")
+	w.contains(w.config(), "runBudget: 7", "dailyBudget: 9", "# by hand")
+
+	p.fill(field("limits:caps", "runBudget"), "7,5 dollars")
+	p.enter()
+	p.see(".notice.bad", "runBudget")
+	p.holds(field("limits:caps", "runBudget"), "7,5 dollars")
+	w.contains(w.config(), "runBudget: 7")
+}
+
+func TestSavingOneCardKeepsTheEditsOfAnother(t *testing.T) {
+	w := newWorld(t, team, agreeable)
+	p := w.open("models")
+	p.click("button", "Expand all")
+	p.count("form", 4)
+	p.fill(field("models:cheap", "label"), "Small")
+	p.fill(field("models:strong", "label"), "Large")
+	p.fill(field("models:unpriced", "label"), "Soon gone")
+	p.save("models:cheap", "models:cheap")
+	p.save("models:strong", "models:strong")
+	w.contains(w.config(), "label: Small", "label: Large")
+
+	w.call("tri_config", object{"action": "remove-model", "id": "unpriced"})
+	p.click(card("models:unpriced")+"[type=submit]", "")
+	p.see(".notice.warn pre", "label: Soon gone")
+	p.click("button", "Collapse all")
+	p.count("form", 0)
+}
+
+func TestRemovingWhatIsInUseNamesItsUsers(t *testing.T) {
+	w := newWorld(t, team, agreeable)
+	p := w.open("models")
+	for _, id := range []string{"cheap", "unpriced"} {
+		p.click(card("models:"+id)+".fold", "")
+		p.click(card("models:"+id)+"button", "Remove")
+		p.click(card("models:"+id)+"button", "Yes, remove")
+	}
+	p.see(card("models:cheap")+".notice.bad", `is used by layer "draft"`)
+	p.see(".notice.good", "Removed “unpriced”")
+	if config := w.config(); strings.Contains(config, "unpriced") || !strings.Contains(config, "id: cheap") {
+		t.Errorf("only the unused model should be gone:\n%s", config)
+	}
+}
+
+func TestRolesWarnAndCanBeAdded(t *testing.T) {
+	w := newWorld(t, team+"roles: [{name: visioner, modelId: unpriced}, {name: reviewer, modelId: cheap}]\n", agreeable)
+	p := w.open("roles")
+	p.see(card("roles:visioner")+".badge", "text-only model")
+	p.see(card("roles:reviewer")+".badge", "same family")
+	p.click("#add", "")
+	p.fill(field("roles:", "id"), "Worker")
+	p.enter()
+	p.see(".notice.bad", "is taken")
+	p.fill(field("roles:", "id"), "translator")
+	p.choose(field("roles:", "verifierModelId"), "critic")
+	p.save("roles:", "roles:translator")
+	p.see(card("roles:translator")+".summary", "cheap · verified by critic")
+
+	p.click(".fold", "Team")
+	p.click(field("roles: team", "agents"), "")
+	p.save("roles: team", "roles: team")
+	if w.other.AgentsEnabled() {
+		t.Error("the other engine still offers the agent tools")
+	}
+}
+
+func TestListsAndMappingsAreSavedAsTyped(t *testing.T) {
+	w := newWorld(t, strings.Replace(team, `/v1"}`, `/v1", headers: {X-Kept: hidden-value, X-Gone: b}}`, 1), agreeable)
+	p := w.open("endpoints")
+	p.click(".fold", "Scripted provider")
+	p.click("summary", "More options")
+	p.fill(field("endpoints:local", "headers"), "X-Kept: ********\nX-New：a: b")
+	p.save("endpoints:local", "endpoints:local")
+	p.goTo("pipeline")
+	p.click("#add", "")
+	p.choose(field("pipeline:", "kind"), "route")
+	p.fill(field("pipeline:", "choices"), "cheap: easy: short tasks\nstrong：难题")
+	p.save("pipeline:", "pipeline:route")
+	p.see(".box:nth-of-type(1)", "route")
+	p.click(".box", "review")
+	p.choose(field("pipeline:review", "gate.reworkTo"), "")
+	p.save("pipeline:review", "pipeline:review")
+
+	config := w.config()
+	w.contains(config, "X-Kept: hidden-value", "a: b", "easy: short tasks", "难题")
+	if strings.Contains(config, "X-Gone") || strings.Contains(config, "gate") {
+		t.Errorf("a removed header or gate is still there:\n%s", config)
+	}
+}
+
+func TestABrokenConfigAndAStoppedServerAreExplained(t *testing.T) {
+	w := newWorld(t, "version: 1\nmodles: []\n", agreeable)
+	p := w.open("models")
+	p.see(".notice.bad", "modles")
+	w.configure(team + "settings: {language: zh}\n")
+	p.click("button", "Try again")
+	p.see("h1", "模型")
+	p.click("button", "English")
+	p.goTo("runs")
+	p.see(".empty", "No runs yet")
+	w.stopPage()
+	p.see(".notice.bad", "triad is not answering")
+}
