@@ -57,6 +57,8 @@ type Outcome struct {
 	Report *handoff.Report
 	// Changes is the job's Base with the agent's own changes.
 	Changes workspace.Changeset
+	// Turns counts the model's answers.
+	Turns int
 	// PartlySeen says that the server cut the prompt down, so that a judgement in it is no pass.
 	PartlySeen bool
 	// Complaint is what to tell the next attempt when this one did not complete.
@@ -71,8 +73,8 @@ type agent struct {
 	// view is nil without a workspace.
 	view    *workspace.View
 	outcome Outcome
-	// turn numbers the place of the latest request, and steps counts those that were answered.
-	turn, steps int
+	// turn numbers the place of the latest request, answered or not.
+	turn int
 }
 
 // Run does a job at a place inside an open box. An error is an outage, a cap, a cancellation or a

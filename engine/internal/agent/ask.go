@@ -55,7 +55,7 @@ func (a *agent) ask(ctx context.Context, request adapters.Request, before dispat
 }
 
 func (a *agent) note(answer dispatch.Answer) {
-	a.steps++
+	a.outcome.Turns++
 	a.outcome.ModelID = answer.ModelID
 	if text := strings.TrimSpace(answer.Message.Text); text != "" {
 		a.outcome.Output = a.redact(text)

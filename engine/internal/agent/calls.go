@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"triad/adapters"
+	"triad/engine/internal/clip"
 	"triad/engine/internal/run"
 	"triad/engine/internal/workspace"
 	"triad/handoff"
@@ -126,7 +127,7 @@ func shareRoom(results []adapters.ToolResult, room int) {
 	slices.SortStableFunc(texts, func(a, b *string) int { return len(*a) - len(*b) })
 	note := say("result_cut", nil)
 	for i, text := range texts {
-		*text = clip(*text, max(leastShare, room/(len(texts)-i)), note)
+		*text = clip.Head(*text, max(leastShare, room/(len(texts)-i)), note)
 		room -= len(*text)
 	}
 }

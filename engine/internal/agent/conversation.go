@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"triad/adapters"
+	"triad/engine/internal/clip"
 	"triad/engine/internal/dispatch"
 	"triad/handoff"
 )
@@ -55,12 +56,12 @@ func (c *conversation) begin(digest string) {
 
 func (c *conversation) step(ctx context.Context) error {
 	switch {
-	case c.steps >= c.MaxSteps:
+	case c.outcome.Turns >= c.MaxSteps:
 		c.stop(MaxSteps, c.MaxSteps)
 		return nil
 	case c.nearlyFull():
 		return c.restart()
-	case c.steps == c.MaxSteps-1 && len(c.request.Tools) > 0:
+	case c.outcome.Turns == c.MaxSteps-1 && len(c.request.Tools) > 0:
 		c.notify(say("last_step", c.job))
 	}
 	answer, err := c.ask(ctx, c.request, c.size)
@@ -86,7 +87,7 @@ func (c *conversation) follow(ctx context.Context, answer dispatch.Answer) error
 	case answer.Truncated:
 		c.stop(CutOff, nil)
 	case answer.Rejected != "":
-		c.replyToNothing(say("rejected", clip(answer.Rejected, minRoom, "…")))
+		c.replyToNothing(say("rejected", clip.Head(answer.Rejected, minRoom, "…")))
 		c.watchRepeats("rejected")
 	case len(answer.Message.ToolCalls) > 0:
 		return c.followCalls(ctx, answer.Message)
@@ -105,7 +106,7 @@ func (c *conversation) follow(ctx context.Context, answer dispatch.Answer) error
 // followSilence asks once for the missing answer. Changes speak for themselves, unless a report is due.
 func (c *conversation) followSilence() {
 	switch changed := c.ownChanges(); {
-	case !c.nudged && c.steps < c.MaxSteps:
+	case !c.nudged && c.outcome.Turns < c.MaxSteps:
 		c.nudged = true
 		c.replyToNothing(say("empty", c.job))
 	case len(changed) > 0 && !c.job.reports():
@@ -120,7 +121,7 @@ func (c *conversation) takeReport(report handoff.Report, problem error) (advice 
 	switch {
 	case problem == nil:
 		c.complete(report.Summary, &report)
-	case c.repaired || c.steps >= c.MaxSteps:
+	case c.repaired || c.outcome.Turns >= c.MaxSteps:
 		c.stop(Malformed, problem)
 	default:
 		c.repaired = true

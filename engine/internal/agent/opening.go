@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"triad/engine/internal/clip"
 	"triad/engine/internal/run"
 	"triad/engine/internal/workspace"
 )
@@ -38,7 +39,7 @@ func (a *agent) open() (err error) {
 		if a.view != nil && len(a.job.Tools) > 0 {
 			// Without the base, so that a change cannot give instructions to its own reviewer.
 			o.readGuide(a.scope.Workspace.View(nil, workspace.Writable{}))
-			o.Guide = clip(a.redact(o.Guide), min(maxGuideBytes, o.room()/2), say("guide_cut", nil))
+			o.Guide = clip.Head(a.redact(o.Guide), min(maxGuideBytes, o.room()/2), say("guide_cut", nil))
 		}
 		return o, err
 	})
@@ -70,16 +71,4 @@ func (o *opening) readGuide(view *workspace.View) {
 // room is a byte for each token of the context, which fills between a quarter and a third of it.
 func (o opening) room() int {
 	return max(minRoom, min(maxRoom, cmp.Or(o.ContextTokens, maxRoom)))
-}
-
-// clip keeps the first limit bytes of text, in whole lines where it can, and ends a cut text with note.
-func clip(text string, limit int, note string) string {
-	if len(text) <= limit {
-		return text
-	}
-	text = text[:limit]
-	if end := strings.LastIndexByte(text, '\n'); end > limit/2 {
-		text = text[:end]
-	}
-	return strings.ToValidUTF8(text, "") + "\n" + note
 }

@@ -1,34 +1,29 @@
 package agent
 
 import (
-	"embed"
+	_ "embed" // for the prompts
 	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
-	"text/template"
 
 	"triad/adapters"
+	"triad/engine/internal/prompt"
 )
 
 const reportTool = "report"
 
-//go:embed prompts
-var promptFiles embed.FS
-
-var prompts = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{"join": strings.Join}).ParseFS(promptFiles, "prompts/*.tmpl"))
-})
+var (
+	//go:embed prompts/parts.tmpl
+	partsText string
+	parts     = prompt.New(partsText)
+	//go:embed prompts/tools.json
+	toolsJSON []byte
+)
 
 // say fills in the prompt of that name.
-func say(name string, data any) string {
-	var text strings.Builder
-	if err := prompts().ExecuteTemplate(&text, name, data); err != nil {
-		panic(err) // the prompts are embedded, so this is a bug
-	}
-	return strings.TrimSpace(text.String())
-}
+func say(name string, data any) string { return strings.TrimSpace(parts.FillPart(name, data)) }
 
 func paragraphs(texts ...string) string {
 	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
@@ -48,8 +43,7 @@ type spec struct {
 }
 
 var specs = sync.OnceValue(func() (byName map[string]spec) {
-	data, _ := promptFiles.ReadFile("prompts/tools.json")
-	if err := json.Unmarshal(data, &byName); err != nil {
+	if err := json.Unmarshal(toolsJSON, &byName); err != nil {
 		panic(err) // the file is embedded, so this is a bug
 	}
 	return byName

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"triad/adapters"
+	"triad/engine/internal/clip"
 	"triad/engine/internal/run"
 )
 
@@ -69,14 +70,14 @@ func (c *conversation) digest() string {
 		"Trail":   newest(c.trail, share),
 		"Results": newest(results, share),
 		"Changed": c.ownChanges(),
-		"Diff":    clip(c.redact(diff), share, say("diff_cut", nil)),
+		"Diff":    clip.Head(c.redact(diff), share, say("diff_cut", nil)),
 	})
 }
 
 // remember adds a turn to the trail.
 func (c *conversation) remember(said adapters.Message, results []adapters.ToolResult) {
 	if text := strings.TrimSpace(said.Text); text != "" {
-		c.trail = append(c.trail, clip(c.redact(text), maxNoteBytes, "…"))
+		c.trail = append(c.trail, clip.Head(c.redact(text), maxNoteBytes, "…"))
 	}
 	for i, call := range said.ToolCalls {
 		line := fmt.Sprintf("- %.40s %.160s", call.Name, c.redact(call.Arguments))
@@ -94,7 +95,7 @@ func newest(texts []string, limit int) []string {
 		if len(text) > limit && len(kept) > 0 {
 			break
 		}
-		kept = append(kept, clip(text, max(limit, 0), "…"))
+		kept = append(kept, clip.Head(text, max(limit, 0), "…"))
 		limit -= len(text) + 1
 	}
 	slices.Reverse(kept)

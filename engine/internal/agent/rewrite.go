@@ -9,6 +9,7 @@ import (
 
 	"triad/adapters"
 	"triad/engine/internal/agent/wholefile"
+	"triad/engine/internal/clip"
 	"triad/engine/internal/dispatch"
 	"triad/engine/internal/run"
 	"triad/engine/internal/workspace"
@@ -26,12 +27,12 @@ func (a *agent) rewriteFiles(ctx context.Context) error {
 		return err
 	}
 	guide := a.opening
-	guide.Guide = clip(guide.Guide, shortGuideBytes, say("guide_cut", nil))
-	prompt := paragraphs(say("guide", guide), a.job.Brief, say("whole_files", files))
+	guide.Guide = clip.Head(guide.Guide, shortGuideBytes, say("guide_cut", nil))
+	question := paragraphs(say("guide", guide), a.job.Brief, say("whole_files", files))
 	answer, err := a.ask(ctx, adapters.Request{
 		// Between the task and the file, the form of the answer makes a small model forget the task.
 		System:   paragraphs(a.job.System, say("whole_file_form", files)),
-		Messages: []adapters.Message{{Role: adapters.User, Text: prompt, Images: a.job.Images}},
+		Messages: []adapters.Message{{Role: adapters.User, Text: question, Images: a.job.Images}},
 	}, dispatch.Size{})
 	switch {
 	case errors.Is(err, errTooLong) || answer.PartlySeen:

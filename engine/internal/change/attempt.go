@@ -27,6 +27,8 @@ type Attempt struct {
 	Rivals []Attempt
 	// Outrun marks a candidate that was cancelled because another passed first.
 	Outrun bool
+	// Stopped marks an attempt that an outage, a cap or a cancellation ended before it could be judged.
+	Stopped bool
 }
 
 // Agent is one agent's turn, with its box.
@@ -48,6 +50,9 @@ func RunAgent(ctx context.Context, scope run.Scope, label run.Label, job agent.J
 	label.Model = job.ModelID
 	box := scope.Open(label)
 	outcome, err := agent.Run(ctx, box.Scope, job)
+	if err != nil {
+		outcome.StopReason, outcome.Complaint = run.Stopped, scope.Keys.Redact(err.Error())
+	}
 	box.Answered(outcome.ModelID)
 	status, detail := outcome.StopReason, api.BoxDetail{Text: cmp.Or(outcome.Complaint, outcome.Output)}
 	if report := outcome.Report; report != nil {
@@ -129,6 +134,11 @@ func (a Attempt) own() (verdict handoff.Verdict, finished bool) {
 	}
 	verdict.Outcome = handoff.Fail
 	return verdict, len(verdict.Issues) == 0
+}
+
+// begun reports whether a model has answered in the attempt or in one of its rivals.
+func (a Attempt) begun() bool {
+	return slices.ContainsFunc(a.Workers, func(w Agent) bool { return w.Turns > 0 }) || slices.ContainsFunc(a.Rivals, Attempt.begun)
 }
 
 // Finished reports whether the workers came to an end that can be checked.

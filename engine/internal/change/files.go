@@ -3,6 +3,8 @@ package change
 import (
 	"errors"
 	"io/fs"
+	"os"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,7 +20,7 @@ func Files(setup run.Setup, argument string, names []string) ([]string, error) {
 	view := setup.Workspace.View(nil, workspace.Writable{})
 	var files []string
 	for _, name := range names {
-		if strings.ContainsAny(name, "*?") || strings.Contains(name, "{") && strings.Contains(name, ",") {
+		if isGlob(setup.Workspace.Root, name) {
 			return nil, fault.New(fault.Argument, "%s: %.200q is a glob; list each file by its exact path", argument, name)
 		}
 		file, err := setup.Workspace.Clean(strings.TrimSpace(name))
@@ -32,6 +34,17 @@ func Files(setup run.Setup, argument string, names []string) ([]string, error) {
 	}
 	slices.Sort(files)
 	return slices.Compact(files), nil
+}
+
+// isGlob takes brackets for part of a name, as in app/[id]/page.tsx, unless they pick other files.
+func isGlob(root, name string) bool {
+	if strings.ContainsAny(name, "*?") || strings.Contains(name, "{") && strings.Contains(name, ",") {
+		return true
+	}
+	files, name := os.DirFS(root), path.Clean(name)
+	_, err := fs.Stat(files, name)
+	matches, _ := fs.Glob(files, name) // a malformed pattern is a plain name
+	return err != nil && len(matches) > 0
 }
 
 var testFile = sync.OnceValue(func() *regexp.Regexp {

@@ -30,6 +30,8 @@ type Kept struct {
 	Earlier workspace.Changeset `json:"earlier,omitempty"`
 	// Trial is the last run of the commands, perhaps on an earlier state of the change.
 	Trial *Trial `json:"trial,omitempty"`
+	// Reviewed is the hash of the last state of the change that a review stage passed.
+	Reviewed string `json:"reviewed,omitempty"`
 }
 
 // Load returns a run's change, which is empty if it made none.
@@ -74,9 +76,6 @@ func (k Kept) Apply(ctx context.Context, setup run.Setup, runID string) (again *
 	if len(k.Changes) == 0 {
 		return nil, fault.New(fault.Storage, "the change of run %s is gone from %s", runID, setup.Journal.Dir(runID))
 	}
-	if Applied(setup.Journal, runID) {
-		return nil, nil
-	}
 	err = setup.Workspace.Apply(ctx, k.Changes, record(setup.Journal, runID), func(ctx context.Context) error {
 		if moved, err := k.moved(ctx, setup); !moved || err != nil {
 			return err
@@ -119,6 +118,9 @@ func (l Landing) Broke() bool { return l.Again != nil && l.Again.Verdict().Outco
 // the run is done, and its patch is kept.
 func (k Kept) Land(ctx context.Context, scope run.Scope, info *api.RunInfo, changes *api.Changes) (Landing, error) {
 	landing, err := run.Once(scope.At("apply"), func() (Landing, error) {
+		if Applied(scope.Journal, scope.ID) {
+			return Landing{}, nil // the process died between the apply and this step's record
+		}
 		scope.Progress("applying the change")
 		again, err := k.Apply(ctx, scope.Setup, scope.ID)
 		if fault.KindOf(err) == fault.Conflict {

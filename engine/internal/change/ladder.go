@@ -42,13 +42,18 @@ type Ladder struct {
 // Round is one rung of the ladder.
 type Round = loop.Round[Attempt]
 
-// Climb returns every rung that it tried.
+// Climb returns every rung on which a model has worked, even one that an error stopped halfway.
 func (l Ladder) Climb(ctx context.Context, scope run.Scope) ([]Round, error) {
 	models := append(slices.Repeat([]string{l.Role.ModelID}, l.Retries+1), l.Role.ModelIDs()[1:]...)
-	return loop.Loop[Attempt]{
+	var stopped Attempt
+	rounds, err := loop.Loop[Attempt]{
 		Attempts: len(models),
 		Attempt: func(ctx context.Context, failed []Round) (Attempt, error) {
-			return l.race(ctx, scope.At(len(failed)), l.rung(models[len(failed)], failed))
+			attempt, err := l.race(ctx, scope.At(len(failed)), l.rung(models[len(failed)], failed))
+			if attempt.Stopped = err != nil; attempt.Stopped {
+				stopped = attempt
+			}
+			return attempt, err
 		},
 		Check: func(ctx context.Context, round int, attempt *Attempt) (handoff.Verdict, error) {
 			if verdict, finished := attempt.own(); !finished {
@@ -57,6 +62,10 @@ func (l Ladder) Climb(ctx context.Context, scope run.Scope) ([]Round, error) {
 			return l.Judge(ctx, scope.At(round, "judge"), attempt, attempt.Trial.Verdict())
 		},
 	}.Run(ctx)
+	if stopped.begun() {
+		rounds = append(rounds, Round{Work: stopped, Verdict: handoff.Verdict{Outcome: handoff.Inconclusive, Reason: err.Error()}})
+	}
+	return rounds, err
 }
 
 // rung is how one attempt begins.
@@ -105,10 +114,14 @@ func Complaint(verdict handoff.Verdict) string {
 	}
 	parts := []string{verdict.Reason}
 	for _, issue := range issues {
-		if issue.File != "" {
-			issue.Text = fmt.Sprintf("%s: %s", issue.File, issue.Text)
-		}
-		parts = append(parts, issue.Text)
+		parts = append(parts, issueText(issue))
 	}
 	return strings.TrimSpace(strings.Join(parts, "\n\n"))
+}
+
+func issueText(issue handoff.Issue) string {
+	if issue.File != "" {
+		issue.Text = fmt.Sprintf("%s: %s", issue.File, issue.Text)
+	}
+	return strings.TrimSpace(issue.Text + "\n" + issue.Quote)
 }

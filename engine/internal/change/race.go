@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"triad/engine/internal/run"
@@ -28,9 +29,13 @@ func (l Ladder) race(ctx context.Context, scope run.Scope, start rung) (Attempt,
 	candidate := func(ctx context.Context, i int) (Attempt, error) {
 		return l.attempt(ctx, scope.At("candidate", i), start, fmt.Sprintf("%s %c", l.Role.Name, 'A'+i))
 	}
-	result, err := run.Once(scope.At("standing"), func() (standing, error) { return l.compete(ctx, candidate) })
+	var raced []Attempt
+	result, err := run.Once(scope.At("standing"), func() (result standing, err error) {
+		raced, result, err = l.compete(ctx, candidate)
+		return result, err
+	})
 	if err != nil {
-		return Attempt{}, err
+		return withRivals(raced, result.Winner), err
 	}
 	// The candidates that finished are read back from the journal, now as on a resume.
 	attempts, errs := run.Each(l.Candidates, func(i int) (Attempt, error) {
@@ -43,13 +48,20 @@ func (l Ladder) race(ctx context.Context, scope run.Scope, start rung) (Attempt,
 		}
 		return outrun, nil
 	})
-	winner := attempts[result.Winner]
-	winner.Rivals = append(attempts[:result.Winner:result.Winner], attempts[result.Winner+1:]...)
-	return winner, run.First(errs)
+	return withRivals(attempts, result.Winner), run.First(errs)
+}
+
+func withRivals(attempts []Attempt, winner int) Attempt {
+	if len(attempts) == 0 {
+		return Attempt{}
+	}
+	attempt := attempts[winner]
+	attempt.Rivals = slices.Concat(attempts[:winner], attempts[winner+1:])
+	return attempt
 }
 
 // compete cancels the rest at the first full pass. Without one, the candidate nearest to it wins.
-func (l Ladder) compete(ctx context.Context, candidate func(context.Context, int) (Attempt, error)) (standing, error) {
+func (l Ladder) compete(ctx context.Context, candidate func(context.Context, int) (Attempt, error)) ([]Attempt, standing, error) {
 	racing, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var first atomic.Int32 // the winner's index plus one
@@ -65,7 +77,7 @@ func (l Ladder) compete(ctx context.Context, candidate func(context.Context, int
 		result.Outrun = append(result.Outrun, err != nil)
 	}
 	if result.Winner >= 0 {
-		return result, nil
+		return attempts, result, nil
 	}
 	result.Winner = 0
 	for i, attempt := range attempts {
@@ -73,7 +85,7 @@ func (l Ladder) compete(ctx context.Context, candidate func(context.Context, int
 			result.Winner = i
 		}
 	}
-	return result, run.First(errs)
+	return attempts, result, run.First(errs)
 }
 
 // distance is zero for a full pass. Changing nothing is never one: it would win any race on a green suite.

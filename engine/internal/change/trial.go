@@ -131,7 +131,7 @@ func (t *Trial) Verdict() handoff.Verdict {
 		}
 		if result.Exit != 0 {
 			verdict.Outcome = handoff.Fail
-			verdict.Issues = append(verdict.Issues, handoff.Issue{Severity: handoff.Blocker, Text: describe(result)})
+			verdict.Issues = append(verdict.Issues, describe(result))
 		}
 	}
 	return verdict
@@ -144,12 +144,13 @@ func (t *Trial) Transcript() string {
 	}
 	parts := make([]string, len(t.Results))
 	for i, result := range t.Results {
-		parts[i] = describe(result)
+		parts[i] = issueText(describe(result))
 	}
 	return strings.Join(parts, "\n\n")
 }
 
-func describe(result sandbox.Result) string {
+// describe says how a command ended, and quotes the useful part of its output.
+func describe(result sandbox.Result) handoff.Issue {
 	ending, output := fmt.Sprintf("exited %d", result.Exit), usefulPart(result.Output)
 	if result.TimedOut {
 		ending = "ran out of time"
@@ -157,7 +158,7 @@ func describe(result sandbox.Result) string {
 	if result.Exit == 0 {
 		output = clip.Tail(result.Output, tailBytes/4)
 	}
-	return strings.TrimSpace(fmt.Sprintf("`%s` %s\n%s", result.Command, ending, output))
+	return handoff.Issue{Severity: handoff.Blocker, Text: fmt.Sprintf("`%s` %s", result.Command, ending), Quote: output}
 }
 
 // TurnedGreen reports whether a command that failed before passes after.

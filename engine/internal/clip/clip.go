@@ -6,6 +6,18 @@ import (
 	"strings"
 )
 
+// Head keeps the first limit bytes of text, in whole lines where it can, and ends a cut text with note.
+func Head(text string, limit int, note string) string {
+	if len(text) <= limit {
+		return text
+	}
+	text = text[:limit]
+	if end := strings.LastIndexByte(text, '\n'); end > limit/2 {
+		text = text[:end]
+	}
+	return strings.ToValidUTF8(text, "") + "\n" + note
+}
+
 // Middle returns text in at most limit bytes, keeping its start and its end and saying what was cut.
 func Middle(text string, limit int) string {
 	if len(text) <= limit {

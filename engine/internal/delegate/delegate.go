@@ -65,12 +65,18 @@ func (d *delegation) climb(ctx context.Context) (_ []change.Round, err error) {
 		}
 		ladder.After = []string{d.before.Box}
 	}
+	if !d.Role.Edits() && d.before.Verdict().Outcome == handoff.Fail {
+		ladder.Retries, ladder.Role.FallbackID = 0, "" // a role that changes nothing cannot mend a command, however often it is paid
+	}
 	ladder.Jobs = []agent.Job{d.job(d.scope.Setup, d.before)}
 	return ladder.Climb(ctx, d.scope.At("attempt"))
 }
 
 // verify asks the role's verifier, if it has one, about work that no command has objected to.
 func (d *delegation) verify(ctx context.Context, scope run.Scope, attempt *change.Attempt, commands handoff.Verdict) (handoff.Verdict, error) {
+	if err := d.refreshBaseline(ctx, scope.At("before"), attempt.Trial); err != nil {
+		return commands, err
+	}
 	if d.Role.VerifierID == "" || commands.Outcome == handoff.Fail || commands.Outcome == handoff.Inconclusive {
 		return commands, nil
 	}
@@ -88,6 +94,19 @@ func (d *delegation) verify(ctx context.Context, scope run.Scope, attempt *chang
 	box.Close(string(verdict.Outcome), api.BoxDetail{Text: answer.Message.Text, Issues: verdict.Issues}, err)
 	d.verifiers[attempt.Workers[0].Box], attempt.Latest = box.Key, []string{box.Key}
 	return verdict, err
+}
+
+// refreshBaseline runs the commands again without the change if the workspace has moved since they
+// failed: the user or another run may have turned them green, and not this work.
+func (d *delegation) refreshBaseline(ctx context.Context, scope run.Scope, after *change.Trial) error {
+	if after.Verdict().Outcome != handoff.Pass || !change.TurnedGreen(d.before, after) || d.before.Fingerprint == after.Fingerprint {
+		return nil
+	}
+	before, err := change.Baseline(ctx, scope, d.Commands, d.Files)
+	if err == nil {
+		d.before = before
+	}
+	return err
 }
 
 func (d *delegation) warnOfOwnModel(workerID string) {

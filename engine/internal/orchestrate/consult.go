@@ -52,10 +52,8 @@ func (o *orchestration) scribe(ctx context.Context, stage Stage) (handoff.Verdic
 	var err error
 	for i := 0; i < len(stage.Items) && err == nil; i++ {
 		var worked change.Agent
-		if worked, err = change.RunAgent(ctx, scope.At(i), o.label(stage, i), o.briefed(stage.Role, stage.Items[i], "")); err == nil {
-			o.kept.Changes = change.Merge(o.kept.Changes, worked.Changes, may)
-		}
-		agents = append(agents, worked)
+		worked, err = change.RunAgent(ctx, scope.At(i), o.label(stage, i), o.briefed(stage.Role, stage.Items[i], ""))
+		o.kept.Changes, agents = change.Merge(o.kept.Changes, worked.Changes, may), append(agents, worked)
 	}
 	verdict, err := o.conclude(stage, agents, err)
 	if err != nil || verdict.Outcome != handoff.Pass || len(o.Commands) == 0 || o.kept.Tested() != handoff.Unreviewed {
@@ -85,11 +83,12 @@ func (o *orchestration) conclude(stage Stage, agents []change.Agent, err error) 
 		reports = append(reports, o.reportOf(worked, stage.Items[i], statusBlocked))
 	}
 	if err != nil {
-		return handoff.Verdict{Outcome: handoff.Inconclusive}, err
+		// The items that finished are paid for, so the stopped result shows them.
+		return handoff.Verdict{Outcome: handoff.Inconclusive}, cmp.Or(err, o.publish(stage, reports))
 	}
 	verdict := verdictOf(stage.Role.Stage, reports)
 	if stage.Role.Stage == review && verdict.Outcome == handoff.Pass {
-		o.reviewed = o.kept.Changes.Hash()
+		o.kept.Reviewed = o.kept.Changes.Hash()
 	}
 	return verdict, o.publish(stage, reports)
 }
@@ -99,6 +98,8 @@ func (o *orchestration) conclude(stage Stage, agents []change.Agent, err error) 
 func (o *orchestration) reportOf(worked change.Agent, item Item, unfinished string) api.StageReport {
 	report := api.StageReport{Report: handoff.Report{Status: unfinished, Summary: worked.StopReason + ": " + worked.Complaint, Evidence: worked.Output}}
 	switch {
+	case worked.StopReason == run.Stopped:
+		report.Status = statusBlocked // an outage is no failure
 	case worked.StopReason != agent.Completed || worked.Report == nil:
 	case worked.PartlySeen && o.at == review:
 		report.Summary = "the reviewer's server cut the prompt down, so it saw only a part of the change"

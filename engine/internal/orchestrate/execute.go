@@ -20,8 +20,6 @@ type orchestration struct {
 	handoff api.Handoff
 	kept    change.Kept
 	before  *change.Trial
-	// reviewed is the hash of the change that the review stage passed.
-	reviewed string
 	// at is the stage under way, and latest the boxes that the next one takes up.
 	at      string
 	latest  []string
@@ -44,9 +42,6 @@ func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.OrchestrateR
 	o := &orchestration{Plan: plan, scope: scope, handoff: plan.Prior, kept: plan.Carried, tallies: map[string][]tally{}}
 	for _, warning := range plan.Warnings {
 		scope.Warn("%s", warning)
-	}
-	if plan.tookOver(review) {
-		o.reviewed = o.kept.Changes.Hash()
 	}
 	result := &api.OrchestrateResult{}
 	input, err := saveJSON(scope, "input", plan.input())
@@ -153,6 +148,11 @@ func (o *orchestration) deliver(ctx context.Context, verdict handoff.Verdict, st
 	if r.CanAccept = o.checked(); len(o.kept.Changes) == 0 {
 		return verdict, nil
 	}
+	if tested := o.kept.Tested(); tested == handoff.Fail || tested == handoff.Inconclusive {
+		r.CanAccept = false
+		o.scope.Warn("the change did not pass its commands in the earlier call, so it cannot be accepted; test it again")
+		return verdict, nil
+	}
 	if !r.CanAccept || !o.Apply {
 		result.Next = change.ApplyCall(o.scope.ID)
 		return verdict, nil
@@ -168,14 +168,7 @@ func (o *orchestration) deliver(ctx context.Context, verdict handoff.Verdict, st
 
 // checked reports whether exactly the change as it stands has passed a test or review stage of this call.
 func (o *orchestration) checked() bool {
-	if len(o.kept.Changes) == 0 {
-		return true
-	}
-	tested := o.kept.Tested()
-	if tested == handoff.Fail || tested == handoff.Inconclusive {
-		o.scope.Warn("the change did not pass its commands in the earlier call, so it cannot be accepted; test it again")
-		return false
-	}
-	_, tests := o.stage(test)
-	return (tests || o.tookOver(test)) && tested == handoff.Pass || o.reviewed == o.kept.Changes.Hash()
+	return len(o.kept.Changes) == 0 ||
+		o.covers(test) && o.kept.Tested() == handoff.Pass ||
+		o.covers(review) && o.kept.Reviewed == o.kept.Changes.Hash()
 }

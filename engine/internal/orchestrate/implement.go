@@ -1,6 +1,7 @@
 package orchestrate
 
 import (
+	"cmp"
 	"context"
 
 	"triad/engine/api"
@@ -38,11 +39,11 @@ func (o *orchestration) implement(ctx context.Context, stage Stage) (handoff.Ver
 		return handoff.Verdict{Outcome: handoff.Inconclusive}, err
 	}
 	last := rounds[len(rounds)-1]
-	if !last.Work.Finished() && err == nil {
-		err = o.adopt(stage, last.Work) // its workers did not finish, so no judge has
+	if last.Work.Stopped || !last.Work.Finished() {
+		err = cmp.Or(err, o.adopt(stage, last.Work)) // it never came before the judge, who adopts the others
 	}
 	if last.Verdict.Outcome == handoff.Fail && err != nil {
-		o.at = implement // the outage hit the next attempt
+		o.at = implement // the outage hit the next attempt's first request
 	}
 	change.WarnOfChangedTests(o.scope, o.kept.Changes)
 	if len(o.kept.Changes) == 0 && last.Verdict.Outcome == handoff.Pass {

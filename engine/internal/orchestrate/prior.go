@@ -89,10 +89,11 @@ func (p *Plan) carryFrom(setup run.Setup, runID string) (api.Orchestration, erro
 
 // carried splits a change into what the workspace has by now, and what is still to be written.
 func carried(setup run.Setup, runID string, kept change.Kept) (change.Kept, error) {
-	if change.Applied(setup.Journal, runID) {
+	pending, err := setup.Workspace.Pending(kept.Changes)
+	// A change that has been applied may be edited at will. Reverted whole, it is as good as undone.
+	if change.Applied(setup.Journal, runID) && len(pending) < len(kept.Changes) {
 		return change.Kept{Earlier: kept.Whole()}, nil
 	}
-	pending, err := setup.Workspace.Pending(kept.Changes)
 	if err != nil {
 		return kept, fault.New(fault.KindOf(err), "the change of run %s no longer fits the workspace; call again without its runId and impl to start afresh: %w", runID, err)
 	}
@@ -101,7 +102,7 @@ func carried(setup run.Setup, runID string, kept change.Kept) (change.Kept, erro
 	if len(pending) == 0 {
 		kept.Trial = nil
 	}
-	return change.Kept{Changes: pending, Earlier: kept.Earlier.With(landed), Trial: kept.Trial}, nil
+	return change.Kept{Changes: pending, Earlier: kept.Earlier.With(landed), Trial: kept.Trial, Reviewed: kept.Reviewed}, nil
 }
 
 // takeOver drops the leading stages that passed in a finished run, and goes on from what it left.
@@ -115,6 +116,12 @@ func (p *Plan) takeOver(setup run.Setup, runID string) error {
 	p.Stages = slices.DeleteFunc(p.Stages, func(s Stage) bool { return p.tookOver(s.Role.Stage) })
 	p.Prior = earlier.Handoff
 	return reload(setup.Journal, &p.Prior)
+}
+
+// covers reports whether the call asked for a stage, be it run here or taken over.
+func (p Plan) covers(stage string) bool {
+	_, runs := p.stage(stage)
+	return runs || p.tookOver(stage)
 }
 
 func (p Plan) tookOver(stage string) bool {

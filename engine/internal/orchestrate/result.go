@@ -30,7 +30,7 @@ func (o *orchestration) report(result *api.OrchestrateResult, input string, verd
 		r.Errors = append(r.Errors, result.Error.Message)
 	}
 	r.Recovery = o.recovery(r, stopped != nil)
-	if r.Verdict == api.VerdictPassed && o.tallies[explore] != nil && !o.hasRootPlan() {
+	if explored := o.covers(explore) && (r.Verdict == api.VerdictPassed || o.at == implement); explored && stopped == nil && !o.hasRootPlan() {
 		r.Continuation = &api.Continuation{RequiresRootDecision: true, SuggestedPlan: []string{implement, test, review}}
 	}
 	r.ReportFiles = []api.ReportFile{{Stage: "input", Path: input}}
@@ -58,9 +58,7 @@ func (o *orchestration) verdict(verdict handoff.Verdict, stopped error) (word st
 		return api.VerdictBlocked, []string{o.at + ": " + verdict.Reason}
 	}
 	for _, issue := range verdict.Issues {
-		// The rest of a failed command's text is its output, which checks holds.
-		headline, _, _ := strings.Cut(issue.Text, "\n")
-		errors = append(errors, o.at+": "+headline)
+		errors = append(errors, o.at+": "+issue.Text) // a command's output is its quote, and checks holds that
 	}
 	return api.VerdictFailed, errors
 }
@@ -110,6 +108,7 @@ func (o *orchestration) suggestion(r *api.Orchestration, stopped bool) string {
 	for _, report := range o.handoff.Impl {
 		needed = append(needed, report.NeededFiles...)
 	}
+	slices.Sort(needed)
 	switch {
 	case stopped:
 		return "The work so far is kept. Mend the cause and make the next call, or repeat this one with resumeFrom."
@@ -124,7 +123,7 @@ func (o *orchestration) suggestion(r *api.Orchestration, stopped bool) string {
 	case r.Changes.Applied:
 		return "The change is applied; tri_job undo takes it back. Decide whether the task is complete."
 	case len(r.Changes.Files) > 0 && !r.CanAccept:
-		return `The change is not applied, as no test or review stage has passed all of it. Call again with ` + prior + ` and plan ["test","review"], or read the diff and make the next call.`
+		return `The change is not applied, as no test or review stage of this call has passed all of it. Call again with ` + prior + ` and plan ["test","review"], or read the diff and judge it yourself.`
 	case len(r.Changes.Files) > 0:
 		return "The change passed and is not applied."
 	default:

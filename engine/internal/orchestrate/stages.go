@@ -30,6 +30,9 @@ func (p *Plan) cast(setup run.Setup, args *api.OrchestrateArgs) error {
 		}
 		p.Stages = append(p.Stages, Stage{cast.Of(setup.Config, role), items})
 	}
+	if len(args.TestCommands)+len(args.TestTasks) > 0 && !slices.Contains(names, test) {
+		p.Warnings = append(p.Warnings, "the test commands were not run, as the plan has no test stage")
+	}
 	if p.Candidates > 1 && (!slices.Contains(names, implement) || !slices.Contains(names, test)) {
 		return refuse(`"plan":["implement","test"],"candidates":2,`+workExample, "candidates needs the implement and test stages, since the commands choose among them")
 	}

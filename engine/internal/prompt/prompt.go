@@ -10,17 +10,20 @@ import (
 // Template is a prompt in text/template form, parsed at its first use.
 type Template func() *template.Template
 
-// New wraps an embedded prompt, in which `fence` quotes a text.
+// New wraps an embedded prompt, in which `fence` quotes a text and `join` joins a list.
 func New(text string) Template {
 	return sync.OnceValue(func() *template.Template {
-		return template.Must(template.New("").Funcs(template.FuncMap{"fence": Fence}).Parse(text))
+		return template.Must(template.New("").Funcs(template.FuncMap{"fence": Fence, "join": strings.Join}).Parse(text))
 	})
 }
 
 // Fill panics on a mistake in the template, which no input can cause.
-func (t Template) Fill(data any) string {
+func (t Template) Fill(data any) string { return t.FillPart("", data) }
+
+// FillPart fills one of the parts that the prompt defines.
+func (t Template) FillPart(name string, data any) string {
 	var out strings.Builder
-	if err := t().Execute(&out, data); err != nil {
+	if err := t().ExecuteTemplate(&out, name, data); err != nil {
 		panic(err)
 	}
 	return strings.TrimRight(out.String(), "\n")

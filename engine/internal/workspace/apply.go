@@ -71,10 +71,13 @@ func (w *Workspace) Apply(ctx context.Context, cs Changeset, recordFile string, 
 	}
 	defer release()
 	rec, err := w.loadRecord(recordFile)
-	if err != nil || rec.Applied == cs.Hash() {
+	if err != nil {
 		return err
 	}
 	steps, err := w.Pending(cs)
+	if rec.Applied == cs.Hash() && len(steps) == 0 {
+		return nil // it is there, or has been edited since; only what was reverted by hand is written again
+	}
 	if err == nil && check != nil {
 		if err = check(ctx); err == nil {
 			steps, err = w.Pending(cs)

@@ -13,7 +13,7 @@ import (
 
 const lockRetry = 10 * time.Millisecond
 
-// Share holds the workspace still, across processes, until release is called: Apply and Undo wait for it.
+// Share holds the workspace and the project around it still, across processes, until release is called: Apply and Undo wait for it.
 func (w *Workspace) Share(ctx context.Context) (release func(), err error) {
 	for {
 		if err := w.awaitSettled(ctx); err != nil {
@@ -61,10 +61,10 @@ func (w *Workspace) awaitSettled(ctx context.Context) error {
 
 // lock repeats try until it succeeds. Each holder has a descriptor of its own, so goroutines exclude each other as processes do.
 func (w *Workspace) lock(ctx context.Context, try func(*flock.Flock) (bool, error)) (release func(), err error) {
-	if err := os.MkdirAll(w.state, 0o700); err != nil {
+	if err := os.MkdirAll(w.project.state, 0o700); err != nil {
 		return nil, fault.New(fault.Storage, "cannot lock the workspace: %w", err)
 	}
-	l := flock.New(filepath.Join(w.state, "lock"))
+	l := flock.New(filepath.Join(w.project.state, "lock"))
 	release = func() { _ = l.Close() }
 	for ctx.Err() == nil {
 		done, err := try(l)

@@ -2,9 +2,6 @@ package workspace
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/hex"
 	"io/fs"
 	"os"
 	"path"
@@ -87,25 +84,6 @@ func (k *walker) folder(ctx context.Context, dir string, rules ignore.Rules) {
 			k.folder(ctx, rel, rules)
 		}
 	}
-}
-
-// Fingerprint returns a value that changes whenever a file that is not ignored does. It reads no contents.
-func (w *Workspace) Fingerprint(ctx context.Context) (string, error) {
-	var mu sync.Mutex
-	var sum [sha256.Size]byte
-	err := w.walk(ctx, ".", nil, func(path string, _ fs.FileMode) {
-		facts := []byte(path)
-		for _, n := range stamp(w.abs(path)) {
-			facts = binary.LittleEndian.AppendUint64(facts, uint64(n))
-		}
-		one := sha256.Sum256(facts)
-		mu.Lock()
-		defer mu.Unlock()
-		for i := range sum { // the order of the walk must not matter
-			sum[i] ^= one[i]
-		}
-	})
-	return hex.EncodeToString(sum[:]), err
 }
 
 // list returns, sorted, the view's files under the canonical folder dir that keep accepts.

@@ -22,7 +22,9 @@ type Workspace struct {
 
 	files *os.Root
 	home  string // triad's home relative to Root, or "" when it lies elsewhere
-	state string // the folder of this workspace's lock and intent
+	state string // the folder of this workspace's intent and, for a project, its lock
+	// project is what the commands see, and so what is locked. It is only ever walked, never opened.
+	project *Workspace
 	// checkpoint runs wherever a crash would leave something new on disk; tests stop there.
 	checkpoint func()
 }
@@ -43,9 +45,8 @@ func Open(root, triadHome string) (*Workspace, error) {
 	if _, inside := relativeTo(home, root); inside {
 		return nil, fault.New(fault.Guard, "workspace %s lies in triad's own home: pass the project's own folder", root)
 	}
-	w := &Workspace{Root: root, checkpoint: func() {}}
-	w.home, _ = relativeTo(root, home)
-	w.state = filepath.Join(home, "workspaces", content{true, []byte(root)}.hash()[:32])
+	w := locate(root, home)
+	w.project = locate(Enclosing(root, home), home)
 	if w.files, err = os.OpenRoot(root); err != nil {
 		return nil, fault.New(fault.Argument, "cannot open the workspace: %w", err)
 	}
@@ -53,6 +54,13 @@ func Open(root, triadHome string) (*Workspace, error) {
 		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil
+}
+
+func locate(root, home string) *Workspace {
+	w := &Workspace{Root: root, checkpoint: func() {}}
+	w.home, _ = relativeTo(root, home)
+	w.state = filepath.Join(home, "workspaces", content{true, []byte(root)}.hash()[:32])
+	return w
 }
 
 // Close releases the folder.

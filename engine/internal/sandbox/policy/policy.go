@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"triad/engine/internal/fault"
+	"triad/engine/internal/workspace"
 )
 
 // Access is what a command gets of a path and of all below it. A path under no rule is hidden.
@@ -73,7 +74,7 @@ func New(req Request) (*Plan, error) {
 	if Within(p.Root, req.Views) {
 		return nil, fault.New(fault.Sandbox, "the temporary folder is inside workspace %s: set TMPDIR to a folder outside it", p.Root)
 	}
-	p.Base = p.enclosing(req.Views)
+	p.Base = workspace.Enclosing(p.Root, p.triadHome)
 	p.Rules = []Rule{{p.Base, View}, {p.Home, Hidden}, {req.Views, Hidden}}
 	p.hide(p.triadHome)
 	p.showReadPaths(req.ReadPaths)

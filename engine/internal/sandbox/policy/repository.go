@@ -3,28 +3,8 @@ package policy
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
-
-// enclosing finds the repository of which the workspace is one package. Tests reach up into it for
-// node_modules, go.work or a shared target folder. Without git, the outermost manifest marks it.
-func (p *Plan) enclosing(views string) string {
-	manifests := []string{"package.json", "pnpm-workspace.yaml", "go.work", "go.mod", "Cargo.toml", "pyproject.toml"}
-	base := p.Root
-	for dir := p.Root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if Within(dir, p.Home) || Within(dir, views) || dir == p.triadHome {
-			break
-		}
-		if exists(dir, ".git") {
-			return dir
-		}
-		if slices.ContainsFunc(manifests, func(name string) bool { return exists(dir, name) }) {
-			base = dir
-		}
-	}
-	return base
-}
 
 // showGitDir follows the .git file of a worktree or submodule to the repository's data.
 func (p *Plan) showGitDir() {

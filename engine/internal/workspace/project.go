@@ -1,0 +1,75 @@
+package workspace
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+)
+
+// Enclosing finds the project of which root is one package, or else returns root. Tests reach up into it
+// for node_modules, go.work or a shared target folder. Without git, the outermost manifest marks it.
+// A project is never triad's home, and never holds the user's home or the temporary folder.
+func Enclosing(root, triadHome string) string {
+	manifests := []string{"package.json", "pnpm-workspace.yaml", "go.work", "go.mod", "Cargo.toml", "pyproject.toml"}
+	userHome, _ := os.UserHomeDir() // without one there is none to keep out
+	project := root
+	for dir := root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		has := func(name string) bool {
+			_, err := os.Lstat(filepath.Join(dir, name))
+			return err == nil
+		}
+		if dir == triadHome || encloses(dir, userHome) || encloses(dir, os.TempDir()) {
+			break
+		}
+		if has(".git") {
+			return dir
+		}
+		if slices.ContainsFunc(manifests, has) {
+			project = dir
+		}
+	}
+	return project
+}
+
+func encloses(dir, folder string) bool {
+	if resolved, err := filepath.EvalSymlinks(folder); err == nil {
+		folder = resolved
+	}
+	_, inside := relativeTo(dir, folder)
+	return inside
+}
+
+// Fingerprint returns a value that changes whenever a file that is not ignored does, in the workspace
+// or in the project around it. It reads no contents.
+func (w *Workspace) Fingerprint(ctx context.Context) (string, error) {
+	var mu sync.Mutex
+	var sum [sha256.Size]byte
+	add := func(abs string) {
+		facts := []byte(abs)
+		for _, n := range stamp(abs) {
+			facts = binary.LittleEndian.AppendUint64(facts, uint64(n))
+		}
+		one := sha256.Sum256(facts)
+		mu.Lock()
+		defer mu.Unlock()
+		for i := range sum { // the order of the walk must not matter
+			sum[i] ^= one[i]
+		}
+	}
+	// The workspace has a walk of its own, since the project may ignore all of it.
+	err := w.walk(ctx, ".", nil, func(path string, _ fs.FileMode) { add(w.abs(path)) })
+	if own, _ := relativeTo(w.project.Root, w.Root); own != "." && err == nil {
+		err = w.project.walk(ctx, ".", nil, func(path string, _ fs.FileMode) {
+			if !isWithin(own, path) {
+				add(w.project.abs(path))
+			}
+		})
+	}
+	return hex.EncodeToString(sum[:]), err
+}
