@@ -97,6 +97,7 @@ func (p *tab) photograph(name string) {
 		evaluate[chromedp.Void](p, `scrollTo(0, 0)`)
 		picture, err := chromedp.Run(p.ctx, chromedp.FullScreenshot(100))
 		p.must(err)
+		p.must(os.MkdirAll(*screenshots, 0o700))
 		p.must(os.WriteFile(filepath.Join(*screenshots, name+"-"+theme+".png"), picture, 0o600))
 		evaluate[chromedp.Void](p, `document.querySelector('.switches .square').click()`)
 	}

@@ -117,7 +117,7 @@ export const phrases = {
   'In the file: {0}': '文件中为：{0}',
   '“{0}” was removed elsewhere. These edits to it were not saved:': '“{0}”已在别处被删除，以下修改没有保存：',
   'Warnings about this config ({0})': '配置提醒（{0}）',
-  'Saved in {0}. A change applies to the next call of any running server.': '配置保存在 {0}。修改后，运行中的服务从下一次调用起生效。',
+  'Settings are kept in {0}. A change applies to the next call of any running server.': '配置保存在 {0}。修改后，运行中的服务从下一次调用起生效。',
 
   // Endpoints
   'Endpoints': '端点',

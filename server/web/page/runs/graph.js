@@ -41,12 +41,10 @@ function layOut(boxes) {
  * @param {Placed} to
  */
 function link(from, to) {
-  const end = { x: to.x - 2, y: to.y + size.height / 2 };
-  const bend = (/** @type {Point} */ a, /** @type {Point} */ b) => `C${(a.x + b.x) / 2} ${a.y} ${(a.x + b.x) / 2 - 8} ${b.y} ${b.x - 8} ${b.y}H${b.x}`;
-  const between = from.y + (size.height + size.gapY) / 2;
-  const turn = { x: to.x - size.gapX, y: between };
-  const way = from.x < turn.x ? `${bend(from, { x: from.x + size.gapX, y: between })}H${turn.x}${bend(turn, end)}` : bend(from, end);
-  return arrow(to.box.rework ? 'rework' : 'flow', `M${from.x} ${from.y}${way}`);
+  const turn = to.x - size.gapX * 0.6;
+  const skips = from.x < to.x - size.gapX - 1;
+  const detour = skips ? `H${from.x + size.gapX * 0.2}v${(size.height + size.gapY) / 2}` : '';
+  return `M${from.x} ${from.y}${detour}H${turn}V${to.y + size.height / 2}H${to.x - 2}`;
 }
 
 /** @param {Box} one */
@@ -63,9 +61,11 @@ export const boxId = (key) => `box-${encodeURIComponent(key)}`;
 export function graphView(graph, selected, select) {
   const placed = layOut(graph.boxes);
   const start = { x: 10, y: size.height / 2 };
-  const arrows = placed.map((to) => (to.sources.length > 0
-    ? to.sources.map((from) => link({ x: from.x + size.width, y: from.y + size.height / 2 }, to))
-    : link(start, to)));
+  // All the arrows into a box are one path with one head, which keeps a dense graph quick to paint.
+  const arrows = placed.map((to) => {
+    const edges = to.sources.map((from) => ({ x: from.x + size.width, y: from.y + size.height / 2 }));
+    return arrow(to.box.rework ? 'rework' : 'flow', (edges.length > 0 ? edges : [start]).map((from) => link(from, to)).join(''));
+  });
   const boxes = placed.map(({ box: one, x, y }) => box({ x, y },
     { name: boxName(one), model: [one.rework && h('span.again', {}, t('rework')), one.model || t('no model')], foot: [status(one.status), duration(one.ms)] },
     { id: boxId(one.key), title: joined(one.name, one.model), 'data-tone': toneOf(one.status), 'aria-pressed': one.key === selected, onclick: () => select(one.key) }));

@@ -45,7 +45,7 @@ export function settingsScreen({ name, title, lead }, contentOf) {
         cards.length > 1 && foldAll(cards),
         cards.length > 0 ? h('div.cards', {}, cards.map(cardView)) : !adding && none,
         config.models.length > 0 && warnings(config.warnings),
-        h('p.path', {}, t('Saved in {0}. A change applies to the next call of any running server.', config.path)),
+        h('p.path', {}, t('Settings are kept in {0}. A change applies to the next call of any running server.', config.path)),
       ];
     },
   };
