@@ -45,10 +45,9 @@ var helpers = map[string]func(args []string) error{
 		}
 		return err
 	},
-	"rename":    func(args []string) error { return os.Rename(args[0], args[1]) },
-	"serve":     serveOneRun,
-	"as-nobody": becomeNobody,
-	"mounted":   runWithMountInside,
+	"rename":  func(args []string) error { return os.Rename(args[0], args[1]) },
+	"serve":   serveOneRun,
+	"mounted": runWithMountInside,
 }
 
 type files map[string]string

@@ -1,3 +1,5 @@
+//go:build toolchains
+
 package sandbox
 
 import (
@@ -14,13 +16,15 @@ import (
 
 const nobody = 65534
 
+func init() { helpers["as-nobody"] = becomeNobody }
+
 // TestUnprivileged repeats the tests as an ordinary user when root runs them.
 func TestUnprivileged(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("the other tests are unprivileged already")
 	}
 	newBox(t, "auto", "overlay") // root can mount, then
-	cmd := exec.Command(must(os.Executable()), "helper", "as-nobody", "-test.v", "-test.skip="+skippedAsNobody)
+	cmd := exec.Command(must(os.Executable()), "helper", "as-nobody", "-test.v")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: unix.CLONE_NEWNS}
 	output, err := cmd.CombinedOutput()
 	if err != nil || !strings.Contains(string(output), "--- PASS: TestNoWriteOutside") {

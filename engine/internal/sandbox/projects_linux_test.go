@@ -1,3 +1,5 @@
+//go:build toolchains
+
 package sandbox
 
 import (
@@ -70,17 +72,6 @@ func TestProjectEditableInstall(t *testing.T) {
 	})
 }
 
-func TestRealPathNeverShowsTheOldCode(t *testing.T) {
-	onBoth(t, func(t *testing.T, b *box) {
-		write(b.root, files{"code": "old text"})
-		b.ReadPaths = []string{filepath.Dir(b.root)}
-		result := b.run(files{"code": "new text"}, "cat "+b.root+"/code")[0]
-		if b.overlay && result.Output != "new text" || !b.overlay && (result.Exit == 0 || result.Hindrance == "") {
-			t.Errorf("%+v", result)
-		}
-	})
-}
-
 func TestProjectNpmMonorepo(t *testing.T) {
 	need(t, "npm", "node")
 	onBoth(t, func(t *testing.T, b *box) {
@@ -122,25 +113,5 @@ func TestProjectCargo(t *testing.T) {
 		b.root = filepath.Join(repo, "calc")
 		b.passes(files{"src/lib.rs": source + "// edited\n"}, "cargo test")
 		b.fails(files{"src/lib.rs": strings.Replace(source, "+", "-", 1)}, "cargo test", "left: -1")
-	})
-}
-
-func TestGitWorksInTheView(t *testing.T) {
-	need(t, "git")
-	onBoth(t, func(t *testing.T, b *box) {
-		write(b.root, files{"file": "old\n"})
-		tree := filepath.Join(t.TempDir(), "tree")
-		b.outside(`git init -q; git add .; git -c user.name=a -c user.email=a@b.test -c commit.gpgsign=false commit -qm first
-			git worktree add -q ` + tree + `; git remote add origin https://me:canary@git.example/x`)
-		const commit = "git commit --allow-empty -qam second"
-		output := b.passes(files{"file": "new\n"}, "git status --short; git remote get-url origin", commit+" && git log --format=%s")
-		if want := " M file\nhttps://git.example/x\nsecond\nfirst\n"; output != want {
-			t.Errorf("got %q, want %q", output, want)
-		}
-		defer keepUnchanged(t, b.root)()
-		b.root = tree
-		if output := b.passes(nil, commit, "git log --format=%s; git remote get-url origin"); output != "second\nfirst\nhttps://git.example/x\n" {
-			t.Errorf("in a worktree: %q", output)
-		}
 	})
 }

@@ -246,3 +246,34 @@ func BenchmarkOverhead(b *testing.B) {
 		})
 	}
 }
+
+func TestRealPathNeverShowsTheOldCode(t *testing.T) {
+	onBoth(t, func(t *testing.T, b *box) {
+		write(b.root, files{"code": "old text"})
+		b.ReadPaths = []string{filepath.Dir(b.root)}
+		result := b.run(files{"code": "new text"}, "cat "+b.root+"/code")[0]
+		if b.overlay && result.Output != "new text" || !b.overlay && (result.Exit == 0 || result.Hindrance == "") {
+			t.Errorf("%+v", result)
+		}
+	})
+}
+
+func TestGitWorksInTheView(t *testing.T) {
+	need(t, "git")
+	onBoth(t, func(t *testing.T, b *box) {
+		write(b.root, files{"file": "old\n"})
+		tree := filepath.Join(t.TempDir(), "tree")
+		b.outside(`git init -q; git add .; git -c user.name=a -c user.email=a@b.test -c commit.gpgsign=false commit -qm first
+			git worktree add -q ` + tree + `; git remote add origin https://me:canary@git.example/x`)
+		const commit = "git commit --allow-empty -qam second"
+		output := b.passes(files{"file": "new\n"}, "git status --short; git remote get-url origin", commit+" && git log --format=%s")
+		if want := " M file\nhttps://git.example/x\nsecond\nfirst\n"; output != want {
+			t.Errorf("got %q, want %q", output, want)
+		}
+		defer keepUnchanged(t, b.root)()
+		b.root = tree
+		if output := b.passes(nil, commit, "git log --format=%s; git remote get-url origin"); output != "second\nfirst\nhttps://git.example/x\n" {
+			t.Errorf("in a worktree: %q", output)
+		}
+	})
+}

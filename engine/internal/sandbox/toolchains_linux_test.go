@@ -1,5 +1,0 @@
-//go:build toolchains
-
-package sandbox
-
-const skippedAsNobody = "^$"
