@@ -91,6 +91,47 @@ func TestAFailureIsFedBackAndAProvenFixIsAppliedAndUndone(t *testing.T) {
 	kit.Refused("tri_job", api.JobArgs{Action: "undo", RunID: result.RunID}, "nothing to undo")
 }
 
+func TestAChangeRevertedByHandCanBeAppliedAgain(t *testing.T) {
+	t.Parallel()
+	kit := project(t, team, writes("right\n"))
+	result := delegate(kit, nil)
+	kit.Write("a.txt", "broken\n")
+	expect(kit, testkit.Result[api.DelegateResult](kit, "tri_job", api.JobArgs{Action: "apply", RunID: result.RunID}), "true", "right\n")
+}
+
+func TestAnothersFixIsNotCreditedToTheWorker(t *testing.T) {
+	t.Parallel()
+	var kit *testkit.Kit
+	worker := writes("idle\n")
+	kit = project(t, team, func(request scripted.Request) scripted.Reply {
+		kit.Write("mended", "by the user")
+		return worker(request)
+	})
+	result := delegate(kit, testkit.Args{"commands": "test -e mended"})
+	if expect(kit, result, "null", "broken\n"); *result.Checks[0].Before != 0 {
+		t.Errorf("got %+v", result.Checks)
+	}
+}
+
+func TestARoleThatChangesNothingIsNotRetriedOverAFailingCommand(t *testing.T) {
+	t.Parallel()
+	kit := project(t, testkit.Models+"roles: [{name: explorer, modelId: cheap, fallbackModelId: strong}]", func(scripted.Request) scripted.Reply {
+		return scripted.Reply{Text: "the word is wrong"}
+	})
+	result := delegate(kit, testkit.Args{"role": "explorer"})
+	if expect(kit, result, "false", "broken\n"); len(result.Attempts) != 1 || result.Output != "the word is wrong" {
+		t.Errorf("got %+v", result)
+	}
+}
+
+func TestBracketsAreAGlobOnlyWhereTheyPickOtherFiles(t *testing.T) {
+	t.Parallel()
+	kit := project(t, team, writes("right\n"))
+	kit.Refused("team_delegate", call(testkit.Args{"files": "[ab].txt"}), "is a glob")
+	kit.Write("[ab].txt", "a name like any other")
+	expect(kit, delegate(kit, testkit.Args{"files": []string{"a.txt", "[ab].txt", "app/[id]/page.tsx"}}), "true", "right\n")
+}
+
 func TestTheLadderEscalatesOnceAndThenLeavesTheWorkspaceAlone(t *testing.T) {
 	t.Parallel()
 	kit := project(t, team, writes("one\n", "two\n", "three\n"))
@@ -170,7 +211,10 @@ func TestAnOutageSpendsNoAttemptAndTheRunResumes(t *testing.T) {
 		return worker(request)
 	})
 	stopped := delegate(kit, nil)
-	expect(kit, stopped, "null", "broken\n")
+	if expect(kit, stopped, "null", "broken\n"); len(stopped.Attempts) != 1 || stopped.Attempts[0].StopReason != "stopped" || *stopped.Attempts[0].Cost.Amount == "0" {
+		t.Errorf("the paid attempt is not listed: %+v", stopped.Attempts)
+	}
+	kit.Contains(stopped.Changes.Diff, "+right")
 	down.Store(false)
 	kit.Restart()
 	resumed := testkit.Result[api.DelegateResult](kit, stopped.Next.Tool, stopped.Next.Arguments)

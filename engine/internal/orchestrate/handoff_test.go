@@ -180,3 +180,42 @@ func TestRouteTakesTheFirstRuleThatMatches(t *testing.T) {
 	}
 	kit.Refused("agent_delegation_route", testkit.Args{}, "scopeCount is required")
 }
+
+var outOfMoney = scripted.Reply{Status: 402, Body: `{"error":{"message":"Insufficient Balance"}}`}
+
+func TestAStoppedWorkersChangeIsKeptForTheNextCall(t *testing.T) {
+	t.Parallel()
+	for _, candidates := range []int{1, 2} {
+		kit := project(t, parts{"worker": {{writes("a.txt", "right\n")[0], outOfMoney}}})
+		stopped := orchestrate(kit, fix(testkit.Args{"candidates": candidates}))
+		expect(kit, stopped, "blocked", false, "broken\n")
+		if r := stopped.Result; r.Phases["implement"][0].Status != "blocked" || r.Metrics[0].FailureCount != 0 || stopped.AgentsStarted != candidates {
+			t.Errorf("got %+v", stopped)
+		}
+		expect(kit, orchestrate(kit, fix(testkit.Args{"plan": "test", "prior": stopped.Result.Handoff})), "passed", true, "right\n")
+	}
+}
+
+func TestAReviewThatIsTakenOverVouchesOnlyForWhatItSaw(t *testing.T) {
+	t.Parallel()
+	stuck := part{report("blocked", "later")}
+	for content, scribe := range map[string][]part{
+		"right\n":  {stuck, {report("done", "nothing to add")}},
+		"broken\n": {{writes("NOTES.md", "unseen\n")[0], stuck[0]}, {report("done", "nothing to add")}},
+	} {
+		kit := project(t, parts{"scribe": scribe})
+		call := fix(testkit.Args{"plan": []string{"implement", "review", "scribe"}, "scribeFiles": "NOTES.md", "testCommands": nil})
+		call["resumeFrom"] = orchestrate(kit, call).Result.OperationID
+		if expect(kit, orchestrate(kit, call), "passed", content == "right\n", content); len(kit.Asked("reviewer")) != 1 {
+			t.Error("the review was paid for twice")
+		}
+	}
+}
+
+func TestAChangeRevertedByHandIsCarriedAsUnapplied(t *testing.T) {
+	t.Parallel()
+	kit := project(t, nil)
+	first := orchestrate(kit, fix(nil))
+	kit.Write("a.txt", "broken\n")
+	expect(kit, orchestrate(kit, fix(testkit.Args{"plan": "test", "prior": first.Result.Handoff})), "passed", true, "right\n")
+}

@@ -66,6 +66,15 @@ func TestWhenTheLadderEndsThePatchIsKeptAndTheManagerAdvised(t *testing.T) {
 	expect(kit, orchestrate(kit, testkit.Args{"task": "x", "plan": "review", "prior": result.Result.Handoff}), "passed", false, "broken\n")
 }
 
+func TestErrorsHoldEachBlockingFindingWhole(t *testing.T) {
+	t.Parallel()
+	finding := "it leaks:\n" + strings.Repeat("a long account ", 200) + "\nclose the file"
+	kit := project(t, parts{"reviewer": {{report("findings", "no", testkit.Args{"blocking": []string{finding}})}}})
+	if errors := orchestrate(kit, testkit.Args{"task": "x", "plan": "review"}).Result.Errors; all(errors) != "review: "+finding {
+		t.Errorf("got %q", errors)
+	}
+}
+
 func TestAReviewThatShowsNothingIsNoPass(t *testing.T) {
 	t.Parallel()
 	for verdict, reviewer := range map[string]part{

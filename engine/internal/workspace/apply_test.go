@@ -124,3 +124,14 @@ func TestApplyAndShareExcludeEachOther(t *testing.T) {
 		return nil
 	}))
 }
+
+func TestApplyWritesAgainOnlyWhatWasRevertedByHand(t *testing.T) {
+	f := sampleFixture(t)
+	must(t, f.Apply(t.Context(), sample, f.record, nil))
+	f.write(files{"edited": "old\n"})
+	must(t, f.Apply(t.Context(), sample, f.record, nil))
+	f.expectTree(newTree)
+	f.write(files{"edited": "user\n"})
+	must(t, f.Apply(t.Context(), sample, f.record, nil))
+	expectText(t, f.tree()["edited"], "user\n")
+}
