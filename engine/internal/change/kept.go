@@ -54,7 +54,7 @@ func (k Kept) Save(scope run.Scope) (changes api.Changes, err error) {
 		_, err = scope.WriteFile(keptFile, data)
 	}
 	if err == nil && len(k.Changes) > 0 {
-		changes.PatchFile, err = scope.WriteFile(patchFile, []byte(changes.Diff))
+		changes.PatchFile, err = scope.WriteFile(patchFile, []byte(scope.Workspace.Patch(k.Changes)))
 	}
 	return changes, err
 }

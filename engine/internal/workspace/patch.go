@@ -2,6 +2,9 @@ package workspace
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"triad/engine/internal/workspace/linediff"
@@ -9,7 +12,22 @@ import (
 
 const patchContext = 3
 
-// Diff returns the changeset as a patch that `git apply` takes.
+// Patch is the diff with paths from the top of the workspace's git repository, if it has one. In a
+// subfolder, `git apply` skips any other path, and still exits 0.
+func (w *Workspace) Patch(cs Changeset) string {
+	for top := w.Root; top != filepath.Dir(top); top = filepath.Dir(top) {
+		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
+			cs = slices.Clone(cs)
+			for i := range cs {
+				cs[i].Path, _ = relativeTo(top, w.abs(cs[i].Path))
+			}
+			break
+		}
+	}
+	return cs.Diff()
+}
+
+// Diff returns the changeset in git's form, with paths from the workspace.
 func (cs Changeset) Diff() string {
 	var patch strings.Builder
 	for _, e := range cs {

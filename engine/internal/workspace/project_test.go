@@ -5,6 +5,8 @@ import (
 	"errors"
 	"testing"
 	"time"
+
+	"triad/engine/internal/workspace/treetest"
 )
 
 // inner opens a folder of the fixture as a workspace of its own.
@@ -39,5 +41,16 @@ func TestFingerprintCoversTheProjectAndAWorkspaceThatItIgnores(t *testing.T) {
 		if after, err := own.Fingerprint(t.Context()); err != nil || (after != before) != moves {
 			t.Errorf("%s: want moved %t: %v", name, moves, err)
 		}
+	}
+}
+
+func TestGitApplyTakesASubfoldersPatchThereAndAtTheTop(t *testing.T) {
+	treetest.Need(t, "git")
+	for _, from := range []string{"包 one", "."} {
+		f := newFixture(t, files{"edited": "old\n", "包 one/edited": "old\n"})
+		treetest.Git(t, f.Root, "init", "-q")
+		f.write(files{"../patch": f.inner(t, "包 one").Patch(sample[:1])})
+		treetest.Git(t, f.abs(from), "apply", f.abs("../patch"))
+		expectText(t, f.tree()["edited"]+f.tree()["包 one/edited"], "old\nnew\n")
 	}
 }
