@@ -32,6 +32,8 @@ type Kept struct {
 	Trial *Trial `json:"trial,omitempty"`
 	// Reviewed is the hash of the last state of the change that a review stage passed.
 	Reviewed string `json:"reviewed,omitempty"`
+	// Objections names the stages that spoke against the change, and have not passed it since. Only a worker's edit lapses them.
+	Objections []string `json:"objections,omitempty"`
 }
 
 // Load returns a run's change, which is empty if it made none.

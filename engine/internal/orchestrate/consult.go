@@ -61,7 +61,7 @@ func (o *orchestration) scribe(ctx context.Context, stage Stage) (handoff.Verdic
 	}
 	// The commands passed on a change that has moved since.
 	trial, err := change.Try(ctx, scope.At("commands"), o.latest, o.kept.Changes, o.Commands)
-	o.kept.Trial = cmp.Or(trial, o.kept.Trial)
+	o.tried(trial)
 	return trial.Verdict(), err
 }
 
@@ -87,8 +87,10 @@ func (o *orchestration) conclude(stage Stage, agents []change.Agent, err error) 
 		return handoff.Verdict{Outcome: handoff.Inconclusive}, cmp.Or(err, o.publish(stage, reports))
 	}
 	verdict := verdictOf(stage.Role.Stage, reports)
-	if stage.Role.Stage == review && verdict.Outcome == handoff.Pass {
-		o.kept.Reviewed = o.kept.Changes.Hash()
+	if stage.Role.Stage == review && verdict.Outcome != handoff.Inconclusive {
+		if o.heed(review, verdict); verdict.Outcome == handoff.Pass {
+			o.kept.Reviewed = o.kept.Changes.Hash()
+		}
 	}
 	return verdict, o.publish(stage, reports)
 }

@@ -148,9 +148,9 @@ func (o *orchestration) deliver(ctx context.Context, verdict handoff.Verdict, st
 	if r.CanAccept = o.checked(); len(o.kept.Changes) == 0 {
 		return verdict, nil
 	}
-	if tested := o.kept.Tested(); tested == handoff.Fail || tested == handoff.Inconclusive {
+	if len(o.kept.Objections) > 0 {
 		r.CanAccept = false
-		o.scope.Warn("the change did not pass its commands in the earlier call, so it cannot be accepted; test it again")
+		o.scope.Warn("the change did not pass the %s stage of an earlier call, so it cannot be accepted; have it mended, or run that stage again", o.kept.Objections[0])
 		return verdict, nil
 	}
 	if !r.CanAccept || !o.Apply {
@@ -171,4 +171,21 @@ func (o *orchestration) checked() bool {
 	return len(o.kept.Changes) == 0 ||
 		o.covers(test) && o.kept.Tested() == handoff.Pass ||
 		o.covers(review) && o.kept.Reviewed == o.kept.Changes.Hash()
+}
+
+// heed remembers whether a stage passed the change, so that a later call cannot get round its
+// objection by leaving the stage out.
+func (o *orchestration) heed(stage string, verdict handoff.Verdict) {
+	o.kept.Objections = slices.DeleteFunc(slices.Clone(o.kept.Objections), func(s string) bool { return s == stage })
+	if verdict.Outcome != handoff.Pass {
+		o.kept.Objections = append(o.kept.Objections, stage)
+	}
+}
+
+// tried makes a trial, if there was one, the change's last.
+func (o *orchestration) tried(trial *change.Trial) {
+	if trial != nil {
+		o.kept.Trial = trial
+		o.heed(test, trial.Verdict())
+	}
 }

@@ -219,3 +219,22 @@ func TestAChangeRevertedByHandIsCarriedAsUnapplied(t *testing.T) {
 	kit.Write("a.txt", "broken\n")
 	expect(kit, orchestrate(kit, fix(testkit.Args{"plan": "test", "prior": first.Result.Handoff})), "passed", true, "right\n")
 }
+
+func TestAnObjectionStandsUntilItsStagePassesOrAWorkerMends(t *testing.T) {
+	t.Parallel()
+	blocks := part{report("findings", "no", testkit.Args{"blocking": "it is sloppy"})}
+	then := func(kit *testkit.Kit, earlier api.OrchestrateResult, plan string) api.OrchestrateResult {
+		return orchestrate(kit, fix(testkit.Args{"plan": strings.Fields(plan), "prior": earlier.Result.Handoff, "scribeFiles": "NOTES.md"}))
+	}
+	for plan, content := range map[string]string{"review": "right?\n", "implement test": "right\n"} {
+		kit := project(t, parts{"worker": {writes("a.txt", "right?\n"), writes("a.txt", "right\n")}, "reviewer": {blocks, {report("clean", "fine")}}})
+		tested := then(kit, then(kit, orchestrate(kit, fix(testkit.Args{"plan": "implement"})), "review"), "test")
+		expect(kit, tested, "passed", false, "broken\n")
+		kit.Contains(all(tested.Warnings), "did not pass the review stage")
+		expect(kit, then(kit, tested, plan), "passed", true, content)
+	}
+
+	kit := project(t, parts{"worker": {writes("a.txt", "wrong\n")}, "scribe": {writes("NOTES.md", "all is well\n")}})
+	failed := then(kit, orchestrate(kit, fix(testkit.Args{"plan": "implement"})), "test")
+	expect(kit, then(kit, then(kit, failed, "scribe"), "review"), "passed", false, "broken\n")
+}

@@ -65,10 +65,11 @@ func (o *orchestration) objections() string {
 // adopt makes an attempt's change and reports the run's own.
 func (o *orchestration) adopt(stage Stage, attempt change.Attempt) error {
 	o.begin(stage)
-	o.kept.Changes, o.latest = attempt.Changes, attempt.Latest
-	if attempt.Trial != nil {
-		o.kept.Trial = attempt.Trial
+	if attempt.Changes.Hash() != o.kept.Changes.Hash() {
+		o.kept.Objections = nil
 	}
+	o.kept.Changes, o.latest = attempt.Changes, attempt.Latest
+	o.tried(attempt.Trial)
 	reports := make([]api.StageReport, len(attempt.Workers))
 	for i, worker := range attempt.Workers {
 		reports[i] = o.reportOf(worker, stage.Items[i], statusFailed)

@@ -100,9 +100,10 @@ func carried(setup run.Setup, runID string, kept change.Kept) (change.Kept, erro
 	paths := pending.Paths()
 	landed := slices.DeleteFunc(slices.Clone(kept.Changes), func(e workspace.Entry) bool { return slices.Contains(paths, e.Path) })
 	if len(pending) == 0 {
-		kept.Trial = nil
+		kept.Trial, kept.Objections = nil, nil
 	}
-	return change.Kept{Changes: pending, Earlier: kept.Earlier.With(landed), Trial: kept.Trial, Reviewed: kept.Reviewed}, nil
+	kept.Changes, kept.Earlier = pending, kept.Earlier.With(landed)
+	return kept, nil
 }
 
 // takeOver drops the leading stages that passed in a finished run, and goes on from what it left.

@@ -122,6 +122,8 @@ func (o *orchestration) suggestion(r *api.Orchestration, stopped bool) string {
 		return "The workspace is untouched, and any patch is kept. Read the errors, then mend it yourself, or call again with " + prior + " and a sharper plan."
 	case r.Changes.Applied:
 		return "The change is applied; tri_job undo takes it back. Decide whether the task is complete."
+	case len(r.Changes.Files) > 0 && len(o.kept.Objections) > 0:
+		return "The change is not applied, as it did not pass an earlier call's " + o.kept.Objections[0] + ". Call again with " + prior + " to have it mended, or read the diff and judge it yourself."
 	case len(r.Changes.Files) > 0 && !r.CanAccept:
 		return `The change is not applied, as no test or review stage of this call has passed all of it. Call again with ` + prior + ` and plan ["test","review"], or read the diff and judge it yourself.`
 	case len(r.Changes.Files) > 0:

@@ -20,7 +20,8 @@ func (o *orchestration) testAlone(ctx context.Context, stage Stage) (handoff.Ver
 			return handoff.Verdict{Outcome: handoff.Inconclusive}, err
 		}
 	}
-	o.kept.Trial, o.latest = trial, []string{trial.Box}
+	o.tried(trial)
+	o.latest = []string{trial.Box}
 	return o.test(ctx, o.scope.At(test), stage, trial.Verdict())
 }
 
