@@ -39,7 +39,7 @@ func issuesOf(value json.RawMessage, stated Outcome) []Issue {
 
 func issueOf(item json.RawMessage) Issue {
 	if item[0] != '{' {
-		return Issue{Text: scalar(item)}
+		return labelled(scalar(item))
 	}
 	fields := fieldsOf(item)
 	line, _ := strconv.Atoi(fields.text("line"))
@@ -50,6 +50,16 @@ func issueOf(item json.RawMessage) Issue {
 		Line:     max(line, 0),
 		Quote:    clipped(fields.text("quote")),
 	}
+}
+
+// labelled takes the severity from a text such as "[blocker] it crashes", the form in which models
+// are shown issues themselves.
+func labelled(text string) Issue {
+	label, rest, closed := strings.Cut(text, "]")
+	if word, opened := strings.CutPrefix(label, "["); opened && closed && severityOf(word) != "" {
+		return Issue{Text: strings.TrimSpace(rest), Severity: severityOf(word)}
+	}
+	return Issue{Text: text}
 }
 
 // severityOf also knows the usual synonyms, so that a "critical" under a pass does not become minor.

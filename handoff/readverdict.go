@@ -14,9 +14,9 @@ import (
 // maxVerdicts bounds the work of comparing a reply's verdicts with the prompt.
 const maxVerdicts = 16
 
-// statesFailure finds a failing verdict in JSON that is too broken to parse.
+// statesFailure finds a failing verdict in JSON that is too broken to parse, or worded too loosely to count.
 var statesFailure = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\bpass["']?\s*:\s*["']?false`)
+	return regexp.MustCompile(`(?i)\bpass["']?\s*:\s*["']?false|"pass"\s*:\s*"?(no\b|fail|0|否|不)`)
 })
 
 // ReadVerdict finds the verdict in a checker's reply. shown is what the checker was given to read:
@@ -31,16 +31,17 @@ func ReadVerdict(reply string, shown ...string) Verdict {
 	first, last := edgeWords(prose)
 	saysFail := first == Fail || last == Fail
 	saysPass := first == Pass || last == Pass
+	dissent := saysFail || statesFailure().MatchString(prose) || slices.ContainsFunc(objects, dissents)
 	switch {
 	case len(passes)+len(fails)+echoed > maxVerdicts:
 		return unusable("the reply holds too many verdicts")
-	case len(passes) > 0 && (len(fails) > 0 || saysFail || statesFailure().MatchString(prose)):
+	case len(passes) > 0 && (len(fails) > 0 || dissent):
 		return unusable("the reply holds verdicts that contradict each other")
 	case len(fails) > 0:
 		return joined(fails)
 	case len(passes) > 0:
 		return joined(passes)
-	case saysPass && (saysFail || statesFailure().MatchString(prose) || slices.ContainsFunc(objects, holdsFailure)):
+	case saysPass && dissent:
 		return unusable("the reply holds verdicts that contradict each other")
 	case saysFail:
 		return Verdict{Outcome: Fail, Issues: proseIssues(prose)}
@@ -62,7 +63,14 @@ func standsAlone(objects []json.RawMessage, prose string) bool {
 
 func unusable(reason string) Verdict { return Verdict{Outcome: Inconclusive, Reason: reason} }
 
-func holdsFailure(object json.RawMessage) bool { return statesFailure().Match(object) }
+// dissents reports whether an object that is no verdict still speaks against a pass beside it.
+func dissents(object json.RawMessage) bool {
+	fields := fieldsOf(object)
+	if strings.EqualFold(fields.text("pass"), "true") {
+		return false // its issues are weighed with it, and may quote anything
+	}
+	return statesFailure().Match(object) || len(verdictOf(Pass, fields).Blocking()) > 0
+}
 
 // statedVerdicts sorts the objects that are verdicts by what they say, and counts the echoed passes.
 func statedVerdicts(objects []json.RawMessage, shown []string) (passes, fails []Verdict, echoed int) {
