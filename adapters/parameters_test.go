@@ -196,3 +196,12 @@ func TestExtraBodyIsMergedDeep(t *testing.T) {
 	holds(t, bodyFor(t, google, "", req), `"maxOutputTokens":4000`, `{"includeThoughts":true,"thinkingLevel":"high"}`)
 	lacks(t, bodyFor(t, google, "", req), "temperature")
 }
+
+func TestAnthropicGetsASchemaWithoutBoundsAndInItsOrder(t *testing.T) {
+	req := ask()
+	req.JSON = &adapters.JSONFormat{Name: "shape", Schema: []byte(`{"properties": {
+		"z": {"minItems": 2, "maxItems": 12, "type": "array"},
+		"maximum": {"type": "number", "minimum": -0.5, "maximum": 1e3}}}`)}
+	holds(t, bodyFor(t, claude, "", req), `{"properties":{"z":{"type":"array"},"maximum":{"type":"number"}}}`)
+	holds(t, bodyFor(t, chat, "", req), "maxItems")
+}

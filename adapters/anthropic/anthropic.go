@@ -37,7 +37,7 @@ func build(req wire.Prepared) (wire.Object, wire.Cap) {
 	output := wire.Object{}
 	wire.Put(output, "effort", req.Effort)
 	if req.HasSchema() {
-		output["format"] = wire.Object{"type": "json_schema", "schema": req.JSON.Schema}
+		output["format"] = wire.Object{"type": "json_schema", "schema": unbounded(req.JSON.Schema)}
 	}
 	if len(output) > 0 {
 		body["output_config"] = output
