@@ -125,15 +125,19 @@ func TestRefusedEffortLevelLeavesOtherLevels(t *testing.T) {
 func TestNotesNameOnlyWhatWasAskedFor(t *testing.T) {
 	all := quirks{NoTemperature: true, NoJSONSchema: true, NoThinkingOn: true, NoEffort: true, MaxTokens: 100, NoCacheMarkers: true, NoVision: true, NoStore: true}
 	req := full()
-	if notes := degrade.Notes(req); notes != nil {
+	if notes := degrade.Notes(req, quirks{}); notes != nil {
 		t.Errorf("without quirks: %q", notes)
 	}
 	req.Quirks = all
-	notes, want := degrade.Notes(req), []string{"temperature", "schema", "thinking", `"high"`, "8000 to 100", "caching", "Images"}
+	notes, want := degrade.Notes(req, quirks{}), []string{"temperature", "schema", "thinking", `"high"`, "8000 to 100", "caching", "Images"}
 	if !slices.EqualFunc(notes, want, strings.Contains) {
 		t.Errorf("got %q, want notes on %q", notes, want)
 	}
-	if notes := degrade.Notes(adapters.Request{MaxTokens: 50, Quirks: all}); notes != nil {
+	notes, want = degrade.Notes(req, all), []string{"temperature", "thinking", `"high"`, "8000 to 100", "Images"}
+	if !slices.EqualFunc(notes, want, strings.Contains) {
+		t.Errorf("with all known before, got %q, want notes on %q", notes, want)
+	}
+	if notes := degrade.Notes(adapters.Request{MaxTokens: 50, Quirks: all}, quirks{}); notes != nil {
 		t.Errorf("with nothing asked for: %q", notes)
 	}
 }

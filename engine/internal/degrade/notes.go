@@ -7,11 +7,16 @@ import (
 	"triad/adapters"
 )
 
-// Notes has one sentence for each thing that was asked for and that the request's quirks alter.
-func Notes(req adapters.Request) []string {
+// Notes has one sentence for each thing that was asked for and that the request's quirks alter. A
+// schema and cache markers are triad's own wishes, which no setting takes back, so they are noted
+// only when they go beyond the quirks that were known before the call.
+func Notes(req adapters.Request, known adapters.Quirks) []string {
 	sent := req.Effective()
 	quirks := req.Quirks
-	req.Quirks = adapters.Quirks{}
+	req.Quirks = adapters.Quirks{NoCacheMarkers: known.NoCacheMarkers}
+	if req.JSON != nil && len(req.JSON.Schema) > 0 {
+		req.Quirks.NoJSONSchema, req.Quirks.NoJSONMode = known.NoJSONSchema, known.NoJSONMode
+	}
 	asked := req.Effective()
 
 	var notes []string

@@ -63,7 +63,8 @@ func (x *exchange) prepare(ctx context.Context, modelID string) (err error) {
 	if x.call.Probe {
 		return x.Journal.Learn(quirksKey(x.target), nil)
 	}
-	x.request.Quirks, err = x.quirks(x.target)
+	x.known, err = x.quirks(x.target)
+	x.request.Quirks = x.known
 	if len(x.request.Tools) > 0 && isOff(x.target.Caps.Tools) {
 		return fault.New(fault.Kind(adapters.NoTools), "model %q cannot call tools", modelID)
 	}

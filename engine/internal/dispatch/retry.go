@@ -31,6 +31,8 @@ type exchange struct {
 	target  config.Target
 	wire    adapters.Model
 	request adapters.Request
+	// known are the quirks that earlier calls had learnt.
+	known   adapters.Quirks
 	retries int
 }
 

@@ -77,7 +77,7 @@ func (x *exchange) answer(reply adapters.Reply, body adapters.Body) Answer {
 		Message:   reply.Message,
 		ModelID:   x.target.ID,
 		Truncated: reply.Truncated,
-		Degraded:  degrade.Notes(x.request),
+		Degraded:  degrade.Notes(x.request, x.known),
 		Ms:        time.Since(x.started).Milliseconds(),
 	}
 	if reply.Truncated {
