@@ -93,6 +93,9 @@ func (p *page) issues(issues []handoff.Issue) {
 		if issue.Unverified {
 			label += p.say(", unverified", "，未核实")
 		}
+		if issue.RefutedBy != "" {
+			label += fmt.Sprintf(p.say(", refuted as a blocker by %s", "，%s 认为不构成阻塞"), issue.RefutedBy)
+		}
 		place := inline(issue.File)
 		if issue.Line > 0 {
 			place += fmt.Sprintf(":%d", issue.Line)

@@ -52,7 +52,8 @@ func results(review api.ReviewResult) []object {
 	}
 	list := []object{}
 	for _, issue := range issues {
-		result := object{"ruleId": cmp.Or(issue.Severity, handoff.Major), "level": "note", "message": message(issue.Text)}
+		properties := object{}
+		result := object{"ruleId": cmp.Or(issue.Severity, handoff.Major), "level": "note", "message": message(issue.Text), "properties": properties}
 		if issue.Blocks() {
 			result["level"] = "error"
 		}
@@ -60,7 +61,11 @@ func results(review api.ReviewResult) []object {
 			result["message"] = message("Unverified, as its quote is not in the text: " + issue.Text)
 		}
 		if len(issue.Models) > 0 {
-			result["properties"] = object{"models": issue.Models}
+			properties["models"] = issue.Models
+		}
+		if issue.RefutedBy != "" {
+			result["message"] = message("Refuted as a blocker by " + issue.RefutedBy + ": " + issue.Text)
+			properties["refutedBy"] = issue.RefutedBy
 		}
 		if review.Workspace != "" {
 			result["locations"] = []object{{"physicalLocation": place(issue)}}
