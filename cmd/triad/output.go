@@ -19,11 +19,12 @@ func (a *app) print(value any, text string) error {
 	if a.json {
 		return show.JSON(os.Stdout, value)
 	}
-	return write(show.Safe(text))
+	return write(text)
 }
 
+// write makes piped text safe too, since tee, head and CI logs pass it on to a terminal.
 func write(text string) error {
-	_, err := fmt.Println(strings.TrimSuffix(text, "\n"))
+	_, err := fmt.Println(strings.TrimSuffix(show.Safe(text), "\n"))
 	return err
 }
 
@@ -41,13 +42,8 @@ func (a *app) printReply(reply engine.Reply) error {
 	if a.json {
 		return show.JSON(os.Stdout, reply.Structured)
 	}
-	result := decode[api.PipelineResult](reply)
-	defer noteNext(result.Next)
-	// A product that goes to a file or a program is data, and stays as the model wrote it.
-	if before, after, found := strings.Cut(reply.Text, "\n"+result.Product); found && !isTerminal(os.Stdout) {
-		return write(show.Safe(before) + "\n" + result.Product + show.Safe(after))
-	}
-	return write(show.Safe(reply.Text))
+	defer noteNext(decode[api.RunInfo](reply).Next)
+	return write(reply.Text)
 }
 
 // noteNext gives a result's next call as a command.
