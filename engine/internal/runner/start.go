@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"path/filepath"
 	"strings"
 
 	"github.com/shopspring/decimal"
@@ -35,7 +36,7 @@ func (r *Runner) Call(ctx context.Context, name string, data []byte, wait Wait) 
 	common := *arguments.Common()
 	wanted := journal.NewRun{Tool: name, OperationID: common.OperationID, Budget: budgetOf(common.Budget)}
 	if tool.usesFiles(arguments) {
-		if wanted.Workspace, err = workspace.Resolve(cmp.Or(common.Workspace, inheritedWorkspace(store, arguments)), r.Workspace); err != nil {
+		if wanted.Workspace, err = workspace.Resolve(cmp.Or(common.Workspace, inheritedWorkspace(store, arguments), r.flaggedWorkspace()), r.Workspace); err != nil {
 			return nil, err
 		}
 	}
@@ -61,6 +62,20 @@ func (r *Runner) Call(ctx context.Context, name string, data []byte, wait Wait) 
 		wanted.OperationID = ""
 	}
 	return r.start(ctx, wanted, arguments, wait)
+}
+
+// flaggedWorkspace gives --workspace as if the call had named it, so that the root or the home folder
+// is refused, where a mere default would give way to the next one.
+func (r *Runner) flaggedWorkspace() string {
+	dir := strings.TrimSpace(r.Workspace)
+	switch {
+	case dir == "" || strings.HasPrefix(dir, "${"): // a host with no project open leaves its placeholder
+		return ""
+	case strings.HasPrefix(dir, "~"):
+		return dir
+	}
+	absolute, _ := filepath.Abs(dir) // Resolve reports a working directory that is gone
+	return absolute
 }
 
 func resumeFrom(arguments Args) string {
