@@ -13,6 +13,7 @@ import (
 	"triad/engine/internal/catalog"
 	"triad/engine/internal/config"
 	"triad/engine/internal/dispatch"
+	"triad/engine/internal/render"
 	"triad/engine/internal/run"
 )
 
@@ -99,7 +100,7 @@ func list(ctx context.Context, configs *config.Store, target config.Target) ([]a
 func (l Listings) String() string {
 	var lines []string
 	for _, listing := range l.Endpoints {
-		lines = append(lines, fmt.Sprintf("## %s: %d models\n", listing.ID, len(listing.Models)))
+		lines = append(lines, fmt.Sprintf("## %s: %s\n", listing.ID, render.Count(len(listing.Models), "model")))
 		if listing.Error != "" {
 			lines = append(lines, fmt.Sprintf("Its own list failed, so only the catalogue's models are shown: %s\n", listing.Error))
 		}

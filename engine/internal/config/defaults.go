@@ -215,7 +215,7 @@ func (c *Config) Ready() error {
 			"1. List its models: `triad models %[1]s`, or tri_config {\"action\": \"list-models\", \"id\": %[1]q}.\n"+
 			"2. Add one: tri_config {\"action\": \"add-model\", \"spec\": {\"endpoint\": %[1]q, \"model\": \"NAME\"}}, or in `triad ui`.", id)
 	}
-	return fault.New(fault.Config, "triad has no model yet.\n"+
+	return fault.New(fault.Config, "no model is set up yet.\n"+
 		"1. Get an API key from a vendor: deepseek, openai, anthropic, gemini, or another that tri_config {\"action\": \"presets\"} lists.\n"+
 		"2. Store it: run `triad key set deepseek` in a terminal, or set the vendor's usual variable (DEEPSEEK_API_KEY), or call "+
 		"tri_config {\"action\": \"set-endpoint\", \"spec\": {\"preset\": \"deepseek\", \"apiKey\": \"KEY\"}}. For a local model, run `triad init`.\n"+

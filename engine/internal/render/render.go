@@ -2,8 +2,11 @@
 package render
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"path"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -21,8 +24,17 @@ type Style struct {
 func StyleOf(tool, language, task string) Style {
 	return Style{
 		markdown: !strings.HasPrefix(tool, "team_") && !strings.HasPrefix(tool, "agent_"),
-		chinese:  language == "zh" || language != "en" && isChinese(task),
+		chinese:  language == "zh" || language != "en" && isChinese(withoutFileNames(task)),
 	}
+}
+
+// withoutFileNames leaves out the words that end in an extension, unless the text has no others.
+func withoutFileNames(text string) string {
+	prose := slices.DeleteFunc(strings.Fields(text), func(word string) bool {
+		extension := path.Ext(strings.TrimRightFunc(word, func(r rune) bool { return unicode.IsPunct(r) || unicode.IsSymbol(r) }))
+		return extension != "" && !strings.ContainsFunc(extension, func(r rune) bool { return r > unicode.MaxASCII })
+	})
+	return cmp.Or(strings.Join(prose, " "), text)
 }
 
 // isChinese lets a few Han characters outweigh the identifiers among them, but not one quoted name,
@@ -48,6 +60,14 @@ func (s Style) say(english, chinese string) string {
 		return chinese
 	}
 	return english
+}
+
+// Count gives a number with its noun, as in "1 call" and "2 calls".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // JSON encodes a result without HTML escapes, which would only cost tokens.

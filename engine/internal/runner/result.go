@@ -8,6 +8,7 @@ import (
 	"triad/engine/api"
 	"triad/engine/internal/fault"
 	"triad/engine/internal/journal"
+	"triad/engine/internal/render"
 	"triad/engine/internal/run"
 	"triad/handoff"
 )
@@ -67,10 +68,10 @@ func (r *Runner) Spend(totals journal.Totals) api.Spend {
 
 func costWarnings(cost api.Cost) (warnings []string) {
 	if cost.UnknownCalls > 0 {
-		warnings = append(warnings, fmt.Sprintf("the price of %d calls is unknown, so the money caps do not cover them; set inputPrice and outputPrice on their models", cost.UnknownCalls))
+		warnings = append(warnings, fmt.Sprintf("the money caps do not cover %s of unknown price; set inputPrice and outputPrice on each model that lacks them", render.Count(cost.UnknownCalls, "call")))
 	}
 	if cost.EstimatedCalls > 0 {
-		warnings = append(warnings, fmt.Sprintf("%d calls reported no usage, and are counted at an upper estimate", cost.EstimatedCalls))
+		warnings = append(warnings, fmt.Sprintf("%s reported no usage, so an upper estimate is counted", render.Count(cost.EstimatedCalls, "call")))
 	}
 	return warnings
 }
@@ -90,10 +91,11 @@ func progressOf(store *journal.Store, id string) string {
 			finished++
 		}
 	}
-	if len(open) == 0 {
-		return fmt.Sprintf("%d steps finished", finished)
+	progress := render.Count(finished, "step") + " finished"
+	if len(open) > 0 {
+		progress += "; at " + strings.Join(open[:min(len(open), 4)], ", ")
 	}
-	return fmt.Sprintf("%d steps finished; at %s", finished, strings.Join(open[:min(len(open), 4)], ", "))
+	return progress
 }
 
 // verdictOf returns a result's verdict in a word, and whether a check passed it.

@@ -12,6 +12,7 @@ import (
 	"triad/engine/internal/dispatch"
 	"triad/engine/internal/fault"
 	"triad/engine/internal/journal"
+	"triad/engine/internal/render"
 	"triad/engine/internal/run"
 	"triad/engine/internal/secret"
 	"triad/engine/internal/workspace"
@@ -81,7 +82,7 @@ func (r *Runner) admit(tool Tool, setup run.Setup) (leave func(), err error) {
 	case tool.Agent && !settings.Agents:
 		err = r.AgentsOff()
 	case tool.Agent && r.agents >= settings.MaxParallel:
-		err = fault.New(fault.Capacity, "at capacity: %d delegations are running, and maxParallel is %d; wait for one with tri_job, then call again", r.agents, settings.MaxParallel)
+		err = fault.New(fault.Capacity, "at capacity: %s running, and maxParallel is %d; wait for one with tri_job, then call again", render.Count(r.agents, "delegation"), settings.MaxParallel)
 	case tool.Agent:
 		places = 1
 	}
