@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -224,4 +225,19 @@ func TestHistoryShowsEachBoxAndPruneKeepsTheLedger(t *testing.T) {
 		t.Errorf("pruned %+v, leaving %+v", pruned, stats)
 	}
 	kit.Refused("tri_job", api.JobArgs{RunID: info.RunID}, "pruned")
+}
+
+func TestManyCallsMayReadOneResultAtOnce(t *testing.T) {
+	t.Parallel()
+	kit := testkit.New(t, twoLayers, drafter)
+	read := testkit.Args{"action": "read", "runId": testkit.Result[api.RunInfo](kit, "tri_run", task).RunID}
+	var readers sync.WaitGroup
+	for range 8 {
+		readers.Go(func() {
+			for range 20 {
+				kit.Contains(kit.Call("tri_job", read).Text, "a line")
+			}
+		})
+	}
+	readers.Wait()
 }

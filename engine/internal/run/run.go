@@ -4,6 +4,7 @@
 package run
 
 import (
+	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -93,11 +94,13 @@ func (r *Run) WriteFile(name string, data []byte) (string, error) {
 func WriteFile(store *journal.Store, runID, name string, data []byte) (string, error) {
 	path := filepath.Join(store.Dir(runID), name)
 	err := os.MkdirAll(filepath.Dir(path), 0o700)
+	staged := path + "." + rand.Text() + ".tmp" // several calls may be saving the same result
 	if err == nil {
-		err = os.WriteFile(path+".tmp", data, 0o600)
+		defer os.Remove(staged)
+		err = os.WriteFile(staged, data, 0o600)
 	}
 	if err == nil {
-		err = os.Rename(path+".tmp", path)
+		err = os.Rename(staged, path)
 	}
 	if err != nil {
 		return "", fault.New(fault.Storage, "cannot write %s; free some space or mend its permissions, then resume the run: %w", path, err)
