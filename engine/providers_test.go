@@ -133,7 +133,7 @@ func TestOneEndpointThatFailsToListHidesNoOther(t *testing.T) {
 	config := strings.Replace(twoLayers, `generate, baseUrl: "$URL"`, `generate, baseUrl: "`+down.URL+`"`, 1)
 	kit := testkit.New(t, config+"roles: [{name: scribe, modelId: other}, {name: reviewer, modelId: strong}]", drafter)
 	kit.Provider.SetModels("cheap")
-	kit.Contains(kit.Call("tri_config", testkit.Args{"action": "list-models"}).Text, "## chat: 1 models", "- cheap", `endpoint "generate"`)
+	kit.Contains(kit.Call("tri_config", testkit.Args{"action": "list-models"}).Text, "## chat: 1 model\n", "- cheap", `endpoint "generate"`)
 	result := testkit.Result[api.RoleModels](kit, "agent_role_models", testkit.Args{})
 	seen := result.Catalogue.Availability
 	if !result.Catalogue.Partial || seen["worker"] != "available" || seen["reviewer"] != "missing" || seen["scribe"] != "unknown" || result.Snapshot.Roles["reviewer"].Model != "strong" {
@@ -149,4 +149,45 @@ func TestABrokenConfigIsExplainedAndHistoryStillWorks(t *testing.T) {
 	kit.Refused("tri_run", task, "setings", "settings")
 	kit.Refused("tri_config", testkit.Args{"action": "validate"}, "setings", "line")
 	kit.Contains(kit.Call("tri_job", testkit.Args{"action": "list"}).Text, info.RunID)
+}
+
+func TestTheRefusalOfTriadsOwnSchemaIsReportedOnce(t *testing.T) {
+	t.Parallel()
+	kit := testkit.New(t, twoLayers, func(request scripted.Request) scripted.Reply {
+		if strings.Contains(string(request.Body), "json_schema") {
+			return scripted.Reply{Status: 400, Body: `{"error":{"message":"This response_format type is unavailable now"}}`}
+		}
+		return scripted.Reply{Text: testkit.Passes}
+	})
+	for _, want := range []int{1, 0} {
+		result := testkit.Result[api.ReviewResult](kit, "tri_review", testkit.Args{"content": "x", "reviewer": "cheap"})
+		if result.Verdict != "pass" || len(result.Warnings) != want {
+			t.Errorf("want a pass with %d warnings, got %+v", want, result)
+		}
+	}
+}
+
+func TestADoctorResumedAfterTheSetUpAsksTheNewModels(t *testing.T) {
+	t.Parallel()
+	kit := testkit.New(t, `endpoints: [{id: chat, baseUrl: "$URL/v1"}]`, drafter)
+	stopped := testkit.Result[api.RunInfo](kit, "tri_doctor", testkit.Args{})
+	kit.Contains(stopped.Error.Message, "no model yet")
+	kit.Configure(twoLayers)
+	kit.Contains(kit.Call("tri_job", stopped.Next.Arguments).Text, "- cheap: ok")
+}
+
+func TestAStoppedRunShowsItsPlanAndTheTimeOfItsLastStep(t *testing.T) {
+	t.Parallel()
+	kit := testkit.New(t, testkit.Models+"layers: [{id: plan, model: other}, {id: draft, model: cheap}]", func(request scripted.Request) scripted.Reply {
+		if request.Model == "other" {
+			return scripted.Reply{Text: "the plan"}
+		}
+		return scripted.Reply{Status: 401, Body: "{}", Delay: 5 * time.Millisecond}
+	})
+	stopped := testkit.Result[api.PipelineResult](kit, "tri_run", task)
+	if step := stopped.Steps[1]; step.Status != "stopped" || step.Ms == 0 || stopped.Product != "" {
+		t.Errorf("got %+v", stopped)
+	}
+	kit.Contains(strings.Join(stopped.Warnings, "\n"), "plan.md")
+	kit.Contains(kit.Call("tri_job", testkit.Args{"action": "read", "runId": stopped.RunID, "file": "plan.md"}).Text, "the plan")
 }

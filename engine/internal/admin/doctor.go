@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -29,7 +30,7 @@ type Checkup struct {
 }
 
 // Title implements run.Plan.
-func (c Checkup) Title() string { return "Check " + strings.Join(c.Models, ", ") }
+func (c Checkup) Title() string { return "Check " + cmp.Or(strings.Join(c.Models, ", "), "the set-up") }
 
 // ModelIDs implements run.Plan.
 func (c Checkup) ModelIDs() []string { return c.Models }
@@ -39,15 +40,21 @@ func PrepareDoctor(_ context.Context, setup run.Setup, args *api.DoctorArgs) (Ch
 	if name := strings.TrimSpace(args.Model); name != "" {
 		return Checkup{[]string{name}}, nil
 	}
-	var plan Checkup
+	return allModels(setup), nil
+}
+
+func allModels(setup run.Setup) (plan Checkup) {
 	for _, model := range setup.Config.Models {
 		plan.Models = append(plan.Models, model.ID)
 	}
-	return plan, nil
+	return plan
 }
 
 // Doctor asks each model for a word, side by side, and launches the sandbox.
 func Doctor(ctx context.Context, scope run.Scope, plan Checkup) (*api.DoctorResult, error) {
+	if len(plan.Models) == 0 {
+		plan = allModels(scope.Setup) // resumed once there are some, it must not report health with none asked
+	}
 	result := &api.DoctorResult{Sandbox: api.Sandbox(sandbox.Probe(ctx, change.SandboxOptions(scope.Setup)))}
 	var errs []error
 	result.Models, errs = run.Each(len(plan.Models), func(i int) (api.ModelHealth, error) {

@@ -15,7 +15,7 @@ import (
 // to show.
 func (x *execution) keep(product string, final bool) (string, error) {
 	if product == "" {
-		return "", nil
+		return "", x.keepPlan()
 	}
 	own, err := x.scope.WriteFile("product.md", []byte(product))
 	if err != nil || !final || x.OutputFile == "" {
@@ -26,6 +26,18 @@ func (x *execution) keep(product string, final bool) (string, error) {
 		return own, fault.New(fault.KindOf(err), "outputFile: %w. The product is in %s; mend that and resume the run to write it", err, own)
 	}
 	return written, nil
+}
+
+// keepPlan hands over a plan that was paid for and led to no draft. It is no product, so it is only named.
+func (x *execution) keepPlan() error {
+	if x.plan == "" {
+		return nil
+	}
+	file, err := x.scope.WriteFile("plan.md", []byte(x.plan))
+	if err == nil {
+		x.scope.Warn("there is no draft; the plan is in %s", file)
+	}
+	return err
 }
 
 // create takes a file that already holds the product as written: a crash may have come between

@@ -2,6 +2,7 @@ package review
 
 import (
 	"cmp"
+	"time"
 
 	"triad/engine/api"
 	"triad/engine/internal/dispatch"
@@ -18,10 +19,10 @@ type Turn struct {
 // Take runs a turn in a box of its own. do sets the turn's status and detail.
 func Take(scope run.Scope, label run.Label, round int, do func(box run.Scope, turn *Turn) error) (Turn, error) {
 	turn := Turn{Key: scope.Key, Step: api.Step{Layer: label.Name, Model: label.Model, Round: round}}
-	box := scope.Open(label)
+	box, started := scope.Open(label), time.Now()
 	err := do(box.Scope, &turn)
 	if err != nil {
-		turn.Status = run.Stopped
+		turn.Status, turn.Ms = run.Stopped, max(turn.Ms, time.Since(started).Milliseconds())
 	}
 	box.Answered(turn.Model)
 	box.Close(turn.Status, turn.Detail, err)
