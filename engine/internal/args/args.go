@@ -49,8 +49,8 @@ func Decode[A any](data []byte) (*A, error) {
 	return &decoded, nil
 }
 
-// Names lists the arguments of a type.
-func Names(t reflect.Type) []string {
+// namesOf lists the arguments of a type.
+func namesOf(t reflect.Type) []string {
 	var names []string
 	for _, field := range reflect.VisibleFields(t) {
 		if !field.Anonymous {
@@ -74,7 +74,7 @@ func malformed(err error, t reflect.Type) error {
 		return fault.New(fault.Argument, "%s must be %s, but is a JSON %s", name, shapeOf(wrong.Type), wrong.Value)
 	}
 	if name, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
-		known := Names(t)
+		known := namesOf(t)
 		if len(known) == 0 {
 			known = []string{"none"}
 		}

@@ -34,8 +34,8 @@ type Edited struct {
 	ID string `json:"id,omitempty"`
 }
 
-// EditActions returns the actions that Edit takes.
-func EditActions() []string {
+// editActions returns the actions that Edit takes.
+func editActions() []string {
 	return []string{
 		"set-endpoint", "remove-endpoint", "add-model", "update-model", "remove-model", "add-layer", "update-layer",
 		"remove-layer", "move-layer", "set-role", "remove-role", "set-settings", "reset",
@@ -46,8 +46,8 @@ func EditActions() []string {
 // keys are as they were.
 func (s *Store) Edit(ctx context.Context, e Edit) (Edited, error) {
 	e.Action, e.ID = strings.ToLower(strings.TrimSpace(e.Action)), strings.TrimSpace(e.ID)
-	if !slices.Contains(EditActions(), e.Action) {
-		return Edited{}, fault.New(fault.Argument, "action: %.40q changes nothing; use one of: %s", e.Action, strings.Join(EditActions(), ", "))
+	if !slices.Contains(editActions(), e.Action) {
+		return Edited{}, fault.New(fault.Argument, "action: %.40q changes nothing; use one of: %s", e.Action, strings.Join(editActions(), ", "))
 	}
 	var done Edited
 	c, err := s.transact(ctx, e.AsUser, e.IfRevision, func(c *change) (err error) {
