@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"triad/engine/api"
@@ -19,9 +21,17 @@ import (
 )
 
 const (
+	exitMisuse   = 2
 	exitNotFound = 127
 	tailBytes    = 2000
+	correctIt    = `call again with commands as a shell takes them, such as ["go test ./..."]`
 )
+
+// shellComplaint is output that holds nothing but bash's syntax error in the command itself. One in a
+// script or a Makefile reads otherwise, and a change may mend it.
+var shellComplaint = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(\S*bash: -c: line \d+: .*\n?)+$`)
+})
 
 // Trial is one run of the commands, bound to exactly what they ran on.
 type Trial struct {
@@ -105,7 +115,9 @@ func (t *Trial) hopeless(files []string) error {
 		case result.Hindrance != "":
 			return fault.New(fault.Sandbox, "the sandbox stops the command %q before any change: %s", result.Command, result.Hindrance)
 		case result.Exit == exitNotFound && !namesFile:
-			return fault.New(fault.Argument, "the command %q is missing (exit 127: %s); install it or correct the command", result.Command, output)
+			return fault.New(fault.Argument, "the command %q is missing (exit 127: %s); install it, or %s", result.Command, output, correctIt)
+		case result.Exit == exitMisuse && shellComplaint().MatchString(result.Output):
+			return fault.New(fault.Argument, "the shell cannot read the command %q (%s); %s", result.Command, output, correctIt)
 		}
 	}
 	return nil

@@ -36,6 +36,9 @@ type delegation struct {
 // Execute runs the commands on the untouched workspace, climbs the ladder, and applies what is accepted.
 func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.DelegateResult, error) {
 	d := &delegation{Plan: plan, scope: scope, verifiers: map[string]string{}}
+	for _, warning := range plan.Warnings {
+		scope.Warn("%s", warning)
+	}
 	rounds, err := d.climb(ctx)
 	var last change.Round
 	if len(rounds) > 0 {
@@ -52,6 +55,9 @@ func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.DelegateResu
 	result.Attempts, ledgerErr = d.attempts(rounds)
 	if err = cmp.Or(err, saveErr, ledgerErr); err != nil {
 		return result, err
+	}
+	if len(plan.Files) > 0 && plan.Role.Edits() && len(kept.Changes) == 0 {
+		scope.Warn("the worker changed no file")
 	}
 	result.Accepted = d.accepted(last)
 	return result, d.deliver(ctx, kept, result)

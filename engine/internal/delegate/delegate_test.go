@@ -336,6 +336,8 @@ func TestBadCallsAreRefusedBeforeAnySpend(t *testing.T) {
 		".env":                   {"files": ".env"},
 		"logo.png":               {"files": "logo.png"},
 		"is missing":             {"commands": "no-such-program --version"},
+		"shell cannot read":      {"commands": "grep 'right a.txt"},
+		"changes files":          {"candidates": 2, "role": "explorer"},
 		"limit of 8":             {"candidates": 9},
 		"needs commands":         {"candidates": 2, "commands": nil},
 		"acceptance is required": {"acceptance": ""},
@@ -356,4 +358,25 @@ func TestOneDelegationPastMaxParallelIsRefused(t *testing.T) {
 	if next := delegate(kit, testkit.Args{"commands": nil}); next.Status != "running" {
 		t.Errorf("got %+v", next)
 	}
+}
+
+func TestASyntaxErrorInAScriptIsWorkToBeDone(t *testing.T) {
+	t.Parallel()
+	kit := project(t, team, writes("true\n"))
+	kit.Write("a.txt", "if then\n")
+	expect(kit, delegate(kit, testkit.Args{"commands": "bash a.txt"}), "true", "true\n")
+}
+
+func TestAFallbackThatCannotDoTheJobIsLeftOut(t *testing.T) {
+	t.Parallel()
+	kit := project(t, strings.Replace(team, "model: strong,", "model: strong, caps: {tools: false},", 1), writes("wrong\n"))
+	result := delegate(kit, testkit.Args{"files": nil})
+	expect(kit, result, "false", "broken\n")
+	kit.Contains(strings.Join(result.Warnings, "\n"), "fallback is left out", "cannot call tools")
+}
+
+func TestAVerifiersPassOnNoChangeIsFlagged(t *testing.T) {
+	t.Parallel()
+	kit := project(t, verified, func(scripted.Request) scripted.Reply { return scripted.Reply{Text: testkit.Passes} })
+	kit.Contains(strings.Join(delegate(kit, testkit.Args{"commands": nil}).Warnings, "\n"), "changed no file")
 }

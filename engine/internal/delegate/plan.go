@@ -32,7 +32,8 @@ type Plan struct {
 	Retries, Candidates       int
 	MaxSteps                  int
 	// Apply says that accepted work is applied by itself.
-	Apply bool
+	Apply    bool
+	Warnings []string
 }
 
 // Title implements run.Plan.
@@ -67,10 +68,25 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.DelegateArgs) (plan
 	if plan.Candidates > 1 && len(plan.Commands) == 0 {
 		return plan, fault.New(fault.Argument, "candidates needs commands, which choose among them")
 	}
+	if plan.Candidates > 1 && !plan.Role.Edits() {
+		return plan, fault.New(fault.Argument, "candidates needs a role that changes files: commands cannot choose among the answers of the %s", plan.Role.Name)
+	}
+	plan.dropUnfitFallback(setup)
 	if err := agent.Fit(setup, plan.job(setup, nil)); err != nil || len(plan.Commands) == 0 {
 		return plan, err
 	}
 	return plan, sandbox.Probe(ctx, change.SandboxOptions(setup)).Err()
+}
+
+// dropUnfitFallback ends the ladder a rung early, where that rung would be refused after the others were paid for.
+func (p *Plan) dropUnfitFallback(setup run.Setup) {
+	job := p.job(setup, nil)
+	if job.ModelID = p.Role.FallbackID; job.ModelID == "" {
+		return
+	}
+	if err := agent.Fit(setup, job); err != nil {
+		p.Role.FallbackID, p.Warnings = "", append(p.Warnings, "the role's fallback is left out: "+err.Error())
+	}
 }
 
 func (p Plan) job(setup run.Setup, before *change.Trial) agent.Job {

@@ -155,6 +155,7 @@ func TestEachRefusalComesFirstAndShowsACorrectedCall(t *testing.T) {
 	}
 	kit.Refused("agent_orchestrate", fix(testkit.Args{"plan": []string{"explore", "test"}, "testCommands": "no-such-program"}), "is missing")
 	kit.Refused("agent_delegate", testkit.Args{"role": "worker", "task": "x"}, "needs files", "corrected call")
+	kit.Refused("agent_delegate", testkit.Args{"role": "reviewer", "task": "x", "files": "../a.txt"}, "outside", "corrected call")
 	kit.Refused("agent_delegate", testkit.Args{"role": "tester", "task": "x"}, "needs commands", "corrected call")
 }
 

@@ -30,6 +30,10 @@ func (o *orchestration) implement(ctx context.Context, stage Stage) (handoff.Ver
 			return o.judge(ctx, scope, stage, attempt, commands)
 		},
 	}
+	if !stage.Role.Edits() {
+		ladder.Retries, ladder.Role.FallbackID = 0, ""
+		o.scope.Warn("the worker's toolAllow leaves it no tool that changes a file, so it is not retried")
+	}
 	for _, item := range stage.Items {
 		ladder.Jobs = append(ladder.Jobs, o.briefed(stage.Role, item, objections))
 	}

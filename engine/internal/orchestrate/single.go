@@ -62,6 +62,11 @@ func assign(setup run.Setup, role roles.Role, args *api.AgentArgs, staged *api.O
 	case vision:
 		staged.VisionInputs = slices.Concat(args.VisionInputs, args.Files)
 	default:
+		for _, name := range args.Files { // these are only looked at, so a folder or a pattern will do
+			if _, err := setup.Workspace.Clean(name); fault.KindOf(err) == fault.Guard {
+				return refuse(`"role":"`+role.Name+`","files":["src/a.go"]`, "files: %v", err)
+			}
+		}
 		if len(args.Files) > 0 {
 			focus := []string{"Begin with these files: " + strings.Join(args.Files, ", ")}
 			staged.ExploreTargets, staged.ResearchQuestions, staged.ReviewTasks = focus, focus, focus

@@ -30,13 +30,24 @@ func (p *Plan) cast(setup run.Setup, args *api.OrchestrateArgs) error {
 		}
 		p.Stages = append(p.Stages, Stage{cast.Of(setup.Config, role), items})
 	}
-	if len(args.TestCommands)+len(args.TestTasks) > 0 && !slices.Contains(names, test) {
-		p.Warnings = append(p.Warnings, "the test commands were not run, as the plan has no test stage")
-	}
+	p.warnOfUnused(args, names)
 	if p.Candidates > 1 && (!slices.Contains(names, implement) || !slices.Contains(names, test)) {
 		return refuse(`"plan":["implement","test"],"candidates":2,`+workExample, "candidates needs the implement and test stages, since the commands choose among them")
 	}
 	return nil
+}
+
+// warnOfUnused keeps a pass from being taken for one of work that the plan never did.
+func (p *Plan) warnOfUnused(args *api.OrchestrateArgs, names []string) {
+	given := map[string]int{
+		vision: len(args.VisionTargets), explore: len(args.ExploreTargets), research: len(args.ResearchQuestions), implement: len(args.WorkTasks),
+		test: len(args.TestCommands) + len(args.TestTasks), review: len(args.ReviewTasks), scribe: len(args.ScribeTasks) + len(args.ScribeFiles),
+	}
+	for _, role := range roles.All() {
+		if given[role.Stage] > 0 && !slices.Contains(names, role.Stage) {
+			p.Warnings = append(p.Warnings, "the arguments for the "+role.Stage+" stage were not used, as the plan is "+render.JSON(names))
+		}
+	}
 }
 
 func (p Plan) hasRootPlan() bool {

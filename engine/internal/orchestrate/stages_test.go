@@ -98,6 +98,24 @@ func TestTheScribesChangeIsAppliedOnlyOnceTheCommandsPassOnIt(t *testing.T) {
 	expect(kit, orchestrate(kit, fix(withScribe)), "failed", false, "broken\n")
 }
 
+func TestArgumentsOfAStageOutsideThePlanAreFlagged(t *testing.T) {
+	t.Parallel()
+	kit := project(t, nil)
+	result := orchestrate(kit, fix(testkit.Args{"prior": nil, "workTasks": []api.WorkTask{{Files: []string{"a.txt"}}}}))
+	kit.Contains(all(result.Warnings), `the implement stage were not used, as the plan is ["explore"]`, "the test stage were not used")
+}
+
+func TestAWorkerThatCannotEditIsNotRetried(t *testing.T) {
+	t.Parallel()
+	kit := project(t, nil)
+	kit.Configure(strings.Replace(config(""), "modelId: worker", "modelId: worker, toolAllow: [read]", 1))
+	result := orchestrate(kit, fix(nil))
+	if expect(kit, result, "failed", false, "broken\n"); result.Result.Metrics[0].FailureCount != 1 {
+		t.Errorf("got %+v", result.Result.Metrics)
+	}
+	kit.Contains(all(result.Warnings), "toolAllow")
+}
+
 func TestWorkersChangeOnlyTheirOwnFiles(t *testing.T) {
 	t.Parallel()
 	testkit.NeedSandbox(t)
