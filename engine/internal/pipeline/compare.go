@@ -8,7 +8,7 @@ import (
 
 	"triad/engine/internal/dispatch"
 	"triad/engine/internal/review"
-	"triad/engine/internal/review/prompt"
+	"triad/engine/internal/review/wording"
 	"triad/engine/internal/run"
 	"triad/handoff"
 )
@@ -60,14 +60,14 @@ func (x *execution) askBothOrders(ctx context.Context, box run.Scope, index int,
 		letters[place] = string(rune('A' + place))
 	}
 	layer := x.Layers[index]
-	criteria := prompt.Tagged("criteria", layer.System)
+	criteria := wording.Tagged("criteria", layer.System)
 	layer.System = ""
 	choices, errs := run.Each(2, func(order int) (choice, error) {
-		parts := []string{prompt.Tagged("files", review.Show(x.Files)), prompt.Tagged("task", x.Task), criteria}
+		parts := []string{wording.Tagged("files", review.Show(x.Files)), wording.Tagged("task", x.Task), criteria}
 		for place, letter := range letters {
-			parts = append(parts, "Candidate "+letter+":\n"+prompt.Tagged("candidate", x.rivals[rivalAt(order, place)].text))
+			parts = append(parts, "Candidate "+letter+":\n"+wording.Tagged("candidate", x.rivals[rivalAt(order, place)].text))
 		}
-		call := dispatch.Call{ModelID: turn.Model, Reviewer: true, Request: prompt.Request(layer, "compare", prompt.Join(parts...))}
+		call := dispatch.Call{ModelID: turn.Model, Reviewer: true, Request: wording.Request(layer, "compare", wording.Join(parts...))}
 		return choose(ctx, box.At("order"+strconv.Itoa(order)), layer, call, letters)
 	})
 	turn.Heard(choices[0].Answer)
@@ -80,7 +80,7 @@ func (x *execution) askBothOrders(ctx context.Context, box run.Scope, index int,
 	if turn.Reason = "the pick changed with the order of the drafts"; picks[0] == picks[1] {
 		turn.Status, turn.Choice, turn.Reason = statusDone, x.rivals[picks[0]].modelID, choices[0].reason
 	}
-	turn.Detail.Text = prompt.Join(turn.Choice, turn.Reason)
+	turn.Detail.Text = wording.Join(turn.Choice, turn.Reason)
 	return picks, nil
 }
 

@@ -9,7 +9,7 @@ import (
 	"triad/engine/internal/config"
 	"triad/engine/internal/dispatch"
 	"triad/engine/internal/review"
-	"triad/engine/internal/review/prompt"
+	"triad/engine/internal/review/wording"
 	"triad/engine/internal/run"
 	"triad/handoff"
 )
@@ -21,14 +21,14 @@ func (x *execution) route(ctx context.Context, index int) error {
 	for _, option := range layer.Choices {
 		ids, described = append(ids, option.Model), append(described, strings.TrimSuffix("- "+option.Model+": "+option.When, ": "))
 	}
-	question := prompt.Tagged("task", x.Task)
+	question := wording.Tagged("task", x.Task)
 	if strings.TrimSpace(layer.Template) != "" {
-		question = prompt.Fill(layer.Template, x.values(x.issues))
+		question = wording.Fill(layer.Template, x.values(x.issues))
 	}
-	question = prompt.Join(question, prompt.Tagged("options", strings.Join(described, "\n")))
+	question = wording.Join(question, wording.Tagged("options", strings.Join(described, "\n")))
 	modelID := x.models(index)[0]
 	turn, err := review.Take(x.visit(index), x.label(index, modelID), x.rounds, func(box run.Scope, turn *review.Turn) error {
-		picked, err := choose(ctx, box, layer, dispatch.Call{ModelID: modelID, Request: prompt.Request(layer, "route-system", question)}, distinct(ids))
+		picked, err := choose(ctx, box, layer, dispatch.Call{ModelID: modelID, Request: wording.Request(layer, "route-system", question)}, distinct(ids))
 		turn.Heard(picked.Answer)
 		turn.Status, turn.Detail.Text = string(handoff.Inconclusive), picked.Message.Text
 		if picked.index >= 0 {
@@ -53,10 +53,9 @@ type choice struct {
 // choose adds the format of a choice to a call, and reads its answer.
 func choose(ctx context.Context, scope run.Scope, layer config.Layer, call dispatch.Call, options []string) (choice, error) {
 	listed, _ := json.Marshal(options)
-	values := prompt.Values{"options": string(listed)}
 	question := &call.Request.Messages[0].Text
-	*question = prompt.Join(*question, prompt.Text("choice", values))
-	call.FallbackID, call.Request.JSON = layer.FallbackModelID, prompt.Format(layer, "choice", values)
+	*question = wording.Join(*question, wording.Text("choice", string(listed)))
+	call.FallbackID, call.Request.JSON = layer.FallbackModelID, wording.Format(layer, "choice", string(listed))
 	answer, err := scope.AskWhole(ctx, call)
 	picked := choice{Answer: answer, index: -1}
 	if err == nil && !answer.Truncated && !answer.PartlySeen {

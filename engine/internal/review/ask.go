@@ -7,9 +7,10 @@ import (
 	"strings"
 
 	"triad/adapters"
+	"triad/engine/internal/clip"
 	"triad/engine/internal/config"
 	"triad/engine/internal/dispatch"
-	"triad/engine/internal/review/prompt"
+	"triad/engine/internal/review/wording"
 	"triad/engine/internal/run"
 	"triad/handoff"
 )
@@ -21,7 +22,7 @@ const repairQuoteBytes = 4000
 // for a rework. A fail over minor issues alone calls for none and is no pass, so it is Inconclusive.
 // On an error the verdict is Inconclusive too.
 func Ask(ctx context.Context, scope run.Scope, call dispatch.Call) (handoff.Verdict, dispatch.Answer, error) {
-	call.Request.JSON = prompt.Format(config.Layer{}, "verdict", nil)
+	call.Request.JSON = wording.Format(config.Layer{}, "verdict", nil)
 	verdict, answer, err := askVerdict(ctx, scope, call)
 	if verdict.Outcome == handoff.Fail && !callsForRework(verdict.Issues) {
 		verdict.Outcome, verdict.Reason = handoff.Inconclusive, "the reviewer failed the work, but over minor issues only"
@@ -37,7 +38,7 @@ func callsForRework(issues []handoff.Issue) bool {
 // askVerdict asks once, and once more if the reply is unusable.
 func askVerdict(ctx context.Context, scope run.Scope, call dispatch.Call) (handoff.Verdict, dispatch.Answer, error) {
 	call.Reviewer = true
-	call.Request.Messages = withUserText(call.Request.Messages, prompt.Text("verdict", nil))
+	call.Request.Messages = withUserText(call.Request.Messages, wording.Text("verdict", nil))
 	shown := []string{call.Request.System}
 	for _, message := range call.Request.Messages {
 		shown = append(shown, message.Text)
@@ -78,10 +79,9 @@ func inconclusive(reason string) handoff.Verdict {
 func repairOf(call dispatch.Call, unusable dispatch.Answer, reason string) dispatch.Call {
 	messages := slices.Clip(call.Request.Messages)
 	if said := strings.TrimSpace(unusable.Message.Text); said != "" {
-		said = strings.ToValidUTF8(said[:min(len(said), repairQuoteBytes)], "")
-		messages = append(messages, adapters.Message{Role: adapters.Assistant, Text: said})
+		messages = append(messages, adapters.Message{Role: adapters.Assistant, Text: clip.Middle(said, repairQuoteBytes)})
 	}
-	call.Request.Messages = withUserText(messages, prompt.Text("repair", prompt.Values{"reason": reason}))
+	call.Request.Messages = withUserText(messages, wording.Text("repair", reason))
 	call.Request.MaxTokens = max(call.Request.MaxTokens, unusable.MoreRoom)
 	return call
 }
@@ -90,7 +90,7 @@ func repairOf(call dispatch.Call, unusable dispatch.Answer, reason string) dispa
 func withUserText(messages []adapters.Message, text string) []adapters.Message {
 	messages = slices.Clone(messages)
 	if last := len(messages) - 1; last >= 0 && messages[last].Role == adapters.User {
-		messages[last].Text = prompt.Join(messages[last].Text, text)
+		messages[last].Text = wording.Join(messages[last].Text, text)
 		return messages
 	}
 	return append(messages, adapters.Message{Role: adapters.User, Text: text})

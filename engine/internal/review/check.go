@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"strconv"
 
 	"triad/engine/internal/config"
 	"triad/engine/internal/dispatch"
 	"triad/engine/internal/fault"
-	"triad/engine/internal/review/prompt"
+	"triad/engine/internal/review/wording"
 	"triad/engine/internal/run"
 	"triad/handoff"
 )
@@ -100,7 +99,7 @@ func (c Check) fitting(contextTokens int) int {
 		return defaultSegmentChars
 	}
 	request := c.call("", nil, "").Request
-	room := contextTokens*3/4*3 - len(request.System) - len(request.Messages[0].Text) - len(prompt.Text("verdict", nil))
+	room := contextTokens*3/4*3 - len(request.System) - len(request.Messages[0].Text) - len(wording.Text("verdict", nil))
 	bytes := 0
 	for _, piece := range c.Work {
 		bytes += len(piece.Text) + len(piece.File)
@@ -120,21 +119,21 @@ func charsOf(pieces []Piece) (chars int) {
 func (c Check) call(modelID string, segment []Piece, closing string) dispatch.Call {
 	template, work := c.Layer.Template, Show(segment)
 	var task, tagged, nature string
-	if !prompt.Uses(template, "task") {
-		task = prompt.Tagged("task", c.Task)
+	if !wording.Uses(template, "task") {
+		task = wording.Tagged("task", c.Task)
 	}
-	values := prompt.Values{"task": c.Task, "plan": c.Plan, "draft": work, "output": work, "issuesblock": c.IssuesBlock}
-	if !prompt.Uses(template, "draft") && !prompt.Uses(template, "output") {
-		tagged = prompt.Tagged("work", work)
+	values := wording.Values{"task": c.Task, "plan": c.Plan, "draft": work, "output": work, "issuesblock": c.IssuesBlock}
+	if !wording.Uses(template, "draft") && !wording.Uses(template, "output") {
+		tagged = wording.Tagged("work", work)
 	}
 	if c.IsPlan {
-		nature = prompt.Text("plan-under-review", nil)
+		nature = wording.Text("plan-under-review", nil)
 	} else if c.Work[0].Diff {
-		nature = prompt.Text("diff", nil)
+		nature = wording.Text("diff", nil)
 	}
-	question := prompt.Join(prompt.Tagged("files", Show(c.Context)), task, prompt.Fill(template, values), tagged, nature, closing)
-	call := dispatch.Call{ModelID: modelID, Request: prompt.Request(c.Layer, "review-system", question)}
-	call.Request.JSON = prompt.Format(c.Layer, "verdict", nil)
+	question := wording.Join(wording.Tagged("files", Show(c.Context)), task, wording.Fill(template, values), tagged, nature, closing)
+	call := dispatch.Call{ModelID: modelID, Request: wording.Request(c.Layer, "review-system", question)}
+	call.Request.JSON = wording.Format(c.Layer, "verdict", nil)
 	return call
 }
 
@@ -142,5 +141,5 @@ func partNotice(index, count int) string {
 	if count == 1 {
 		return ""
 	}
-	return prompt.Text("part", prompt.Values{"part": strconv.Itoa(index + 1), "parts": strconv.Itoa(count)})
+	return wording.Text("part", struct{ Number, Count int }{index + 1, count})
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"triad/engine/internal/review/prompt"
+	"triad/engine/internal/review/wording"
 	"triad/engine/internal/run"
 	"triad/handoff"
 )
@@ -39,7 +39,7 @@ func (p *panel) confirm(ctx context.Context, roll *Roll) error {
 }
 
 func (p *panel) settle(ctx context.Context, roll *Roll, scope run.Scope, segment int, f *finding) (turns []Turn, _ error) {
-	claim := prompt.Text("confirm", prompt.Values{"claim": prompt.Tagged("claim", IssuesBlock([]handoff.Issue{f.Issue}))})
+	claim := wording.Text("confirm", wording.Tagged("claim", IssuesBlock([]handoff.Issue{f.Issue})))
 	for step := 1; step < len(p.members); step++ {
 		member := (f.member + step) % len(p.members)
 		first := p.opinions[member][segment]
@@ -49,7 +49,7 @@ func (p *panel) settle(ctx context.Context, roll *Roll, scope run.Scope, segment
 		}
 		label := run.Label{Kind: p.Layer.Kind, Name: p.Layer.ID, Model: modelID, After: []string{p.turns[f.member].Key}}
 		turn, err := Take(scope.At(member), label, p.Round, func(box run.Scope, turn *Turn) error {
-			second := consult(ctx, roll, box, p.call(modelID, p.segments[segment], prompt.Join(partNotice(segment, len(p.segments)), claim)))
+			second := consult(ctx, roll, box, p.call(modelID, p.segments[segment], wording.Join(partNotice(segment, len(p.segments)), claim)))
 			turn.Heard(second.answer)
 			turn.Status = f.weigh(second, modelID)
 			turn.Detail.Text, turn.Detail.Issues = second.answer.Message.Text, []handoff.Issue{f.Issue}
