@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"maps"
 	"strings"
 
 	"triad/engine/internal/clip"
@@ -27,6 +28,9 @@ type opening struct {
 	GuideName string `json:"guideName,omitempty"`
 	Guide     string `json:"guide,omitempty"`
 	Warning   string `json:"warning,omitempty"`
+	// Listed holds the hashes of the files that the job may change. They count as read from the start,
+	// or a write with no read before it would take the user's edit meanwhile for its base.
+	Listed map[string]string `json:"listed,omitempty"`
 }
 
 func (a *agent) open() (err error) {
@@ -41,8 +45,14 @@ func (a *agent) open() (err error) {
 			o.readGuide(a.scope.Workspace.View(nil, workspace.Writable{}))
 			o.Guide = clip.Head(a.redact(o.Guide), min(maxGuideBytes, o.room()/2), say("guide_cut", nil))
 		}
+		o.Listed = map[string]string{}
+		for _, name := range a.job.May.Files {
+			effect, _ := a.view.See(name) // a file that cannot be read cannot be written either
+			maps.Copy(o.Listed, effect.Seen)
+		}
 		return o, err
 	})
+	a.record(result{Effect: workspace.Effect{Seen: a.Listed}})
 	if a.Warning != "" {
 		a.scope.Warn("%s", a.Warning)
 	}

@@ -233,19 +233,21 @@ func TestWorkThatRanOutOfStepsIsNoPass(t *testing.T) {
 
 func TestAFileThatTheUserEditedMeanwhileIsAConflict(t *testing.T) {
 	t.Parallel()
-	var kit *testkit.Kit
-	worker := writes("right\n")
-	kit = project(t, team, func(request scripted.Request) scripted.Reply {
-		if !testkit.FirstTurn(request) {
-			kit.Write("a.txt", "the user's own\n")
+	for _, beforeTheWrite := range []bool{false, true} {
+		var kit *testkit.Kit
+		worker := writes("right\n")
+		kit = project(t, team, func(request scripted.Request) scripted.Reply {
+			if testkit.FirstTurn(request) == beforeTheWrite {
+				kit.Write("a.txt", "the user's own\n")
+			}
+			return worker(request)
+		})
+		result := delegate(kit, nil)
+		if expect(kit, result, "true", "the user's own\n"); result.Changes.Applied || result.Error.Kind != "conflict" {
+			t.Errorf("got %+v", result)
 		}
-		return worker(request)
-	})
-	result := delegate(kit, nil)
-	if expect(kit, result, "true", "the user's own\n"); result.Changes.Applied || result.Error.Kind != "conflict" {
-		t.Errorf("got %+v", result)
+		kit.Refused("tri_job", api.JobArgs{Action: "apply", RunID: result.RunID}, "conflict", "a.txt")
 	}
-	kit.Refused("tri_job", api.JobArgs{Action: "apply", RunID: result.RunID}, "conflict", "a.txt")
 }
 
 func TestTwoRunsThatEachPassAloneAreNotAppliedTogether(t *testing.T) {
