@@ -180,14 +180,6 @@ func (b *box) passes(changed files, commands ...string) (output string) {
 	return output
 }
 
-// fails expects an ordinary failure, which the sandbox must not take the blame for.
-func (b *box) fails(changed files, command, saying string) {
-	b.Helper()
-	if result := b.run(changed, command)[0]; result.Exit == 0 || result.Hindrance != "" || !strings.Contains(result.Output, saying) {
-		b.Fatalf("should fail by itself, saying %q: %+v", saying, result)
-	}
-}
-
 func (b *box) hindered(command, setting string) {
 	b.Helper()
 	if result := b.run(nil, command)[0]; result.Exit == 0 || !strings.Contains(result.Hindrance, setting) {

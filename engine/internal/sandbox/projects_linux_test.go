@@ -10,6 +10,14 @@ import (
 	"testing"
 )
 
+// fails expects an ordinary failure, which the sandbox must not take the blame for.
+func (b *box) fails(changed files, command, saying string) {
+	b.Helper()
+	if result := b.run(changed, command)[0]; result.Exit == 0 || result.Hindrance != "" || !strings.Contains(result.Output, saying) {
+		b.Fatalf("should fail by itself, saying %q: %+v", saying, result)
+	}
+}
+
 func TestProjectGo(t *testing.T) {
 	need(t, "go")
 	onBoth(t, func(t *testing.T, b *box) {
