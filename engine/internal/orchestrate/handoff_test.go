@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"triad/adapters/scripted"
 	"triad/engine/api"
@@ -238,4 +239,11 @@ func TestAnObjectionStandsUntilItsStagePassesOrAWorkerMends(t *testing.T) {
 	kit := project(t, parts{"worker": {writes("a.txt", "wrong\n")}, "scribe": {writes("NOTES.md", "all is well\n")}})
 	failed := then(kit, orchestrate(kit, fix(testkit.Args{"plan": "implement"})), "test")
 	expect(kit, then(kit, then(kit, failed, "scribe"), "review"), "passed", false, "broken\n")
+}
+
+func TestAPriorThatIsUnderWayIsRefusedWithTheCallThatFinishesIt(t *testing.T) {
+	t.Parallel()
+	kit := testkit.New(t, config("settings: {waitSeconds: 0}"), parts{"explorer": {{{Delay: time.Hour}}}}.script())
+	running := orchestrate(kit, testkit.Args{"task": "x"})
+	kit.Contains(kit.Call("agent_orchestrate", fix(testkit.Args{"prior": testkit.Args{"runId": running.RunID}})).Text, "no handoff yet", "tri_job")
 }

@@ -72,8 +72,10 @@ func (p *Plan) carryFrom(setup run.Setup, runID string) (api.Orchestration, erro
 	if err != nil {
 		return earlier.Result, err
 	}
-	stopped := record.Status != journal.Running && record.Status != journal.Interrupted
-	if !stopped || json.Unmarshal(stored, &earlier) != nil || earlier.Result.Verdict == "" {
+	if record.Status == journal.Running || record.Status == journal.Interrupted {
+		return earlier.Result, fault.New(fault.Argument, `run %s is %s, and has no handoff yet. First call tri_job with {"action":"wait","runId":"%[1]s"}, and follow its next`, record.ID, record.Status)
+	}
+	if json.Unmarshal(stored, &earlier) != nil || earlier.Result.Verdict == "" {
 		return earlier.Result, refuse(priorExample, "run %s (%s, %s) has no handoff; it must be a finished agent_orchestrate or agent_delegate", record.ID, record.Tool, record.Status)
 	}
 	kept, err := change.Load(setup.Journal, record.ID)
