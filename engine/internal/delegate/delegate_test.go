@@ -330,6 +330,7 @@ func TestACustomRoleGetsItsPromptAndOnlyItsTools(t *testing.T) {
 func TestBadCallsAreRefusedBeforeAnySpend(t *testing.T) {
 	t.Parallel()
 	kit := project(t, team, writes("right\n"))
+	kit.Write(".env", "DATABASE_URL=x\n")
 	kit.Write("logo.png", "\x89PNG\x00\x00")
 	for want, with := range map[string]testkit.Args{
 		"the roles are":          {"role": "wizard"},
@@ -340,6 +341,7 @@ func TestBadCallsAreRefusedBeforeAnySpend(t *testing.T) {
 		"is missing":             {"commands": "no-such-program --version"},
 		"shell cannot read":      {"commands": "grep 'right a.txt"},
 		"changes files":          {"candidates": 2, "role": "explorer"},
+		"the sandbox stops":      {"commands": "set -u; . ./.env; echo $DATABASE_URL"},
 		"limit of 8":             {"candidates": 9},
 		"needs commands":         {"candidates": 2, "commands": nil},
 		"acceptance is required": {"acceptance": ""},

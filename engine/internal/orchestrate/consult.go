@@ -9,6 +9,7 @@ import (
 	"triad/adapters"
 	"triad/engine/api"
 	"triad/engine/internal/agent"
+	"triad/engine/internal/cast"
 	"triad/engine/internal/change"
 	"triad/engine/internal/run"
 	"triad/engine/internal/workspace"
@@ -27,6 +28,9 @@ const (
 // consult runs a stage whose agents only look and report, side by side.
 func (o *orchestration) consult(ctx context.Context, scope run.Scope, stage Stage) (verdict handoff.Verdict, err error) {
 	o.begin(stage)
+	if stage.Role.Stage == review {
+		o.warnOfOneFamily(stage.Role.ModelID)
+	}
 	var images []adapters.Image
 	if stage.Role.Stage == vision {
 		if images, err = o.Sights.images(ctx, scope, o.fetcher(scope.Setup)); err != nil {
@@ -39,6 +43,20 @@ func (o *orchestration) consult(ctx context.Context, scope run.Scope, stage Stag
 		return change.RunAgent(ctx, scope.At(i), o.label(stage, i), job)
 	})
 	return o.conclude(stage, agents, run.First(errs))
+}
+
+// warnOfOneFamily looks at the model that made the change, which after an escalation is often the reviewer's own.
+func (o *orchestration) warnOfOneFamily(reviewerID string) {
+	if len(o.handoff.Impl) == 0 {
+		return
+	}
+	worker, _ := cast.Named(o.scope.Config, "worker")
+	// An unknown model is reported by the call to it.
+	judge, _ := o.scope.Config.Target(reviewerID)
+	author, _ := o.scope.Config.Target(cmp.Or(o.authorID, worker.ModelID))
+	if judge.Family == author.Family {
+		o.scope.Warn("the reviewer and the worker are of the same model family (%s), and share its blind spots; give the reviewer another vendor's model", judge.Family)
+	}
 }
 
 // scribe runs its items one after another where they share files, and side by side where they only report.

@@ -20,6 +20,8 @@ type orchestration struct {
 	handoff api.Handoff
 	kept    change.Kept
 	before  *change.Trial
+	// authorID is the model whose attempt the change is, if this call made it.
+	authorID string
 	// at is the stage under way, and latest the boxes that the next one takes up.
 	at      string
 	latest  []string

@@ -72,7 +72,7 @@ func (o *orchestration) adopt(stage Stage, attempt change.Attempt) error {
 	if attempt.Changes.Hash() != o.kept.Changes.Hash() {
 		o.kept.Objections = nil
 	}
-	o.kept.Changes, o.latest = attempt.Changes, attempt.Latest
+	o.kept.Changes, o.latest, o.authorID = attempt.Changes, attempt.Latest, attempt.ModelID
 	o.tried(attempt.Trial)
 	reports := make([]api.StageReport, len(attempt.Workers))
 	for i, worker := range attempt.Workers {

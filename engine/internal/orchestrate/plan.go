@@ -145,26 +145,10 @@ func (p *Plan) check(ctx context.Context, setup run.Setup) error {
 			return fault.New(fault.KindOf(err), "the %s: %w", stage.Role.Name, err)
 		}
 	}
-	p.warnOfOneFamily(setup)
 	if len(p.Commands) == 0 {
 		return nil
 	}
 	return sandbox.Probe(ctx, change.SandboxOptions(setup)).Err()
-}
-
-func (p *Plan) warnOfOneFamily(setup run.Setup) {
-	reviewer, reviews := p.stage(review)
-	_, implements := p.stage(implement)
-	if !reviews || !implements && len(p.Prior.Impl) == 0 {
-		return
-	}
-	// An unknown model is refused with the rest of the plan's models.
-	worker, _ := cast.Named(setup.Config, "worker")
-	judge, _ := setup.Config.Target(reviewer.Role.ModelID)
-	author, _ := setup.Config.Target(worker.ModelID)
-	if judge.Family == author.Family {
-		p.Warnings = append(p.Warnings, "the reviewer and the worker are of the same model family ("+judge.Family+"), and share its blind spots; give the reviewer another vendor's model")
-	}
 }
 
 // refuse ends a refusal with a call that would be taken, given the arguments that mend it.

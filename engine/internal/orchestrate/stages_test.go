@@ -116,6 +116,18 @@ func TestAWorkerThatCannotEditIsNotRetried(t *testing.T) {
 	kit.Contains(all(result.Warnings), "toolAllow")
 }
 
+func TestAReviewerOfTheFamilyThatMadeTheChangeIsAWarning(t *testing.T) {
+	t.Parallel()
+	for content, escalates := range map[string]bool{"right\n": false, "wrong\n": true} {
+		kit := project(t, parts{"worker": {writes("a.txt", content)}, "claude-a": {writes("a.txt", "right\n")}, "claude-b": {{report("clean", "fine")}}})
+		kit.Configure(strings.NewReplacer("model: strong,", "model: claude-a,", "model: reviewer,", "model: claude-b,").Replace(config("")))
+		result := orchestrate(kit, fix(nil))
+		if expect(kit, result, "passed", true, "right\n"); strings.Contains(all(result.Result.Warnings), "same model family") != escalates {
+			t.Errorf("escalated %t: %v", escalates, result.Result.Warnings)
+		}
+	}
+}
+
 func TestWorkersChangeOnlyTheirOwnFiles(t *testing.T) {
 	t.Parallel()
 	testkit.NeedSandbox(t)
