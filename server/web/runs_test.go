@@ -62,6 +62,20 @@ func TestARunOfAnotherEngineIsWatchedLive(t *testing.T) {
 	p.see("#standing .good", "pass")
 }
 
+func TestAPanelsFindingSaysWhoMadeItAndWhetherItHolds(t *testing.T) {
+	w := newWorld(t, team, func(r scripted.Request) scripted.Reply {
+		if r.Model != "critic" {
+			return scripted.Reply{Text: passes}
+		}
+		invented := object{"text": "It divides by zero.", "severity": "blocker", "file": "cart.py", "quote": "total / count"}
+		return scripted.Reply{Text: encode(object{"pass": false, "issues": []object{invented}})}
+	})
+	w.must(os.WriteFile(filepath.Join(w.workspace, "cart.py"), []byte(original), 0o600))
+	p := w.open("runs/" + w.call("tri_review", object{"files": "cart.py", "reviewers": []string{"critic", "strong"}}))
+	p.see("#result .issues .badge", "unverified")
+	p.see("#result .issues small", "Found by critic")
+}
+
 func TestCancelAndResume(t *testing.T) {
 	verdicts := make(chan string, 1)
 	w := newWorld(t, team, held(verdicts))

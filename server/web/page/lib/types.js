@@ -15,7 +15,7 @@
  * @typedef {Spend & {key: string, parent?: string, after?: string[], rework?: boolean, kind: string, name: string, model?: string,
  *   status: string, ms: number, calls: number}} Box
  * @typedef {Run & {workspace?: string, usage: Usage, error?: Problem, actions: string[], boxes: Box[]}} Graph
- * @typedef {{text: string, severity: string, file?: string, line?: number, quote?: string}} Issue
+ * @typedef {{text: string, severity: string, file?: string, line?: number, quote?: string, models?: string[], unverified?: boolean, refutedBy?: string}} Issue
  * @typedef {{command: string, before: number | null, after: number | null, ms: number, tail: string}} Check
  * @typedef {{modelId: string, state: string, started: string, ms: number, usage: Usage | null, cost: number | null, currency: string,
  *   estimated?: boolean, failure?: string}} ModelRequest

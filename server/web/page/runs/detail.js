@@ -3,7 +3,7 @@
 /** @import {Child} from '../lib/dom.js' */
 /** @import {Box, Check, Detail, Issue, ModelRequest, Result} from '../lib/types.js' */
 import { h } from '../lib/dom.js';
-import { cost, duration, inputTokens, money, number, tokens } from '../lib/format.js';
+import { cost, duration, inputTokens, joined, money, number, tokens } from '../lib/format.js';
 import { t, word } from '../lib/i18n.js';
 import { badge, facts, iconButton, loading, notice, status, table } from '../lib/parts.js';
 import { diffView } from './diff.js';
@@ -22,8 +22,13 @@ const part = (title, content) => h('section.part', { key: title }, h('h3', {}, t
 const passage = (look, text) => h(`pre.${look}`, { tabindex: 0 }, text);
 
 /** @param {Issue} issue */
-function issueView({ severity, text, file, line, quote }) {
-  return h('li', {}, status(severity), h('div', {}, h('p', {}, text), file && h('code', {}, line ? `${file}:${line}` : file), quote && h('blockquote', {}, quote)));
+function issueView({ severity, text, file, line, quote, models, unverified, refutedBy }) {
+  const standing = joined(
+    models && t('Found by {0}', models.join(', ')),
+    unverified && t('Its quote is not in the text, so it does not block'),
+    refutedBy && t('Refuted as a blocker by {0}', refutedBy));
+  return h('li', {}, unverified ? badge(t('unverified')) : status(severity), h('div', {},
+    h('p', {}, text), file && h('code', {}, line ? `${file}:${line}` : file), quote && h('blockquote', {}, quote), standing && h('p', {}, h('small', {}, standing))));
 }
 
 /** @param {Check} check */
