@@ -2,6 +2,9 @@ module triad
 
 go 1.26.6
 
+// The page's linters bring Go files of their own.
+ignore node_modules
+
 require (
 	charm.land/catwalk v0.52.1
 	github.com/99designs/keyring v1.2.2
