@@ -5,6 +5,7 @@ import (
 
 	"triad/engine/api"
 	"triad/engine/internal/admin"
+	"triad/engine/internal/config"
 	"triad/engine/internal/fault"
 	"triad/handoff"
 )
@@ -48,7 +49,8 @@ func exitOfVerdict(result api.Result) int {
 	failed, unsettled := false, false
 	switch result := result.(type) {
 	case *api.PipelineResult:
-		failed, unsettled = result.Verdict == handoff.Fail, result.Verdict == handoff.Inconclusive
+		checked := slices.ContainsFunc(result.Steps, func(s api.Step) bool { return s.Kind == config.KindReview || s.Kind == config.KindJudge })
+		failed, unsettled = result.Verdict == handoff.Fail, result.Verdict == handoff.Inconclusive || result.Verdict == handoff.Unreviewed && checked
 	case *api.ReviewResult:
 		failed, unsettled = result.Verdict == handoff.Fail, result.Verdict != handoff.Pass
 	case *api.DoctorResult:

@@ -241,3 +241,19 @@ func TestManyCallsMayReadOneResultAtOnce(t *testing.T) {
 	}
 	readers.Wait()
 }
+
+func TestAnUnreviewedProductExitsZeroOnlyIfNoCheckWasAskedFor(t *testing.T) {
+	t.Parallel()
+	kit := testkit.New(t, twoLayers+"  - {id: polish, kind: custom, model: other}", func(request scripted.Request) scripted.Reply {
+		if request.Model == "other" {
+			return scripted.Reply{Text: "another line"}
+		}
+		return drafter(request)
+	})
+	for layers, want := range map[string]int{"draft polish": engine.ExitPassed, "draft review polish": engine.ExitUnsettled} {
+		reply := kit.Call("tri_run", testkit.Args{"task": "x", "layers": strings.Fields(layers)})
+		if kit.Contains(reply.Text, "verdict unreviewed"); reply.Exit != want {
+			t.Errorf("%s: exit %d, want %d", layers, reply.Exit, want)
+		}
+	}
+}

@@ -26,6 +26,7 @@ type PipelineResult struct {
 // Step is one model's turn at one layer.
 type Step struct {
 	Layer string `json:"layer"`
+	Kind  string `json:"kind"`
 	// Model is the id of the model that answered; FallbackFrom names the one that it stood in for.
 	Model        string `json:"model"`
 	FallbackFrom string `json:"fallbackFrom,omitempty"`

@@ -18,7 +18,7 @@ type Turn struct {
 
 // Take runs a turn in a box of its own. do sets the turn's status and detail.
 func Take(scope run.Scope, label run.Label, round int, do func(box run.Scope, turn *Turn) error) (Turn, error) {
-	turn := Turn{Key: scope.Key, Step: api.Step{Layer: label.Name, Model: label.Model, Round: round}}
+	turn := Turn{Key: scope.Key, Step: api.Step{Layer: label.Name, Kind: label.Kind, Model: label.Model, Round: round}}
 	box, started := scope.Open(label), time.Now()
 	err := do(box.Scope, &turn)
 	if err != nil {
