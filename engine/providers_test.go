@@ -114,6 +114,7 @@ func TestNoKeyReachesAResultOrTheStore(t *testing.T) {
 	kit.Call("tri_config", testkit.Args{"action": "set-endpoint", "id": "chat", "spec": testkit.Args{"apiKey": key}})
 	kit.Restart()
 	reply := kit.Call("tri_run", testkit.Args{"task": "my key is " + key})
+	kit.Refused("tri_run", testkit.Args{"task": "x", "operationId": key}, "holds a key")
 	kit.Contains(reply.Text, "you sent Bearer", "no use for")
 	if kit.Asked("cheap")[0].Header.Get("Authorization") != "Bearer "+key || strings.Contains(reply.Text+string(reply.Structured), key) {
 		t.Errorf("want the key sent and not shown, got %s", reply.Text)

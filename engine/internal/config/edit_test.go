@@ -92,6 +92,7 @@ func TestAFailedEditChangesNothing(t *testing.T) {
 		{"remove-endpoint local", fault.Conflict, `model "m"`},
 		{"remove-layer draft", fault.Conflict, `layer "review"`},
 		{"remove-model", fault.Argument, "which model"},
+		{"remove-role scribe", fault.NotFound, "built-in roles need none"},
 		{"move-layer draft", fault.Argument, "index"},
 		{"set-settings", fault.Argument, "at least one"},
 		{`update-model x {}`, fault.NotFound, "use one of: m"},

@@ -101,6 +101,8 @@ func (c *change) entryID(section, verb, id string, s spec) (string, error) {
 	switch {
 	case id == "":
 		return "", fault.New(fault.Argument, "id: say which %s is meant", known.noun)
+	case i < 0 && !creates && section == roles:
+		return "", fault.New(fault.NotFound, "the config has no entry for the role %.40q; the seven built-in roles need none, and set-role adds one", id)
 	case i < 0 && !creates:
 		return "", fault.New(fault.NotFound, "%s", known.unknown(id))
 	case i < 0:

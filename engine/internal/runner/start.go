@@ -191,6 +191,9 @@ func (r *Runner) plan(ctx context.Context, setup run.Setup, arguments Args, want
 		// A key can be redacted only once it has been read. A missing one is reported by the call that needs it.
 		_, _ = r.Configs.Key(ctx, target)
 	}
+	if r.Keys.Redact(wanted.OperationID) != wanted.OperationID {
+		return fault.New(fault.Argument, "operationId holds a key, and would be stored; make up another id")
+	}
 	snapshot, err := json.Marshal(plan)
 	wanted.Snapshot = []byte(r.Keys.Redact(string(snapshot)))
 	wanted.Title = title(r.Keys.Redact(plan.Title()))
