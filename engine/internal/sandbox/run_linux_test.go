@@ -223,30 +223,6 @@ func TestRootInAnotherUsersWorkspace(t *testing.T) {
 	})
 }
 
-func BenchmarkOverhead(b *testing.B) {
-	tree := files{".git/config": "[core]\n", ".env": "KEY=x"}
-	for i := range 15_000 {
-		tree[fmt.Sprintf("src/area%d/package%d/file%d.go", i/500, i/10, i)] = "package p\n"
-		tree[fmt.Sprintf("node_modules/module%d/lib/file%d.js", i/10, i)] = "x\n"
-	}
-	root := write(b.TempDir(), tree)
-	b.Run("bare", func(b *testing.B) {
-		for b.Loop() {
-			check(exec.Command("bash", "-o", "pipefail", "-c", "true").Run())
-		}
-	})
-	for _, pair := range [][2]string{{"auto", "overlay"}, {"copy", "landlock"}} {
-		b.Run(pair[1], func(b *testing.B) {
-			opts, changes := newBox(b, pair[0], pair[1]).Options, changeset(files{"src/area0/package0/file0.go": "package q\n"})
-			for b.Loop() {
-				if results, _, err := Run(b.Context(), opts, root, changes, []string{"true"}); err != nil || results[0].Exit != 0 {
-					b.Fatal(results, err)
-				}
-			}
-		})
-	}
-}
-
 func TestRealPathNeverShowsTheOldCode(t *testing.T) {
 	onBoth(t, func(t *testing.T, b *box) {
 		write(b.root, files{"code": "old text"})
