@@ -46,6 +46,17 @@ func TestToolchainsAndCachesAreWarm(t *testing.T) {
 	})
 }
 
+func TestTrustedCertificatesStayReadable(t *testing.T) {
+	onBoth(t, func(t *testing.T, b *box) {
+		const certificate = "-----BEGIN CERTIFICATE-----\npublic\n"
+		trusted := write(t.TempDir(), files{"ca.pem": certificate, "server.pem": certificate + "-----BEGIN PRIVATE KEY-----\ncanary\n"})
+		t.Setenv("SSL_CERT_DIR", trusted)
+		if output := b.passes(nil, "cat $SSL_CERT_DIR/ca.pem", "cat $SSL_CERT_DIR/server.pem 2>/dev/null || true"); output != certificate {
+			t.Errorf("got %q, want the certificate alone", output)
+		}
+	})
+}
+
 func TestNoWriteOutside(t *testing.T) {
 	onBoth(t, func(t *testing.T, b *box) {
 		home, other, lent := newHome(t), write(t.TempDir(), files{"file": "x"}), write(t.TempDir(), files{"file": "x"})

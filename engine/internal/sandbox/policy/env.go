@@ -9,7 +9,7 @@ import (
 )
 
 // passedVariables are those of the server's that reach a command. None of them is meant for a secret.
-const passedVariables = toolchainVariables + `
+const passedVariables = toolchainVariables + " " + trustVariables + `
 	PATH LANG LANGUAGE LC_ALL LC_CTYPE LC_COLLATE LC_NUMERIC LC_TIME TZ USER LOGNAME
 	CC CXX AR CFLAGS CXXFLAGS CPPFLAGS LDFLAGS PKG_CONFIG_PATH LD_LIBRARY_PATH SDKROOT DEVELOPER_DIR
 	GOFLAGS GOTOOLCHAIN GOEXPERIMENT GO111MODULE GOWORK GOPATH GOCACHE GOMODCACHE GOPROXY GOPRIVATE GONOPROXY GONOSUMDB GOSUMDB

@@ -60,7 +60,7 @@ func (s *search) visit(dir, prefix string, deep bool) {
 				s.note(&s.settings, gitFiles(filepath.Join(dir, name))...)
 			}
 		case !entry.IsDir():
-			if workspace.IsSecret(prefix + name) {
+			if workspace.IsSecret(prefix+name) && (deep || !isCertificate(filepath.Join(dir, name))) {
 				s.note(&s.secrets, filepath.Join(dir, name))
 			}
 		case deep:
@@ -82,6 +82,16 @@ func (s *search) note(list *[]string, paths ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	*list = append(*list, paths...)
+}
+
+// isCertificate recognises a .pem file with no key in it. Masking those that a toolchain trusts would break TLS.
+func isCertificate(path string) bool {
+	if filepath.Ext(path) != ".pem" {
+		return false
+	}
+	text := readSmall(path)
+	blocks := strings.Count(text, "-----BEGIN ")
+	return blocks > 0 && blocks == strings.Count(text, "-----BEGIN CERTIFICATE-----")
 }
 
 // holdsDependencies recognises folders of installed packages and build output. They are huge, and

@@ -31,8 +31,8 @@ const (
 	writableHomeCaches = `.gradle/caches .gradle/wrapper .npm/_npx`
 	writableCaches     = `uv yarn Yarn deno pre-commit`
 
-	toolchainVariables = `GOROOT RUSTUP_HOME PYENV_ROOT NVM_DIR VOLTA_HOME ASDF_DATA_DIR VIRTUAL_ENV CONDA_PREFIX JAVA_HOME
-		SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS`
+	toolchainVariables = `GOROOT RUSTUP_HOME PYENV_ROOT NVM_DIR VOLTA_HOME ASDF_DATA_DIR VIRTUAL_ENV CONDA_PREFIX JAVA_HOME`
+	trustVariables     = `SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS`
 	// A folder with one of these is an installed toolchain and not somebody's project.
 	prefixMarks = `pyvenv.cfg conda-meta pkg/tool lib/node_modules lib/rustlib lib/pkgconfig lib/modules lib/ruby libexec Cellar`
 
@@ -64,6 +64,11 @@ func (p *Plan) showToolchains(inPlace bool) {
 	}
 	for _, name := range strings.Fields(toolchainVariables) {
 		p.show(os.Getenv(name), Shown)
+	}
+	for _, name := range strings.Fields(trustVariables) {
+		if path := os.Getenv(name); p.AccessTo(Resolve(path)) != System {
+			p.show(path, Shown)
+		}
 	}
 	p.showGo(caches)
 	p.showCargo()

@@ -12,7 +12,7 @@ import (
 )
 
 const tinyWorkerConfig = `
-endpoints: [{id: ollama, preset: ollama, baseUrl: "%s/v1"}]
+endpoints: [{id: ollama, preset: ollama, baseUrl: "http://%s/v1"}]
 models: [{id: tiny, endpoint: ollama, model: tiny, maxTokens: 128, caps: {temperature: 0}}]
 settings: {qualityRetries: 0, sandbox: {timeoutMs: 20000}}
 `
