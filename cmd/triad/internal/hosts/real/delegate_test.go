@@ -22,14 +22,14 @@ func TestATinyWorkerIsAcceptedOnlyIfTheTestsPass(t *testing.T) {
 	u := newUser(t, fmt.Sprintf(tinyWorkerConfig, startOllama(t)))
 	for _, task := range []struct{ name, arguments, does, check string }{
 		{"add", "a, b", "returns a + b", "add(2, 3) == 5"},
-		{"square", "n", "returns n * n", "square(-4) == 16"},
+		{"is_even", "n", "returns True if the integer n is even, and False otherwise", "is_even(4) is True and is_even(7) is False"},
 		{"roman", "n", "returns n as a Roman numeral", "roman(1994) == 'MCMXCIV'"},
 	} {
-		file, stub := task.name+".py", fmt.Sprintf("def %s(%s):\n    pass\n", task.name, task.arguments)
+		file, stub := task.name+".py", fmt.Sprintf("def %s(%s):\n    raise NotImplementedError\n", task.name, task.arguments)
 		u.write(filepath.Join(u.project, file), stub)
-		u.write(filepath.Join(u.project, "test_"+file), fmt.Sprintf("from %s import *\nassert %s\n", task.name, task.check))
+		u.write(filepath.Join(u.project, "test_"+file), fmt.Sprintf("from %s import %[1]s\nassert %s\n", task.name, task.check))
 		arguments, _ := json.Marshal(api.DelegateArgs{
-			Role: "worker", Task: fmt.Sprintf("Write the function %s(%s), which %s.", task.name, task.arguments, task.does),
+			Role: "worker", Task: fmt.Sprintf("Write the Python function %s(%s) in %s. It %s.", task.name, task.arguments, file, task.does),
 			Acceptance: "The test passes.", Files: api.List{file}, Commands: api.List{"python3 test_" + file},
 		})
 		// Status 1 is work that did not pass.
