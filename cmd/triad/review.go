@@ -22,7 +22,7 @@ func (a *app) reviewCommand() *cobra.Command {
 Exit status: 0 passed; 1 did not pass; 3 inconclusive or unfinished.`,
 		Example: `  triad review --git main
   triad review parser.go lexer.go --task "Look for off-by-one errors"
-  triad review --reviewers strong,other < design.md
+  triad review --reviewers MODEL1,MODEL2 < design.md
   triad review --git origin/main --format sarif > triad.sarif`,
 		RunE: func(cmd *cobra.Command, files []string) error {
 			asSARIF, err := a.chooseFormat(format)

@@ -16,7 +16,7 @@ writes, and a third reviews. A TASK of - is read from stdin.
 Ctrl-C cancels the run and prints what it had; "triad runs resume" carries it on.`,
 		Example: `  triad run "Write a haiku about rain"
   triad run "Write the README for this" --file main.go --output-file README.md
-  triad run - --layers draft,review --budget 0.10 < task.md`,
+  triad run - --layers execute,review --budget 0.10 < task.md`,
 		Args:              takes(1, 1, "one task, in quotes, or - for stdin"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, words []string) (err error) {

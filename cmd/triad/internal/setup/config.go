@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -38,6 +39,24 @@ func find[T any](list []T, matches func(T) bool) (found T) {
 
 func (c config) endpoint(id string) endpoint {
 	return find(c.Endpoints, func(e endpoint) bool { return strings.EqualFold(e.ID, id) })
+}
+
+func (e endpoint) isAt(address string) bool {
+	return address != "" && strings.TrimRight(e.BaseURL, "/") == strings.TrimRight(address, "/")
+}
+
+func (c config) inUse(endpointID string) bool {
+	return slices.ContainsFunc(c.Models, func(m model) bool { return m.Endpoint == endpointID })
+}
+
+// spareID numbers a vendor's further endpoints. One without models, as a failed test leaves it, is taken again.
+func (c config) spareID(vendor string) string {
+	for n := 2; ; n++ {
+		id := fmt.Sprint(vendor, "-", n)
+		if taken := c.endpoint(id); taken.ID == "" || taken.Preset == vendor && !c.inUse(taken.ID) {
+			return id
+		}
+	}
 }
 
 func (c config) model(id string) model {

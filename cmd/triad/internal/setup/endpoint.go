@@ -18,14 +18,22 @@ func (g *Guide) connect() error {
 	if err := g.load(); err != nil {
 		return err
 	}
+	g.ID, g.BaseURL = strings.TrimSpace(g.ID), strings.TrimSpace(g.BaseURL)
+	g.ID = cmp.Or(g.ID, g.impliedEndpoint().ID)
+	named := g.ID != ""
 	vendor, err := g.chooseVendor()
 	if err != nil {
 		return err
 	}
-	old := g.config.endpoint(cmp.Or(strings.TrimSpace(g.ID), vendor.ID))
-	g.ID = cmp.Or(old.ID, strings.TrimSpace(g.ID), vendor.ID)
+	old := g.config.endpoint(cmp.Or(g.ID, vendor.ID))
+	g.ID = cmp.Or(old.ID, g.ID, vendor.ID)
 	if err := g.chooseAddress(vendor, old); err != nil {
 		return err
+	}
+	if !named && g.BaseURL != "" && !old.isAt(g.BaseURL) && g.config.inUse(old.ID) {
+		g.ID = cmp.Or(g.impliedEndpoint().ID, g.config.spareID(vendor.ID))
+		g.say("The endpoint %s stays as it is, and this one is %s. To move it instead, give --id %[1]s.", old.ID, g.ID)
+		old = g.config.endpoint(g.ID)
 	}
 	key, err := g.chooseKey(vendor, old)
 	if err != nil {
@@ -44,6 +52,17 @@ func (g *Guide) connect() error {
 		}
 	}
 	return err
+}
+
+// impliedEndpoint is the endpoint already at the address or, when nothing says or can ask which is meant, the only one.
+func (g *Guide) impliedEndpoint() endpoint {
+	vendor := strings.TrimSpace(g.Vendor)
+	if g.BaseURL == "" && vendor == "" && g.Person == nil && len(g.config.Endpoints) == 1 {
+		return g.config.Endpoints[0]
+	}
+	return find(g.config.Endpoints, func(e endpoint) bool {
+		return e.isAt(g.BaseURL) && strings.EqualFold(cmp.Or(vendor, e.Preset), e.Preset)
+	})
 }
 
 func (g *Guide) chooseVendor() (vendor preset, err error) {
@@ -75,7 +94,7 @@ func (g *Guide) chooseVendor() (vendor preset, err error) {
 }
 
 func (g *Guide) chooseAddress(vendor preset, old endpoint) (err error) {
-	switch g.BaseURL = strings.TrimSpace(g.BaseURL); {
+	switch {
 	case old.ID != "" && old.Preset != vendor.ID:
 		return fmt.Errorf("the endpoint %q is already of the vendor %s; give this one another --id", old.ID, old.Preset)
 	case g.BaseURL != "" || vendor.BaseURL != "":
