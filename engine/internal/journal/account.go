@@ -92,13 +92,22 @@ func (a *account) add(b account) {
 	}
 }
 
-// totals states the account in the currency used last. A cost that cannot be converted counts as unknown.
+// totals states the account in the currency used last.
 func (a account) totals() Totals {
-	t := Totals{Usage: a.Usage, Calls: a.Calls, EstimatedCalls: a.Estimated}
+	if len(a.Purses) == 0 {
+		return a.totalsIn(denomination{})
+	}
+	return a.totalsIn(a.Purses[len(a.Purses)-1].denomination)
+}
+
+// totalsIn counts a cost that cannot be converted as unknown, and rounds one that a rate has divided.
+func (a account) totalsIn(shown denomination) Totals {
+	t := Totals{Usage: a.Usage, Currency: shown.Currency, Calls: a.Calls, EstimatedCalls: a.Estimated}
 	for _, p := range a.Purses {
-		last := a.Purses[len(a.Purses)-1].denomination
-		t.Currency = last.Currency
-		if amount, ok := p.convert(p.Spent, last); ok {
+		if amount, ok := p.convert(p.Spent, shown); ok {
+			if p.Currency != shown.Currency {
+				amount = amount.Round(8)
+			}
 			t.Amount = t.Amount.Add(amount)
 			t.KnownCalls += p.Calls
 		}

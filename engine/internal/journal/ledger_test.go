@@ -166,6 +166,17 @@ func TestChangeOfCurrencyWithinADay(t *testing.T) {
 	equal(t, summary(get(t, s, id).Totals), "0.5 EUR, 1 known, 2 unknown, 1 estimated, {2000 0 0 2000}")
 }
 
+func TestStatsAreInTheCurrencyOfTheCaps(t *testing.T) {
+	s := open(t, t.TempDir())
+	_, owner := start(t, s)
+	call(t, owner, dollarHold(), Caps{Currency: "CNY", USDRate: dec("7")}, halfDollar())
+	stats, err := s.Stats(1, Caps{})
+	check(t, err)
+	for _, totals := range []Totals{stats.Today, stats.Total, stats.Models[0].Totals} {
+		equal(t, totals.Amount.String()+" "+totals.Currency, "0.07142857 USD")
+	}
+}
+
 func TestStats(t *testing.T) {
 	s := open(t, t.TempDir())
 	for day := range 3 {
@@ -175,14 +186,14 @@ func TestStats(t *testing.T) {
 		call(t, owner, unpricedHold(), Caps{}, Settlement{})
 		check(t, owner.Finish(Outcome{Status: Done, Passed: day < 2}))
 	}
-	stats, err := s.Stats(2)
+	stats, err := s.Stats(2, Caps{})
 	check(t, err)
 	equal(t, fmt.Sprint(len(stats.Days), stats.Runs, len(stats.Passed), stats.Passed[0].Totals.Amount, stats.CostPerPass), "2 2 1 0.5 1")
 	equal(t, stats.Days[0].Day, "2030-06-18")
 	equal(t, summary(stats.Today), "0.5 USD, 1 known, 1 unknown, 1 estimated, {1000 0 0 1000}")
 	equal(t, stats.Models[0].Model+" "+summary(stats.Models[0].Totals), "vendor/small 1 USD, 2 known, 0 unknown, 0 estimated, {2000 0 0 2000}")
 	equal(t, stats.Models[1].Totals.UnknownCalls, 2)
-	stats, err = s.Stats(0)
+	stats, err = s.Stats(0, Caps{})
 	check(t, err)
 	equal(t, fmt.Sprint(stats.Total.Amount, stats.CostPerPass), "1.5 0.75")
 }

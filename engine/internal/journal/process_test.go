@@ -92,7 +92,7 @@ func TestEightProcessesRaceForOneDailyCap(t *testing.T) {
 		c.succeed(t)
 	}
 	// Each call holds 1 and costs 0.5, so the last that fits starts at 39.
-	stats, err := open(t, home).Stats(1)
+	stats, err := open(t, home).Stats(1, Caps{})
 	check(t, err)
 	equal(t, fmt.Sprint(calls, stats.Today.Calls, stats.Today.Amount), "79 79 39.5")
 }

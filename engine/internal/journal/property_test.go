@@ -156,7 +156,7 @@ func TestLedgerAgreesWithAPlainModel(t *testing.T) {
 				}
 			}
 		}
-		stats, err := s.Stats(1)
+		stats, err := s.Stats(1, Caps{})
 		check(t, err)
 		equal(t, stats.Today.Amount.String(), lines.String())
 		equal(t, runs.String(), lines.String())

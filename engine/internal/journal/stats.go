@@ -21,6 +21,8 @@ type Stats struct {
 	Passed []Run
 	// CostPerPass is Total.Amount, failed runs included, over the passed runs. It is nil without a pass or a known cost.
 	CostPerPass *decimal.Decimal
+
+	shown denomination
 }
 
 // DayStats is the spend of one local day, given as 2006-01-02.
@@ -38,15 +40,16 @@ type ModelStats struct {
 // A model's name may hold slashes and an endpoint's id might, but neither holds a line break.
 func modelAccount(e entry) string { return modelAccounts + e.Day + "\n" + e.Endpoint + "\n" + e.Model }
 
-// Stats sums today and the days before it, days in all. Zero means the whole history.
-func (s *Store) Stats(days int) (Stats, error) {
+// Stats sums today and the days before it, days in all. Zero means the whole history. The sums are in
+// the currency of caps, so that they can be set against them.
+func (s *Store) Stats(days int, caps Caps) (Stats, error) {
 	// As in current, a full disk must not hide the history.
 	_ = s.sweep()
 	since := time.UnixMilli(0)
 	if days > 0 && days < int(s.now().Unix()/(24*60*60)) {
 		since = midnight(s.now(), 1-days)
 	}
-	var stats Stats
+	stats := Stats{shown: caps.denomination()}
 	for _, fill := range []func(*Stats, time.Time) error{s.fillDays, s.fillModels, s.fillRuns} {
 		if err := fill(&stats, since); err != nil {
 			return Stats{}, s.explain(err)
@@ -70,7 +73,7 @@ func (s *Store) fillDays(stats *Stats, since time.Time) error {
 	accounts, err := s.accountsSince(dayAccounts, since)
 	var total account
 	for _, a := range accounts {
-		day := DayStats{strings.TrimPrefix(a.name, dayAccounts), a.totals()}
+		day := DayStats{strings.TrimPrefix(a.name, dayAccounts), a.totalsIn(stats.shown)}
 		if day.Day == s.now().Format(time.DateOnly) {
 			stats.Today = day.Totals
 		}
@@ -78,7 +81,7 @@ func (s *Store) fillDays(stats *Stats, since time.Time) error {
 		total.add(a.account)
 	}
 	slices.Reverse(stats.Days)
-	stats.Total = total.totals()
+	stats.Total = total.totalsIn(stats.shown)
 	return err
 }
 
@@ -91,7 +94,7 @@ func (s *Store) fillModels(stats *Stats, since time.Time) error {
 	}
 	for name, a := range models {
 		endpoint, model, _ := strings.Cut(name, "\n")
-		stats.Models = append(stats.Models, ModelStats{endpoint, model, a.totals()})
+		stats.Models = append(stats.Models, ModelStats{endpoint, model, a.totalsIn(stats.shown)})
 	}
 	slices.SortFunc(stats.Models, func(a, b ModelStats) int {
 		return cmp.Or(b.Totals.Amount.Cmp(a.Totals.Amount), cmp.Compare(a.Endpoint, b.Endpoint), cmp.Compare(a.Model, b.Model))

@@ -130,8 +130,8 @@ func (r *Runner) Stats(days int) (api.Stats, error) {
 	if err != nil {
 		return api.Stats{}, err
 	}
-	sums, err := store.Stats(days)
 	settings := r.Settings()
+	sums, err := store.Stats(days, journal.Caps{Currency: settings.Currency, USDRate: decimal.NewFromFloat(settings.USDRate)})
 	stats := api.Stats{
 		Total: r.Spend(sums.Total), Today: r.Spend(sums.Today), DailyBudget: settings.DailyBudget, RunBudget: settings.RunBudget,
 		Days: []api.NamedSpend{}, Models: []api.NamedSpend{},
