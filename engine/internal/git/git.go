@@ -24,6 +24,8 @@ const (
 type Review struct {
 	Files   []File
 	Skipped []Skipped
+	// Uncommitted is set when a range ends at HEAD, and tracked files have edits that it leaves out.
+	Uncommitted bool
 }
 
 // File is one changed file. One that was only renamed, or is empty, has no hunks.
@@ -56,20 +58,18 @@ func Changes(ctx context.Context, root, spec string, private ...string) (Review,
 	if err != nil {
 		return Review{}, err
 	}
-	before, after, err := r.sides(ctx, spec)
+	changes, err := r.changes(ctx, root, spec, private)
 	if err != nil {
 		return Review{}, err
 	}
-	var changes []*change
-	if paths := without(differing(before, after), root, private); len(paths) > 0 {
-		if changes, err = r.load(ctx, paths, before, after); err != nil {
-			return Review{}, err
-		}
-	}
-	if len(changes) == 0 {
+	review := Review{Uncommitted: endsAtHead(spec) && r.hasEdits(ctx, root, private)}
+	switch {
+	case len(changes) > 0:
+	case review.Uncommitted:
+		return Review{}, fault.New(fault.Argument, "git: nothing to review: %q covers only commits; for your uncommitted edits, give `working`", spec)
+	default:
 		return Review{}, fault.New(fault.Argument, "git: nothing to review: %q has no changes in %s; make a change, or give another of %s", spec, root, specForms)
 	}
-	var review Review
 	for _, c := range pairRenames(changes) {
 		if f, reason := c.describe(); reason != "" {
 			review.Skipped = append(review.Skipped, Skipped{c.path, string(reason)})
@@ -78,6 +78,26 @@ func Changes(ctx context.Context, root, spec string, private ...string) (Review,
 		}
 	}
 	return review, nil
+}
+
+func (r repo) changes(ctx context.Context, root, spec string, private []string) ([]*change, error) {
+	before, after, err := r.sides(ctx, spec)
+	paths := without(differing(before, after), root, private)
+	if err != nil || len(paths) == 0 {
+		return nil, err
+	}
+	return r.load(ctx, paths, before, after)
+}
+
+func endsAtHead(spec string) bool {
+	_, to := ends(spec)
+	return to == "HEAD" && !strings.EqualFold(spec, "working") && !strings.EqualFold(spec, "staged")
+}
+
+// hasEdits passes over new files, since CI leaves its own reports in the checkout.
+func (r repo) hasEdits(ctx context.Context, root string, private []string) bool {
+	edits, _ := r.changes(ctx, root, "working", private) // the range can be reviewed without this answer
+	return slices.ContainsFunc(edits, func(c *change) bool { return c.before != version{} })
 }
 
 func without(paths []string, root string, folders []string) []string {
@@ -106,9 +126,13 @@ func (r repo) sides(ctx context.Context, spec string) (before, after listing, er
 	return before, after, err
 }
 
+func ends(spec string) (from, to string) {
+	from, to, _ = strings.Cut(strings.Replace(spec, "...", "..", 1), "..")
+	return cmp.Or(strings.TrimSpace(from), "HEAD"), cmp.Or(strings.TrimSpace(to), "HEAD")
+}
+
 func (r repo) rangeSides(ctx context.Context, spec string) (before, after listing, err error) {
-	from, to, _ := strings.Cut(strings.Replace(spec, "...", "..", 1), "..")
-	from, to = cmp.Or(strings.TrimSpace(from), "HEAD"), cmp.Or(strings.TrimSpace(to), "HEAD")
+	from, to := ends(spec)
 	start, err := r.commit(ctx, from)
 	if err != nil {
 		return nil, nil, err

@@ -70,6 +70,20 @@ func expect(t *testing.T, dir, spec string, want ...string) Review {
 	return review
 }
 
+func TestARangeTellsOfTheEditsThatItLeavesOut(t *testing.T) {
+	dir := newRepo(t, files{"a": "one\n"})
+	commit(t, dir, files{"a": "two\n"})
+	write(t, dir, files{"report.sarif": "{}\n"})
+	if expect(t, dir, "HEAD~1", "modified a -one +two").Uncommitted {
+		t.Error("an untracked file counted as an edit")
+	}
+	write(t, dir, files{"a": "three\n"})
+	if !expect(t, dir, "HEAD~1", "modified a -one +two").Uncommitted {
+		t.Error("the edit went unmentioned")
+	}
+	expectRefusal(t, dir, "HEAD", "uncommitted edits")
+}
+
 func expectRefusal(t *testing.T, dir, spec, want string) {
 	t.Helper()
 	if _, err := Changes(t.Context(), dir, spec); fault.KindOf(err) != fault.Argument || !strings.Contains(err.Error(), want) {

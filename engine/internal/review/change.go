@@ -16,7 +16,7 @@ func (p *Plan) readChange(ctx context.Context, setup run.Setup, ref string) erro
 	if err != nil {
 		return err
 	}
-	p.Subject = "git " + ref
+	p.Subject, p.Uncommitted = "git "+ref, change.Uncommitted
 	for _, skipped := range change.Skipped {
 		p.Skipped = append(p.Skipped, api.Skipped{File: skipped.Path, Reason: skipped.Reason})
 	}

@@ -21,6 +21,8 @@ type Plan struct {
 	Layer   config.Layer  `json:"layer"`
 	Work    []Piece       `json:"work"`
 	Skipped []api.Skipped `json:"skipped,omitempty"`
+	// Uncommitted says that the workspace has edits which the git change leaves out.
+	Uncommitted bool `json:"uncommitted,omitempty"`
 }
 
 // Title implements run.Plan.
@@ -112,6 +114,9 @@ func layerFor(cfg *config.Config, args *api.ReviewArgs) (config.Layer, error) {
 func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.ReviewResult, error) {
 	result := &api.ReviewResult{
 		Verdict: handoff.Inconclusive, Issues: []handoff.Issue{}, Skipped: append([]api.Skipped{}, plan.Skipped...), Steps: []api.Step{},
+	}
+	if plan.Uncommitted {
+		scope.Warn("uncommitted edits were not reviewed; git `working` reviews those")
 	}
 	if len(plan.Work) == 0 {
 		scope.Warn("nothing was reviewed, because every file was skipped")
