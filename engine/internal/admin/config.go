@@ -3,7 +3,10 @@ package admin
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"strings"
 
 	"triad/engine/api"
@@ -43,6 +46,8 @@ type Validation struct {
 	Path     string   `json:"path"`
 	Problem  string   `json:"problem,omitempty"`
 	Warnings []string `json:"warnings"`
+
+	absent bool
 }
 
 func validate(configs *config.Store) Validation {
@@ -51,12 +56,17 @@ func validate(configs *config.Store) Validation {
 	if err != nil {
 		validation.Problem = err.Error()
 	}
+	_, err = os.Stat(configs.Path())
+	validation.absent = errors.Is(err, fs.ErrNotExist)
 	return validation
 }
 
 func (v Validation) String() string {
 	if !v.Valid {
 		return "The config is invalid: " + v.Problem
+	}
+	if v.absent {
+		return v.Path + " does not exist, so the defaults apply." + bullets(v.Warnings)
 	}
 	return v.Path + " is valid." + bullets(v.Warnings)
 }

@@ -33,6 +33,15 @@ func TestEmptyHomeExplainsSetUpAndStaysEmpty(t *testing.T) {
 	}
 }
 
+func TestAConfigUnderANearNameIsNotIgnored(t *testing.T) {
+	s := newStore(t, "settings: {runBudget: 1}")
+	if err := os.Rename(s.Path(), filepath.Join(s.home, "Config.yml")); err != nil {
+		t.Fatal(err)
+	}
+	_, err := s.Load()
+	wantError(t, err, fault.Config, "Config.yml", "rename")
+}
+
 func TestDefaultsFollowTheKeys(t *testing.T) {
 	s := newStore(t, "")
 	t.Setenv("MISTRAL_API_KEY", testKey)
@@ -108,6 +117,10 @@ func TestBadFilesNameLineFieldAndFix(t *testing.T) {
 		{"```yaml\nversion: 1\n```", "line 1", "Markdown fence"},
 		{"version:\u00a01\n\nsettings:\n  maxSteps: 3", "line 1", "no-break"},
 		{"{\n  // mine\n  \"version\": 1\n}", "line 2", "start it with #"},
+		{"runBudget: 1", "under `settings:`"},
+		{"settings:\n\u3000\u3000runBudget: 1", "line 2", "full-width space"},
+		{"settings: {runBudget: 0,5}", "decimal point"},
+		{"version: 1\n\nsettings: {currency: CNY，runBudget: 1}", "line 3", "full-width comma"},
 		{"settings: {runBudget:1}", "colon and a space"},
 		{"settings:\n  maxRounds: 1\n  runBudget：1\n", "full-width"},
 		{"settings: {runBudget: 1, RunBudget: 9}", "settings.runBudget", "twice"},

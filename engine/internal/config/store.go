@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync/atomic"
 
 	"triad/engine/internal/config/yamldoc"
@@ -95,7 +97,7 @@ func (s *Store) current() (*parsed, error) {
 func (s *Store) read() ([]byte, error) {
 	file, err := os.Open(s.Path())
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return nil, s.misnamed()
 	}
 	var data bytes.Buffer
 	if err == nil {
@@ -107,6 +109,19 @@ func (s *Store) read() ([]byte, error) {
 		return nil, fault.New(fault.Config, "cannot read the config (%w); it must be a file that you may read", err)
 	}
 	return data.Bytes(), nil
+}
+
+// misnamed refuses a config saved under a near name, since running without it would ignore its caps.
+func (s *Store) misnamed() error {
+	entries, _ := os.ReadDir(s.home) // a home that is missing holds none
+	for _, entry := range entries {
+		// Another process may have made the real file since it was found missing.
+		if name := entry.Name(); name != filepath.Base(s.Path()) &&
+			slices.Contains([]string{"config.yaml", "config.yml", "config.json", "config.yaml.txt"}, strings.ToLower(name)) {
+			return fault.New(fault.Config, "%s is not read; rename it to %s", filepath.Join(s.home, name), s.Path())
+		}
+	}
+	return nil
 }
 
 // effective builds the config that a document stands for, given today's keys.

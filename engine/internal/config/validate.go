@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"strconv"
 	"strings"
 	"sync"
@@ -141,6 +142,9 @@ const keyAdvice = "a key must never be in the config; remove it, and store it wi
 func explainKey(key string) string {
 	if isCredentialName(key) {
 		return keyAdvice
+	}
+	if _, isSetting := yamldoc.Field(reflect.TypeFor[Settings](), key); isSetting {
+		return fmt.Sprintf("%q is no key here; the setting of that name goes under `settings:`, indented", key)
 	}
 	return ""
 }

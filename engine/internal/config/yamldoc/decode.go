@@ -117,12 +117,18 @@ func (d Decoder) fields(n *Node, at place, into reflect.Value) error {
 }
 
 func (d Decoder) unknown(key string, t reflect.Type) string {
+	if strings.IndexAny(key, "\u00a0\u3000") == 0 {
+		return "a no-break or full-width space indents this line; retype it as plain spaces"
+	}
+	if key != "" && strings.Trim(key, "0123456789") == "" {
+		return "a comma splits a number here; write a decimal point, and no thousands separator"
+	}
 	// What follows a colon that lacks its space is a value, and is not to be quoted.
 	slip := strings.IndexAny(key, ":：=")
 	if slip >= 0 {
 		key = key[:slip]
 	}
-	if d.Explain != nil {
+	if _, known := Field(t, key); !known && d.Explain != nil {
 		if reason := d.Explain(key); reason != "" {
 			return reason
 		}

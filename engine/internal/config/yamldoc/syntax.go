@@ -20,6 +20,7 @@ var slips = sync.OnceValue(func() []slip {
 		{regexp.MustCompile(`^ *\t`), "a tab indents this line; YAML needs spaces"},
 		{regexp.MustCompile(`^[ -]*(\w+:)?[\x{a0}\x{3000}]`), "this line has a no-break or full-width space; retype it as a plain one"},
 		{regexp.MustCompile(`^[ -]*\w+：`), "this line has a full-width colon; retype it as an ASCII colon and a space"},
+		{regexp.MustCompile(`^[ -]*(\w+: *)?\{\w[^"']*， *\w+:`), "this line has a full-width comma; retype it as an ASCII one"},
 		{regexp.MustCompile(`^[ -]*“\w+”`), "this line has typographic quotes; retype them as plain ones"},
 	}
 })
