@@ -61,7 +61,9 @@ func (h host) arguments(current entry) []string {
 	if command, _ := valueAt(current, "command").([]string); h.joined && len(command) > 0 {
 		args = command[1:]
 	}
-	if len(args) == 0 || args[0] != "serve" {
+	if at := slices.Index(args, "serve"); at >= 0 {
+		args = args[at:] // what comes before belongs to the old command, as in `go run`
+	} else {
 		args = []string{"serve"}
 	}
 	args = withFlag(args, "--wait", h.waitSeconds)

@@ -12,6 +12,14 @@ import (
 
 // Each file of testdata is named for a host, and holds its settings before and after. Where they are
 // refused, "error" takes the place of "after". "home" is a TRIAD_HOME to pass on.
+func TestFlagsAfterServeOutliveAnotherCommand(t *testing.T) {
+	current := entry{"command": "go", "args": []any{"run", "./cmd/triad", "serve", "--workspace", "/x"}}
+	got := strings.Join(host{waitSeconds: 20, inlineBytes: 9000}.arguments(current), " ")
+	if want := "serve --workspace /x --wait 20 --inline-bytes 9000"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestMerge(t *testing.T) {
 	files, err := filepath.Glob("testdata/*.txtar")
 	check(t, err)
