@@ -22,6 +22,9 @@ type Style struct {
 
 // StyleOf picks Markdown for the tri_* tools and JSON for the rest. The language `auto` follows the task.
 func StyleOf(tool, language, task string) Style {
+	if tool == "tri_doctor" {
+		task = "" // its title is only the names of models
+	}
 	return Style{
 		markdown: !strings.HasPrefix(tool, "team_") && !strings.HasPrefix(tool, "agent_"),
 		chinese:  language == "zh" || language != "en" && isChinese(withoutFileNames(task)),

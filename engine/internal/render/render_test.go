@@ -17,4 +17,7 @@ func TestHeadingsFollowTheTasksOwnWords(t *testing.T) {
 			t.Errorf("%q: Chinese is %t", task, got)
 		}
 	}
+	if StyleOf("tri_doctor", "auto", "通义-大").chinese {
+		t.Error("a model's name chose the language")
+	}
 }

@@ -51,7 +51,7 @@ export const phrases = {
   'Issues': '问题',
   'unverified': '未核实',
   'Found by {0}': '由 {0} 提出',
-  'Its quote is not in the text, so it does not block': '原文中找不到它引用的内容，因此不构成阻塞',
+  'Its quote is not in the text, so it does not block by itself. A lone reviewer’s fail still stands': '原文中找不到它引用的内容，因此它本身不构成阻塞。唯一审查者给出的“不通过”仍然有效',
   'Refuted as a blocker by {0}': '{0} 认为不构成阻塞',
   'Commands': '命令',
   'Changes': '改动',

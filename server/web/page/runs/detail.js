@@ -25,7 +25,7 @@ const passage = (look, text) => h(`pre.${look}`, { tabindex: 0 }, text);
 function issueView({ severity, text, file, line, quote, models, unverified, refutedBy }) {
   const standing = joined(
     models && t('Found by {0}', models.join(', ')),
-    unverified && t('Its quote is not in the text, so it does not block'),
+    unverified && t('Its quote is not in the text, so it does not block by itself. A lone reviewer’s fail still stands'),
     refutedBy && t('Refuted as a blocker by {0}', refutedBy));
   return h('li', {}, unverified ? badge(t('unverified')) : status(severity), h('div', {},
     h('p', {}, text), file && h('code', {}, line ? `${file}:${line}` : file), quote && h('blockquote', {}, quote), standing && h('p', {}, h('small', {}, standing))));
