@@ -77,6 +77,8 @@ func (f *finding) weigh(second opinion, modelID string) string {
 			f.Models = append(f.Models, modelID)
 		}
 		return confirmed
+	case second.answer.PartlySeen:
+		return string(handoff.Inconclusive) // the fault may lie in what it was not shown
 	}
 	f.Severity, f.RefutedBy = handoff.Minor, modelID
 	return refuted

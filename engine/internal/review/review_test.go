@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"triad/adapters"
 	"triad/adapters/scripted"
 	"triad/engine/api"
 	"triad/engine/internal/review/reviewtest"
@@ -130,4 +131,18 @@ func TestOneModelInTwoSeatsCannotAgreeWithItself(t *testing.T) {
 	result := review(k, testkit.Args{"content": "x"})
 	expect(k, result, "done inconclusive calls=3 major@:0[strong]")
 	k.Contains(result.Steps[0].FallbackFrom+">"+result.Steps[0].Model, "cheap>strong")
+}
+
+func TestAMemberThatSawOnlyAPartRefutesNothing(t *testing.T) {
+	k := testkit.New(t, testkit.Models, func(r scripted.Request) scripted.Reply {
+		switch {
+		case r.Model == "cheap":
+			return scripted.Reply{Text: finds("it crashes", "blocker", "", "")}
+		case strings.Contains(r.Prompt(), "it crashes"):
+			return scripted.Reply{Text: finds("a typo", "minor", "", ""), Usage: &adapters.Usage{Input: 2048, Output: 9}}
+		}
+		return scripted.Reply{Text: pass}
+	})
+	result := review(k, testkit.Args{"content": strings.Repeat("word ", 5000), "reviewers": []string{"cheap", "strong"}})
+	expect(k, result, "done inconclusive calls=3 blocker@:99[cheap]")
 }
