@@ -49,7 +49,7 @@ func exitOfVerdict(result api.Result) int {
 	failed, unsettled := false, false
 	switch result := result.(type) {
 	case *api.PipelineResult:
-		checked := slices.ContainsFunc(result.Steps, func(s api.Step) bool { return s.Kind == config.KindReview || s.Kind == config.KindJudge })
+		checked := slices.ContainsFunc(result.Steps, func(s api.Step) bool { return config.Layer{Kind: s.Kind}.Checks() })
 		failed, unsettled = result.Verdict == handoff.Fail, result.Verdict == handoff.Inconclusive || result.Verdict == handoff.Unreviewed && checked
 	case *api.ReviewResult:
 		failed, unsettled = result.Verdict == handoff.Fail, result.Verdict != handoff.Pass

@@ -180,7 +180,7 @@ func presetOfProvider(provider string) (catalog.Preset, bool) {
 
 func (im *importer) layer(name string, s spec) {
 	kind := strings.ToLower(cmp.Or(s.text("kind"), s.text("id")))
-	if !isEmpty(s["gate"]) && !(Layer{Kind: kind}).checks() {
+	if !isEmpty(s["gate"]) && !(Layer{Kind: kind}).Checks() {
 		im.drop("%s: its gate, which only a review or judge layer has", name)
 		delete(s, "gate")
 	}

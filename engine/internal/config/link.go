@@ -157,15 +157,17 @@ func (c *Config) link() error {
 	return nil
 }
 
-func (l Layer) drafts() bool { return l.Kind == KindExecute || l.Kind == KindCustom }
+// Drafts reports whether the layer writes the product.
+func (l Layer) Drafts() bool { return l.Kind == KindExecute || l.Kind == KindCustom }
 
-func (l Layer) checks() bool { return l.Kind == KindReview || l.Kind == KindJudge }
+// Checks reports whether the layer gives a verdict.
+func (l Layer) Checks() bool { return l.Kind == KindReview || l.Kind == KindJudge }
 
 func (c *Config) checkLayerModels(i int, path string) error {
 	switch l := c.Layers[i]; {
 	case len(l.Models) > 0 && l.Model != "":
 		return problem(path+".models", "a layer has model or models, not both; remove one")
-	case len(l.Models) > 1 && !l.drafts() && l.Kind != KindReview:
+	case len(l.Models) > 1 && !l.Drafts() && l.Kind != KindReview:
 		return problem(path+".models", "only execute, custom and review layers take several models; give this %s layer one", l.Kind)
 	}
 	return nil
@@ -176,18 +178,18 @@ func (c *Config) linkGate(i int, path string) error {
 	if l.Gate == nil {
 		return nil
 	}
-	if !l.checks() && *l.Gate == (Gate{}) {
+	if !l.Checks() && *l.Gate == (Gate{}) {
 		c.Layers[i].Gate = nil // forms and the plugins send an empty gate for every layer
 		return nil
 	}
-	if !l.checks() {
+	if !l.Checks() {
 		return problem(path+".gate", "only a review or judge layer has a gate; remove it, or set the layer's kind")
 	}
 	if l.Gate.ReworkTo == "" {
 		l.Gate.ReworkTo = reworkTarget(earlier)
 	}
 	j := slices.IndexFunc(earlier, func(other Layer) bool { return other.ID == l.Gate.ReworkTo })
-	if j < 0 || earlier[j].checks() {
+	if j < 0 || earlier[j].Checks() {
 		return problem(path+".gate.reworkTo", "the gate of %q needs an earlier layer that writes (plan, execute or custom); name one, or reorder the layers", l.ID)
 	}
 	return nil
@@ -198,7 +200,7 @@ func reworkTarget(earlier []Layer) (id string) {
 	best := 0
 	for _, l := range earlier {
 		rank := 0
-		if l.drafts() {
+		if l.Drafts() {
 			rank = 2
 		} else if l.Kind == KindPlan {
 			rank = 1
@@ -222,7 +224,7 @@ func (c *Config) linkRoute(i int, path string) error {
 	if l.Kind != KindRoute {
 		return problem(path+".kind", "only a route layer has choices; remove them, or set kind: route")
 	}
-	j := slices.IndexFunc(later, func(other Layer) bool { return other.ID == l.Target || (l.Target == "" && other.drafts()) })
+	j := slices.IndexFunc(later, func(other Layer) bool { return other.ID == l.Target || (l.Target == "" && other.Drafts()) })
 	if j < 0 {
 		return problem(path+".target", "the route %q needs a later layer to choose a model for; name one, or reorder the layers", l.ID)
 	}

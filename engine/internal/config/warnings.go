@@ -44,11 +44,11 @@ func (c *Config) teamWarnings() (warnings []string) {
 	if err := c.Ready(); err != nil {
 		return []string{err.Error()}
 	}
-	if !slices.ContainsFunc(c.Layers, func(l Layer) bool { return l.drafts() && l.IsEnabled() }) {
+	if !slices.ContainsFunc(c.Layers, func(l Layer) bool { return l.Drafts() && l.IsEnabled() }) {
 		warnings = append(warnings, "no execute or custom layer is enabled, so tri_run has nothing to write its product; add or enable one")
 	}
 	for i, l := range c.Layers {
-		if j := c.names(layers).index(reworkTarget(c.Layers[:i])); j >= 0 && l.checks() && l.IsEnabled() {
+		if j := c.names(layers).index(reworkTarget(c.Layers[:i])); j >= 0 && l.Checks() && l.IsEnabled() {
 			warnings = append(warnings, c.sameFamily(fmt.Sprintf("layer %q", l.ID), l.ModelIDs(), c.Layers[j].ModelIDs()[0])...)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"triad/engine/api"
+	"triad/engine/internal/config"
 	"triad/engine/internal/review"
 	"triad/engine/internal/run"
 	"triad/handoff"
@@ -116,7 +117,7 @@ func (x *execution) runLayers(ctx context.Context, from, to int, rework *complai
 
 // subject is the text that the layers before an index have made: the draft, if any of them drafts.
 func (x *execution) subject(index int) *work {
-	if slices.ContainsFunc(x.Layers[:index], drafts) {
+	if slices.ContainsFunc(x.Layers[:index], config.Layer.Drafts) {
 		return &x.draft
 	}
 	return &x.notes

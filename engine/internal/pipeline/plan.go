@@ -49,10 +49,8 @@ func distinct(ids []string) (kept []string) {
 	return kept
 }
 
-func drafts(l config.Layer) bool { return l.Kind == config.KindExecute || l.Kind == config.KindCustom }
-func checks(l config.Layer) bool { return l.Kind == config.KindReview || l.Kind == config.KindJudge }
 func routes(l config.Layer) bool { return l.Kind == config.KindRoute && len(l.Choices) > 0 }
-func writes(l config.Layer) bool { return !checks(l) && !routes(l) }
+func writes(l config.Layer) bool { return !l.Checks() && !routes(l) }
 
 func named(id string) func(config.Layer) bool {
 	return func(l config.Layer) bool { return strings.EqualFold(l.ID, strings.TrimSpace(id)) }
@@ -118,9 +116,9 @@ func (p *Plan) link(maxRounds int) error {
 	for i, layer := range p.Layers {
 		later := p.Layers[i+1:]
 		switch {
-		case checks(layer) && !slices.ContainsFunc(linked, writes):
+		case layer.Checks() && !slices.ContainsFunc(linked, writes):
 			return fmt.Errorf("%q would have nothing to check; put a layer that writes before it, or use tri_review", layer.ID)
-		case checks(layer):
+		case layer.Checks():
 			layer.Model, layer.Models = "", distinct(layer.ModelIDs())
 			if layer.Gate != nil {
 				layer.Gate = &config.Gate{ReworkTo: reworkTarget(linked, layer.Gate.ReworkTo), MaxRounds: cmp.Or(layer.Gate.MaxRounds, &maxRounds)}
@@ -143,7 +141,7 @@ func (p *Plan) link(maxRounds int) error {
 // reworkTarget is the layer that the gate names or, where that one does not run before it, the last
 // that drafts, else the last that writes.
 func reworkTarget(earlier []config.Layer, id string) string {
-	for _, fits := range []func(config.Layer) bool{named(id), drafts, writes} {
+	for _, fits := range []func(config.Layer) bool{named(id), config.Layer.Drafts, writes} {
 		for _, layer := range slices.Backward(earlier) {
 			if fits(layer) {
 				return layer.ID
@@ -155,5 +153,5 @@ func reworkTarget(earlier []config.Layer, id string) string {
 
 func picksNext(later []config.Layer) bool {
 	next := slices.IndexFunc(later, func(l config.Layer) bool { return !routes(l) })
-	return next >= 0 && checks(later[next])
+	return next >= 0 && later[next].Checks()
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"triad/engine/internal/config"
 	"triad/engine/internal/fault"
 	"triad/engine/internal/run"
 	"triad/engine/internal/workspace"
@@ -58,7 +59,7 @@ func (x *execution) create(product string) (string, error) {
 
 // writesFile reports whether a layer's text is what the outputFile will hold.
 func (x *execution) writesFile(index int) bool {
-	return x.OutputFile != "" && drafts(x.Layers[index]) && !slices.ContainsFunc(x.Layers[index+1:], drafts)
+	return x.OutputFile != "" && x.Layers[index].Drafts() && !slices.ContainsFunc(x.Layers[index+1:], config.Layer.Drafts)
 }
 
 // unfenced takes a file's content out of the one code fence that models put around it however they

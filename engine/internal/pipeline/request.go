@@ -54,7 +54,7 @@ func (x *execution) everything(layer config.Layer, values wording.Values, rework
 		parts = append(parts, wording.Tagged("notes", x.notes.text))
 	}
 	parts = append(parts, wording.Tagged("draft", x.draft.text), wording.Tagged("issues", values["issuesblock"]))
-	if drafts(layer) && x.draft.text != "" && !reworking && layer.System == "" {
+	if layer.Drafts() && x.draft.text != "" && !reworking && layer.System == "" {
 		parts = append(parts, wording.Text("improve", nil))
 	}
 	return parts

@@ -43,11 +43,11 @@ func (x *execution) write(ctx context.Context, index int, rework *complaint) err
 	usable := soundest(written)
 	switch {
 	case err != nil:
-		if drafts(layer) && x.draft.text == "" && len(usable) > 0 {
+		if layer.Drafts() && x.draft.text == "" && len(usable) > 0 {
 			x.adopt(usable[0]) // paid for, and better than nothing
 		}
 		return err
-	case drafts(layer):
+	case layer.Drafts():
 		return x.takeDrafts(layer, usable)
 	}
 	x.takeNotes(layer, written[0])
