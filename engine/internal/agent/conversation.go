@@ -8,6 +8,7 @@ import (
 	"triad/adapters"
 	"triad/engine/internal/clip"
 	"triad/engine/internal/dispatch"
+	"triad/engine/internal/prompt"
 	"triad/handoff"
 )
 
@@ -32,7 +33,7 @@ func (a *agent) converse(ctx context.Context, tools []adapters.Tool) error {
 	c := &conversation{agent: a, room: a.room()}
 	hasTools := len(tools) > 0
 	c.request = adapters.Request{Tools: tools, Cache: hasTools && len(a.job.Tools) > 0}
-	c.request.System = paragraphs(a.job.System, say("system", map[string]any{
+	c.request.System = prompt.Paragraphs(a.job.System, say("system", map[string]any{
 		"Job": a.job, "Tools": hasTools, "Edits": a.job.edits(), "MaxSteps": a.MaxSteps,
 	}))
 	if !hasTools && a.job.reports() {
@@ -49,7 +50,7 @@ func (a *agent) converse(ctx context.Context, tools []adapters.Tool) error {
 
 // begin starts the history from the brief.
 func (c *conversation) begin(digest string) {
-	brief := paragraphs(say("guide", c.opening), c.job.Brief, digest)
+	brief := prompt.Paragraphs(say("guide", c.opening), c.job.Brief, digest)
 	c.request.Messages = []adapters.Message{{Role: adapters.User, Text: brief, Images: c.job.Images}}
 	c.size, c.sent, c.repeats = dispatch.Size{}, 0, repeats{}
 }

@@ -25,10 +25,6 @@ var (
 // say fills in the prompt of that name.
 func say(name string, data any) string { return strings.TrimSpace(parts.FillPart(name, data)) }
 
-func paragraphs(texts ...string) string {
-	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
-}
-
 // spec describes a tool, with only those keywords of JSON Schema that every wire takes.
 type spec struct {
 	Description string `json:"description"`

@@ -11,6 +11,7 @@ import (
 	"triad/engine/internal/agent/wholefile"
 	"triad/engine/internal/clip"
 	"triad/engine/internal/dispatch"
+	"triad/engine/internal/prompt"
 	"triad/engine/internal/run"
 	"triad/engine/internal/workspace"
 	"triad/handoff"
@@ -28,10 +29,10 @@ func (a *agent) rewriteFiles(ctx context.Context) error {
 	}
 	guide := a.opening
 	guide.Guide = clip.Head(guide.Guide, shortGuideBytes, say("guide_cut", nil))
-	question := paragraphs(say("guide", guide), a.job.Brief, say("whole_files", files))
+	question := prompt.Paragraphs(say("guide", guide), a.job.Brief, say("whole_files", files))
 	answer, err := a.ask(ctx, adapters.Request{
 		// Between the task and the file, the form of the answer makes a small model forget the task.
-		System:   paragraphs(a.job.System, say("whole_file_form", files)),
+		System:   prompt.Paragraphs(a.job.System, say("whole_file_form", files)),
 		Messages: []adapters.Message{{Role: adapters.User, Text: question, Images: a.job.Images}},
 	}, dispatch.Size{})
 	switch {
@@ -126,6 +127,6 @@ func (a *agent) concludeFiles(read wholefile.Answer, shown []wholefile.File) {
 		summary := say("changed", a.ownChanges())
 		a.complete(summary, &handoff.Report{Status: a.job.Statuses[0], Summary: summary, Evidence: prose, Unresolved: unresolved})
 	default:
-		a.complete(paragraphs(say("changed", a.ownChanges()), prose), nil)
+		a.complete(prompt.Paragraphs(say("changed", a.ownChanges()), prose), nil)
 	}
 }

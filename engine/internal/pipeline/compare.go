@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"triad/engine/internal/dispatch"
+	"triad/engine/internal/prompt"
 	"triad/engine/internal/review"
 	"triad/engine/internal/review/wording"
 	"triad/engine/internal/run"
@@ -67,7 +68,7 @@ func (x *execution) askBothOrders(ctx context.Context, box run.Scope, index int,
 		for place, letter := range letters {
 			parts = append(parts, "Candidate "+letter+":\n"+wording.Tagged("candidate", x.rivals[rivalAt(order, place)].text))
 		}
-		call := dispatch.Call{ModelID: turn.Model, Reviewer: true, Request: wording.Request(layer, "compare", wording.Join(parts...))}
+		call := dispatch.Call{ModelID: turn.Model, Reviewer: true, Request: wording.Request(layer, "compare", prompt.Paragraphs(parts...))}
 		return choose(ctx, box.At("order"+strconv.Itoa(order)), layer, call, letters)
 	})
 	turn.Heard(choices[0].Answer)
@@ -80,7 +81,7 @@ func (x *execution) askBothOrders(ctx context.Context, box run.Scope, index int,
 	if turn.Reason = "the pick changed with the order of the drafts"; picks[0] == picks[1] {
 		turn.Status, turn.Choice, turn.Reason = statusDone, x.rivals[picks[0]].modelID, choices[0].reason
 	}
-	turn.Detail.Text = wording.Join(turn.Choice, turn.Reason)
+	turn.Detail.Text = prompt.Paragraphs(turn.Choice, turn.Reason)
 	return picks, nil
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"triad/adapters"
 	"triad/engine/internal/config"
+	"triad/engine/internal/prompt"
 	"triad/engine/internal/review"
 	"triad/engine/internal/review/wording"
 	"triad/handoff"
@@ -38,7 +39,7 @@ func (x *execution) request(index int, rework *complaint) adapters.Request {
 	if layer.Kind == config.KindPlan {
 		system = "plan-system"
 	}
-	request := wording.Request(layer, system, wording.Join(parts...))
+	request := wording.Request(layer, system, prompt.Paragraphs(parts...))
 	request.JSON = format
 	return request
 }

@@ -8,6 +8,7 @@ import (
 
 	"triad/engine/internal/config"
 	"triad/engine/internal/dispatch"
+	"triad/engine/internal/prompt"
 	"triad/engine/internal/review"
 	"triad/engine/internal/review/wording"
 	"triad/engine/internal/run"
@@ -25,7 +26,7 @@ func (x *execution) route(ctx context.Context, index int) error {
 	if strings.TrimSpace(layer.Template) != "" {
 		question = wording.Fill(layer.Template, x.values(x.issues))
 	}
-	question = wording.Join(question, wording.Tagged("options", strings.Join(described, "\n")))
+	question = prompt.Paragraphs(question, wording.Tagged("options", strings.Join(described, "\n")))
 	modelID := x.models(index)[0]
 	turn, err := review.Take(x.visit(index), x.label(index, modelID), x.rounds, func(box run.Scope, turn *review.Turn) error {
 		picked, err := choose(ctx, box, layer, dispatch.Call{ModelID: modelID, Request: wording.Request(layer, "route-system", question)}, distinct(ids))
@@ -54,7 +55,7 @@ type choice struct {
 func choose(ctx context.Context, scope run.Scope, layer config.Layer, call dispatch.Call, options []string) (choice, error) {
 	listed, _ := json.Marshal(options)
 	question := &call.Request.Messages[0].Text
-	*question = wording.Join(*question, wording.Text("choice", string(listed)))
+	*question = prompt.Paragraphs(*question, wording.Text("choice", string(listed)))
 	call.FallbackID, call.Request.JSON = layer.FallbackModelID, wording.Format(layer, "choice", string(listed))
 	answer, err := scope.AskWhole(ctx, call)
 	picked := choice{Answer: answer, index: -1}

@@ -2,6 +2,7 @@
 package prompt
 
 import (
+	"slices"
 	"strings"
 	"sync"
 	"text/template"
@@ -29,8 +30,14 @@ func (t Template) FillPart(name string, data any) string {
 	return strings.TrimRight(out.String(), "\n")
 }
 
-// Fence quotes a text between fences longer than any inside it, so that it cannot end the quote.
+// Fence quotes a text so that it cannot end the quote.
 func Fence(text string) string {
+	fence := FenceFor(text)
+	return fence + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence
+}
+
+// FenceFor returns a run of backticks that is longer than any in the text.
+func FenceFor(text string) string {
 	longest, current := 2, 0
 	for _, b := range []byte(text) {
 		if current++; b != '`' {
@@ -38,6 +45,10 @@ func Fence(text string) string {
 		}
 		longest = max(longest, current)
 	}
-	fence := strings.Repeat("`", longest+1)
-	return fence + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence
+	return strings.Repeat("`", longest+1)
+}
+
+// Paragraphs joins the texts that are not empty.
+func Paragraphs(texts ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return text == "" }), "\n\n")
 }

@@ -10,6 +10,7 @@ import (
 	"triad/engine/internal/clip"
 	"triad/engine/internal/config"
 	"triad/engine/internal/dispatch"
+	"triad/engine/internal/prompt"
 	"triad/engine/internal/review/wording"
 	"triad/engine/internal/run"
 	"triad/handoff"
@@ -90,7 +91,7 @@ func repairOf(call dispatch.Call, unusable dispatch.Answer, reason string) dispa
 func withUserText(messages []adapters.Message, text string) []adapters.Message {
 	messages = slices.Clone(messages)
 	if last := len(messages) - 1; last >= 0 && messages[last].Role == adapters.User {
-		messages[last].Text = wording.Join(messages[last].Text, text)
+		messages[last].Text = prompt.Paragraphs(messages[last].Text, text)
 		return messages
 	}
 	return append(messages, adapters.Message{Role: adapters.User, Text: text})

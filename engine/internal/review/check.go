@@ -8,6 +8,7 @@ import (
 	"triad/engine/internal/config"
 	"triad/engine/internal/dispatch"
 	"triad/engine/internal/fault"
+	"triad/engine/internal/prompt"
 	"triad/engine/internal/review/wording"
 	"triad/engine/internal/run"
 	"triad/handoff"
@@ -131,7 +132,7 @@ func (c Check) call(modelID string, segment []Piece, closing string) dispatch.Ca
 	} else if c.Work[0].Diff {
 		nature = wording.Text("diff", nil)
 	}
-	question := wording.Join(wording.Tagged("files", Show(c.Context)), task, wording.Fill(template, values), tagged, nature, closing)
+	question := prompt.Paragraphs(wording.Tagged("files", Show(c.Context)), task, wording.Fill(template, values), tagged, nature, closing)
 	call := dispatch.Call{ModelID: modelID, Request: wording.Request(c.Layer, "review-system", question)}
 	call.Request.JSON = wording.Format(c.Layer, "verdict", nil)
 	return call

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"triad/engine/internal/prompt"
 	"triad/engine/internal/review/wording"
 	"triad/engine/internal/run"
 	"triad/handoff"
@@ -49,7 +50,7 @@ func (p *panel) settle(ctx context.Context, roll *Roll, scope run.Scope, segment
 		}
 		label := run.Label{Kind: p.Layer.Kind, Name: p.Layer.ID, Model: modelID, After: []string{p.turns[f.member].Key}}
 		turn, err := Take(scope.At(member), label, p.Round, func(box run.Scope, turn *Turn) error {
-			second := consult(ctx, roll, box, p.call(modelID, p.segments[segment], wording.Join(partNotice(segment, len(p.segments)), claim)))
+			second := consult(ctx, roll, box, p.call(modelID, p.segments[segment], prompt.Paragraphs(partNotice(segment, len(p.segments)), claim)))
 			turn.Heard(second.answer)
 			turn.Status = f.weigh(second, modelID)
 			turn.Detail.Text, turn.Detail.Issues = second.answer.Message.Text, []handoff.Issue{f.Issue}

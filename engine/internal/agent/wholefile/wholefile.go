@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"triad/engine/internal/prompt"
 )
 
 const (
@@ -24,14 +26,7 @@ type File struct {
 
 // Fenced returns the text in a fence that is longer than any inside it.
 func (f File) Fenced() string {
-	longest, run := 2, 0
-	for _, r := range f.Text {
-		if run++; r != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	fence, text := strings.Repeat("`", longest+1), f.Text
+	fence, text := prompt.FenceFor(f.Text), f.Text
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += "\n"
 	}

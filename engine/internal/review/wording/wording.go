@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	_ "embed" // for the parts
 	"fmt"
-	"slices"
 	"strings"
 
 	"triad/adapters"
@@ -31,11 +30,6 @@ func Tagged(tag, text string) string {
 		tag = fmt.Sprintf("%s-%x", tag, sum[:6])
 	}
 	return "<" + tag + ">\n" + strings.TrimSuffix(text, "\n") + "\n</" + tag + ">"
-}
-
-// Join makes paragraphs of the texts that are not empty.
-func Join(texts ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return text == "" }), "\n\n")
 }
 
 // Request is a layer's question: under its own system prompt or else the named one, and with its params.
