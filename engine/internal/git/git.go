@@ -96,8 +96,13 @@ func endsAtHead(spec string) bool {
 
 // hasEdits passes over new files, since CI leaves its own reports in the checkout.
 func (r repo) hasEdits(ctx context.Context, root string, private []string) bool {
-	edits, _ := r.changes(ctx, root, "working", private) // the range can be reviewed without this answer
-	return slices.ContainsFunc(edits, func(c *change) bool { return c.before != version{} })
+	before, after, err := r.sides(ctx, "working")
+	tracked := slices.DeleteFunc(without(differing(before, after), root, private), func(path string) bool { return before[path] == version{} })
+	if err != nil || len(tracked) == 0 {
+		return false // the range can be reviewed without this answer
+	}
+	edits, _ := r.load(ctx, tracked, before, after)
+	return len(edits) > 0
 }
 
 func without(paths []string, root string, folders []string) []string {
