@@ -11,9 +11,9 @@ import (
 
 	"triad/engine/api"
 	"triad/engine/internal/fault"
-	"triad/engine/internal/render"
-	"triad/engine/internal/run"
-	"triad/engine/internal/runner"
+	"triad/engine/internal/runs/render"
+	"triad/engine/internal/runs/run"
+	"triad/engine/internal/runs/runner"
 )
 
 // Request is a call of one tool.

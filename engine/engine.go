@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"triad/engine/internal/config"
 	"triad/engine/internal/fault"
-	"triad/engine/internal/runner"
-	"triad/engine/internal/secret"
+	"triad/engine/internal/runs/runner"
+	"triad/engine/internal/settings/config"
+	"triad/engine/internal/settings/secret"
 )
 
 // Options configure an Engine. The zero value suits a user's own home.

@@ -4,10 +4,9 @@ import (
 	"slices"
 
 	"triad/engine/api"
-	"triad/engine/internal/admin"
-	"triad/engine/internal/config"
 	"triad/engine/internal/fault"
-	"triad/handoff"
+	"triad/engine/internal/runs/render"
+	"triad/engine/internal/tools/admin"
 )
 
 // The command line's exit statuses.
@@ -46,25 +45,10 @@ func exitStatus(result any) (exit int, isError bool) {
 }
 
 func exitOfVerdict(result api.Result) int {
-	failed, unsettled := false, false
-	switch result := result.(type) {
-	case *api.PipelineResult:
-		checked := slices.ContainsFunc(result.Steps, func(s api.Step) bool { return config.Layer{Kind: s.Kind}.Checks() })
-		failed, unsettled = result.Verdict == handoff.Fail, result.Verdict == handoff.Inconclusive || result.Verdict == handoff.Unreviewed && checked
-	case *api.ReviewResult:
-		failed, unsettled = result.Verdict == handoff.Fail, result.Verdict != handoff.Pass
-	case *api.DoctorResult:
-		failed = slices.ContainsFunc(result.Models, func(m api.ModelHealth) bool { return !m.OK })
-	case *api.OrchestrateResult:
-		failed, unsettled = result.Result.Verdict == api.VerdictFailed, result.Result.Verdict == api.VerdictBlocked
-	case *api.DelegateResult:
-		checked := len(result.Checks) > 0 || slices.ContainsFunc(result.Attempts, func(a api.Attempt) bool { return a.VerifierSessionID != "" })
-		failed, unsettled = result.Accepted != nil && !*result.Accepted, result.Accepted == nil && checked
-	}
-	switch {
-	case failed:
+	switch facts := render.FactsOf(result); {
+	case facts.Failed:
 		return ExitFailed
-	case unsettled:
+	case facts.Unsettled:
 		return ExitUnsettled
 	default:
 		return ExitPassed

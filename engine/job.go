@@ -12,7 +12,7 @@ import (
 
 	"triad/engine/api"
 	"triad/engine/internal/fault"
-	"triad/engine/internal/runner"
+	"triad/engine/internal/runs/runner"
 )
 
 // listedRuns keeps a list within the smallest result that hosts take.

@@ -4,14 +4,14 @@ import (
 	"context"
 
 	"triad/engine/api"
-	"triad/engine/internal/admin"
 	"triad/engine/internal/args"
-	"triad/engine/internal/config"
-	"triad/engine/internal/delegate"
-	"triad/engine/internal/orchestrate"
-	"triad/engine/internal/pipeline"
-	"triad/engine/internal/review"
-	"triad/engine/internal/runner"
+	"triad/engine/internal/runs/runner"
+	"triad/engine/internal/settings/config"
+	"triad/engine/internal/tools/admin"
+	"triad/engine/internal/tools/delegate"
+	"triad/engine/internal/tools/orchestrate"
+	"triad/engine/internal/tools/pipeline"
+	"triad/engine/internal/work/review"
 )
 
 // runTools are the tools that start a run. The first function of each says whether a call involves files.

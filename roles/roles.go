@@ -16,19 +16,21 @@ var prompts embed.FS
 
 // Role is one kind of agent.
 type Role struct {
-	Name string
+	Name string `json:"Name"`
 	// Stage is the role's name in a plan, and HandoffKey the key of its report in a handoff.
-	Stage, HandoffKey string
+	Stage      string `json:"Stage"`
+	HandoffKey string `json:"HandoffKey"`
 	// Description tells a caller when to choose the role; Prompt tells the model how to play it.
-	Description, Prompt string
+	Description string `json:"Description"`
+	Prompt      string `json:"Prompt"`
 	// Receives names the earlier stages whose reports the role is shown.
-	Receives []string
+	Receives []string `json:"Receives"`
 	// Tools lacks report, which every role has in a stage.
-	Tools []string
+	Tools []string `json:"Tools"`
 	// Statuses are the ways in which the role may end, the good one first.
-	Statuses []string
+	Statuses []string `json:"Statuses"`
 	// UsesMainModel says that, given no model of its own, the role takes the main one and not the worker's.
-	UsesMainModel bool
+	UsesMainModel bool `json:"UsesMainModel"`
 }
 
 // All returns the built-in roles in the order of their stages. The caller may modify them.

@@ -8,7 +8,7 @@ import (
 
 	"triad/adapters"
 	"triad/adapters/scripted"
-	"triad/engine/internal/sandbox"
+	"triad/engine/internal/project/sandbox"
 )
 
 // Verdicts as a reviewer writes them.

@@ -10,14 +10,15 @@ import (
 // rows is the table of docs/architecture.md. A package imports only from the rows above its own, and
 // from its own sub-packages and their parent. A sub-package is in its parent's row unless it has one.
 var rows = []string{
-	"adapters handoff roles ~fault ~clip ~prompt",
-	"adapters/internal engine/api ~args ~catalog ~secret ~workspace ~fetch ~journal ~degrade ~loop",
-	"adapters/openai adapters/responses adapters/anthropic adapters/gemini adapters/scripted ~config ~sandbox ~git ~render",
-	"~dispatch ~cast",
-	"~run",
-	"~agent ~review",
-	"~change ~pipeline",
-	"~delegate ~orchestrate ~admin ~runner",
+	"adapters handoff roles ~fault ~text/clip ~text/prompt",
+	"adapters/internal engine/api ~args ~models/catalog ~settings/secret ~project/workspace ~project/testreport ~fetch ~runs/journal ~work/loop",
+	"adapters/openai adapters/responses adapters/anthropic adapters/gemini adapters/scripted ~settings/config ~project/sandbox ~project/git",
+	"~models/dispatch ~models/team ~runs/render",
+	"~runs/run",
+	"~work/agent",
+	"~work/review",
+	"~work/change ~tools/pipeline",
+	"~tools/delegate ~tools/orchestrate ~tools/admin ~runs/runner",
 	"engine",
 	"server server/web ~testkit",
 	"cmd/triad examples",

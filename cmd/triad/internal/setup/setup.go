@@ -36,8 +36,8 @@ type Guide struct {
 	config config
 }
 
-// Outcome is what was set up. When a model failed its test, OK is false and the layers are as they were.
-type Outcome struct {
+// Summary is what was set up. When a model failed its test, OK is false and the layers are as they were.
+type Summary struct {
 	OK       bool              `json:"ok"`
 	Path     string            `json:"path"`
 	Endpoint string            `json:"endpoint"`
@@ -46,7 +46,7 @@ type Outcome struct {
 	Host     string            `json:"host,omitempty"`
 }
 
-func (o Outcome) String() string {
+func (o Summary) String() string {
 	if !o.OK {
 		return "A model failed its test, so the layers are as they were. Mend the key or the model's name, and run `triad init` again."
 	}
@@ -64,13 +64,13 @@ func (o Outcome) String() string {
 }
 
 // Run takes every step.
-func (g *Guide) Run() (Outcome, error) {
+func (g *Guide) Run() (Summary, error) {
 	g.Host = strings.ToLower(strings.TrimSpace(g.Host))
 	if g.Host != "" && g.Host != noHost && !slices.Contains(g.Hosts, g.Host) {
-		return Outcome{}, fmt.Errorf("--host %.40q is unknown; use one of %s", g.Host, strings.Join(g.Hosts, ", "))
+		return Summary{}, fmt.Errorf("--host %.40q is unknown; use one of %s", g.Host, strings.Join(g.Hosts, ", "))
 	}
 	if err := g.connect(); err != nil {
-		return Outcome{}, err
+		return Summary{}, err
 	}
 	outcome, err := g.staff()
 	if err != nil || !outcome.OK {

@@ -9,8 +9,8 @@ import (
 )
 
 // staff chooses the models, and puts them in the layers only once they have answered.
-func (g *Guide) staff() (Outcome, error) {
-	outcome := Outcome{Path: g.config.Path, Endpoint: g.ID, Team: map[string]string{}, Tests: []api.ModelHealth{}}
+func (g *Guide) staff() (Summary, error) {
+	outcome := Summary{Path: g.config.Path, Endpoint: g.ID, Team: map[string]string{}, Tests: []api.ModelHealth{}}
 	offered, err := g.offered()
 	if err != nil {
 		return outcome, err

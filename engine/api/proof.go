@@ -1,0 +1,54 @@
+package api
+
+// The levels of proof, the strongest first.
+const (
+	ProofTests    = "tests"
+	ProofExitCode = "exit-code"
+	ProofOwnTests = "own-tests"
+	ProofReview   = "review"
+	ProofNone     = "none"
+)
+
+// The kinds of doubt.
+const (
+	DoubtExits          = "exits"
+	DoubtSkips          = "skips"
+	DoubtSpecialCases   = "special-cases"
+	DoubtRigsComparison = "rigs-comparison"
+	DoubtDetectsTests   = "detects-tests"
+	DoubtChangesJudges  = "changes-judges"
+	DoubtFlaky          = "flaky"
+)
+
+// Proof is the evidence that a change is right.
+type Proof struct {
+	Level string `json:"level"`
+	// Fixed names up to 20 tests that failed before the change and pass with it.
+	Fixed []string `json:"fixed"`
+	// Before and After are nil where the runner gives no counts.
+	Before   *TestCounts `json:"before"`
+	After    *TestCounts `json:"after"`
+	Verifier *Verifier   `json:"verifier"`
+	Doubts   []Doubt     `json:"doubts"`
+}
+
+// TestCounts is how many tests ended in each way.
+type TestCounts struct {
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	Skipped int `json:"skipped"`
+}
+
+// Verifier is the model that read the change, and what it said: pass, fail or inconclusive.
+type Verifier struct {
+	ModelID string `json:"modelId"`
+	Verdict string `json:"verdict"`
+}
+
+// Doubt is a sign that a change may pass its commands without being right. Line is zero for a whole file.
+type Doubt struct {
+	Kind string `json:"kind"`
+	File string `json:"file"`
+	Line int    `json:"line"`
+	Text string `json:"text"`
+}

@@ -1,0 +1,141 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"triad/engine/internal/fault"
+	"triad/engine/internal/project/workspace/linediff"
+)
+
+const (
+	contextLines  = 8
+	maxTotalBytes = 64 << 20
+	attrGenerated = "linguist-generated"
+)
+
+// change is one path that may differ between two listings.
+type change struct {
+	path, oldPath    string
+	before, after    version
+	oldText, newText string
+	skip             skip
+}
+
+func differing(before, after listing) []string {
+	paths := map[string]bool{}
+	for _, side := range []listing{before, after} {
+		for path := range side {
+			if before[path] != after[path] {
+				paths[path] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(paths))
+}
+
+// load reads both sides of each path, and drops those that prove to be the same.
+func (r repo) load(ctx context.Context, paths []string, before, after listing) ([]*change, error) {
+	attributes, err := r.attributes(ctx, paths, attrGenerated, "text", "eol")
+	if err != nil {
+		return nil, err
+	}
+	s, err := r.openStore(ctx)
+	if err != nil {
+		return nil, fault.New(fault.Storage, "git: cannot read the repository: %w", err)
+	}
+	defer s.close()
+	autoCRLF := r.setting(ctx, "core.autocrlf")
+	var changes []*change
+	room := maxTotalBytes
+	for _, path := range paths {
+		c := &change{path: path, before: before[path], after: after[path]}
+		err := c.read(s, convertsEndings(attributes[path], autoCRLF))
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if err != nil && !errors.As(err, &c.skip) {
+			return nil, fault.New(fault.Argument, "git: cannot read %s from the repository (%w); triad never fetches, so in a partial clone run `git diff` on this change once first", path, err)
+		}
+		if err == nil && c.before.mode == c.after.mode && c.oldText == c.newText {
+			continue
+		}
+		room -= c.classify(attributes[path], room)
+		changes = append(changes, c)
+	}
+	return changes, nil
+}
+
+// convertsEndings reports whether git would store a work tree file's CRLF as LF.
+func convertsEndings(attributes map[string]string, autoCRLF string) bool {
+	return attributes["text"] != "unset" &&
+		(attributes["text"] != "" || attributes["eol"] != "" || autoCRLF == "true" || autoCRLF == "input")
+}
+
+func (c *change) read(s *store, convertsEndings bool) (err error) {
+	switch {
+	case c.before.mode == modeSubmodule || c.after.mode == modeSubmodule:
+		return skipSubmodule
+	case c.after.mode == modeUnmerged:
+		return skipUnmerged
+	}
+	if c.oldText, err = s.read(c.path, c.before); err != nil {
+		return err
+	}
+	c.newText, err = s.read(c.path, c.after)
+	if c.after.id == "" && convertsEndings && !strings.Contains(c.oldText, "\r\n") {
+		c.newText = strings.ReplaceAll(c.newText, "\r\n", "\n")
+	}
+	return err
+}
+
+// classify decides whether the change is shown, lets go of text that is not needed, and returns the bytes that it keeps.
+func (c *change) classify(attributes map[string]string, room int) int {
+	if reason := skipByName(c.path, attributes); reason != "" {
+		c.skip = reason
+	} else if c.skip == "" {
+		c.skip = c.skipByContent()
+	}
+	size := len(c.oldText) + len(c.newText)
+	if c.skip == "" && size > room {
+		c.skip = skipPastTotal
+	}
+	if c.skip == "" || c.skip == skipSecret && size <= room { // a secret is kept to be known under another name
+		return size
+	}
+	c.oldText, c.newText = "", ""
+	return 0
+}
+
+// describe returns the change as a file to review, or the reason why there is nothing to read.
+func (c *change) describe() (File, skip) {
+	if c.skip != "" {
+		return File{}, c.skip
+	}
+	f := File{Path: c.path, OldPath: c.oldPath, Status: "modified", Hunks: linediff.Hunks(bareLines(c.oldText), bareLines(c.newText), contextLines)}
+	switch {
+	case c.oldPath != "":
+		f.Status = "renamed"
+	case c.before.mode == "":
+		f.Status = "added"
+	case c.after.mode == "":
+		f.Status = "deleted"
+	case len(f.Hunks) > 0:
+	case c.oldText == c.newText:
+		return File{}, skipMode + skip(": "+c.before.mode+" to "+c.after.mode)
+	default:
+		return File{}, skipEndings
+	}
+	return f, ""
+}
+
+func bareLines(text string) []string {
+	lines := linediff.Split(text)
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, "\r\n")
+	}
+	return lines
+}

@@ -1,0 +1,122 @@
+//go:build amd64 || arm64
+
+package launcher
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"triad/engine/internal/project/sandbox/policy"
+)
+
+const harmlessDevices = "/dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/tty"
+
+const (
+	truncateABI = 3 // before it, any file could be emptied
+	scopeABI    = 6
+
+	allRights  = unix.LANDLOCK_ACCESS_FS_TRUNCATE<<1 - 1
+	readRights = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_READ_DIR
+	fileRights = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
+)
+
+// restrictThread applies Landlock to the calling thread alone, which is why it makes the calls itself.
+// Around an overlay it only closes the abstract sockets of a shared network, where the kernel can.
+func (j *Job) restrictThread() error {
+	var attributes unix.LandlockRulesetAttr
+	abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	if errno != 0 {
+		abi = 0
+	}
+	if abi >= scopeABI {
+		attributes.Scoped = unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET | unix.LANDLOCK_SCOPE_SIGNAL
+	}
+	switch {
+	case j.Backend == Overlay && (abi < scopeABI || !j.Network):
+		return nil
+	case abi < truncateABI:
+		return fmt.Errorf("the kernel offers Landlock ABI %d, and %d (Linux 6.2) is needed", abi, truncateABI)
+	case j.Backend == Landlock:
+		attributes.Handled_access_fs = allRights
+	}
+	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attributes)), unsafe.Sizeof(attributes), 0)
+	if errno != 0 {
+		return fmt.Errorf("making a Landlock rule set: %w", errno)
+	}
+	defer unix.Close(int(fd))
+	if j.Backend == Landlock {
+		if err := ruleset(fd).allowPlan(j); err != nil {
+			return fmt.Errorf("adding a Landlock rule: %w", err)
+		}
+	}
+	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, fd, 0, 0); errno != 0 {
+		return fmt.Errorf("applying Landlock: %w", errno)
+	}
+	return nil
+}
+
+type ruleset uintptr
+
+func (r ruleset) allowPlan(j *Job) error {
+	// Landlock itself keeps the memory and environment of outside processes closed in /proc.
+	err := errors.Join(r.allow(j.Scratch, allRights), r.allow("/proc", readRights))
+	for _, device := range strings.Fields(harmlessDevices) {
+		err = errors.Join(err, r.allow(device, fileRights))
+	}
+	for _, rule := range j.Plan.Rules {
+		if rule.Access == policy.System || rule.Access == policy.Shown {
+			err = errors.Join(err, r.allowAround(rule.Path, j.Plan.HolesIn(rule.Path)))
+		}
+	}
+	return err
+}
+
+// allowAround lets path be read except for the holes. Landlock has no rule that denies, so it
+// allows the siblings of each folder on the way down to a hole.
+func (r ruleset) allowAround(path string, holes []string) error {
+	if slices.Contains(holes, path) {
+		return nil
+	}
+	if !slices.ContainsFunc(holes, func(hole string) bool { return policy.Within(path, hole) }) {
+		return r.allow(path, readRights)
+	}
+	err := r.allow(path, unix.LANDLOCK_ACCESS_FS_READ_DIR)
+	entries, _ := os.ReadDir(path)
+	for _, entry := range entries {
+		if entry.Type() != fs.ModeSymlink {
+			err = errors.Join(err, r.allowAround(filepath.Join(path, entry.Name()), holes))
+		}
+	}
+	return err
+}
+
+func (r ruleset) allow(path string, rights uint64) error {
+	fd, err := unix.Open(path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+		return nil
+	}
+	var stat unix.Stat_t
+	if err == nil {
+		defer unix.Close(fd)
+		err = unix.Fstat(fd, &stat)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
+		rights &= fileRights
+	}
+	rule := unix.LandlockPathBeneathAttr{Allowed_access: rights, Parent_fd: int32(fd)}
+	if _, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, uintptr(r), unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0); errno != 0 {
+		return fmt.Errorf("%s: %w", path, errno)
+	}
+	return nil
+}

@@ -1,0 +1,143 @@
+// Package launcher runs commands under a supervisor, which is this same binary started again. The
+// supervisor builds the confinement, outlives no server, and leaves no process behind.
+//
+// It reads a Job from its stdin and stops when that closes. It answers on its stdout, which no
+// command inherits, so a command cannot pose as a failure of the launcher or the reverse.
+package launcher
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+	"time"
+
+	"triad/engine/internal/project/sandbox/gocache"
+	"triad/engine/internal/project/sandbox/policy"
+	"triad/engine/internal/project/workspace"
+)
+
+// Backend names a way to confine commands.
+type Backend string
+
+// The back ends.
+const (
+	Overlay  Backend = "overlay"
+	Landlock Backend = "landlock"
+	Seatbelt Backend = "seatbelt"
+	Off      Backend = "off"
+)
+
+// Job is all that the supervisor knows.
+type Job struct {
+	Backend  Backend
+	Plan     *policy.Plan
+	Scratch  string // the one real folder that commands write
+	Dir      string // the view of the workspace, as commands see it
+	GoCache  string // the Go build cache, as commands see it
+	Network  bool
+	Env      []string
+	Shell    []string
+	Changes  workspace.Changeset
+	Commands []string
+	Timeout  time.Duration
+}
+
+// CommandResult is what became of one command.
+type CommandResult struct {
+	Exit     int
+	Ms       int64
+	Output   string
+	TimedOut bool
+	Altered  []string
+}
+
+type answer struct {
+	Outcomes []CommandResult
+	Failure  string
+}
+
+const supervisorName = "triad-sandbox"
+
+// init turns the process into a helper before main, or a test binary's main, can start.
+func init() {
+	switch {
+	case len(os.Args) == 1 && os.Args[0] == supervisorName:
+		exit(supervise())
+	case len(os.Args) == 4 && os.Args[1] == gocache.Argument:
+		exit(gocache.Serve(os.Stdin, os.Stdout, os.Args[2], os.Args[3]))
+	}
+}
+
+// exit bypasses os.Exit, whose hooks for the race detector and for coverage belong to the real program.
+func exit(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		syscall.Exit(1)
+	}
+	syscall.Exit(0)
+}
+
+// Launch starts a supervisor and gives it the job that prepare returns. The two get ready side by side.
+func Launch(ctx context.Context, backend Backend, network bool, prepare func() (*Job, error)) ([]CommandResult, error) {
+	cmd, err := supervisor(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var reply, crash bytes.Buffer
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = &reply, &crash, supervisorAttributes(backend, network)
+	lifeline, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	cmd.Cancel, cmd.WaitDelay = lifeline.Close, 10*time.Second
+	if err := cmd.Start(); err != nil {
+		return nil, fmt.Errorf("starting the launcher: %w", err)
+	}
+	job, err := prepare()
+	if err != nil {
+		_, _ = lifeline.Close(), cmd.Wait()
+		return nil, err
+	}
+	sent := job.send(gob.NewEncoder(lifeline))
+	if sent != nil {
+		_ = lifeline.Close()
+	}
+	ended := cmd.Wait()
+	var got answer
+	if err := gob.NewDecoder(&reply).Decode(&got); err != nil {
+		return nil, fmt.Errorf("the launcher gave no answer: %w %.500s", errors.Join(ended, sent, err), crash.String())
+	}
+	if got.Failure != "" {
+		return nil, errors.New(got.Failure)
+	}
+	return got.Outcomes, nil
+}
+
+// send has the supervisor mount an overlay while the search for secret files is still going on.
+func (j *Job) send(to *gob.Encoder) error {
+	if err := to.Encode(j); err != nil || j.Backend != Overlay {
+		return err
+	}
+	j.Plan.CoverSecrets()
+	return to.Encode(j.Plan.Covers)
+}
+
+func supervisor(ctx context.Context) (*exec.Cmd, error) {
+	self := "/proc/self/exe" // still there after an upgrade has replaced the file
+	if runtime.GOOS != "linux" {
+		var err error
+		if self, err = os.Executable(); err != nil {
+			return nil, err
+		}
+	}
+	cmd := exec.CommandContext(ctx, self)
+	// No key may be in its environment, and no library's init may go looking for a session bus.
+	cmd.Args, cmd.Env = []string{supervisorName}, []string{"DBUS_SESSION_BUS_ADDRESS=disabled:"}
+	return cmd, nil
+}

@@ -1,0 +1,52 @@
+package launcher
+
+import (
+	_ "embed"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"triad/engine/internal/project/sandbox/policy"
+)
+
+//go:embed seatbelt.sb
+var seatbeltBase string
+
+const seatbeltNetwork = `(allow network-bind network-inbound (local ip "*:*"))
+(allow network-outbound (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))
+(allow system-socket)
+(allow mach-lookup (global-name "com.apple.trustd.agent" "com.apple.SystemConfiguration.configd" "com.apple.SystemConfiguration.DNSConfiguration"))
+`
+
+// seatbeltArguments returns the options of macOS's sandbox-exec. Paths go in as parameters, so no
+// file name can be read as a rule. The last rule that matches decides.
+func (j *Job) seatbeltArguments() []string {
+	var profile strings.Builder
+	var arguments []string
+	add := func(rule, path string) {
+		name := fmt.Sprint("P", len(arguments)/2)
+		arguments = append(arguments, "-D", name+"="+path)
+		fmt.Fprintf(&profile, rule+"\n", `(subpath (param "`+name+`"))`)
+	}
+	const readable, unreadable = "(allow file-read-data file-read-xattr file-map-executable %s)", "(deny file-read-data file-read-xattr %s)"
+	profile.WriteString(seatbeltBase)
+	if j.Network {
+		profile.WriteString(seatbeltNetwork)
+	}
+	for _, rule := range j.Plan.Rules {
+		if rule.Access == policy.System || rule.Access == policy.Shown {
+			add(readable, rule.Path)
+		} else {
+			add(unreadable, rule.Path)
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(j.Plan.Covers)) {
+		if access := j.Plan.AccessTo(path); access == policy.System || access == policy.Shown {
+			add(unreadable, path)
+		}
+	}
+	add(readable, j.Scratch)
+	add("(allow file-write* network-bind network-outbound %s)", j.Scratch)
+	return append(arguments, "-p", profile.String())
+}

@@ -1,0 +1,105 @@
+package launcher
+
+import (
+	"context"
+	"encoding/gob"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"slices"
+	"syscall"
+	"time"
+
+	"triad/engine/internal/project/sandbox/gocache"
+	"triad/engine/internal/project/sandbox/view"
+)
+
+// exitTimedOut is the status that timeout(1) uses.
+const exitTimedOut = 124
+
+func supervise() error {
+	var job Job
+	server := gob.NewDecoder(os.Stdin)
+	if err := server.Decode(&job); err != nil {
+		return err
+	}
+	outcomes, err := job.run(server)
+	got := answer{Outcomes: outcomes}
+	if err != nil {
+		got.Failure = err.Error()
+	}
+	return gob.NewEncoder(os.Stdout).Encode(got)
+}
+
+func (j *Job) run(server *gob.Decoder) ([]CommandResult, error) {
+	if err := j.enter(server); err != nil {
+		return nil, err
+	}
+	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin) // ends when the server gives up, or dies
+		cancel()
+	}()
+	root, err := os.OpenRoot(j.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	if err := view.Stage(root, j.Changes); err != nil {
+		return nil, err
+	}
+	_ = gocache.ExpireTests(j.GoCache) // go itself refuses a cache that cannot be written
+	var outcomes []CommandResult
+	var altered []string
+	for _, command := range j.Commands {
+		outcome, err := j.runCommand(ctx, command)
+		if err != nil {
+			return nil, err
+		}
+		earlier := altered
+		altered = view.Differing(root, j.Changes)
+		for _, path := range altered {
+			if !slices.Contains(earlier, path) {
+				outcome.Altered = append(outcome.Altered, path)
+			}
+		}
+		outcomes = append(outcomes, outcome)
+	}
+	return outcomes, nil
+}
+
+func (j *Job) runCommand(ctx context.Context, command string) (CommandResult, error) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return CommandResult{}, err
+	}
+	defer reader.Close()
+	args := append(slices.Clone(j.Shell), command)
+	began := time.Now()
+	tree, err := j.start(&exec.Cmd{Path: args[0], Args: args, Dir: j.Dir, Env: j.Env, Stdout: writer, Stderr: writer})
+	_ = writer.Close()
+	if err != nil {
+		return CommandResult{}, fmt.Errorf("starting %s: %w", args[0], err)
+	}
+	var output headAndTail
+	drained := make(chan struct{})
+	go func() {
+		_, _ = io.Copy(&output, reader)
+		close(drained)
+	}()
+
+	limited, cancel := context.WithTimeout(ctx, j.Timeout)
+	defer cancel()
+	spare := context.AfterFunc(limited, tree.kill)
+	outcome := CommandResult{Exit: tree.wait(), Ms: time.Since(began).Milliseconds()}
+	if !spare() {
+		outcome.Exit, outcome.TimedOut = exitTimedOut, true
+	}
+	tree.end()
+	_ = reader.SetReadDeadline(time.Now().Add(2 * time.Second)) // on macOS a daemon may still hold the pipe
+	<-drained
+	outcome.Output = output.String()
+	return outcome, ctx.Err()
+}

@@ -1,0 +1,216 @@
+// Package policy decides what a command may see: which paths, which files are covered, and which
+// variables. Every back end enforces the same Plan.
+package policy
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"triad/engine/internal/fault"
+	"triad/engine/internal/project/workspace"
+)
+
+// Access is what a command gets of a path and of all below it. A path under no rule is hidden.
+type Access int
+
+// The kinds of access. None of them lets a write reach the real path.
+const (
+	Hidden Access = iota
+	System        // the operating system's own folders
+	Shown         // a toolchain, a cache or one of the user's readPaths
+	View          // the workspace with its enclosing repository
+)
+
+// Rule gives access to a path that has no links in it.
+type Rule struct {
+	Path   string
+	Access Access
+}
+
+// Request holds what a Plan is made from.
+type Request struct {
+	Root      string
+	ReadPaths []string
+	TriadHome string
+	Views     string // the folder that holds every run's view
+	InPlace   bool   // the view is an overlay at the real path, not a copy
+}
+
+// Plan is the file system as a command should find it.
+type Plan struct {
+	Root    string            // the workspace
+	Base    string            // its enclosing repository, or Root
+	GitDir  string            // the git folder of a worktree or submodule, if it lies outside Base
+	Home    string            // the user's home folder, for which an empty one stands in
+	Rules   []Rule            // parents first; the deepest rule decides
+	Links   map[string]string // other spellings of visible paths
+	Covers  map[string][]byte // files, and the bytes that stand in for them
+	GoCache string            // the user's Go build cache
+	Tools   map[string]string // variables that lead toolchains to their folders
+
+	triadHome string
+	named     []string // the user's readPaths
+}
+
+// New surveys the machine. CoverSecrets must follow before a command runs.
+func New(req Request) (*Plan, error) {
+	root, err := filepath.Abs(req.Root)
+	if err != nil || !isDir(root) {
+		return nil, fault.New(fault.Sandbox, "workspace %s is not a folder: pass the project's folder as workspace", req.Root)
+	}
+	home, err := os.UserHomeDir()
+	if err != nil || filepath.Dir(home) == home {
+		home = filepath.FromSlash("/home/triad")
+	}
+	p := &Plan{Links: map[string]string{}, Covers: map[string][]byte{}, Tools: map[string]string{}}
+	p.Root, p.Home, p.triadHome = p.spell(root), p.spell(home), Resolve(req.TriadHome)
+	if Within(p.Root, p.Home) || p.Root == p.triadHome {
+		return nil, fault.New(fault.Sandbox, "workspace %s holds a whole home folder, with its keys: pass the project's own folder as workspace", p.Root)
+	}
+	if Within(p.Root, req.Views) {
+		return nil, fault.New(fault.Sandbox, "the temporary folder is inside workspace %s: set TMPDIR to a folder outside it", p.Root)
+	}
+	p.Base = workspace.Enclosing(p.Root, p.triadHome)
+	p.Rules = []Rule{{p.Base, View}, {p.Home, Hidden}, {req.Views, Hidden}}
+	p.hide(p.triadHome)
+	p.showReadPaths(req.ReadPaths)
+	p.showSystem()
+	p.showToolchains(req.InPlace)
+	p.showPathEntries()
+	p.showGitDir()
+	p.tidyRules()
+	return p, nil
+}
+
+// AccessTo returns the access to a path that has no links in it.
+func (p *Plan) AccessTo(path string) Access {
+	var deepest Rule
+	for _, rule := range p.Rules {
+		if len(rule.Path) > len(deepest.Path) && Within(rule.Path, path) {
+			deepest = rule
+		}
+	}
+	return deepest.Access
+}
+
+// HolesIn lists what must stay unreadable below dir when commands run in a copy. The real
+// workspace is among it, or an editable install would test the code as it was before the change.
+func (p *Plan) HolesIn(dir string) []string {
+	holes := slices.Collect(maps.Keys(p.Covers))
+	for _, rule := range p.Rules {
+		if rule.Access == Hidden || rule.Access == View {
+			holes = append(holes, rule.Path)
+		}
+	}
+	return slices.DeleteFunc(holes, func(hole string) bool { return !Within(dir, hole) })
+}
+
+// Masked lists the covered files that appear empty.
+func (p *Plan) Masked() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.Covers)), func(path string) bool { return len(p.Covers[path]) > 0 })
+}
+
+// spell resolves a path's links and remembers the spelling, which scripts may have recorded.
+func (p *Plan) spell(path string) string {
+	resolved := Resolve(path)
+	if path = filepath.Clean(path); resolved != path {
+		p.Links[path] = resolved
+	}
+	return resolved
+}
+
+// show makes a path that triad found by itself visible, unless that would lay open a home folder.
+func (p *Plan) show(path string, access Access) {
+	if !filepath.IsAbs(path) || !exists(path) {
+		return
+	}
+	resolved := Resolve(path)
+	tooWide := access != System && (Within(resolved, p.Home) || Within(resolved, Resolve(os.TempDir())))
+	if !tooWide && !Within(p.triadHome, resolved) {
+		p.Rules = append(p.Rules, Rule{p.spell(path), access})
+	}
+}
+
+func (p *Plan) hide(path string) {
+	switch path = Resolve(path); {
+	case slices.Contains(p.named, path):
+	case isDir(path):
+		p.Rules = append(p.Rules, Rule{path, Hidden})
+	case exists(path):
+		p.Covers[path] = nil
+	}
+}
+
+func (p *Plan) showReadPaths(paths []string) {
+	for _, path := range paths {
+		matches := []string{ExpandPath(path, p.Root)}
+		if !exists(matches[0]) {
+			matches, _ = filepath.Glob(matches[0])
+		}
+		for _, match := range matches {
+			if resolved := Resolve(match); exists(match) && !Within(p.triadHome, resolved) {
+				p.named = append(p.named, resolved)
+				p.Rules = append(p.Rules, Rule{p.spell(match), Shown})
+			}
+		}
+	}
+}
+
+// tidyRules sorts the rules and drops those that change nothing, since each costs a mount.
+func (p *Plan) tidyRules() {
+	all := p.Rules
+	slices.SortFunc(all, func(a, b Rule) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(b.Access, a.Access)) })
+	p.Rules = nil
+	for _, rule := range slices.CompactFunc(all, func(a, b Rule) bool { return a.Path == b.Path }) {
+		if outer := p.AccessTo(rule.Path); outer != rule.Access && (outer != View || rule.Access == Hidden) {
+			p.Rules = append(p.Rules, rule)
+		}
+	}
+}
+
+// ExpandPath makes one of the user's readPaths absolute.
+func ExpandPath(path, root string) string {
+	path = strings.TrimSpace(path)
+	if rest, ok := strings.CutPrefix(path+"/", "~/"); ok {
+		home, _ := os.UserHomeDir()
+		return filepath.Join(home, rest)
+	}
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(root, path)
+}
+
+// Within reports whether path is dir or lies below it.
+func Within(dir, path string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && dir != "" && (rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(dir[len(dir)-1]))
+}
+
+// Resolve returns path made absolute and, if it exists, free of links.
+func Resolve(path string) string {
+	if path == "" {
+		return ""
+	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+func exists(path ...string) bool {
+	_, err := os.Stat(filepath.Join(path...))
+	return err == nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

@@ -1,0 +1,89 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"triad/engine/internal/fault"
+	"triad/engine/internal/project/sandbox/gocache"
+	"triad/engine/internal/project/sandbox/launcher"
+	"triad/engine/internal/project/sandbox/policy"
+	"triad/engine/internal/project/sandbox/view"
+)
+
+const defaultTimeout = 10 * time.Minute
+
+// prepare completes a job with its plan and environment and, unless it is to be an overlay, its view.
+func prepare(ctx context.Context, job *launcher.Job, opts Options, root string) (err error) {
+	job.Network, job.Timeout = opts.Network, cmp.Or(max(opts.Timeout, 0), defaultTimeout)
+	if job.Shell, err = shell(); err != nil {
+		return err
+	}
+	inPlace := job.Backend == launcher.Overlay
+	job.Plan, err = policy.New(policy.Request{Root: root, ReadPaths: opts.ReadPaths, TriadHome: opts.Home, Views: filepath.Dir(job.Scratch), InPlace: inPlace})
+	if err != nil {
+		return err
+	}
+	env := job.Plan.Env(!opts.Network && job.Backend != launcher.Off)
+	if inPlace {
+		job.Dir, job.GoCache = job.Plan.Root, job.Plan.GoCache
+		env.SetFolders(job.Plan.Home, "/tmp")
+		env.Add(opts.Env)
+	} else if err := prepareCopy(ctx, job, env, opts.Env); err != nil {
+		return err
+	}
+	job.Env = env.List()
+	return nil
+}
+
+func prepareCopy(ctx context.Context, job *launcher.Job, env policy.Env, settings []string) error {
+	plan := job.Plan
+	plan.CoverSecrets()
+	copied, err := view.NewCopy(ctx, plan, filepath.Join(job.Scratch, "view"))
+	if err != nil {
+		return err
+	}
+	home := plan.Home
+	if job.Backend != launcher.Off {
+		home = filepath.Join(job.Scratch, "home")
+		if err := view.Furnish(plan, home); err != nil {
+			return err
+		}
+	}
+	job.Dir, job.GoCache = copied.Path(plan.Root), filepath.Join(job.Scratch, "go-build")
+	env.SetFolders(home, filepath.Join(job.Scratch, "tmp"))
+	env["GOCACHE"] = job.GoCache
+	readable := copied.Borrowed
+	if self, err := os.Executable(); err == nil && isFile(self) {
+		env["GOCACHEPROG"] = gocache.Command(self, copied.Path(plan.GoCache), job.GoCache)
+		readable = append(readable, policy.Resolve(self))
+	}
+	for _, path := range readable {
+		plan.Rules = append(plan.Rules, policy.Rule{Path: path, Access: policy.Shown})
+	}
+	env.Add(settings)
+	return copied.Relocate(env)
+}
+
+// shell prefers bash for its pipefail, without which `go test | tail` always passes.
+func shell() ([]string, error) {
+	for _, words := range [][]string{{"bash", "-o", "pipefail", "-c"}, {"sh", "-c"}, {"/bin/sh", "-c"}} {
+		if path, err := exec.LookPath(words[0]); err == nil {
+			return slices.Concat([]string{path}, words[1:]), nil
+		}
+	}
+	return nil, fault.New(fault.Sandbox, "neither bash nor sh is on PATH: install one (on Windows it comes with Git)")
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

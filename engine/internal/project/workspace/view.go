@@ -1,0 +1,170 @@
+package workspace
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"triad/engine/internal/fault"
+)
+
+const byteOrderMark = "\uFEFF"
+
+// ErrNotAllowed is in the chain of the error for a write outside Writable.
+var ErrNotAllowed = errors.New("not allowed")
+
+// Writable says which files a View may change. The zero value allows none.
+type Writable struct {
+	Any   bool
+	Files []string
+}
+
+// Allows reports whether a file, by its canonical name, may be changed.
+func (w Writable) Allows(path string) bool { return w.Any || slices.Contains(w.Files, path) }
+
+// Effect is the outcome of an agent's tool. It changes the View only through Record, so it can be
+// journaled first and replayed later. Record one change of a file before making the next.
+type Effect struct {
+	Text  string            `json:"text"`
+	Seen  map[string]string `json:"seen,omitempty"` // path → hash at first read
+	Entry *Entry            `json:"entry,omitempty"`
+}
+
+// View is the workspace as one agent sees it: a changeset over the files. A file stays as the agent first
+// read it, so its change is made on that base, and a user's edit meanwhile ends as a conflict.
+// A View is safe for concurrent use.
+type View struct {
+	w   *Workspace
+	may Writable
+
+	mu        sync.RWMutex
+	changes   map[string]Entry
+	firstHash map[string]string
+	firstRead map[string]file // lacks a file that had already changed when its read was replayed
+}
+
+// View starts a view of the workspace with base laid over it.
+func (w *Workspace) View(base Changeset, may Writable) *View {
+	v := &View{w: w, may: Writable{Any: may.Any}, changes: map[string]Entry{}, firstHash: map[string]string{}, firstRead: map[string]file{}}
+	for _, e := range base {
+		v.changes[e.Path] = e
+	}
+	for _, name := range may.Files {
+		if clean, err := w.Clean(name); err == nil { // a write to any other name fails for the same reason
+			v.may.Files = append(v.may.Files, clean)
+		}
+	}
+	return v
+}
+
+// Record makes an effect part of the view.
+func (v *View) Record(effect Effect) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for path, hash := range effect.Seen {
+		if _, seen := v.firstHash[path]; seen {
+			continue
+		}
+		v.firstHash[path] = hash
+		if f, err := v.w.load(path, MaxFileBytes); err == nil && f.hash() == hash {
+			v.firstRead[path] = f
+		}
+	}
+	if e := effect.Entry; e != nil {
+		v.changes[e.Path] = *e
+	}
+}
+
+// Changeset returns the base with the view's own changes.
+func (v *View) Changeset() Changeset {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	return Changeset(nil).With(slices.Collect(maps.Values(v.changes)))
+}
+
+// current returns what a canonical path holds in the view, and the Seen of a first read.
+func (v *View) current(path string, limit int64) (file, map[string]string, error) {
+	v.mu.RLock()
+	e, changed := v.changes[path]
+	f, seen := v.firstRead[path]
+	v.mu.RUnlock()
+	if changed {
+		f = file{e.after(), e.Mode}
+	}
+	if int64(len(f.data)) > limit {
+		return file{}, nil, tooLarge(path, limit)
+	}
+	if changed || seen {
+		return f, nil, nil
+	}
+	f, err := v.w.load(path, limit)
+	if err != nil {
+		return file{}, nil, err
+	}
+	return f, map[string]string{path: f.hash()}, nil
+}
+
+// Bytes returns a file of any kind, of at most limit bytes.
+func (v *View) Bytes(name string, limit int64) ([]byte, error) {
+	path, err := v.w.Clean(name)
+	if err != nil {
+		return nil, err
+	}
+	f, _, err := v.current(path, limit)
+	if err == nil && !f.exists {
+		err = missing(path)
+	}
+	return bytes.Clone(f.data), err
+}
+
+// Text returns a whole text file without its byte-order mark. The error for a missing one wraps fs.ErrNotExist.
+func (v *View) Text(name string) (string, error) {
+	effect, err := v.See(name)
+	return effect.Text, err
+}
+
+// See is Text as an effect. For a missing file the effect that comes with the error is worth
+// recording too: it turns the user's creating that file meanwhile into a conflict.
+func (v *View) See(name string) (Effect, error) {
+	path, err := v.w.Clean(name)
+	if err != nil {
+		return Effect{}, err
+	}
+	f, seen, err := v.currentText(path)
+	if err == nil && !f.exists {
+		err = missing(path)
+	}
+	return Effect{Text: strings.TrimPrefix(string(f.data), byteOrderMark), Seen: seen}, err
+}
+
+func (v *View) currentText(path string) (file, map[string]string, error) {
+	f, seen, err := v.current(path, MaxFileBytes)
+	if err == nil {
+		err = checkText(path, f.data)
+	}
+	if err != nil {
+		return file{}, nil, err
+	}
+	return f, seen, nil
+}
+
+func checkText(path string, data []byte) error {
+	switch {
+	case bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")):
+		return fault.New(fault.Argument, "%s is UTF-16, not UTF-8 text: leave it out, or have it saved as UTF-8", path)
+	case bytes.IndexByte(data, 0) >= 0:
+		return fault.New(fault.Argument, "%s is binary, not UTF-8 text: leave it out", path)
+	case !utf8.Valid(data):
+		return fault.New(fault.Argument, "%s is not UTF-8 text: leave it out, or have it saved as UTF-8", path)
+	}
+	return nil
+}
+
+func missing(path string) error {
+	return fault.New(fault.NotFound, "%s: %w in the workspace; check its name and folder", path, fs.ErrNotExist)
+}

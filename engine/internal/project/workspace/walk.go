@@ -1,0 +1,107 @@
+package workspace
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"triad/engine/internal/project/workspace/ignore"
+)
+
+// walker visits, on several goroutines, all that is not ignored. It follows no link, and enters neither .git nor triad's home.
+type walker struct {
+	w       *Workspace
+	changes map[string]Entry // a changed .gitignore takes effect at once
+	visit   func(path string, kind fs.FileMode)
+	group   errgroup.Group
+}
+
+// walk starts at the canonical folder start, which is searched even if it is ignored.
+func (w *Workspace) walk(ctx context.Context, start string, changes map[string]Entry, visit func(string, fs.FileMode)) error {
+	k := &walker{w: w, changes: changes, visit: visit}
+	k.group.SetLimit(runtime.GOMAXPROCS(0))
+	rules := ignore.Above(w.abs(start))
+	if rules == nil { // outside a repository the workspace's own rules still count
+		rules = k.rulesAbove(start)
+	}
+	k.folder(ctx, start, rules)
+	_ = k.group.Wait() // no task fails
+	return ctx.Err()
+}
+
+func (k *walker) rulesAbove(dir string) ignore.Rules {
+	if dir == "." {
+		return nil
+	}
+	rules := k.withOwnRules(path.Dir(dir), k.rulesAbove(path.Dir(dir)))
+	if rules.Ignores(filepath.ToSlash(k.w.abs(dir)), true) {
+		return nil
+	}
+	return rules
+}
+
+func (k *walker) withOwnRules(dir string, rules ignore.Rules) ignore.Rules {
+	name := path.Join(dir, ".gitignore")
+	if e, changed := k.changes[name]; changed {
+		return rules.With(k.w.abs(dir), string(e.New))
+	}
+	return rules.With(k.w.abs(dir), ignore.Load(k.w.abs(name)))
+}
+
+func (k *walker) folder(ctx context.Context, dir string, rules ignore.Rules) {
+	if ctx.Err() != nil {
+		return
+	}
+	abs := k.w.abs(dir)
+	entries, _ := os.ReadDir(abs) // a folder that cannot be listed has nothing to show
+	has := func(name string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+	}
+	if has(".git") {
+		rules = ignore.Repository(abs)
+	}
+	if _, changed := k.changes[path.Join(dir, ".gitignore")]; changed || has(".gitignore") {
+		rules = k.withOwnRules(dir, rules)
+	}
+	prefix := filepath.ToSlash(abs) + "/"
+	for _, e := range entries {
+		full := prefix + e.Name()
+		rel := full[len(k.w.Root)+1:]
+		switch {
+		case isGitName(e.Name()) || rules.Ignores(full, e.IsDir()):
+		case !e.IsDir():
+			k.visit(rel, e.Type())
+		case k.w.inHome(rel):
+		case !k.group.TryGo(func() error { k.folder(ctx, rel, rules); return nil }):
+			k.folder(ctx, rel, rules)
+		}
+	}
+}
+
+// list returns, sorted, the view's files under the canonical folder dir that keep accepts.
+func (v *View) list(ctx context.Context, dir string, changes map[string]Entry, keep func(path string) bool) ([]string, error) {
+	var mu sync.Mutex
+	var paths []string
+	err := v.w.walk(ctx, dir, changes, func(path string, kind fs.FileMode) {
+		if _, changed := changes[path]; kind.IsRegular() && !changed && keep(path) && !v.w.isSecret(path) && isPlainPath(path) {
+			mu.Lock()
+			defer mu.Unlock()
+			paths = append(paths, path)
+		}
+	})
+	for path, e := range changes {
+		if !e.Deleted && isWithin(dir, path) && keep(path) {
+			paths = append(paths, path)
+		}
+	}
+	slices.SortFunc(paths, strings.Compare)
+	return paths, err
+}

@@ -1,0 +1,119 @@
+package workspace
+
+import (
+	"io/fs"
+	"os"
+	"strings"
+
+	"triad/engine/internal/fault"
+	"triad/engine/internal/project/workspace/splice"
+)
+
+// Edit replaces the one place in a file that matches old.
+func (v *View) Edit(name, old, replacement string) (Effect, error) {
+	return v.change(name, "Edited", func(path string, now content) (content, error) {
+		if !now.exists {
+			return content{}, fault.New(fault.NotFound, "%s: %w; create it with write, or find the right name with glob", path, fs.ErrNotExist)
+		}
+		body, mark := cutMark(now.data)
+		edited, err := splice.Replace(body, strings.TrimPrefix(old, byteOrderMark), strings.TrimPrefix(replacement, byteOrderMark))
+		if err != nil {
+			return content{}, fault.New(fault.Argument, "%s was not edited: %w", path, err)
+		}
+		return content{true, []byte(mark + edited)}, nil
+	})
+}
+
+// Write creates a file, or rewrites one while keeping its byte-order mark, line endings and mode.
+func (v *View) Write(name, text string) (Effect, error) {
+	return v.change(name, "Wrote", func(path string, now content) (content, error) {
+		if len(text) > MaxFileBytes {
+			return content{}, tooLarge(path, MaxFileBytes)
+		}
+		if !now.exists {
+			return content{true, []byte(text)}, v.checkRoom(path)
+		}
+		body, mark := cutMark(now.data)
+		return content{true, []byte(mark + splice.Rewrite(body, strings.TrimPrefix(text, byteOrderMark)))}, nil
+	})
+}
+
+// Delete removes a file.
+func (v *View) Delete(name string) (Effect, error) {
+	return v.change(name, "Deleted", func(path string, now content) (content, error) {
+		if info, err := os.Lstat(v.w.abs(strings.TrimSpace(name))); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			return content{}, fault.New(fault.Argument, "%s is a link to %s, and links cannot be deleted: leave it, and say so in your report", name, path)
+		}
+		if !now.exists {
+			return content{}, missing(path)
+		}
+		return content{}, nil
+	})
+}
+
+func cutMark(data []byte) (body, mark string) {
+	body, marked := strings.CutPrefix(string(data), byteOrderMark)
+	if marked {
+		mark = byteOrderMark
+	}
+	return body, mark
+}
+
+// change is the one way to an Entry: it checks the right to write, and finds the base.
+func (v *View) change(name, verb string, transform func(path string, now content) (content, error)) (Effect, error) {
+	path, err := v.writable(name)
+	if err != nil {
+		return Effect{}, err
+	}
+	now, seen, err := v.currentText(path)
+	if err != nil {
+		return Effect{}, err
+	}
+	v.mu.RLock()
+	e, changed := v.changes[path]
+	firstHash, read := v.firstHash[path]
+	v.mu.RUnlock()
+	if !changed {
+		if read && firstHash != now.hash() {
+			return Effect{}, fault.New(fault.Conflict, "conflict: someone changed %s after it was first read, so it must not be overwritten; stop and report that", path)
+		}
+		e = Entry{Path: path, Existed: now.exists, Old: now.data, Mode: now.mode}
+	}
+	next, err := transform(path, now.content)
+	switch {
+	case err != nil:
+		return Effect{}, err
+	case len(next.data) > MaxFileBytes:
+		return Effect{}, tooLarge(path, MaxFileBytes)
+	case checkText(path, next.data) != nil:
+		return Effect{}, fault.New(fault.Argument, "the new text for %s holds a NUL or is not UTF-8: send plain text", path)
+	case next.equal(now.content):
+		return Effect{Text: path + " already holds exactly that; nothing changed.", Seen: seen}, nil
+	}
+	e.New, e.Deleted = next.data, !next.exists
+	return Effect{Text: verb + " " + path + ".", Seen: seen, Entry: &e}, nil
+}
+
+func (v *View) writable(name string) (string, error) {
+	path, err := v.w.Clean(name)
+	switch {
+	case err != nil || v.may.Allows(path):
+		return path, err
+	case len(v.may.Files) == 0:
+		return "", fault.New(fault.Guard, "changing %s is %w: you may change no file; say in your report what should change", path, ErrNotAllowed)
+	}
+	return "", fault.New(fault.Guard, "changing %s is %w: you may change only %.2000s; if the task needs another file, say so in your report",
+		path, ErrNotAllowed, strings.Join(v.may.Files, ", "))
+}
+
+// checkRoom refuses a new file that could not stand beside the view's other changes on every file system.
+func (v *View) checkRoom(path string) error {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	for other, e := range v.changes {
+		if a, b := strings.ToLower(path), strings.ToLower(other); !e.Deleted && (isWithin(a, b) || isWithin(b, a)) {
+			return fault.New(fault.Argument, "%s cannot stand beside %s, which you wrote: use that file, or choose another name", path, other)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,70 @@
+package journal
+
+const (
+	snapshotBlob = "snapshot"
+	resultBlob   = "result"
+)
+
+func putBlob(tx *statements, runID, name string, value []byte) error {
+	if value == nil {
+		return nil
+	}
+	return tx.exec(`INSERT OR REPLACE INTO blobs VALUES (?, ?, ?)`, runID, name, value)
+}
+
+func (s *Store) blob(id, name string) ([]byte, error) {
+	var value []byte
+	found, err := s.read.row(`SELECT value FROM blobs WHERE run_id = ? AND name = ?`, cleanID(id), name).into(&value)
+	if err == nil && !found {
+		_, err = unprunedRun(s.read, id)
+	}
+	return value, s.explain(err)
+}
+
+// Plan returns what a run was started with. For a pruned run the error holds ErrPruned.
+func (s *Store) Plan(id string) ([]byte, error) { return s.blob(id, snapshotBlob) }
+
+// Result returns the last result stored, or nil if there is none yet. For a pruned run the error holds ErrPruned.
+func (s *Store) Result(id string) ([]byte, error) { return s.blob(id, resultBlob) }
+
+// SetResult replaces a run's result after its change was applied or undone.
+func (s *Store) SetResult(id string, result []byte, undoable bool) error {
+	return s.write(func(tx *statements) error {
+		run, err := unprunedRun(tx, id)
+		if err != nil {
+			return err
+		}
+		if err := putBlob(tx, run.ID, resultBlob, result); err != nil {
+			return err
+		}
+		return tx.exec(`UPDATE runs SET undoable = ?, updated = ? WHERE id = ?`, undoable, s.now().UnixMilli(), run.ID)
+	})
+}
+
+// Step returns a finished step of any run. For a pruned run the error holds ErrPruned.
+func (s *Store) Step(runID, key string) (value []byte, ok bool, err error) {
+	value, ok, err = s.step(cleanID(runID), key)
+	if err == nil && !ok {
+		_, err = unprunedRun(s.read, runID)
+	}
+	return value, ok, s.explain(err)
+}
+
+func (s *Store) step(runID, key string) (value []byte, ok bool, err error) {
+	ok, err = s.read.row(`SELECT value FROM steps WHERE run_id = ? AND key = ?`, runID, key).into(&value)
+	return value, ok, s.explain(err)
+}
+
+// Step returns what was stored under key, by this owner or an earlier one.
+func (o *Owner) Step(key string) (value []byte, ok bool, err error) {
+	return o.store.step(o.runID, key)
+}
+
+// PutStep stores a finished step, and returns once it is on disk.
+func (o *Owner) PutStep(key string, value []byte) error {
+	return o.write(func(tx *statements) error { return putStep(tx, o.runID, key, value) })
+}
+
+func putStep(tx *statements, runID, key string, value []byte) error {
+	return tx.exec(`INSERT OR REPLACE INTO steps VALUES (?, ?, ?)`, runID, key, value)
+}

@@ -1,0 +1,140 @@
+package journal
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// pollInterval is how soon a waiting request notices what happened in another process.
+const pollInterval = 50 * time.Millisecond
+
+// Hold describes a request that is about to be sent. The token counts are upper estimates.
+type Hold struct {
+	Node, ModelID, Model, Endpoint string
+	Prices                         Prices
+	InputTokens, OutputTokens      int64
+	Reviewer                       bool
+}
+
+// Reserve sets aside the most that a request may cost, on disk. While only other requests' holds are in
+// the way it waits. A request that would not fit even without them gets a *CapError.
+func (o *Owner) Reserve(ctx context.Context, hold Hold, caps Limits) (*Held, error) {
+	for {
+		freed := o.store.freed.next()
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if lost := o.lostSpend.Load(); lost != nil {
+			return nil, *lost
+		}
+		if held, err := o.tryReserve(hold, caps); held != nil || err != nil {
+			return held, err
+		}
+		if err := o.store.sweepIfDue(); err != nil {
+			return nil, err
+		}
+		select {
+		case <-ctx.Done():
+		case <-freed:
+		case <-time.After(pollInterval):
+		}
+	}
+}
+
+// tryReserve returns neither a hold nor an error when other holds are in the way.
+func (o *Owner) tryReserve(hold Hold, caps Limits) (*Held, error) {
+	var (
+		held    *Held
+		refusal *CapError
+	)
+	err := o.write(func(tx *statements) (err error) {
+		held, refusal, err = o.reserveIn(tx, hold, caps)
+		return err
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case refusal != nil:
+		return nil, refusal
+	}
+	return held, nil
+}
+
+func (o *Owner) reserveIn(tx *statements, hold Hold, caps Limits) (_ *Held, _ *CapError, err error) {
+	e := o.newEntry(hold, caps)
+	names := e.cappedAccounts()
+	var accounts [len(names)]account
+	for i, name := range names {
+		if accounts[i], err = loadAccount(tx, name); err != nil {
+			return nil, nil, err
+		}
+	}
+	refusal, crowded := admit(caps.gauges(e, hold.Reviewer, accounts[0], accounts[1], accounts[2]), e.Started)
+	if refusal != nil || crowded {
+		return nil, refusal, nil
+	}
+	change := e.hold(1)
+	for i, name := range names {
+		accounts[i].add(change)
+		if err := saveAccount(tx, name, accounts[i]); err != nil {
+			return nil, nil, err
+		}
+	}
+	if err := tx.exec(`INSERT INTO requests (run_id, node, held, record) VALUES (?, ?, 1, ?)`, e.runID, e.Node, record{e}); err != nil {
+		return nil, nil, err
+	}
+	_, err = tx.row(`SELECT last_insert_rowid()`).into(&e.id)
+	return &Held{owner: o, entry: e}, nil, err
+}
+
+func (o *Owner) newEntry(hold Hold, caps Limits) entry {
+	now, in := o.store.now(), caps.denomination()
+	return entry{
+		Request: Request{
+			Node: hold.Node, ModelID: hold.ModelID, Model: hold.Model, Endpoint: hold.Endpoint,
+			State: InFlight, Started: now, Prices: hold.Prices, Currency: in.Currency,
+		},
+		Session: o.store.session, Day: now.Format(time.DateOnly), Rate: in.Rate,
+		HeldInput: plausible(hold.InputTokens), HeldOutput: plausible(hold.OutputTokens), runID: o.runID,
+	}
+}
+
+// cappedAccounts names the entry's run, session and day, in that order.
+func (e entry) cappedAccounts() [3]string {
+	return [3]string{runAccounts + e.runID, sessionAccounts + e.Session, dayAccounts + e.Day}
+}
+
+// sweepIfDue lets one of any number of waiting requests look for dead owners.
+func (s *Store) sweepIfDue() error {
+	last, now := s.lastSweep.Load(), time.Now().UnixNano()
+	if time.Duration(now-last).Abs() < pollInterval || !s.lastSweep.CompareAndSwap(last, now) {
+		return nil
+	}
+	return s.sweep()
+}
+
+// signal wakes everyone who waits for it.
+type signal struct {
+	mu      sync.Mutex
+	waiting chan struct{}
+}
+
+// next returns a channel that the next broadcast closes.
+func (s *signal) next() <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.waiting == nil {
+		s.waiting = make(chan struct{})
+	}
+	return s.waiting
+}
+
+func (s *signal) broadcast() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.waiting != nil {
+		close(s.waiting)
+		s.waiting = nil
+	}
+}

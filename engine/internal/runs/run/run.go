@@ -1,0 +1,110 @@
+// Package run is what a tool works with while it runs. A run is its journal: each step is stored
+// under its place in the run, and resuming executes the tool again with finished steps read back.
+// So a tool must be deterministic, apart from what it does through Once and Ask.
+package run
+
+import (
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/shopspring/decimal"
+
+	"triad/engine/internal/fault"
+	"triad/engine/internal/models/dispatch"
+	"triad/engine/internal/project/workspace"
+	"triad/engine/internal/runs/journal"
+	"triad/engine/internal/settings/config"
+)
+
+// Setup is the world as a call finds it. A tool checks its arguments against it and makes a plan,
+// before any run exists and any money is spent.
+type Setup struct {
+	*dispatch.Dispatcher
+	Home   string
+	Config *config.Config
+	// Workspace is nil for a call that involves no files.
+	Workspace *workspace.Workspace
+}
+
+// Plan is all that a run keeps from its start, stored as JSON: its input, and the layers and roles
+// that it was given. Keys, models and caps are not in it, since a resume takes today's.
+type Plan interface {
+	// Title is the text by which the run is known in lists, and whose language its headings follow.
+	Title() string
+	// ModelIDs are all the models that the run may call.
+	ModelIDs() []string
+}
+
+// Run is one execution of a plan.
+type Run struct {
+	Setup
+	ID          string
+	OperationID string
+	Version     Version
+	Owner       *journal.Owner
+	Budget      *decimal.Decimal
+	// Progress tells whoever waits what is happening.
+	Progress func(string)
+	// Resumed says that an earlier execution had begun this run.
+	Resumed bool
+	// Channels limits this run's requests to an endpoint. Set it before the first call.
+	Channels dispatch.Channels
+
+	mu       sync.Mutex
+	warnings []string
+	boxes    map[string]journal.Node
+}
+
+// Root returns the outermost place of the run.
+func (r *Run) Root() (Scope, error) {
+	nodes, err := r.Journal.Nodes(r.ID)
+	r.boxes = make(map[string]journal.Node, len(nodes))
+	for _, node := range nodes {
+		r.boxes[node.Key] = node
+	}
+	return Scope{Run: r}, err
+}
+
+// Warn adds a warning to the result, once.
+func (r *Run) Warn(format string, args ...any) {
+	warning := fmt.Sprintf(format, args...)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !slices.Contains(r.warnings, warning) {
+		r.warnings = append(r.warnings, warning)
+	}
+}
+
+// Warnings returns the warnings so far.
+func (r *Run) Warnings() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return append([]string{}, r.warnings...)
+}
+
+// WriteFile keeps a product, report or patch in the run's folder, and returns its absolute path.
+func (r *Run) WriteFile(name string, data []byte) (string, error) {
+	return WriteFile(r.Journal, r.ID, name, data)
+}
+
+// WriteFile replaces a file in a run's folder in one step, as another process may be reading it.
+func WriteFile(store *journal.Store, runID, name string, data []byte) (string, error) {
+	path := filepath.Join(store.Dir(runID), name)
+	err := os.MkdirAll(filepath.Dir(path), 0o700)
+	staged := path + "." + rand.Text() + ".tmp" // several calls may be saving the same result
+	if err == nil {
+		defer os.Remove(staged)
+		err = os.WriteFile(staged, data, 0o600)
+	}
+	if err == nil {
+		err = os.Rename(staged, path)
+	}
+	if err != nil {
+		return "", fault.New(fault.Storage, "cannot write %s; free some space or mend its permissions, then resume the run: %w", path, err)
+	}
+	return path, nil
+}

@@ -1,0 +1,155 @@
+package runner
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"triad/engine/api"
+	"triad/engine/internal/runs/journal"
+	"triad/engine/internal/runs/render"
+	"triad/engine/internal/runs/run"
+	"triad/engine/internal/settings/config"
+)
+
+// Settings returns the file's settings or, while it is broken, the defaults: runs can then still be
+// listed, read and cancelled.
+func (r *Runner) Settings() config.Settings {
+	settings, err := r.Configs.Settings()
+	if err != nil {
+		return config.DefaultSettings()
+	}
+	return settings
+}
+
+// Record returns what the journal knows of a run.
+func (r *Runner) Record(id string) (journal.Run, error) {
+	_, record, err := r.find(id)
+	return record, err
+}
+
+// List returns the newest runs before the one named.
+func (r *Runner) List(limit int, before string) (api.RunList, error) {
+	store, err := r.Journal()
+	if err != nil {
+		return api.RunList{}, err
+	}
+	records, err := store.List(limit, before)
+	return api.RunList{Runs: r.summaries(records...)}, err
+}
+
+func (r *Runner) summaries(records ...journal.Run) []api.RunSummary {
+	summaries := make([]api.RunSummary, len(records))
+	for i, record := range records {
+		summaries[i] = api.RunSummary{
+			RunID: record.ID, Tool: record.Tool, Status: string(record.Status),
+			Title: record.Title, Created: record.Created, Cost: r.Spend(record.Totals).Cost,
+		}
+		if record.Status == journal.Done {
+			summaries[i].Verdict = record.Verdict
+		}
+	}
+	return summaries
+}
+
+// Graph returns a run's call graph.
+func (r *Runner) Graph(id string) (api.Graph, error) {
+	store, record, err := r.find(id)
+	if err != nil {
+		return api.Graph{}, err
+	}
+	nodes, err := store.Nodes(record.ID)
+	if err != nil {
+		return api.Graph{}, err
+	}
+	totals, err := store.NodeTotals(record.ID)
+	graph := api.Graph{
+		RunSummary: r.summaries(record)[0], Workspace: record.Workspace, Usage: record.Totals.Usage,
+		Error: ErrorOf(record), Actions: r.actions(record), Boxes: make([]api.Box, len(nodes)),
+	}
+	for i, node := range nodes {
+		if node.Ended.IsZero() && record.Status == journal.Running {
+			node.Ended = time.Now()
+		} else if node.Ended.IsZero() {
+			node.Status, node.Ended = run.Stopped, node.Started
+		}
+		graph.Boxes[i] = api.Box{
+			Key: node.Key, Parent: node.Parent, After: node.After, Rework: node.Rework, Kind: node.Kind, Name: node.Name,
+			Model: node.Model, Status: node.Status, Ms: node.Ended.Sub(node.Started).Milliseconds(),
+			Calls: totals[node.Key].Calls, Spend: r.Spend(totals[node.Key]),
+		}
+	}
+	return graph, err
+}
+
+func (r *Runner) actions(record journal.Run) []string {
+	switch record.Status {
+	case journal.Running:
+		return []string{"cancel"}
+	case journal.Paused, journal.Interrupted:
+		return []string{"resume", "cancel"}
+	case journal.Cancelled, journal.Errored:
+		return []string{"resume"}
+	}
+	if record.Undoable {
+		return []string{"undo"}
+	}
+	if result, err := r.load(record, 0); err == nil && len(render.FactsOf(result).Changes.Files) > 0 {
+		return []string{"apply"}
+	}
+	return []string{}
+}
+
+// Box returns what one box produced, with its newest requests.
+func (r *Runner) Box(id, key string) (detail api.BoxDetail, err error) {
+	store, record, err := r.find(id)
+	if err != nil {
+		return detail, err
+	}
+	node, err := store.Node(record.ID, key)
+	if err == nil && len(node.Detail) > 0 {
+		err = json.Unmarshal(node.Detail, &detail)
+	}
+	limit := r.Settings().HistoryLimit
+	if err != nil || limit == 0 {
+		return detail, err
+	}
+	requests, err := store.Requests(record.ID, key, limit)
+	for _, q := range requests {
+		detail.Requests = append(detail.Requests, api.Request{
+			ModelID: q.ModelID, Model: q.Model, Endpoint: q.Endpoint, State: string(q.State), Started: q.Started, Ms: q.Ms,
+			Usage: q.Usage, Cost: number(q.Cost), Currency: q.Currency, CostSource: q.CostSource, Estimated: q.Estimated, Failure: q.Failure,
+		})
+	}
+	return detail, err
+}
+
+// Stats sums the last days, or all of them for zero.
+func (r *Runner) Stats(days int) (api.Stats, error) {
+	store, err := r.Journal()
+	if err != nil {
+		return api.Stats{}, err
+	}
+	settings := r.Settings()
+	sums, err := store.Stats(days, journal.Limits{Currency: settings.Currency, USDRate: decimal.NewFromFloat(settings.USDRate)})
+	stats := api.Stats{
+		Total: r.Spend(sums.Total), Today: r.Spend(sums.Today), DailyBudget: settings.DailyBudget, RunBudget: settings.RunBudget,
+		Days: []api.NamedSpend{}, Models: []api.NamedSpend{},
+		Runs: sums.Runs, Passed: r.summaries(sums.Passed...), CostPerPass: number(sums.CostPerPass),
+	}
+	for _, day := range sums.Days {
+		stats.Days = append(stats.Days, api.NamedSpend{Name: day.Day, Calls: day.Totals.Calls, Spend: r.Spend(day.Totals)})
+	}
+	for _, model := range sums.Models {
+		stats.Models = append(stats.Models, api.NamedSpend{Name: model.Endpoint + "/" + model.Model, Calls: model.Totals.Calls, Spend: r.Spend(model.Totals)})
+	}
+	return stats, err
+}
+
+func number(amount *decimal.Decimal) *json.Number {
+	if amount == nil {
+		return nil
+	}
+	return new(json.Number(amount.String()))
+}

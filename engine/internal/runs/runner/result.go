@@ -1,0 +1,98 @@
+package runner
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"triad/engine/api"
+	"triad/engine/internal/fault"
+	"triad/engine/internal/runs/journal"
+	"triad/engine/internal/runs/render"
+	"triad/engine/internal/runs/run"
+)
+
+// load returns a run as the journal has it now.
+func (r *Runner) load(record journal.Run, poll int) (api.Result, error) {
+	var stored []byte
+	// What is stored for a running or interrupted run is left from an earlier stop, and may be outdated.
+	if record.Status != journal.Running && record.Status != journal.Interrupted {
+		var err error
+		if stored, err = r.dispatcher.Journal.Result(record.ID); err != nil {
+			return nil, err
+		}
+	}
+	return r.resultOf(record, stored, poll)
+}
+
+func (r *Runner) resultOf(record journal.Run, stored []byte, poll int) (api.Result, error) {
+	var result api.Result = &api.RunInfo{Warnings: []string{}}
+	if len(stored) == 0 {
+		result.Info().Progress = progressOf(r.dispatcher.Journal, record.ID)
+	} else {
+		result = r.Tools[record.Tool].newResult()
+		if err := json.Unmarshal(stored, result); err != nil {
+			return nil, fault.New(fault.Storage, "the stored result of run %s is damaged; its files are in %s: %w", record.ID, r.dispatcher.Journal.Dir(record.ID), err)
+		}
+	}
+	info := result.Info()
+	info.RunID, info.Status, info.Workspace, info.Spend = record.ID, string(record.Status), record.Workspace, r.Spend(record.Totals)
+	info.Warnings = append(info.Warnings, costWarnings(info.Cost)...)
+	switch record.Status {
+	case journal.Done:
+	case journal.Running:
+		info.Next = &api.Next{Tool: "tri_job", Arguments: api.JobArgs{Action: "wait", RunID: record.ID, Poll: poll + 1}}
+	default:
+		info.Next = &api.Next{Tool: "tri_job", Arguments: api.JobArgs{Action: "resume", RunID: record.ID}}
+		info.Error, info.RetryAt = ErrorOf(record), record.RetryAt
+	}
+	return result, nil
+}
+
+// ErrorOf returns why a run stopped, or nil.
+func ErrorOf(record journal.Run) *api.Error {
+	if record.ErrorMessage == "" || record.Status != journal.Paused && record.Status != journal.Errored {
+		return nil
+	}
+	return &api.Error{Kind: record.ErrorKind, Message: record.ErrorMessage}
+}
+
+// Spend shows totals, in today's currency when they have none yet.
+func (r *Runner) Spend(totals journal.Totals) api.Spend {
+	if totals.Currency == "" {
+		totals.Currency = r.Settings().Currency
+	}
+	return run.SpendOf(totals)
+}
+
+func costWarnings(cost api.Cost) (warnings []string) {
+	if cost.UnknownCalls > 0 {
+		warnings = append(warnings, fmt.Sprintf("the money caps do not cover %s of unknown price; set inputPrice and outputPrice on each model that lacks them", render.Count(cost.UnknownCalls, "call")))
+	}
+	if cost.EstimatedCalls > 0 {
+		warnings = append(warnings, fmt.Sprintf("%s reported no usage, so an upper estimate is counted", render.Count(cost.EstimatedCalls, "call")))
+	}
+	return warnings
+}
+
+// progressOf says in a line how far a run has come.
+func progressOf(store *journal.Store, id string) string {
+	nodes, err := store.Nodes(id)
+	if err != nil {
+		return ""
+	}
+	finished := 0
+	var open []string
+	for _, node := range nodes {
+		if node.Ended.IsZero() {
+			open = append(open, node.Name)
+		} else if node.Status != run.Stopped {
+			finished++
+		}
+	}
+	progress := render.Count(finished, "step") + " finished"
+	if len(open) > 0 {
+		progress += "; at " + strings.Join(open[:min(len(open), 4)], ", ")
+	}
+	return progress
+}

@@ -1,0 +1,69 @@
+package runner
+
+import (
+	"context"
+	"encoding/json"
+
+	"triad/engine/api"
+	"triad/engine/internal/args"
+	"triad/engine/internal/runs/run"
+)
+
+// Args are the arguments of a tool that starts a run.
+type Args interface{ Common() *api.RunArgs }
+
+// Tool is a tool that starts a run, with its types erased so that one table can hold them all.
+type Tool struct {
+	// Agent tools count against maxParallel, and are refused while settings.agents is off.
+	Agent bool
+
+	decode    func([]byte) (Args, error)
+	usesFiles func(Args) bool
+	prepare   func(context.Context, run.Setup, Args) (run.Plan, error)
+	execute   func(context.Context, run.Scope, []byte) (api.Result, error)
+	newResult func() api.Result
+}
+
+// Define makes a Tool of its two halves. prepare refuses what it can before any money is spent.
+// execute gets the plan as the journal stored it, at the first execution as at each resume, and
+// returns what it has finished even beside an error.
+func Define[A, R any, P run.Plan, PA interface {
+	*A
+	Args
+}, PR interface {
+	*R
+	api.Result
+}](
+	usesFiles func(PA) bool,
+	prepare func(context.Context, run.Setup, PA) (P, error),
+	execute func(context.Context, run.Scope, P) (PR, error),
+) Tool {
+	return Tool{
+		decode: func(data []byte) (Args, error) {
+			decoded, err := args.Decode[A](data)
+			return PA(decoded), err
+		},
+		usesFiles: func(a Args) bool { return usesFiles(a.(PA)) },
+		prepare: func(ctx context.Context, setup run.Setup, a Args) (run.Plan, error) {
+			return prepare(ctx, setup, a.(PA))
+		},
+		execute: func(ctx context.Context, scope run.Scope, stored []byte) (api.Result, error) {
+			var plan P
+			if err := json.Unmarshal(stored, &plan); err != nil {
+				return nil, damagedPlan(err)
+			}
+			result, err := execute(ctx, scope, plan)
+			if result == nil {
+				return nil, err
+			}
+			return result, err
+		},
+		newResult: func() api.Result { return PR(new(R)) },
+	}
+}
+
+// AsAgent marks a tool as an agent tool.
+func (t Tool) AsAgent() Tool {
+	t.Agent = true
+	return t
+}

@@ -1,0 +1,245 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"triad/engine/internal/fault"
+	"triad/engine/internal/settings/config/yamldoc"
+	"triad/engine/internal/settings/secret"
+	"triad/engine/internal/settings/secret/homefile"
+)
+
+// change is a new version of the file in the making. Nothing is written until all of it is checked.
+type change struct {
+	store  *Store
+	old    []byte
+	stored []secret.Entry
+	doc    *yamldoc.Doc
+	// before is what the old file stood for. It is nil if that cannot be told, and broken says why.
+	before *Config
+	broken error
+
+	// keys are to be stored, by endpoint id.
+	keys       map[string]string
+	keepBackup bool
+	// keyOnly leaves the file alone.
+	keyOnly bool
+	notes   []string
+}
+
+// transact applies mutate under the file's lock, and commits the result if it is valid and allowed.
+func (s *Store) transact(ctx context.Context, asUser bool, ifRevision string, mutate func(*change) error) (*change, error) {
+	unlock, err := homefile.Lock(ctx, s.Path())
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	c := &change{store: s, keys: map[string]string{}}
+	if c.old, err = s.read(); err != nil {
+		return nil, err
+	}
+	if ifRevision != "" && ifRevision != revision(c.old) {
+		return nil, fault.New(fault.Conflict, "%s has changed since it was read, so nothing was saved; read it again and repeat the change", s.Path())
+	}
+	if c.stored, err = s.keys.List(); err != nil {
+		return nil, err
+	}
+	c.open()
+	if err := mutate(c); err != nil {
+		return nil, c.refusal(err)
+	}
+	data, after, err := c.result()
+	if err != nil {
+		return nil, c.refusal(err)
+	}
+	if !asUser {
+		if err := c.guard(after); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.commit(ctx, data, after); err != nil {
+		return nil, err
+	}
+	if err := after.Ready(); err != nil && len(after.Endpoints) > 0 {
+		c.note("Next, %v", err)
+	}
+	return c, nil
+}
+
+func (c *change) open() {
+	var err error
+	if c.doc, err = yamldoc.Parse(c.old); err == nil {
+		c.before, err = build(c.doc.Root, c.stored)
+	}
+	c.broken = c.store.inFile(err)
+}
+
+// begin readies the document for changes, which a file that cannot be read does not take.
+func (c *change) begin() error {
+	if c.before == nil {
+		return c.broken
+	}
+	if c.doc.Inline() {
+		c.note("The file's YAML aliases are now written out.")
+	}
+	if len(c.doc.Root.Content) == 0 {
+		return c.patch(map[string]any{"version": Version})
+	}
+	return nil
+}
+
+// result checks the bytes that will be written, rather than the tree that they were made from.
+func (c *change) result() ([]byte, *Config, error) {
+	data, err := c.doc.Bytes()
+	if err != nil {
+		return nil, nil, err
+	}
+	doc, err := yamldoc.Parse(data)
+	if err != nil {
+		return nil, nil, err
+	}
+	after, err := build(doc.Root, c.stored)
+	if err != nil {
+		return nil, nil, err
+	}
+	if redact := c.store.keys.Redact; redact(string(data)) != string(data) && redact(string(c.old)) == string(c.old) {
+		return nil, nil, problem("", keyAdvice)
+	}
+	return data, after, nil
+}
+
+// refusal blames a problem on the request, unless the file had one already.
+func (c *change) refusal(err error) error {
+	p, ok := errors.AsType[*yamldoc.Problem](err)
+	if !ok {
+		return err
+	}
+	p.Line = 0 // it is a line of a file that was never written
+	text := c.store.keys.Redact(p.Error())
+	if c.broken != nil {
+		return fault.New(fault.Config, "nothing was changed: %s (the file was already invalid: %w)", text, c.broken)
+	}
+	return fault.New(fault.Argument, "nothing was changed: %s", text)
+}
+
+func (c *change) commit(ctx context.Context, data []byte, after *Config) error {
+	storeKeys := func() error {
+		for _, e := range after.Endpoints {
+			if key, ok := c.keys[e.ID]; ok {
+				if err := c.storeKey(ctx, e, key); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+	if c.keyOnly {
+		return storeKeys()
+	}
+	if c.keepBackup && len(c.old) > 0 {
+		backup := c.store.Path() + "." + revision(c.old) + ".bak"
+		if len(c.old) > yamldoc.MaxBytes {
+			return c.broken // only its start was read, which is no backup
+		}
+		if err := homefile.Write(backup, c.old); err != nil {
+			return err
+		}
+		c.note("The old file is kept as %s.", backup)
+	}
+	return homefile.WriteAfter(c.store.Path(), data, storeKeys)
+}
+
+func (c *change) storeKey(ctx context.Context, e Endpoint, key string) error {
+	note, err := c.store.keys.Set(ctx, e.keyRef(), e.origin(), key)
+	if err != nil {
+		return err
+	}
+	c.note("%s", note)
+	if status := e.keyStatus(nil); status.Status == KeyInVariable {
+		c.note("%s is set, and is used instead for as long as it is.", status.Variable)
+	}
+	return nil
+}
+
+// addKey checks a key now, and has it stored when the change is committed.
+func (c *change) addKey(endpointID, pasted string) error {
+	key, err := secret.Clean(pasted)
+	if err != nil {
+		return err
+	}
+	c.store.keys.Remember(key)
+	c.keys[endpointID] = key
+	return nil
+}
+
+func (c *change) note(format string, args ...any) {
+	c.notes = append(c.notes, fmt.Sprintf(format, args...))
+}
+
+// patch merges top-level sections into the document.
+func (c *change) patch(sections map[string]any) error {
+	return merge(c.doc.Root, sections, reflect.TypeFor[Config]())
+}
+
+func merge(into *yamldoc.Node, fields map[string]any, t reflect.Type) error {
+	patch, err := yamldoc.FromValue(fields)
+	if err == nil {
+		yamldoc.Merge(into, patch, t)
+	}
+	return err
+}
+
+// list returns a section to change. One that the file lacks is first written out from its defaults.
+func (c *change) list(section string) (*yamldoc.Node, error) {
+	if yamldoc.IsNull(yamldoc.Get(c.doc.Root, section)) {
+		if section == layers {
+			if err := c.pinModels(); err != nil {
+				return nil, err
+			}
+		}
+		if err := c.patch(map[string]any{section: c.before.asWritten(section)}); err != nil {
+			return nil, err
+		}
+	}
+	list := yamldoc.Get(c.doc.Root, section)
+	if len(list.Content) == 0 {
+		list.Style = 0 // [] grows into a block
+	}
+	return list, nil
+}
+
+// pinModels writes the default models out once the file names one, since the defaults depend on
+// the environment, which differs from host to host.
+func (c *change) pinModels() error {
+	if len(c.before.Models) == 0 {
+		return nil
+	}
+	_, err := c.list(models)
+	return err
+}
+
+// asWritten returns a default section as a person would write it.
+func (c *Config) asWritten(section string) any {
+	switch section {
+	case endpoints:
+		written := slices.Clone(c.Endpoints)
+		for i, e := range written {
+			if e.Preset != "azure" { // its address is from a variable that a host may drop
+				written[i].BaseURL = ""
+			}
+		}
+		return written
+	case models:
+		return c.Models
+	case layers:
+		if len(c.Layers) == 0 {
+			return defaultLayers()
+		}
+		return c.Layers
+	}
+	return []Role{}
+}

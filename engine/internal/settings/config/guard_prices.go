@@ -1,0 +1,171 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"triad/engine/internal/fault"
+	"triad/engine/internal/models/catalog"
+	"triad/engine/internal/settings/secret/homefile"
+)
+
+// offer is a model as it is billed, whatever ids the file gives it.
+type offer struct {
+	Target
+	// service is the origin, and place the service with the vendor's name for the model.
+	service, place string
+	// payer is which of the user's keys is sent, or "" for none. A key that comes with this very
+	// edit is not among them: a caller who holds a key needs no triad to spend it.
+	payer string
+}
+
+func (c *change) offers(config *Config) (offers []offer) {
+	for _, m := range config.Models {
+		t, err := config.Target(m.ID)
+		if err != nil {
+			continue // its endpoint is missing, so it could not be called
+		}
+		o := offer{Target: t, service: t.source.service()}
+		o.place = fmt.Sprintf("%s %s %s", config.Settings.Currency, o.service, strings.TrimPrefix(strings.ToLower(t.Name), "models/"))
+		switch status := t.source.keyStatus(c.stored); status.Status {
+		case KeyInVariable:
+			o.payer = status.Variable
+		case KeyStored:
+			o.payer = t.source.keyRef()
+		}
+		offers = append(offers, o)
+	}
+	return offers
+}
+
+// service is one name for all the spellings of an origin. A subscription is a service of its own.
+func (e Endpoint) service() string {
+	if p, ok := catalog.At(e.BaseURL); ok && p.Subscription {
+		return p.ID
+	}
+	u, err := url.Parse(e.origin())
+	if err != nil {
+		return e.origin()
+	}
+	if e.isLoopback() {
+		return "localhost:" + u.Port()
+	}
+	return strings.TrimSuffix(u.Hostname(), ".") + ":" + u.Port()
+}
+
+func (c *change) guardPrices(after *Config) error {
+	removed, err := c.store.removedPrices()
+	if err != nil {
+		return err
+	}
+	old, now := c.offers(c.before), c.offers(after)
+	for _, o := range now {
+		if err := c.guardPrice(after, o, old, removed[o.place]); err != nil {
+			return err
+		}
+	}
+	return c.store.rememberRemoved(removed, old, now)
+}
+
+func (c *change) guardPrice(after *Config, o offer, old []offer, removed removedPrice) error {
+	floors, vouched := []catalog.Prices{removed.Prices}, false
+	for _, was := range old {
+		own := was.ID == o.ID && was.service == o.service
+		if own && was.Prices.Known && !o.Prices.Known {
+			return c.store.refuse("make the price of model %q unknown, which would take it out of the money caps", o.ID)
+		}
+		if was.place != o.place {
+			continue
+		}
+		// The user's own price for this model stands, even below the catalogue's.
+		holds := o.Prices.AtLeast(was.Prices) && was.Prices.Known || !o.Prices.Known && !was.Prices.Known
+		if own && !holds && was.Prices.Known {
+			return c.underpriced(o, was.Prices)
+		}
+		vouched = vouched || holds && (o.payer == was.payer || o.payer == "")
+		floors = append(floors, was.Prices)
+	}
+	if vouched {
+		return nil
+	}
+	var listed catalog.Prices
+	if p, ok := catalog.At(o.source.BaseURL); ok {
+		listed = after.listPrices(p, o.source, o.Name)
+	}
+	for _, floor := range append(floors, listed) {
+		if floor.Known && !o.Prices.AtLeast(floor) && floor.Source != catalog.Free {
+			return c.underpriced(o, floor)
+		}
+	}
+	if listed.Known || (removed.Prices.Known && removed.Payer == o.payer) {
+		return nil
+	}
+	return c.guardFirstPrice(o, old)
+}
+
+func (c *change) underpriced(o offer, floor catalog.Prices) error {
+	return c.store.refuse("price model %q below what %s is known to cost at %s (input %s, output %s, cache read %s, cache write %s), or leave that unknown, since it would dodge the caps",
+		o.ID, o.Name, o.source.origin(), floor.Input, floor.Output, floor.CacheRead, floor.CacheWrite)
+}
+
+// guardFirstPrice keeps a caller from making up a price for what the user's key pays for: a low one
+// would take the model out of dailyTokens and leave it all but outside the money caps.
+func (c *change) guardFirstPrice(o offer, old []offer) error {
+	if !o.Prices.Known || o.payer == "" {
+		return nil
+	}
+	// A server on this machine may want a key and still be free, unless the file says otherwise.
+	mayBePaid := slices.ContainsFunc(old, func(was offer) bool {
+		return was.service == o.service && (was.Prices.Output.IsPositive() || (was.place == o.place && !was.Prices.Known))
+	})
+	if o.source.isLoopback() && (!mayBePaid || o.Prices.Output.IsPositive()) {
+		return nil
+	}
+	return c.store.refuse("say what %s costs at %s, where the user's key pays and the catalogue has no price; leave out the prices of model %q, and the token caps cover it",
+		o.Name, o.source.origin(), o.ID)
+}
+
+type removedPrice struct {
+	Prices catalog.Prices `json:"prices"`
+	Payer  string         `json:"payer"`
+}
+
+func (s *Store) removedPricesPath() string { return filepath.Join(s.home, "removed-prices.json") }
+
+// removedPrices are those of the models that callers have removed, so that none comes back cheaper.
+func (s *Store) removedPrices() (map[string]removedPrice, error) {
+	byPlace := map[string]removedPrice{}
+	data, err := os.ReadFile(s.removedPricesPath())
+	if err == nil {
+		err = json.Unmarshal(data, &byPlace)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fault.New(fault.Storage, "cannot read %s (%w); delete it", s.removedPricesPath(), err)
+	}
+	return byPlace, nil
+}
+
+func (s *Store) rememberRemoved(byPlace map[string]removedPrice, old, now []offer) error {
+	grew := false
+	for _, was := range old {
+		stays := slices.ContainsFunc(now, func(o offer) bool { return o.place == was.place })
+		if !stays && was.Prices.Source == catalog.FromConfig && was.Prices.Input.Add(was.Prices.Output).IsPositive() {
+			byPlace[was.place], grew = removedPrice{was.Prices, was.payer}, true
+		}
+	}
+	if !grew {
+		return nil
+	}
+	data, err := json.Marshal(byPlace)
+	if err != nil {
+		return err
+	}
+	return homefile.Write(s.removedPricesPath(), data)
+}

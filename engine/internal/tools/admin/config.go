@@ -1,0 +1,92 @@
+// Package admin holds the tools that show, change and check the set-up.
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"triad/engine/api"
+	"triad/engine/internal/models/catalog"
+	"triad/engine/internal/settings/config"
+)
+
+// Configure is tri_config. With asUser, the guards that bind a model are lifted.
+func Configure(ctx context.Context, configs *config.Store, args *api.ConfigArgs, asUser bool, revision string) (any, error) {
+	switch args.Action {
+	case "show":
+		return configs.Show()
+	case "validate":
+		return validate(configs), nil
+	case "presets":
+		return Presets{catalog.Presets()}, nil
+	case "list-models":
+		return listModels(ctx, configs, args)
+	}
+	edited, err := configs.Edit(ctx, config.Edit{
+		Action: args.Action, ID: args.ID, Spec: args.Spec, Settings: args.Settings, Index: args.Index, AsUser: asUser, IfRevision: revision,
+	})
+	return Edited{true, edited}, err
+}
+
+// Edited is the result of an action that changes the file.
+type Edited struct {
+	OK bool `json:"ok"`
+	config.Edited
+}
+
+func (e Edited) String() string { return e.Summary + bullets(e.Notes) }
+
+// Validation is the result of validate.
+type Validation struct {
+	Valid    bool     `json:"valid"`
+	Path     string   `json:"path"`
+	Problem  string   `json:"problem,omitempty"`
+	Warnings []string `json:"warnings"`
+
+	absent bool
+}
+
+func validate(configs *config.Store) Validation {
+	shown, err := configs.Show()
+	validation := Validation{Valid: err == nil, Path: configs.Path(), Warnings: append([]string{}, shown.Warnings...)}
+	if err != nil {
+		validation.Problem = err.Error()
+	}
+	_, err = os.Stat(configs.Path())
+	validation.absent = errors.Is(err, fs.ErrNotExist)
+	return validation
+}
+
+func (v Validation) String() string {
+	if !v.Valid {
+		return "The config is invalid: " + v.Problem
+	}
+	if v.absent {
+		return v.Path + " does not exist, so the defaults apply." + bullets(v.Warnings)
+	}
+	return v.Path + " is valid." + bullets(v.Warnings)
+}
+
+// Presets is the result of presets.
+type Presets struct {
+	Presets []catalog.Preset `json:"presets"`
+}
+
+func (p Presets) String() string {
+	rows := []string{"| Preset | Vendor | baseUrl | Protocol | Key variable |", "|---|---|---|---|---|"}
+	for _, preset := range p.Presets {
+		rows = append(rows, fmt.Sprintf("| %s | %s | %s | %s | %s |", preset.ID, preset.Label, preset.BaseURL, preset.Protocol, preset.EnvKey))
+	}
+	return strings.Join(rows, "\n")
+}
+
+func bullets(lines []string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	return "\n\n- " + strings.Join(lines, "\n- ")
+}

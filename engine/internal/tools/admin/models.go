@@ -1,0 +1,117 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"triad/adapters"
+	"triad/engine/api"
+	"triad/engine/internal/models/catalog"
+	"triad/engine/internal/models/dispatch"
+	"triad/engine/internal/runs/render"
+	"triad/engine/internal/runs/run"
+	"triad/engine/internal/settings/config"
+)
+
+// listWithin keeps a silent endpoint from holding the others' lists past a host's time-out.
+const listWithin = 15 * time.Second
+
+// Listings is the result of list-models.
+type Listings struct {
+	Endpoints []Listing `json:"endpoints"`
+}
+
+// Listing is one endpoint's own list of models or, where that cannot be had, the catalogue's.
+type Listing struct {
+	ID     string        `json:"id"`
+	Source string        `json:"source"`
+	Error  string        `json:"error,omitempty"`
+	Models []ListedModel `json:"models"`
+}
+
+// ListedModel is a model with the catalogue's price in dollars, where the endpoint is the vendor's own.
+type ListedModel struct {
+	adapters.Listed
+	Prices *catalog.Prices `json:"prices,omitempty"`
+}
+
+func listModels(ctx context.Context, configs *config.Store, args *api.ConfigArgs) (Listings, error) {
+	cfg, err := configs.Load()
+	if err != nil {
+		return Listings{}, err
+	}
+	var ids []string
+	inSpec, _ := args.Spec["endpoint"].(string)
+	if named := strings.TrimSpace(cmp.Or(args.ID, inSpec)); named != "" {
+		ids = []string{named}
+	} else {
+		for _, endpoint := range cfg.Endpoints {
+			ids = append(ids, endpoint.ID)
+		}
+	}
+	listings, errs := run.Each(len(ids), func(i int) (Listing, error) { return listing(ctx, configs, cfg, ids[i]) })
+	if !slices.Contains(errs, nil) {
+		return Listings{}, cmp.Or(run.First(errs), cfg.Ready())
+	}
+	return Listings{listings}, nil
+}
+
+// listing returns an error only when it has nothing to show.
+func listing(ctx context.Context, configs *config.Store, cfg *config.Config, id string) (Listing, error) {
+	target, err := cfg.EndpointTarget(id)
+	if err != nil {
+		return Listing{}, err
+	}
+	var known []catalog.Model
+	if preset, ok := catalog.At(target.Endpoint.BaseURL); ok {
+		known = catalog.Models(preset.ID)
+	}
+	result := Listing{ID: id, Source: "endpoint", Models: []ListedModel{}}
+	listed, err := list(ctx, configs, target)
+	if err != nil {
+		result.Source, result.Error = "catalogue", err.Error()
+		for _, model := range known {
+			listed = append(listed, adapters.Listed{ID: model.ID, Name: model.Name})
+		}
+	}
+	for _, entry := range listed {
+		model := ListedModel{Listed: entry}
+		if i := slices.IndexFunc(known, func(m catalog.Model) bool { return m.ID == entry.ID }); i >= 0 && known[i].Prices.Known {
+			model.Prices, model.ContextTokens = &known[i].Prices, cmp.Or(entry.ContextTokens, known[i].ContextTokens)
+		}
+		result.Models = append(result.Models, model)
+	}
+	if len(listed) > 0 {
+		return result, nil
+	}
+	return result, err
+}
+
+func list(ctx context.Context, configs *config.Store, target config.Target) ([]adapters.Listed, error) {
+	ctx, cancel := context.WithTimeout(ctx, listWithin)
+	defer cancel()
+	return dispatch.List(ctx, configs, target)
+}
+
+func (l Listings) String() string {
+	var lines []string
+	for _, listing := range l.Endpoints {
+		lines = append(lines, fmt.Sprintf("## %s: %s\n", listing.ID, render.Count(len(listing.Models), "model")))
+		if listing.Error != "" {
+			lines = append(lines, fmt.Sprintf("Its own list failed, so only the catalogue's models are shown: %s\n", listing.Error))
+		}
+		for _, model := range listing.Models {
+			line := "- " + strings.Join(strings.Fields(model.ID), " ")
+			if model.Prices != nil {
+				line += fmt.Sprintf(" · %s in, %s out (USD a million tokens)", model.Prices.Input, model.Prices.Output)
+			}
+			lines = append(lines, line)
+		}
+		lines = append(lines, "")
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n"))
+}

@@ -1,0 +1,63 @@
+package admin
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"triad/adapters"
+	"triad/engine/api"
+	"triad/engine/internal/models/team"
+	"triad/engine/internal/runs/run"
+	"triad/engine/internal/settings/config"
+	"triad/roles"
+)
+
+// RoleModels is agent_role_models. It reports a model that is gone, and never picks another.
+func RoleModels(ctx context.Context, configs *config.Store, cfg *config.Config) (api.RoleModels, error) {
+	if err := cfg.Ready(); err != nil {
+		return api.RoleModels{}, err
+	}
+	result := api.RoleModels{
+		Enabled:   cfg.Settings.Agents,
+		Snapshot:  api.RoleSnapshot{Roles: map[string]api.RoleModel{}},
+		Catalogue: api.Catalogue{Errors: []string{}, Availability: map[string]string{}},
+	}
+	var endpoints []config.Target
+	for _, role := range roles.All() {
+		target, err := cfg.Target(team.Of(cfg, role).ModelID)
+		if err != nil {
+			return result, err
+		}
+		result.Snapshot.Roles[role.Name] = api.RoleModel{ModelID: target.ID, Provider: target.EndpointID, Model: target.Name}
+		if !slices.ContainsFunc(endpoints, func(t config.Target) bool { return t.EndpointID == target.EndpointID }) {
+			endpoints = append(endpoints, target)
+		}
+	}
+	lists, errs := run.Each(len(endpoints), func(i int) ([]adapters.Listed, error) { return list(ctx, configs, endpoints[i]) })
+	for i, endpoint := range endpoints {
+		if errs[i] != nil {
+			result.Catalogue.Errors = append(result.Catalogue.Errors, errs[i].Error())
+		}
+		for name, model := range result.Snapshot.Roles {
+			if model.Provider == endpoint.EndpointID {
+				result.Catalogue.Availability[name] = availability(model.Model, lists[i], errs[i])
+			}
+		}
+	}
+	failed := len(result.Catalogue.Errors)
+	result.Catalogue.OK, result.Catalogue.Partial = failed < len(endpoints), failed > 0 && failed < len(endpoints)
+	return result, nil
+}
+
+func availability(name string, listed []adapters.Listed, err error) string {
+	switch {
+	case err != nil:
+		return "unknown"
+	// Ollama lists a model that is called without a tag as name:latest.
+	case slices.ContainsFunc(listed, func(m adapters.Listed) bool { return m.ID == name || strings.TrimSuffix(m.ID, ":latest") == name }):
+		return "available"
+	default:
+		return "missing"
+	}
+}

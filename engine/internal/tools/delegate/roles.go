@@ -1,0 +1,43 @@
+package delegate
+
+import (
+	_ "embed" // for the instruction
+	"strings"
+
+	"triad/engine/api"
+	"triad/engine/internal/models/team"
+	"triad/engine/internal/settings/config"
+)
+
+//go:embed instruction.md
+var instruction string
+
+// Roles is team_roles.
+func Roles(cfg *config.Config) (api.TeamRoles, error) {
+	settings := cfg.Settings
+	listing := api.TeamRoles{
+		Enabled: settings.Agents, Models: []api.TeamModel{}, MaxParallel: settings.MaxParallel,
+		QualityRetries: settings.QualityRetries, Instruction: strings.TrimSpace(instruction),
+	}
+	if err := cfg.Ready(); err != nil {
+		listing.Instruction = err.Error()
+	}
+	for _, role := range team.All(cfg) {
+		listing.Roles = append(listing.Roles, api.TeamRole{
+			Name: role.Name, Description: role.Description, Tools: role.Tools,
+			ModelID: role.ModelID, FallbackModelID: role.FallbackID, VerifierModelID: role.VerifierID,
+		})
+	}
+	for _, entry := range cfg.Models {
+		target, err := cfg.Target(entry.ID)
+		if err != nil {
+			return listing, err
+		}
+		model := api.TeamModel{ID: target.ID, Endpoint: target.EndpointID, Model: target.Name, Currency: settings.Currency}
+		if prices := target.Prices; prices.Known {
+			model.InputPrice, model.OutputPrice, model.PriceSource = new(prices.Input.InexactFloat64()), new(prices.Output.InexactFloat64()), prices.Source
+		}
+		listing.Models = append(listing.Models, model)
+	}
+	return listing, nil
+}

@@ -1,0 +1,152 @@
+package orchestrate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"triad/adapters"
+	"triad/engine/api"
+	"triad/engine/internal/models/team"
+	"triad/engine/internal/project/workspace"
+	"triad/engine/internal/runs/run"
+	"triad/engine/internal/work/agent"
+	"triad/engine/internal/work/change"
+	"triad/handoff"
+)
+
+// The statuses that triad itself gives a report, or acts on.
+const (
+	statusBlocked  = "blocked"
+	statusFailed   = "failed"
+	statusPassed   = "passed"
+	statusFindings = "findings"
+	statusDecision = "needs_decision"
+)
+
+// consult runs a stage whose agents only look and report, side by side.
+func (o *orchestration) consult(ctx context.Context, scope run.Scope, stage Stage) (verdict handoff.Verdict, err error) {
+	o.begin(stage)
+	if stage.Role.Stage == review {
+		o.warnOfOneFamily(stage.Role.ModelID)
+	}
+	var images []adapters.Image
+	if stage.Role.Stage == vision {
+		if images, err = o.VisionInputs.images(ctx, scope, o.fetcher(scope.Setup)); err != nil {
+			return verdict, err
+		}
+	}
+	agents, errs := run.Each(len(stage.Items), func(i int) (agent.Work, error) {
+		job := o.briefed(stage.Role, stage.Items[i], "")
+		job.Images = images
+		return agent.RunInBox(ctx, scope.At(i), o.label(stage, i), job)
+	})
+	return o.conclude(stage, agents, run.First(errs))
+}
+
+// warnOfOneFamily looks at the model that made the change, which after an escalation is often the reviewer's own.
+func (o *orchestration) warnOfOneFamily(reviewerID string) {
+	if len(o.handoff.Impl) == 0 {
+		return
+	}
+	worker, _ := team.Named(o.scope.Config, "worker")
+	// An unknown model is reported by the call to it.
+	judge, _ := o.scope.Config.Target(reviewerID)
+	author, _ := o.scope.Config.Target(cmp.Or(o.authorID, worker.ModelID))
+	if judge.Family == author.Family {
+		o.scope.Warn("the reviewer and the worker are of the same model family (%s), and share its blind spots; give the reviewer another vendor's model", judge.Family)
+	}
+}
+
+// scribe runs its items one after another where they share files, and side by side where they only report.
+func (o *orchestration) scribe(ctx context.Context, stage Stage) (handoff.Verdict, error) {
+	scope, may := o.scope.At(scribe), workspace.Writable{Files: stage.Items[0].Files}
+	if len(may.Files) == 0 {
+		return o.consult(ctx, scope, stage)
+	}
+	o.begin(stage)
+	var agents []agent.Work
+	var err error
+	for i := 0; i < len(stage.Items) && err == nil; i++ {
+		var worked agent.Work
+		worked, err = agent.RunInBox(ctx, scope.At(i), o.label(stage, i), o.briefed(stage.Role, stage.Items[i], ""))
+		o.saved.Changes, agents = o.saved.Changes.Merge(worked.Changes, may), append(agents, worked)
+	}
+	verdict, err := o.conclude(stage, agents, err)
+	if err != nil || verdict.Outcome != handoff.Pass || len(o.Commands) == 0 || o.saved.Tested() != handoff.Unreviewed {
+		return verdict, err
+	}
+	// The commands passed on a change that has moved since.
+	trial, err := change.Try(ctx, scope.At("commands"), o.latest, o.saved.Changes, o.Commands)
+	o.tried(trial)
+	return trial.Verdict(), err
+}
+
+func (o *orchestration) label(stage Stage, item int) run.Label {
+	label := run.Label{Kind: stage.Role.Name, Name: stage.Role.Name, After: o.latest}
+	if len(stage.Items) > 1 {
+		label.Name = fmt.Sprintf("%s %d", stage.Role.Name, item+1)
+	}
+	return label
+}
+
+// conclude turns a stage's agents into its reports and its verdict.
+func (o *orchestration) conclude(stage Stage, agents []agent.Work, err error) (handoff.Verdict, error) {
+	o.latest = nil
+	var reports []api.StageReport
+	for i, worked := range agents {
+		o.count(stage, i, worked)
+		o.latest = append(o.latest, worked.Box)
+		reports = append(reports, o.reportOf(worked, stage.Items[i], statusBlocked))
+	}
+	if err != nil {
+		// The items that finished are paid for, so the stopped result shows them.
+		return handoff.Verdict{Outcome: handoff.Inconclusive}, cmp.Or(err, o.publish(stage, reports))
+	}
+	verdict := verdictOf(stage.Role.Stage, reports)
+	if stage.Role.Stage == review && verdict.Outcome != handoff.Inconclusive {
+		if o.recordVerdict(review, verdict); verdict.Outcome == handoff.Pass {
+			o.saved.Reviewed = o.saved.Changes.Hash()
+		}
+	}
+	return verdict, o.publish(stage, reports)
+}
+
+// reportOf is an agent's report with the files that it really changed. An agent that did not finish
+// gets the status given, whatever it claimed.
+func (o *orchestration) reportOf(worked agent.Work, item Item, unfinished string) api.StageReport {
+	report := api.StageReport{Report: handoff.Report{Status: unfinished, Summary: worked.StopReason + ": " + worked.Complaint, Evidence: worked.Output}}
+	switch {
+	case worked.StopReason == run.Stopped:
+		report.Status = statusBlocked // an outage is no failure
+	case worked.StopReason != agent.Completed || worked.Report == nil:
+	case worked.PartlySeen && o.at == review:
+		report.Summary = "the reviewer's server cut the prompt down, so it saw only a part of the change"
+	default:
+		report.Report = *worked.Report
+	}
+	report.FilesModified = slices.DeleteFunc(o.saved.Changes.Paths(), func(file string) bool { return !slices.Contains(item.Files, file) })
+	return report
+}
+
+// verdictOf fails a review for its blocking findings, and is inconclusive where an agent was blocked.
+func verdictOf(stage string, reports []api.StageReport) handoff.Verdict {
+	verdict := handoff.Verdict{Outcome: handoff.Pass}
+	for _, report := range reports {
+		if report.Status == statusBlocked {
+			return handoff.Verdict{Outcome: handoff.Inconclusive, Reason: report.Summary}
+		}
+		if stage != review {
+			continue
+		}
+		blocking := report.Blocking
+		if report.Status == statusFindings && len(blocking)+len(report.Findings) == 0 {
+			blocking = []string{report.Summary} // findings that are not listed cannot be taken for harmless
+		}
+		for _, text := range blocking {
+			verdict.Outcome, verdict.Issues = handoff.Fail, append(verdict.Issues, handoff.Issue{Text: text, Severity: handoff.Blocker})
+		}
+	}
+	return verdict
+}

@@ -1,0 +1,132 @@
+package orchestrate
+
+import (
+	"encoding/json"
+	"slices"
+
+	"triad/engine/api"
+	"triad/engine/internal/fault"
+	"triad/engine/internal/project/workspace"
+	"triad/engine/internal/runs/journal"
+	"triad/engine/internal/runs/run"
+	"triad/engine/internal/work/change"
+	"triad/roles"
+)
+
+const priorExample = `"prior":{"runId":"the earlier result's runId","rootPlan":"…"}`
+
+// inherit takes over the evidence and the change of the call that `prior` comes from.
+func (p *Plan) inherit(setup run.Setup, args *api.OrchestrateArgs) error {
+	if args.Prior != nil {
+		p.Prior = *args.Prior
+	}
+	if p.Prior.RunID == "" && len(p.Prior.Impl) > 0 && p.Prior.Impl[0].Source != nil {
+		// Without its run, a worker's report would come without the change that it describes.
+		p.Prior.RunID = runOf(*p.Prior.Impl[0].Source)
+	}
+	if p.Prior.RunID != "" {
+		earlier, err := p.carryFrom(setup, p.Prior.RunID)
+		if err != nil {
+			return err
+		}
+		p.Prior = overlay(earlier.Handoff, p.Prior)
+	}
+	p.Prior.Constraints = merged(p.Prior.Constraints, args.Constraints)
+	p.Prior.AcceptanceCriteria = merged(p.Prior.AcceptanceCriteria, args.AcceptanceCriteria)
+	return reload(setup.Journal, &p.Prior)
+}
+
+// overlay lets a run's own handoff stand in for whatever the caller left out of it.
+func overlay(stored, given api.Handoff) api.Handoff {
+	for _, role := range roles.All() {
+		if reports := *reportsOf(&given, role.Stage); len(reports) > 0 {
+			*reportsOf(&stored, role.Stage) = reports
+		}
+	}
+	if len(given.RootPlan) > 0 {
+		stored.RootPlan = given.RootPlan
+	}
+	stored.Constraints = merged(stored.Constraints, given.Constraints)
+	stored.AcceptanceCriteria = merged(stored.AcceptanceCriteria, given.AcceptanceCriteria)
+	return stored
+}
+
+func merged(lists ...api.List) api.List {
+	all, seen := api.List{}, map[string]bool{}
+	for _, text := range slices.Concat(lists...) {
+		if !seen[text] {
+			all, seen[text] = append(all, text), true
+		}
+	}
+	return all
+}
+
+// carryFrom returns an earlier run's result, and makes its change this plan's.
+func (p *Plan) carryFrom(setup run.Setup, runID string) (api.Orchestration, error) {
+	var earlier api.OrchestrateResult
+	record, err := setup.Journal.Get(runID)
+	if err != nil {
+		return earlier.Result, refuse(priorExample, "prior.runId: %v", err)
+	}
+	stored, err := setup.Journal.Result(record.ID)
+	if err != nil {
+		return earlier.Result, err
+	}
+	if record.Status == journal.Running || record.Status == journal.Interrupted {
+		return earlier.Result, fault.New(fault.Argument, `run %s is %s, and has no handoff yet. First call tri_job with {"action":"wait","runId":"%[1]s"}, and follow its next`, record.ID, record.Status)
+	}
+	if json.Unmarshal(stored, &earlier) != nil || earlier.Result.Verdict == "" {
+		return earlier.Result, refuse(priorExample, "run %s (%s, %s) has no handoff; it must be a finished agent_orchestrate or agent_delegate", record.ID, record.Tool, record.Status)
+	}
+	saved, err := change.Load(setup.Journal, record.ID)
+	if err != nil || len(saved.Whole()) == 0 {
+		return earlier.Result, err
+	}
+	if setup.Workspace == nil || record.Workspace != setup.Workspace.Root {
+		return earlier.Result, refuse(priorExample+`,"workspace":"`+record.Workspace+`"`, "run %s changed files in another workspace", record.ID)
+	}
+	p.Carried, err = carried(setup, record.ID, saved)
+	return earlier.Result, err
+}
+
+// carried splits a change into what the workspace has by now, and what is still to be written.
+func carried(setup run.Setup, runID string, saved change.SavedChange) (change.SavedChange, error) {
+	pending, err := setup.Workspace.Pending(saved.Changes)
+	// A change that has been applied may be edited at will. Reverted whole, it is as good as undone.
+	if change.Applied(setup.Journal, runID) && len(pending) < len(saved.Changes) {
+		return change.SavedChange{Earlier: saved.Whole()}, nil
+	}
+	if err != nil {
+		return saved, fault.New(fault.KindOf(err), "the change of run %s no longer fits the workspace; call again without its runId and impl to start afresh: %w", runID, err)
+	}
+	paths := pending.Paths()
+	landed := slices.DeleteFunc(slices.Clone(saved.Changes), func(e workspace.Entry) bool { return slices.Contains(paths, e.Path) })
+	if len(pending) == 0 {
+		saved.Trial, saved.Objections = nil, nil
+	}
+	saved.Changes, saved.Earlier = pending, saved.Earlier.With(landed)
+	return saved, nil
+}
+
+// takeOver drops the leading stages that passed in a finished run, and goes on from what it left.
+func (p *Plan) takeOver(setup run.Setup, runID string) error {
+	earlier, err := p.carryFrom(setup, runID)
+	if err != nil {
+		return err
+	}
+	passed := slices.IndexFunc(earlier.Runs, func(r api.StageRun) bool { return r.Stage == earlier.Recovery.NextStage })
+	p.TakenOver = earlier.Runs[:max(passed, 0)]
+	p.Stages = slices.DeleteFunc(p.Stages, func(s Stage) bool { return p.tookOver(s.Role.Stage) })
+	p.Prior = earlier.Handoff
+	return reload(setup.Journal, &p.Prior)
+}
+
+// covers reports whether the call asked for a stage, be it run here or taken over.
+func (p Plan) covers(stage string) bool {
+	_, runs := p.stage(stage)
+	return runs || p.tookOver(stage)
+}
+
+func (p Plan) tookOver(stage string) bool {
+	return slices.ContainsFunc(p.TakenOver, func(r api.StageRun) bool { return r.Stage == stage })
+}

@@ -1,0 +1,178 @@
+package orchestrate
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"triad/engine/api"
+	"triad/engine/internal/models/team"
+	"triad/engine/internal/runs/render"
+	"triad/engine/internal/runs/run"
+	"triad/engine/internal/work/change"
+	"triad/roles"
+)
+
+const workExample = `"prior":{"rootPlan":"…"},"workTasks":[{"objective":"…","files":["src/a.go"]},{"objective":"…","files":["src/b.go"]}],"testCommands":["go test ./..."]`
+
+// assignStages gives each stage of the call its role and its items.
+func (p *Plan) assignStages(setup run.Setup, args *api.OrchestrateArgs) error {
+	names, err := stageNames(args, p.hasRootPlan())
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		role, _ := roles.ByStage(name)
+		items, err := p.items(setup, name, args)
+		if err != nil {
+			return err
+		}
+		p.Stages = append(p.Stages, Stage{team.Of(setup.Config, role), items})
+	}
+	p.warnOfUnused(args, names)
+	if p.Candidates > 1 && (!slices.Contains(names, implement) || !slices.Contains(names, test)) {
+		return refuse(`"plan":["implement","test"],"candidates":2,`+workExample, "candidates needs the implement and test stages, since the commands choose among them")
+	}
+	return nil
+}
+
+// warnOfUnused keeps a pass from being taken for one of work that the plan never did.
+func (p *Plan) warnOfUnused(args *api.OrchestrateArgs, names []string) {
+	given := map[string]int{
+		vision: len(args.VisionTargets), explore: len(args.ExploreTargets), research: len(args.ResearchQuestions), implement: len(args.WorkTasks),
+		test: len(args.TestCommands) + len(args.TestTasks), review: len(args.ReviewTasks), scribe: len(args.ScribeTasks) + len(args.ScribeFiles),
+	}
+	for _, role := range roles.All() {
+		if given[role.Stage] > 0 && !slices.Contains(names, role.Stage) {
+			p.Warnings = append(p.Warnings, "the arguments for the "+role.Stage+" stage were not used, as the plan is "+render.JSON(names))
+		}
+	}
+}
+
+func (p Plan) hasRootPlan() bool {
+	return !slices.Contains([]string{"", "null", "{}"}, strings.TrimSpace(p.rootPlanText()))
+}
+
+// rootPlanText is a string as it is, and an object as its JSON.
+func (p Plan) rootPlanText() string {
+	var text string
+	if json.Unmarshal(p.Prior.RootPlan, &text) == nil {
+		return text
+	}
+	return string(p.Prior.RootPlan)
+}
+
+func stageNames(args *api.OrchestrateArgs, hasRootPlan bool) ([]string, error) {
+	var names, order []string
+	for _, name := range args.Plan {
+		names = append(names, strings.ToLower(strings.TrimSpace(name)))
+	}
+	switch {
+	case len(names) > 0:
+	case hasRootPlan:
+		names = []string{implement, test, review}
+	default:
+		names = []string{explore}
+	}
+	sees := len(args.VisionInputs) > 0 || slices.ContainsFunc(args.Capabilities, func(c string) bool { return strings.EqualFold(c, vision) })
+	if sees && !slices.Contains(names, vision) {
+		names = slices.Insert(names, 0, vision)
+	}
+	for _, role := range roles.All() {
+		order = append(order, role.Stage)
+	}
+	mended := slices.DeleteFunc(slices.Clone(order), func(stage string) bool { return !slices.Contains(names, stage) })
+	if slices.Equal(names, mended) {
+		return names, nil
+	}
+	if len(mended) == 0 {
+		mended = []string{explore}
+	}
+	return nil, refuse(`"plan":`+render.JSON(mended), "plan %s; the stages are %s, each at most once and in that order", flaw(names, order), strings.Join(order, ", "))
+}
+
+func flaw(names, order []string) string {
+	for i, name := range names {
+		if !slices.Contains(order, name) {
+			return "has the unknown stage " + render.JSON(name[:min(len(name), 80)])
+		}
+		if slices.Contains(names[:i], name) {
+			return "has the stage " + name + " repeated"
+		}
+	}
+	return "has its stages out of order"
+}
+
+func (p *Plan) items(setup run.Setup, stage string, args *api.OrchestrateArgs) ([]Item, error) {
+	switch stage {
+	case implement:
+		return p.workItems(setup, args.WorkTasks)
+	case test:
+		return p.testItems(args)
+	case scribe:
+		files, err := change.Files(setup, "scribeFiles", args.ScribeFiles)
+		if err != nil {
+			return nil, refuse(`"plan":["scribe"],"scribeFiles":["docs/usage.md"]`, "%v", err)
+		}
+		return itemsOf(args.ScribeTasks, Item{Files: files}), nil
+	default:
+		texts := map[string][]string{vision: args.VisionTargets, explore: args.ExploreTargets, research: args.ResearchQuestions, review: args.ReviewTasks}
+		return itemsOf(texts[stage], Item{}), nil
+	}
+}
+
+// itemsOf makes one item of each text or, without any, one that stands for the whole task.
+func itemsOf(texts []string, each Item) []Item {
+	items := slices.Repeat([]Item{each}, max(len(texts), 1))
+	for i, text := range texts {
+		items[i].Text = text
+	}
+	return items
+}
+
+func (p *Plan) testItems(args *api.OrchestrateArgs) ([]Item, error) {
+	if p.Commands = args.TestCommands; len(p.Commands) > 0 {
+		return itemsOf(args.TestTasks, Item{Commands: p.Commands}), nil
+	}
+	if p.Commands = args.TestTasks; len(p.Commands) == 0 {
+		return nil, refuse(`"testCommands":["go test ./..."]`, "the test stage needs testCommands; give them, or leave test out of plan")
+	}
+	items := itemsOf(p.Commands, Item{})
+	for i, command := range p.Commands {
+		items[i].Commands = []string{command}
+	}
+	return items, nil
+}
+
+func (p *Plan) workItems(setup run.Setup, tasks []api.WorkTask) ([]Item, error) {
+	argument := "workTasks"
+	if len(tasks) == 0 {
+		if !p.hasRootPlan() {
+			return []Item{{}}, nil // the stage will ask for the root's decision, which may bring the files
+		}
+		var rootPlan api.WorkTask
+		_ = json.Unmarshal(p.Prior.RootPlan, &rootPlan) // a string has no files
+		tasks, argument = []api.WorkTask{{Files: rootPlan.Files}}, "prior.rootPlan.files"
+	}
+	var items []Item
+	owners := map[string]int{}
+	for i, task := range tasks {
+		files, err := change.Files(setup, argument, task.Files)
+		if err != nil {
+			return nil, refuse(workExample, "%v", err)
+		}
+		if len(files) == 0 {
+			return nil, refuse(workExample, "the implement stage needs the exact files that each worker may change, in workTasks or prior.rootPlan.files")
+		}
+		for _, file := range files {
+			// Letter case is ignored, as it is on some disks.
+			if owner := cmp.Or(owners[strings.ToLower(file)], i+1); owner != i+1 {
+				return nil, refuse(workExample, "workTasks %d and %d share the file %s; give each file to one worker", owner, i+1, file)
+			}
+			owners[strings.ToLower(file)] = i + 1
+		}
+		items = append(items, Item{Text: task.Objective, Files: files})
+	}
+	return items, nil
+}

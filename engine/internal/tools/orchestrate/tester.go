@@ -1,0 +1,73 @@
+package orchestrate
+
+import (
+	"context"
+	"fmt"
+
+	"triad/engine/api"
+	"triad/engine/internal/runs/run"
+	"triad/engine/internal/work/agent"
+	"triad/engine/internal/work/change"
+	"triad/handoff"
+)
+
+// testAlone tests the carried change or, where there is none, the workspace as it is.
+func (o *orchestration) testAlone(ctx context.Context, stage Stage) (handoff.Verdict, error) {
+	o.at = test
+	trial := o.before
+	if len(o.saved.Changes) > 0 {
+		var err error
+		if trial, err = change.Try(ctx, o.scope.At(test, "commands"), o.latest, o.saved.Changes, o.Commands); err != nil {
+			return handoff.Verdict{Outcome: handoff.Inconclusive}, err
+		}
+	}
+	o.tried(trial)
+	o.latest = []string{trial.Box}
+	return o.test(ctx, o.scope.At(test), stage, trial.Verdict())
+}
+
+// test reports what the exit codes say. The tester's model is asked only why a command failed, and
+// nothing that it says can change the verdict.
+func (o *orchestration) test(ctx context.Context, scope run.Scope, stage Stage, verdict handoff.Verdict) (handoff.Verdict, error) {
+	o.begin(stage)
+	reports := make([]api.StageReport, len(stage.Items))
+	agents, errs := run.Each(len(stage.Items), func(i int) (agent.Work, error) {
+		trial := o.saved.Trial.Only(stage.Items[i].Commands)
+		if reports[i] = exitReport(trial); reports[i].Status != statusFailed {
+			return agent.Work{}, nil
+		}
+		return agent.RunInBox(ctx, scope.At(i), o.label(stage, i), o.briefed(stage.Role, stage.Items[i], trial.Transcript()))
+	})
+	var diagnosed []string
+	for i, tester := range agents {
+		if o.count(stage, i, tester); tester.Box != "" {
+			diagnosed = append(diagnosed, tester.Box)
+			o.tallies[test][i].failures++
+		}
+		if tester.Report != nil && tester.Report.Status == statusPassed {
+			o.scope.Warn("the tester claimed a pass over a failing command, and was not believed")
+		} else if tester.Report != nil {
+			failed := reports[i].Summary
+			reports[i].Report = *tester.Report
+			reports[i].Status, reports[i].Summary = statusFailed, failed+". "+tester.Report.Summary
+			verdict.Issues = append(verdict.Issues, handoff.Issue{Severity: handoff.Blocker, Text: "The tester's diagnosis: " + agent.ReportText(*tester.Report)})
+		}
+	}
+	if len(diagnosed) > 0 {
+		o.latest = diagnosed
+	}
+	return verdict, run.First(append(errs, o.publish(stage, reports)))
+}
+
+func exitReport(trial *change.Trial) api.StageReport {
+	report := api.StageReport{Commands: trial.Transcript()}
+	switch verdict := trial.Verdict(); verdict.Outcome {
+	case handoff.Pass:
+		report.Status, report.Summary = statusPassed, "every command exited 0"
+	case handoff.Fail:
+		report.Status, report.Summary = statusFailed, fmt.Sprintf("%d of %d commands failed", len(verdict.Issues), len(trial.Results))
+	default:
+		report.Status, report.Summary = statusBlocked, verdict.Reason
+	}
+	return report
+}

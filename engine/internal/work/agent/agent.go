@@ -1,0 +1,140 @@
+// Package agent runs one model on one job: a loop of tool calls over a changeset or, for a model that
+// cannot call tools, one answer with whole files. Whatever depends on the files, the config or a
+// provider is journaled, so running a job again at the same place retraces it for nothing.
+package agent
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"triad/adapters"
+	"triad/engine/internal/fetch"
+	"triad/engine/internal/project/workspace"
+	"triad/engine/internal/runs/run"
+	"triad/handoff"
+)
+
+// The ways in which an agent stops. Only Completed is finished work.
+const (
+	Completed   = "completed"
+	MaxSteps    = "max_steps"
+	Repeating   = "repeating"
+	CutOff      = "cut_off"
+	Malformed   = "malformed"
+	ContextFull = "context_full"
+)
+
+// Job is what one agent is asked to do.
+type Job struct {
+	// FallbackID takes over in an outage, and may be empty.
+	ModelID, FallbackID string
+	System, Brief       string
+	Images              []adapters.Image
+	// Tools are any of read, glob, grep, edit, write, delete and fetch.
+	Tools []string
+	// Base is laid over the run's workspace, which may be nil only when no file tool is given.
+	Base workspace.Changeset
+	May  workspace.Writable
+	// Fetch is needed for the fetch tool.
+	Fetch *fetch.Client
+	// Statuses, the good one first, make the agent end with a report.
+	Statuses []string
+	// MustLook refuses a model without tools, since the brief alone is not enough for the job.
+	MustLook bool
+	// MaxSteps is the most model turns; zero takes the setting.
+	MaxSteps int
+	// Reviewer lets the agent spend finalReviewReserve.
+	Reviewer bool
+}
+
+// Result is how a job ended. Keys are redacted from all of it but Changes.
+type Result struct {
+	// ModelID is the model that answered last.
+	ModelID, StopReason, Output string
+	// Report is set when the job has Statuses and was Completed.
+	Report *handoff.Report
+	// Changes is the job's Base with the agent's own changes.
+	Changes workspace.Changeset
+	// Turns counts the model's answers.
+	Turns int
+	// PartlySeen says that the server cut the prompt down, so that a judgement in it is no pass.
+	PartlySeen bool
+	// Complaint is what to tell the next attempt when this one did not complete.
+	Complaint string
+}
+
+// agent is a job under way.
+type agent struct {
+	scope run.Scope
+	job   Job
+	opening
+	// view is nil without a workspace.
+	view    *workspace.View
+	outcome Result
+	// turn numbers the place of the latest request, answered or not.
+	turn int
+}
+
+// Run does a job at a place inside an open box. An error is an outage, a cap, a cancellation or a
+// refusal; the outcome beside it holds the changes so far.
+func Run(ctx context.Context, scope run.Scope, job Job) (Result, error) {
+	a := &agent{scope: scope, job: job, outcome: Result{ModelID: job.ModelID, Changes: job.Base}}
+	if scope.Workspace != nil {
+		a.view = scope.Workspace.View(job.Base, job.May)
+	}
+	err := a.work(ctx)
+	if a.view != nil {
+		a.outcome.Changes = a.view.Changeset()
+	}
+	return a.outcome, err
+}
+
+func (a *agent) work(ctx context.Context) error {
+	if err := a.open(); err != nil {
+		return err
+	}
+	err := a.converse(ctx, a.job.offered())
+	switch {
+	case !errors.Is(err, errNoTools):
+		return err
+	case a.job.edits():
+		return a.rewriteFiles(ctx)
+	default:
+		return a.converse(ctx, nil)
+	}
+}
+
+// stop ends the job unfinished. Each reason has a prompt of its name.
+func (a *agent) stop(reason string, detail any) {
+	a.outcome.StopReason, a.outcome.Complaint = reason, a.redact(say(reason, detail))
+}
+
+func (a *agent) complete(output string, report *handoff.Report) {
+	a.outcome.StopReason, a.outcome.Output, a.outcome.Report = Completed, output, report
+}
+
+func (a *agent) redact(text string) string { return a.scope.Keys.Redact(text) }
+
+// ownChanges lists the files that differ from the job's base.
+func (a *agent) ownChanges() []string {
+	if a.view == nil {
+		return nil
+	}
+	hashes := map[string]string{}
+	for _, entry := range a.job.Base {
+		hashes[entry.Path] = workspace.Changeset{entry}.Hash()
+	}
+	var paths []string
+	for _, entry := range a.view.Changeset() {
+		if hashes[entry.Path] != (workspace.Changeset{entry}).Hash() {
+			paths = append(paths, entry.Path)
+		}
+		delete(hashes, entry.Path)
+	}
+	for reverted := range hashes {
+		paths = append(paths, reverted)
+	}
+	slices.Sort(paths)
+	return paths
+}

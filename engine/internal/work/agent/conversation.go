@@ -1,0 +1,154 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"triad/adapters"
+	"triad/engine/internal/models/dispatch"
+	"triad/engine/internal/text/clip"
+	"triad/engine/internal/text/prompt"
+	"triad/handoff"
+)
+
+// conversation is the loop of turns. Its system prompt and tools never change and a message is never
+// altered once it was sent, since caches and signed reasoning are bound to all that came before.
+type conversation struct {
+	*agent
+	request adapters.Request
+	// size is the last request's, and sent the number of messages that it held.
+	size dispatch.Size
+	sent int
+
+	room, restarts int
+	// trail is what the agent has said and called, in short, over all its fresh starts.
+	trail            []string
+	repeats          repeats
+	repaired, nudged bool
+}
+
+// converse runs until the outcome has a reason to stop. Without tools, the model answers from the brief.
+func (a *agent) converse(ctx context.Context, tools []adapters.Tool) error {
+	c := &conversation{agent: a, room: a.room()}
+	hasTools := len(tools) > 0
+	c.request = adapters.Request{Tools: tools, Cache: hasTools && len(a.job.Tools) > 0}
+	c.request.System = prompt.Paragraphs(a.job.System, say("system", map[string]any{
+		"Job": a.job, "Tools": hasTools, "Edits": a.job.edits(), "MaxSteps": a.MaxSteps,
+	}))
+	if !hasTools && a.job.reports() {
+		c.request.JSON = &adapters.JSONFormat{Name: reportTool, Schema: reportSpec(a.job.Statuses).Schema}
+	}
+	c.begin("")
+	for a.outcome.StopReason == "" {
+		if err := c.step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// begin starts the history from the brief.
+func (c *conversation) begin(digest string) {
+	brief := prompt.Paragraphs(say("guide", c.opening), c.job.Brief, digest)
+	c.request.Messages = []adapters.Message{{Role: adapters.User, Text: brief, Images: c.job.Images}}
+	c.size, c.sent, c.repeats = dispatch.Size{}, 0, repeats{}
+}
+
+func (c *conversation) step(ctx context.Context) error {
+	switch {
+	case c.outcome.Turns >= c.MaxSteps:
+		c.stop(MaxSteps, c.MaxSteps)
+		return nil
+	case c.nearlyFull():
+		return c.restart()
+	case c.outcome.Turns == c.MaxSteps-1 && len(c.request.Tools) > 0:
+		c.notify(say("last_step", c.job))
+	}
+	answer, err := c.ask(ctx, c.request, c.size)
+	if errors.Is(err, errTooLong) {
+		return c.overflow()
+	}
+	if err != nil {
+		return err
+	}
+	c.size, c.sent = answer.Size, len(c.request.Messages)
+	if answer.PartlySeen && !c.outcome.PartlySeen {
+		if c.sent > 1 || c.restarts > 0 {
+			return c.overflow() // the model may have lost the brief, so its answer is not acted on
+		}
+		c.outcome.PartlySeen = true // the brief itself is too long, which no fresh start mends
+	}
+	return c.follow(ctx, answer)
+}
+
+// follow acts on an answer: it ends the job, or adds the answer and a reply to the history.
+func (c *conversation) follow(ctx context.Context, answer dispatch.Answer) error {
+	switch text := c.redact(strings.TrimSpace(answer.Message.Text)); {
+	case answer.Truncated:
+		c.stop(CutOff, nil)
+	case answer.Rejected != "":
+		c.replyToNothing(say("rejected", clip.Head(answer.Rejected, minRoom, "…")))
+		c.watchRepeats("rejected")
+	case len(answer.Message.ToolCalls) > 0:
+		return c.followCalls(ctx, answer.Message)
+	case text == "":
+		c.followSilence()
+	case !c.job.reports():
+		c.complete(text, nil)
+	default:
+		if advice := c.takeReport(handoff.ParseReport(text, c.job.Statuses)); advice != "" {
+			c.reply(answer.Message, adapters.Message{Text: advice})
+		}
+	}
+	return nil
+}
+
+// followSilence asks once for the missing answer. Changes speak for themselves, unless a report is due.
+func (c *conversation) followSilence() {
+	switch changed := c.ownChanges(); {
+	case !c.nudged && c.outcome.Turns < c.MaxSteps:
+		c.nudged = true
+		c.replyToNothing(say("empty", c.job))
+	case len(changed) > 0 && !c.job.reports():
+		c.complete(say("changed", changed), nil)
+	default:
+		c.stop(Malformed, "the answer was empty")
+	}
+}
+
+// takeReport ends the job, or returns the one request for a repair.
+func (c *conversation) takeReport(report handoff.Report, problem error) (advice string) {
+	switch {
+	case problem == nil:
+		c.complete(report.Summary, &report)
+	case c.repaired || c.outcome.Turns >= c.MaxSteps:
+		c.stop(Malformed, problem)
+	default:
+		c.repaired = true
+		return say("repair", map[string]any{"Problem": problem, "Job": c.job, "Tools": len(c.request.Tools) > 0})
+	}
+	return ""
+}
+
+func (c *conversation) reply(said, reply adapters.Message) {
+	reply.Role = adapters.User
+	c.request.Messages = append(c.request.Messages, said, reply)
+}
+
+// replyToNothing stands in for a turn that left no message: some servers refuse an empty one, and
+// others two of the user's in a row.
+func (c *conversation) replyToNothing(advice string) {
+	c.reply(adapters.Message{Role: adapters.Assistant, Text: say("nothing", nil)}, adapters.Message{Text: advice})
+}
+
+// notify adds a notice to the last message, which is not sent yet. After tool results it goes inside
+// the last one, since a user's text there would end the model's line of reasoning on some wires.
+func (c *conversation) notify(notice string) {
+	last := &c.request.Messages[len(c.request.Messages)-1]
+	text := &last.Text
+	if n := len(last.ToolResults); n > 0 {
+		text = &last.ToolResults[n-1].Text
+	}
+	*text += "\n\n" + notice
+}

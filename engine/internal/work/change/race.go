@@ -1,0 +1,103 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"triad/engine/internal/runs/run"
+	"triad/engine/internal/work/agent"
+	"triad/handoff"
+)
+
+var errOutrun = errors.New("another candidate passed first")
+
+// standing is how a race came out. It depends on timing, so the journal keeps it.
+type standing struct {
+	Winner int `json:"winner"`
+	// Outrun marks the candidates that had not finished.
+	Outrun []bool `json:"outrun"`
+}
+
+// race makes one attempt for each candidate, on separate changesets, and lets the commands choose.
+func (l Ladder) race(ctx context.Context, scope run.Scope, start rung) (Attempt, error) {
+	if l.Candidates <= 1 {
+		return l.attempt(ctx, scope, start, l.Role.Name)
+	}
+	candidate := func(ctx context.Context, i int) (Attempt, error) {
+		return l.attempt(ctx, scope.At("candidate", i), start, fmt.Sprintf("%s %c", l.Role.Name, 'A'+i))
+	}
+	var raced []Attempt
+	result, err := run.Once(scope.At("standing"), func() (result standing, err error) {
+		raced, result, err = l.compete(ctx, candidate)
+		return result, err
+	})
+	if err != nil {
+		return withRivals(raced, result.Winner), err
+	}
+	// The candidates that finished are read back from the journal, now as on a resume.
+	attempts, errs := run.Each(l.Candidates, func(i int) (Attempt, error) {
+		if !result.Outrun[i] {
+			return candidate(ctx, i)
+		}
+		outrun := Attempt{ModelID: start.modelID, Outrun: true}
+		for job := range l.Jobs {
+			outrun.Workers = append(outrun.Workers, agent.Work{Box: scope.At("candidate", i, "worker", job).Key})
+		}
+		return outrun, nil
+	})
+	return withRivals(attempts, result.Winner), run.First(errs)
+}
+
+func withRivals(attempts []Attempt, winner int) Attempt {
+	if len(attempts) == 0 {
+		return Attempt{}
+	}
+	attempt := attempts[winner]
+	attempt.Rivals = slices.Concat(attempts[:winner], attempts[winner+1:])
+	return attempt
+}
+
+// compete cancels the rest at the first full pass. Without one, the candidate nearest to it wins.
+func (l Ladder) compete(ctx context.Context, candidate func(context.Context, int) (Attempt, error)) ([]Attempt, standing, error) {
+	racing, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var first atomic.Int32 // the winner's index plus one
+	attempts, errs := run.Each(l.Candidates, func(i int) (Attempt, error) {
+		attempt, err := candidate(racing, i)
+		if err == nil && l.distance(attempt) == 0 && first.CompareAndSwap(0, int32(i+1)) {
+			stop(errOutrun)
+		}
+		return attempt, err
+	})
+	result := standing{Winner: int(first.Load()) - 1}
+	for _, err := range errs {
+		result.Outrun = append(result.Outrun, err != nil)
+	}
+	if result.Winner >= 0 {
+		return attempts, result, nil
+	}
+	result.Winner = 0
+	for i, attempt := range attempts {
+		if l.distance(attempt) < l.distance(attempts[result.Winner]) {
+			result.Winner = i
+		}
+	}
+	return attempts, result, run.First(errs)
+}
+
+// distance is zero for a full pass. Changing nothing is never one: it would win any race on a green suite.
+func (l Ladder) distance(attempt Attempt) int {
+	verdict := attempt.Trial.Verdict()
+	if verdict.Outcome != handoff.Pass && verdict.Outcome != handoff.Fail {
+		return math.MaxInt
+	}
+	distance := 2 * len(verdict.Issues)
+	if attempt.Changes.Hash() == l.Base.Hash() {
+		distance++
+	}
+	return distance
+}

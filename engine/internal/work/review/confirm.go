@@ -1,0 +1,111 @@
+package review
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"triad/engine/internal/runs/run"
+	"triad/engine/internal/text/prompt"
+	"triad/engine/internal/work/review/wording"
+	"triad/handoff"
+)
+
+// The statuses of a second opinion that settled a lone blocker.
+const (
+	confirmed = "confirmed"
+	refuted   = "refuted"
+)
+
+const unsettled = "one reviewer raised a blocking issue that no other could confirm or refute; judge it yourself, or review again"
+
+// confirm puts each lone blocker to the other members, one after another until one settles it.
+func (p *panel) confirm(ctx context.Context, quorum *run.Quorum) error {
+	type dispute struct{ segment, index int }
+	var disputes []dispute
+	for segment, findings := range p.findings {
+		for index, f := range findings {
+			if p.isLone(f) {
+				disputes = append(disputes, dispute{segment, index})
+			}
+		}
+	}
+	turns, errs := eachBounded(len(disputes), func(i int) ([]run.Turn, error) {
+		d := disputes[i]
+		return p.settle(ctx, quorum, p.scope.At("finding", d.segment, d.index), d.segment, p.findings[d.segment][d.index])
+	})
+	p.turns = append(p.turns, slices.Concat(turns...)...)
+	return run.Fatal(errs...)
+}
+
+func (p *panel) settle(ctx context.Context, quorum *run.Quorum, scope run.Scope, segment int, f *finding) (turns []run.Turn, _ error) {
+	claim := wording.Text("confirm", wording.Tagged("claim", IssuesBlock([]handoff.Issue{f.Issue})))
+	for step := 1; step < len(p.members); step++ {
+		member := (f.member + step) % len(p.members)
+		first := p.opinions[member][segment]
+		modelID := first.answer.ModelID
+		if !first.usable() || slices.Contains(f.blockers, modelID) {
+			continue
+		}
+		label := run.Label{Kind: p.Layer.Kind, Name: p.Layer.ID, Model: modelID, After: []string{p.turns[f.member].Key}}
+		turn, err := run.TakeTurn(scope.At(member), label, p.Round, func(box run.Scope, turn *run.Turn) error {
+			second := consult(ctx, quorum, box, p.call(modelID, p.segments[segment], prompt.Paragraphs(partNotice(segment, len(p.segments)), claim)))
+			turn.AddAnswer(second.answer)
+			turn.Status = f.weigh(second, modelID)
+			turn.Detail.Text, turn.Detail.Issues = second.answer.Message.Text, []handoff.Issue{f.Issue}
+			return second.err
+		})
+		if turns = append(turns, turn); run.Fatal(err) != nil || !p.isLone(f) {
+			return turns, run.Fatal(err)
+		}
+		if err != nil {
+			p.scope.Warn("reviewer %q gave no second opinion: %v", modelID, err)
+		}
+	}
+	p.scope.Warn("%s", unsettled)
+	return turns, nil
+}
+
+// weigh applies a second opinion to the finding, and returns the status of that turn.
+func (f *finding) weigh(second opinion, modelID string) string {
+	switch {
+	case !second.usable():
+		return string(handoff.Inconclusive)
+	case second.Outcome == handoff.Fail && callsForRework(second.Issues):
+		f.blockers = append(f.blockers, modelID)
+		if !slices.Contains(f.Models, modelID) {
+			f.Models = append(f.Models, modelID)
+		}
+		return confirmed
+	case second.answer.PartlySeen:
+		return string(handoff.Inconclusive) // the fault may lie in what it was not shown
+	}
+	f.Severity, f.RefutedBy = handoff.Minor, modelID
+	return refuted
+}
+
+// IssuesBlock lists issues for a model to read. It names no reviewer, and leaves out what was refuted.
+func IssuesBlock(issues []handoff.Issue) string {
+	var lines []string
+	for _, issue := range issues {
+		if issue.RefutedBy != "" {
+			continue
+		}
+		line := "- [" + string(issue.Severity)
+		if issue.Unverified {
+			line += ", unverified"
+		}
+		if issue.File != "" {
+			line += ", " + issue.File
+		}
+		if issue.Line > 0 {
+			line += fmt.Sprintf(", line %d", issue.Line)
+		}
+		if line += "] " + issue.Text; issue.Quote != "" {
+			line += "\n  > " + strings.ReplaceAll(issue.Quote, "\n", "\n  > ")
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
+}
