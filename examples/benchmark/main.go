@@ -3,94 +3,92 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"syscall"
 
 	"triad/engine"
 )
 
-type benchmark struct {
-	engine              *engine.Engine
-	role, folder        string
-	candidates, repeats int
-	progress            io.Writer
+type options struct {
+	role, file, strategy, save, table string
+	candidates, repeats, count        int
+	keep                              bool
 }
 
 func main() {
-	if err := run(); err != nil {
+	var o options
+	flag.StringVar(&o.role, "role", "worker", "the role whose models are measured")
+	flag.StringVar(&o.file, "file", "", "a JSON Lines file of tasks, in place of the built-in ones")
+	flag.StringVar(&o.strategy, "strategy", "all", "one, ladder, candidates, candidates-ladder or all")
+	flag.StringVar(&o.save, "save", "", "save each trial in this folder, and skip those that it holds")
+	flag.StringVar(&o.table, "table", "", "only print the table of the trials saved in this folder")
+	flag.IntVar(&o.candidates, "candidates", 4, "workers side by side, from 2 to 8")
+	flag.IntVar(&o.repeats, "repeat", 1, "how often each task is run")
+	flag.IntVar(&o.count, "tasks", 0, "run only the first this many tasks (default all)")
+	flag.BoolVar(&o.keep, "keep", false, "keep the workspaces, and say where they are")
+	flag.Parse()
+	if err := o.run(); err != nil {
 		fmt.Fprintln(os.Stderr, "benchmark:", err)
 		os.Exit(1)
 	}
 }
 
-func run() error {
-	tasks, err := loadTasks()
+func (o options) run() error {
+	if o.candidates < 2 || o.candidates > 8 || o.repeats < 1 || flag.NArg() > 0 {
+		return errors.New("give only flags: -candidates from 2 to 8, and -repeat of 1 or more")
+	}
+	if o.table != "" {
+		return printSaved(os.Stdout, o.table)
+	}
+	tasks, err := o.tasks()
 	if err != nil {
 		return err
 	}
-	b := benchmark{progress: os.Stderr}
-	flag.StringVar(&b.role, "role", "worker", "the role whose models are measured")
-	flag.IntVar(&b.candidates, "candidates", 4, "workers side by side, from 2 to 8")
-	flag.IntVar(&b.repeats, "repeat", 1, "how often each task is run")
-	count := flag.Int("tasks", len(tasks), "run only this many tasks, easiest first")
-	keep := flag.Bool("keep", false, "keep the workspaces, and say where they are")
-	flag.Parse()
-	if b.candidates < 2 || b.candidates > 8 || b.repeats < 1 || *count < 1 || *count > len(tasks) || flag.NArg() > 0 {
-		return fmt.Errorf("give only flags: -candidates from 2 to 8, -tasks from 1 to %d, and -repeat of 1 or more", len(tasks))
+	b := benchmark{role: o.role, saveIn: o.save, candidates: o.candidates, repeats: o.repeats, progress: os.Stderr}
+	if b.strategies, err = chooseStrategies(o.strategy); err != nil {
+		return err
 	}
 	if b.engine, err = engine.New(engine.Options{}); err != nil {
 		return err
 	}
 	defer b.engine.Close()
-	if b.folder, err = os.MkdirTemp("", "triad-benchmark-"); err != nil {
+	if b.workspaces, err = os.MkdirTemp("", "triad-benchmark-"); err != nil {
 		return err
 	}
-	if *keep {
-		fmt.Fprintln(b.progress, "The workspaces are in", b.folder)
+	if o.keep {
+		fmt.Fprintln(b.progress, "The workspaces are in", b.workspaces)
 	} else {
-		defer os.RemoveAll(b.folder)
+		defer os.RemoveAll(b.workspaces)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	return b.report(ctx, tasks[:*count], os.Stdout)
+	return b.report(ctx, tasks, os.Stdout)
 }
 
-// report prints the table even after an error, for the tasks that were finished and paid for.
-func (b benchmark) report(ctx context.Context, tasks []task, out io.Writer) error {
-	several := fmt.Sprintf("%d candidates", b.candidates)
-	rows := []row{{strategy: "One attempt"}, {strategy: "The ladder"}, {strategy: several}, {strategy: several + " on each rung of the ladder"}}
-	for i := range b.repeats * len(tasks) {
-		task := tasks[i%len(tasks)]
-		outcomes, err := b.measure(ctx, task, i/len(tasks)+1)
-		if err != nil {
-			if i > 0 {
-				printTable(out, rows)
-			}
-			return fmt.Errorf("%s: %w", task.name(), err)
-		}
-		fmt.Fprintf(b.progress, "%s: %s | %s | %s | %s\n", task.name(), outcomes[0], outcomes[1], outcomes[2], outcomes[3])
-		for strategy, outcome := range outcomes {
-			rows[strategy].add(outcome)
-		}
+func (o options) tasks() ([]task, error) {
+	tasks, err := loadTasks(o.file)
+	if err != nil || o.count == 0 {
+		return tasks, err
 	}
-	printTable(out, rows)
+	if o.count < 0 || o.count > len(tasks) {
+		return nil, fmt.Errorf("give -tasks from 1 to %d", len(tasks))
+	}
+	return tasks[:o.count], nil
+}
+
+func printSaved(out io.Writer, folder string) error {
+	trials, err := readTrials(folder)
+	if err != nil {
+		return err
+	}
+	if len(trials) == 0 {
+		return fmt.Errorf("no trial is saved in %s yet", folder)
+	}
+	printTable(out, trials)
 	return nil
-}
-
-// measure returns a task's outcomes in the order of the table's rows.
-func (b benchmark) measure(ctx context.Context, task task, round int) (outcomes []outcome, _ error) {
-	for _, candidates := range []int{1, b.candidates} {
-		workspace := filepath.Join(b.folder, fmt.Sprintf("%s-round%d-candidates%d", task.name(), round, candidates))
-		first, ladder, err := trial{task, b.engine, workspace, candidates}.run(ctx, b.role)
-		if err != nil {
-			return nil, err
-		}
-		outcomes = append(outcomes, first, ladder)
-	}
-	return outcomes, nil
 }

@@ -1,36 +1,40 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"strconv"
+	"strings"
 
 	"github.com/shopspring/decimal"
 )
 
-// row sums one strategy's outcomes.
+// row sums one strategy's trials.
 type row struct {
-	strategy             string
+	candidates           int
 	trials, right, wrong int
 	tokens               int64
 	cost                 decimal.Decimal
 	currency             string
 	unknownCalls         int
+	requests             int
+	seconds              float64
 }
 
-func (r *row) add(o outcome) {
+func (r *row) add(t trial) {
 	r.trials++
-	if o.right {
+	if t.Right {
 		r.right++
-	} else if o.accepted {
+	} else if t.Accepted {
 		r.wrong++
 	}
-	for _, box := range o.boxes {
-		r.tokens += box.Usage.Prompt() + box.Usage.Output
-		r.unknownCalls += box.Cost.UnknownCalls
-		if box.Cost.Amount != nil {
-			r.cost, r.currency = r.cost.Add(decimal.RequireFromString(box.Cost.Amount.String())), box.Cost.Currency
-		}
-	}
+	r.candidates = t.Candidates
+	r.tokens += t.Tokens
+	r.cost, r.currency = r.cost.Add(t.Cost), cmp.Or(t.Currency, r.currency)
+	r.unknownCalls += t.UnknownCalls
+	r.requests += t.Requests
+	r.seconds += t.Seconds
 }
 
 func (r *row) share(count int) string {
@@ -49,21 +53,23 @@ func (r *row) perRight() (tokens, cost string) {
 	return tokens, fmt.Sprintf("%s %s", r.cost.DivRound(decimal.NewFromInt(int64(r.right)), 6), r.currency)
 }
 
-func printTable(w io.Writer, rows []row) {
-	fmt.Fprintln(w, "| Strategy | Truly right | Accepted but wrong | Tokens | Tokens per right result | Cost per right result |")
-	fmt.Fprintln(w, "|---|---|---|---|---|---|")
-	for _, r := range rows {
+// printTable prints a row for each strategy that has trials.
+func printTable(w io.Writer, trials []trial) {
+	fmt.Fprintln(w, "| Strategy | Truly right | Accepted but wrong | Tokens | Tokens per right result | Cost per right result | Requests | Seconds per trial |")
+	fmt.Fprintln(w, "|---|---|---|---|---|---|---|---|")
+	for _, s := range strategies {
+		var r row
+		for _, t := range trials {
+			if t.Strategy == s.name {
+				r.add(t)
+			}
+		}
+		if r.trials == 0 {
+			continue
+		}
+		title := strings.Replace(s.title, "N", strconv.Itoa(r.candidates), 1)
 		tokens, cost := r.perRight()
-		fmt.Fprintf(w, "| %s | %s | %s | %d | %s | %s |\n", r.strategy, r.share(r.right), r.share(r.wrong), r.tokens, tokens, cost)
+		fmt.Fprintf(w, "| %s | %s | %s | %d | %s | %s | %d | %.0f |\n",
+			title, r.share(r.right), r.share(r.wrong), r.tokens, tokens, cost, r.requests, r.seconds/float64(r.trials))
 	}
-}
-
-func (o outcome) String() string {
-	switch {
-	case o.right:
-		return "right"
-	case o.accepted:
-		return "accepted but wrong"
-	}
-	return "not accepted"
 }

@@ -2,15 +2,21 @@
 # Source this file to run an Ollama of your own, apart from any that the machine already runs.
 #
 #   start_ollama DIR    serves on a free loopback port and exports OLLAMA_HOST; DIR takes its log and files
-#   get_model NAME      makes a model available under NAME; "tiny" is SmolLM2-135M-Instruct
+#   get_model NAME      makes a model available under NAME; "tiny" and "small" are the two sizes of SmolLM2 below
 #   stop_ollama         ends the server; call it from an EXIT trap
+#   stop_jobs           ends the server and whatever else the script has in the background
 #
-# Models stay in OLLAMA_MODELS if that is set, else in DIR. The tiny one's download stays in TINY_MODEL_DIR.
+# Models stay in OLLAMA_MODELS if that is set, else in DIR. What is costly to make of the tiny and the small one
+# stays in TINY_MODEL_DIR and SMALL_MODEL_DIR. Both run on MODEL_THREADS threads.
 
 : "${TINY_MODEL_DIR:=${XDG_CACHE_HOME:-$HOME/.cache}/triad/tiny-model}"
+: "${SMALL_MODEL_DIR:=${XDG_CACHE_HOME:-$HOME/.cache}/triad/small-model}"
+# Threads spin while they wait for each other, so on a busy machine several are far slower than one.
+: "${MODEL_THREADS:=1}"
 : "${OLLAMA_CONTEXT_LENGTH:=8192}"
 ollama_pid=
 ollama_dir=
+ollama_templates=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 
 need_program() {
   command -v "$1" >/dev/null && return
@@ -46,24 +52,65 @@ stop_ollama() {
   ollama_pid=
 }
 
-download_tiny_model() {
-  [[ -d $TINY_MODEL_DIR/weights ]] && return
+stop_jobs() {
+  local pid
+  for pid in $(jobs -pr); do
+    kill "$pid" 2>/dev/null || true
+  done
+  wait
+}
+
+# describe_model sets the caller's repository, folder, quantization and template, or fails for a model of Ollama's library.
+describe_model() {
+  case $1 in
+  tiny) repository=HuggingFaceTB/SmolLM2-135M-Instruct folder=$TINY_MODEL_DIR quantization='' template='' ;;
+  small) repository=HuggingFaceTB/SmolLM2-1.7B-Instruct folder=$SMALL_MODEL_DIR quantization=q4_K_M template=tools.tmpl ;;
+  *) return 1 ;;
+  esac
+}
+
+download_model() {
+  local repository folder quantization template
+  describe_model "$1" || return
+  [[ -d $folder/weights || -f $folder/$quantization.gguf ]] && return
   need_program hf "Install it with: pip install huggingface_hub" || return
-  hf download HuggingFaceTB/SmolLM2-135M-Instruct --quiet --local-dir "$TINY_MODEL_DIR/partial" \
+  hf download "$repository" --quiet --local-dir "$folder/partial" \
     config.json generation_config.json model.safetensors special_tokens_map.json \
     tokenizer.json tokenizer_config.json >/dev/null || return
-  mv "$TINY_MODEL_DIR/partial" "$TINY_MODEL_DIR/weights"
+  mv "$folder/partial" "$folder/weights"
+}
+
+# create_model NAME [FLAGS] reads a Modelfile from its input, and shows Ollama's output only on failure.
+create_model() {
+  cat >"$ollama_dir/Modelfile"
+  ollama create "$@" -f "$ollama_dir/Modelfile" >"$ollama_dir/create.log" 2>&1 && return
+  tail "$ollama_dir/create.log" >&2
+  return 1
+}
+
+# quantize_model FOLDER QUANTIZATION takes minutes, so its result is kept in place of the download.
+quantize_model() {
+  [[ -f $1/$2.gguf ]] && return
+  echo "Quantizing the model, which takes several minutes the first time" >&2
+  create_model quantized -q "$2" <<<"FROM \"$1/weights\"" || return
+  cp "$(ollama show quantized --modelfile | sed -n 's/^FROM //p')" "$1/partial.gguf" || return
+  mv "$1/partial.gguf" "$1/$2.gguf" && rm -r "$1/weights"
 }
 
 get_model() {
-  if [[ $1 != tiny ]]; then
+  local repository folder quantization template weights=weights
+  if ! describe_model "$1"; then
     ollama show "$1" >/dev/null 2>&1 || ollama pull "$1"
     return
   fi
-  download_tiny_model || return
-  # Threads spin while they wait for each other, so on a busy machine several are far slower than one.
-  printf 'FROM "%s"\nPARAMETER num_thread 1\n' "$(cd "$TINY_MODEL_DIR/weights" && pwd)" >"$ollama_dir/Modelfile"
-  ollama create tiny -f "$ollama_dir/Modelfile" >"$ollama_dir/create.log" 2>&1 && return
-  tail "$ollama_dir/create.log" >&2
-  return 1
+  download_model "$1" || return
+  folder=$(cd "$folder" && pwd)
+  if [[ $quantization ]]; then
+    quantize_model "$folder" "$quantization" || return
+    weights=$quantization.gguf
+  fi
+  {
+    printf 'FROM "%s"\nPARAMETER num_thread %s\n' "$folder/$weights" "$MODEL_THREADS"
+    [[ ! $template ]] || printf 'PARAMETER stop <|im_end|>\nTEMPLATE """%s\n"""\n' "$(<"$ollama_templates/$template")"
+  } | create_model "$1"
 }

@@ -1,34 +1,28 @@
 #!/usr/bin/env bash
 # Runs a task through plan, draft and review on a local model, with no key.
-# Usage: run.sh [--tiny | --model NAME] [TASK]
+# Usage: run.sh [--tiny | --small | --model NAME] [TASK]
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 source "$here/ollama.sh"
 
 usage() {
-  echo "usage: $0 [--tiny | --model NAME] [TASK]" >&2
+  echo "usage: $0 [--tiny | --small | --model NAME] [TASK]" >&2
   exit 2
 }
 
 model=qwen2.5-coder:7b max_tokens=2048
 case ${1-} in
 --tiny) model=tiny max_tokens=128 && shift ;;
+--small) model=small max_tokens=300 && shift ;;
 --model) [[ ${2-} =~ ^[[:alnum:]][[:alnum:]._:/-]*$ ]] || usage && model=$2 && shift 2 ;;
 esac
 [[ ${1-} != -* ]] || usage
 task=${*:-Write a Python function is_even(n) that returns True if n is even.}
 
 scratch=$(mktemp -d)
-clean_up() {
-  for pid in $(jobs -pr); do
-    kill "$pid" 2>/dev/null || true
-  done
-  wait
-  rm -rf "$scratch"
-}
-trap clean_up EXIT
+trap 'stop_jobs; rm -rf "$scratch"' EXIT
 
-if [[ $model == tiny ]]; then
+if [[ $model == tiny || $model == small ]]; then
   unset OLLAMA_MODELS
 else
   # A download of gigabytes is kept, where the machine's own Ollama finds it too.
