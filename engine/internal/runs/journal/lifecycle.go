@@ -14,6 +14,8 @@ type NewRun struct {
 	Tool, Title, OperationID, InputHash, Workspace string
 	Snapshot                                       []byte
 	Budget                                         *decimal.Decimal
+	// Priors are the runs that this one builds on, which Prune keeps for its sake.
+	Priors []string
 }
 
 // Start records a run and makes the caller its owner. If its OperationID is taken, it returns that run
@@ -56,6 +58,9 @@ func (s *Store) insertRun(tx *statements, n NewRun, lock string) (Run, error) {
 		return Run{}, err
 	}
 	if err := putBlob(tx, id, snapshotBlob, n.Snapshot); err != nil {
+		return Run{}, err
+	}
+	if err := putPriors(tx, id, n.Priors); err != nil {
 		return Run{}, err
 	}
 	return storedRun(tx, id)

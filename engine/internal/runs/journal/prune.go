@@ -25,11 +25,12 @@ const (
 )
 
 // Prune drops the input, steps, nodes, result and folder of done runs that have nothing to undo and last
-// changed at least olderThan ago. Their records and the ledger stay.
+// changed at least olderThan ago, unless a run that stays builds on them. Their records and the ledger stay.
 func (s *Store) Prune(olderThan time.Duration) (Pruned, error) {
 	var total Pruned
 	cutoff := s.now().Add(-olderThan).UnixMilli()
-	ids, err := collect(s.read, func(id *string) []any { return []any{id} }, `SELECT id FROM runs WHERE `+prunable, cutoff)
+	// The newest go first, since a run is only free to go once those that build on it have gone.
+	ids, err := collect(s.read, func(id *string) []any { return []any{id} }, `SELECT id FROM runs WHERE `+prunable+` ORDER BY id DESC`, cutoff)
 	if err != nil {
 		return total, s.explain(err)
 	}
@@ -52,7 +53,8 @@ func (s *Store) Prune(olderThan time.Duration) (Pruned, error) {
 func pruneRuns(tx *statements, ids []string, cutoff int64) (pruned Pruned, err error) {
 	for _, id := range ids {
 		// The run's change may have been applied since it was picked.
-		found, err := tx.row(`UPDATE runs SET pruned = 1 WHERE `+prunable+` AND id = ? RETURNING id`, cutoff, id).into(&id)
+		found, err := tx.row(`UPDATE runs SET pruned = 1 WHERE `+prunable+` AND id = ?
+			AND NOT EXISTS (SELECT 1 FROM priors WHERE prior_id = runs.id) RETURNING id`, cutoff, id).into(&id)
 		if err != nil {
 			return pruned, err
 		}
@@ -60,6 +62,9 @@ func pruneRuns(tx *statements, ids []string, cutoff int64) (pruned Pruned, err e
 			continue
 		}
 		pruned.Runs++
+		if err := tx.exec(`DELETE FROM priors WHERE run_id = ?`, id); err != nil {
+			return pruned, err
+		}
 		for _, part := range [][2]string{{"blobs", "value"}, {"steps", "value"}, {"nodes", "detail"}} {
 			var size int64
 			if _, err := tx.row(`SELECT coalesce(sum(length(`+part[1]+`)), 0) FROM `+part[0]+` WHERE run_id = ?`, id).into(&size); err != nil {

@@ -15,7 +15,6 @@ import (
 	"triad/engine/api"
 	"triad/engine/internal/fault"
 	"triad/engine/internal/models/dispatch"
-	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/journal"
 	"triad/engine/internal/runs/run"
 )
@@ -35,10 +34,8 @@ func (r *Runner) Call(ctx context.Context, name string, data []byte, wait Wait) 
 	}
 	common := *arguments.Common()
 	wanted := journal.NewRun{Tool: name, OperationID: common.OperationID, Budget: budgetOf(common.Budget)}
-	if tool.usesFiles(arguments) {
-		if wanted.Workspace, err = workspace.Resolve(cmp.Or(common.Workspace, inheritedWorkspace(store, arguments), r.flaggedWorkspace()), r.Workspace); err != nil {
-			return nil, err
-		}
+	if wanted.Workspace, err = r.workspaceFor(store, tool, arguments); err != nil {
+		return nil, err
 	}
 	wanted.InputHash = inputHash(name, arguments, wanted.Workspace)
 	earlier, found, err := findEarlier(store, cmp.Or(resumeFrom(arguments), common.OperationID), wanted.InputHash)
@@ -83,16 +80,6 @@ func resumeFrom(arguments Args) string {
 		return orchestration.ResumeFrom
 	}
 	return ""
-}
-
-// inheritedWorkspace lets a call that builds on an earlier run go on in that run's workspace.
-func inheritedWorkspace(store *journal.Store, arguments Args) string {
-	orchestration, ok := arguments.(*api.OrchestrateArgs)
-	if !ok || orchestration.Prior == nil {
-		return ""
-	}
-	earlier, _ := store.Get(orchestration.Prior.RunID) // a bad id is refused with the rest of `prior`
-	return earlier.Workspace
 }
 
 // inputHash leaves out what may differ between a call and its repetition or resumption. Stored runs
@@ -197,6 +184,7 @@ func (r *Runner) plan(ctx context.Context, setup run.Setup, arguments Args, want
 	}
 	snapshot, err := encodePlan(plan)
 	wanted.Snapshot = []byte(r.Keys.Redact(string(snapshot)))
+	wanted.Priors = priorsOf(arguments, plan)
 	wanted.Title = title(r.Keys.Redact(plan.Title()))
 	return cmp.Or(err, ctx.Err())
 }
