@@ -45,34 +45,11 @@ func issueOf(item json.RawMessage) Issue {
 	line, _ := strconv.Atoi(fields.text("line"))
 	return Issue{
 		Text:     cmp.Or(fields.text("text", "description", "message", "issue", "problem"), string(item)),
-		Severity: severityOf(fields.text("severity")),
-		File:     clipped(fields.text("file")),
+		Severity: severityOf(fields.text("severity", "priority", "level")),
+		File:     clipped(fields.text("file", "path")),
 		Line:     max(line, 0),
 		Quote:    clipped(fields.text("quote")),
 	}
-}
-
-// labelled takes the severity from a text such as "[blocker] it crashes", the form in which models
-// are shown issues themselves.
-func labelled(text string) Issue {
-	label, rest, closed := strings.Cut(text, "]")
-	if word, opened := strings.CutPrefix(label, "["); opened && closed && severityOf(word) != "" {
-		return Issue{Text: strings.TrimSpace(rest), Severity: severityOf(word)}
-	}
-	return Issue{Text: text}
-}
-
-// severityOf also knows the usual synonyms, so that a "critical" under a pass does not become minor.
-func severityOf(word string) Severity {
-	switch strings.ToLower(word) {
-	case "blocker", "blocking", "critical", "fatal", "致命", "阻塞":
-		return Blocker
-	case "major", "high", "severe", "error", "严重":
-		return Major
-	case "minor", "low", "nit", "info", "suggestion", "轻微", "建议":
-		return Minor
-	}
-	return ""
 }
 
 // gravest drops repeats and, from a list that is still too long, the least severe.

@@ -3,7 +3,6 @@ package handoff
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,11 +12,6 @@ import (
 
 // maxVerdicts bounds the work of comparing a reply's verdicts with the prompt.
 const maxVerdicts = 16
-
-// statesFailure finds a failing verdict in JSON that is too broken to parse, or worded too loosely to count.
-var statesFailure = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\bpass["']?\s*:\s*["']?false|"pass"\s*:\s*"?(no\b|fail|0|否|不)`)
-})
 
 // ReadVerdict finds the verdict in a checker's reply. shown is what the checker was given to read:
 // a pass from there, amid other words, is a quotation and not the checker's own. A reply with no
@@ -31,7 +25,7 @@ func ReadVerdict(reply string, shown ...string) Verdict {
 	first, last := edgeWords(prose)
 	saysFail := first == Fail || last == Fail
 	saysPass := first == Pass || last == Pass
-	dissent := saysFail || statesFailure().MatchString(prose) || slices.ContainsFunc(objects, dissents)
+	dissent := saysFail || statesRejection(prose) || slices.ContainsFunc(objects, dissents)
 	switch {
 	case len(passes)+len(fails)+echoed > maxVerdicts:
 		return unusable("the reply holds too many verdicts")
@@ -95,12 +89,12 @@ func statedVerdicts(objects []json.RawMessage, shown []string) (passes, fails []
 }
 
 func verdictOf(stated Outcome, fields fields) Verdict {
-	verdict := Verdict{Outcome: stated, Score: scoreOf(fields.text("score"))}
-	for _, issues := range fields["issues"] {
+	verdict := Verdict{Outcome: stated, Score: scoreOf(fields.text("score")), Summary: clipped(fields.text("summary", "reason"))}
+	for _, issues := range slices.Concat(fields["issues"], fields["findings"], fields["problems"]) {
 		verdict.Issues = append(verdict.Issues, issuesOf(issues, stated)...)
 	}
-	if summary := fields.text("summary", "reason"); stated == Fail && len(verdict.Issues) == 0 && summary != "" {
-		verdict.Issues = []Issue{{Text: clipped(summary), Severity: Major}}
+	if stated == Fail && len(verdict.Issues) == 0 && verdict.Summary != "" {
+		verdict.Issues = []Issue{{Text: verdict.Summary, Severity: Major}}
 	}
 	return verdict
 }
@@ -110,7 +104,7 @@ func joined(verdicts []Verdict) Verdict {
 	whole := Verdict{Outcome: verdicts[0].Outcome}
 	var issues []Issue
 	for _, verdict := range verdicts {
-		whole.Score = cmp.Or(verdict.Score, whole.Score)
+		whole.Score, whole.Summary = cmp.Or(verdict.Score, whole.Score), cmp.Or(verdict.Summary, whole.Summary)
 		issues = append(issues, verdict.Issues...)
 	}
 	whole.Issues = gravest(issues)

@@ -69,6 +69,8 @@ type Verdict struct {
 	Issues []Issue  `json:"issues,omitempty"`
 	// Reason says why an inconclusive check showed nothing.
 	Reason string `json:"reason,omitempty"`
+	// Summary is the checker's own sentence on the work. Results show it in a field of their own.
+	Summary string `json:"-"`
 }
 
 // Blocking returns the issues that stand in the way of a pass.

@@ -115,7 +115,7 @@ func (c *change) describe() (File, skip) {
 	if c.skip != "" {
 		return File{}, c.skip
 	}
-	f := File{Path: c.path, OldPath: c.oldPath, Status: "modified", Hunks: linediff.Hunks(bareLines(c.oldText), bareLines(c.newText), contextLines)}
+	f := File{Path: c.path, OldPath: c.oldPath, Status: "modified", Hunks: Hunks(c.oldText, c.newText)}
 	switch {
 	case c.oldPath != "":
 		f.Status = "renamed"
@@ -130,6 +130,11 @@ func (c *change) describe() (File, skip) {
 		return File{}, skipEndings
 	}
 	return f, ""
+}
+
+// Hunks compares two texts as a reviewer is shown them, without their line endings.
+func Hunks(oldText, newText string) []Hunk {
+	return linediff.Hunks(bareLines(oldText), bareLines(newText), contextLines)
 }
 
 func bareLines(text string) []string {

@@ -8,7 +8,6 @@ import (
 
 	"triad/adapters"
 	"triad/engine/api"
-	"triad/engine/internal/models/team"
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/work/agent"
@@ -28,9 +27,6 @@ const (
 // consult runs a stage whose agents only look and report, side by side.
 func (o *orchestration) consult(ctx context.Context, scope run.Scope, stage Stage) (verdict handoff.Verdict, err error) {
 	o.begin(stage)
-	if stage.Role.Stage == review {
-		o.warnOfOneFamily(stage.Role.ModelID)
-	}
 	var images []adapters.Image
 	if stage.Role.Stage == vision {
 		if images, err = o.VisionInputs.images(ctx, scope, o.fetcher(scope.Setup)); err != nil {
@@ -43,20 +39,6 @@ func (o *orchestration) consult(ctx context.Context, scope run.Scope, stage Stag
 		return agent.RunInBox(ctx, scope.At(i), o.label(stage, i), job)
 	})
 	return o.conclude(stage, agents, run.First(errs))
-}
-
-// warnOfOneFamily looks at the model that made the change, which after an escalation is often the reviewer's own.
-func (o *orchestration) warnOfOneFamily(reviewerID string) {
-	if len(o.handoff.Impl) == 0 {
-		return
-	}
-	worker, _ := team.Named(o.scope.Config, "worker")
-	// An unknown model is reported by the call to it.
-	judge, _ := o.scope.Config.Target(reviewerID)
-	author, _ := o.scope.Config.Target(cmp.Or(o.authorID, worker.ModelID))
-	if judge.Family == author.Family {
-		o.scope.Warn("the reviewer and the worker are of the same model family (%s), and share its blind spots; give the reviewer another vendor's model", judge.Family)
-	}
 }
 
 // scribe runs its items one after another where they share files, and side by side where they only report.
@@ -104,13 +86,7 @@ func (o *orchestration) conclude(stage Stage, agents []agent.Work, err error) (h
 		// The items that finished are paid for, so the stopped result shows them.
 		return handoff.Verdict{Outcome: handoff.Inconclusive}, cmp.Or(err, o.publish(stage, reports))
 	}
-	verdict := verdictOf(stage.Role.Stage, reports)
-	if stage.Role.Stage == review && verdict.Outcome != handoff.Inconclusive {
-		if o.recordVerdict(review, verdict); verdict.Outcome == handoff.Pass {
-			o.saved.Reviewed = o.saved.Changes.Hash()
-		}
-	}
-	return verdict, o.publish(stage, reports)
+	return verdictOf(stage.Role.Stage, reports), o.publish(stage, reports)
 }
 
 // reportOf is an agent's report with the files that it really changed. An agent that did not finish

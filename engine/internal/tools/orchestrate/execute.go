@@ -83,6 +83,8 @@ func (o *orchestration) work(ctx context.Context) (verdict handoff.Verdict, err 
 			continue // they judged each of its attempts
 		case name == test:
 			verdict, err = o.testAlone(ctx, stage)
+		case name == review:
+			verdict, err = o.reviewStage(ctx, o.scope.At(review), stage, "")
 		case name == scribe:
 			verdict, err = o.scribe(ctx, stage)
 		default:

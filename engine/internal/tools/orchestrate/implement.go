@@ -92,7 +92,7 @@ func (o *orchestration) judge(ctx context.Context, scope run.Scope, workers Stag
 		verdict, err = o.test(ctx, scope.At(test), stage, commands)
 	}
 	if stage, reviews := o.stage(review); reviews && err == nil && verdict.Outcome == handoff.Pass {
-		verdict, err = o.consult(ctx, scope.At(review), stage)
+		verdict, err = o.reviewStage(ctx, scope.At(review), stage, "")
 	}
 	return verdict, err
 }

@@ -22,10 +22,15 @@ const (
 	maxSegments       = 2000
 )
 
-// Check is a review or judge layer's turn at one piece of work.
+// Check is one review: a subject, a brief, models and, optionally, files to look at.
 type Check struct {
+	// Layer gives the models, their prompts and params, and the kind and name of their boxes.
 	Layer config.Layer
 	Task  string
+	// Brief is shown as it is before each segment of the work.
+	Brief string
+	// Look is nil for reviewers that have no tools.
+	Look *Look
 	// Plan and IssuesBlock serve the layer's own template.
 	Plan, IssuesBlock string
 	// Context holds the files that came with the task.
@@ -41,7 +46,9 @@ type Check struct {
 type Result struct {
 	handoff.Verdict
 	// Rework says that it failed over something worth another attempt.
-	Rework   bool
+	Rework bool
+	// Rejects says that a reviewer spoke against the work in an answer that could not be read.
+	Rejects  bool
 	Segments int
 	Turns    []run.Turn
 }
@@ -101,6 +108,9 @@ func (c Check) fitting(contextTokens int) int {
 	}
 	request := c.call("", nil, "").Request
 	room := contextTokens*3/4*3 - len(request.System) - len(request.Messages[0].Text) - len(wording.Text("verdict", nil))
+	if c.Look != nil {
+		room /= 2 // the rest is for what the reviewer reads
+	}
 	bytes := 0
 	for _, piece := range c.Work {
 		bytes += len(piece.Text) + len(piece.File)
@@ -130,9 +140,9 @@ func (c Check) call(modelID string, segment []Piece, closing string) dispatch.Ca
 	if c.IsPlan {
 		nature = wording.Text("plan-under-review", nil)
 	} else if c.Work[0].Diff {
-		nature = wording.Text("diff", nil)
+		nature = wording.Text("diff", c.Look != nil)
 	}
-	question := prompt.Paragraphs(wording.Tagged("files", Show(c.Context)), task, wording.Fill(template, values), tagged, nature, closing)
+	question := prompt.Paragraphs(wording.Tagged("files", Show(c.Context)), task, c.Brief, wording.Fill(template, values), tagged, nature, closing)
 	call := dispatch.Call{ModelID: modelID, Request: wording.Request(c.Layer, "review-system", question)}
 	call.Request.JSON = wording.Format(c.Layer, "verdict", nil)
 	return call

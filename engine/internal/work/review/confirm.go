@@ -50,7 +50,7 @@ func (p *panel) settle(ctx context.Context, quorum *run.Quorum, scope run.Scope,
 		}
 		label := run.Label{Kind: p.Layer.Kind, Name: p.Layer.ID, Model: modelID, After: []string{p.turns[f.member].Key}}
 		turn, err := run.TakeTurn(scope.At(member), label, p.Round, func(box run.Scope, turn *run.Turn) error {
-			second := consult(ctx, quorum, box, p.call(modelID, p.segments[segment], prompt.Paragraphs(partNotice(segment, len(p.segments)), claim)))
+			second := p.consult(ctx, quorum, box, p.call(modelID, p.segments[segment], prompt.Paragraphs(partNotice(segment, len(p.segments)), claim)))
 			turn.AddAnswer(second.answer)
 			turn.Status = f.weigh(second, modelID)
 			turn.Detail.Text, turn.Detail.Issues = second.answer.Message.Text, []handoff.Issue{f.Issue}

@@ -3,6 +3,7 @@ package review
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -26,15 +27,6 @@ type panel struct {
 	findings [][]*finding
 	turns    []run.Turn
 }
-
-// opinion is what one member said of one segment.
-type opinion struct {
-	handoff.Verdict
-	answer dispatch.Answer
-	err    error
-}
-
-func (o opinion) usable() bool { return o.Outcome == handoff.Pass || o.Outcome == handoff.Fail }
 
 // hear asks all members side by side, none seeing another's answer. It fails if a segment is left
 // with no answer at all, so that the run can be resumed.
@@ -70,7 +62,7 @@ func (p *panel) hearMember(ctx context.Context, quorum *run.Quorum, box run.Scop
 	_, errs := eachBounded(len(own), func(segment int) (struct{}, error) {
 		call := p.call(p.members[member], p.segments[segment], partNotice(segment, len(own)))
 		call.FallbackID = p.Layer.FallbackModelID
-		own[segment] = consult(ctx, quorum, box.At(segment), call)
+		own[segment] = p.consult(ctx, quorum, box.At(segment), call)
 		return struct{}{}, own[segment].err
 	})
 	verdicts := make([]handoff.Verdict, len(own))
@@ -89,15 +81,34 @@ func (p *panel) hearMember(ctx context.Context, quorum *run.Quorum, box run.Scop
 	return cmp.Or(run.Fatal(errs...), cmp.Or(errs...))
 }
 
-func consult(ctx context.Context, quorum *run.Quorum, place run.Scope, call dispatch.Call) (o opinion) {
-	o.err = quorum.Try(place, func() (err error) {
-		o.Verdict, o.answer, err = askVerdict(ctx, place, call)
-		return err
+// consult gets one model's opinion, unless the round has gone on without it.
+func (p *panel) consult(ctx context.Context, quorum *run.Quorum, place run.Scope, call dispatch.Call) (o opinion) {
+	err := quorum.Try(place, func() error {
+		if p.Look != nil {
+			o = p.explore(ctx, place, call)
+		} else {
+			o = askVerdict(ctx, place, withVerdictForm(call))
+		}
+		return o.err
 	})
-	if o.err != nil {
-		return opinion{Verdict: inconclusive(o.err.Error()), err: o.err}
+	if err == nil {
+		return o
 	}
-	return o
+	// A resume does not repeat a call that was given up, so what it had said by then is kept here.
+	if o.rejects || run.Fatal(err) == nil {
+		rejects, storeErr := remembered(place.At("rejects"), o.rejects)
+		o.rejects, err = rejects, cmp.Or(storeErr, err)
+	}
+	return opinion{Verdict: inconclusive(err.Error()), rejects: o.rejects, err: err}
+}
+
+// remembered reports whether a fact holds now, or held in an earlier execution of the run.
+func remembered(place run.Scope, holds bool) (bool, error) {
+	if holds {
+		return run.Once(place, func() (bool, error) { return true, nil })
+	}
+	_, held, err := place.Owner.Step(place.Key)
+	return held, err
 }
 
 func eachBounded[T any](n int, do func(i int) (T, error)) ([]T, []error) {
@@ -115,6 +126,10 @@ func (p *panel) merge() {
 	p.findings = make([][]*finding, len(p.segments))
 	for member, own := range p.opinions {
 		for segment, opinion := range own {
+			if opinion.Outcome == handoff.Fail && len(opinion.Issues) == 0 && len(p.members) > 1 {
+				// Without a finding, the rejection would give way to any other member's pass.
+				opinion.Issues = []handoff.Issue{{Text: "the reviewer rejected the work without naming a problem", Severity: handoff.Major}}
+			}
 			for _, issue := range opinion.Issues {
 				p.findings[segment] = withIssue(p.findings[segment], quotes.place(issue, p.segments[segment]), member, opinion.answer.ModelID)
 			}
@@ -134,9 +149,20 @@ func (p *panel) result() Result {
 		verdict := p.verdictOn(segment)
 		result.Rework = result.Rework || verdict.Outcome == handoff.Fail && callsForRework(verdict.Issues)
 		verdicts[segment] = verdict
+		result.Rejects = result.Rejects || p.unreadRejection(segment) != ""
 	}
 	result.Verdict = Worst(verdicts...)
 	return result
+}
+
+// unreadRejection says who rejected a segment in an answer that could not be read, if anyone did.
+func (p *panel) unreadRejection(segment int) string {
+	for member, own := range p.opinions {
+		if own[segment].rejects {
+			return fmt.Sprintf("reviewer %q rejected the work in an answer that could not be read", p.members[member])
+		}
+	}
+	return ""
 }
 
 // verdictOn passes a segment that a member passed, if no blocking finding is left.
@@ -162,6 +188,8 @@ func (p *panel) verdictOn(segment int) handoff.Verdict {
 		verdict.Outcome = handoff.Fail
 	case disputed:
 		verdict.Outcome, verdict.Reason = handoff.Inconclusive, unsettled
+	case p.unreadRejection(segment) != "":
+		verdict.Outcome, verdict.Reason = handoff.Inconclusive, p.unreadRejection(segment)
 	case passed:
 		verdict.Outcome = handoff.Pass
 	case failed:

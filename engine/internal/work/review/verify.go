@@ -1,0 +1,67 @@
+package review
+
+import (
+	"context"
+
+	"triad/engine/internal/fault"
+	"triad/engine/internal/models/dispatch"
+	"triad/engine/internal/project/workspace"
+	"triad/engine/internal/runs/run"
+	"triad/engine/internal/settings/config"
+	"triad/engine/internal/text/clip"
+	"triad/engine/internal/text/prompt"
+	"triad/engine/internal/work/review/wording"
+	"triad/handoff"
+)
+
+// maxClaimBytes is how much of a worker's answer is repeated beside each segment of its change.
+const maxClaimBytes = 8000
+
+// Verifier is one model's check of a worker's attempt.
+type Verifier struct {
+	ModelID, System string
+	// Brief holds the task, the doubts and the test results. It is shown before each segment.
+	Brief string
+	// Changes are the subject, and the verifier reads the workspace with them in it.
+	Changes workspace.Changeset
+	// Answer is what the worker said: its claim or, without changes, the subject.
+	Answer string
+	After  []string
+}
+
+// Verify gets a verdict for loop.Loop to act on: Fail calls for a rework. A fail over minor issues
+// alone calls for none and is no pass, so it is Inconclusive and Rejects. Beside an error the result
+// is no pass, and is Fail or Rejects if one of the segments that were judged is.
+func Verify(ctx context.Context, scope run.Scope, v Verifier) (Result, error) {
+	check := Check{
+		Layer: config.Layer{ID: "verifier", Kind: "verifier", Model: v.ModelID, System: v.System},
+		Work:  ChangePieces(scope.Setup, v.Changes), After: v.After,
+	}
+	if scope.Workspace != nil {
+		check.Look = &Look{Changes: v.Changes}
+	}
+	switch {
+	case len(check.Work) == 0:
+		check.Work, check.Brief = []Piece{{Text: v.Answer}}, wording.Text("answer-under-review", nil)
+	case v.Answer != "":
+		check.Brief = prompt.Paragraphs(wording.Text("worker-answer", nil), wording.Tagged("answer", clip.Middle(v.Answer, maxClaimBytes)))
+	}
+	check.Brief = scope.Keys.Redact(prompt.Paragraphs(v.Brief, check.Brief))
+	result, err := check.Run(ctx, scope)
+	for i := range result.Issues {
+		result.Issues[i].Unverified = false // nobody else is asked, so its word stands even where it misquotes
+	}
+	if result.Outcome == handoff.Fail && !result.Rework {
+		result.Outcome, result.Reason, result.Rejects = handoff.Inconclusive, minorOnly, true
+	}
+	return result, err
+}
+
+// IsUnavailable reports whether a check ended because its model could not be had: its provider
+// failed, or it has no key or no entry in the config.
+func IsUnavailable(err error) bool {
+	return err != nil && (dispatch.IsProviderError(err) || run.Fatal(err) == nil || fault.KindOf(err) == fault.Config)
+}
+
+// IsCapped reports whether a check ended because its next request did not fit a cap.
+func IsCapped(err error) bool { return fault.KindOf(err) == fault.Budget }

@@ -1,0 +1,50 @@
+package handoff
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// These patterns read replies whose JSON is broken, so they take any quotation marks and escapes.
+var (
+	statesFailure = pattern(`(?i)\bpass(ed)?` + quotes + `\s*[:=：]\s*` + quotes + `(false|f(a|al|als)?$)` +
+		`|` + quote + `(pass(ed)?|approved?|accept(ed)?)` + quote + `\s*[:：]\s*` + quotes + `(no\b|false|fail|0|否|不)` +
+		`|\b(verdict|outcome|decision)` + quotes + `\s*[:：][\s*]*` + quotes + `(fail|reject|block|request.changes|changes.requested)`)
+	statesPass     = pattern(`(?i)\bpass` + quotes + `\s*[:：]\s*` + quotes + `true`)
+	statesSeverity = pattern(`(?i)\bseverity` + quotes + `\s*[:：]\s*` + quote + `([\pL\d][\pL\d _-]*)` + quote)
+	beginsIssue    = pattern(`(?i)\b(issues|findings)` + quotes + `\s*[:：]\s*\[\s*[^\s\]<]`)
+	rejectsInWords = pattern(`\b(FAIL(ED)?|REJECT(ED)?|BLOCKER|P0)\b|不通过|未通过|不合格|驳回` +
+		`|(?im:^[\W\d]*(fail|reject(ed)?|blocker|critical|major)\b[*\]]*\s*([:.!,–—-]|$)|\[(blocker|critical|major)\]` +
+		`|\b(I|we) (must |have to |would )?(reject|fail)\b|\b(is|be) rejected\b|\bthis (change |work |patch )?fails\b|\bis a blocker\b` +
+		`|\brequest(ing)? changes\b|\bchanges requested\b|(\bnot|cannot|n't) (be )?(pass|merge|approve|accept|ship))`)
+)
+
+const (
+	quote  = `\\*["'“”‘’＂` + "`" + `]`
+	quotes = `[\\*"'“”‘’＂` + "`" + `]*`
+)
+
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+// statesRejection reports whether a text holds a failing verdict or a blocking issue, in however broken a form.
+func statesRejection(text string) bool {
+	return statesFailure().MatchString(text) || slices.ContainsFunc(statesSeverity().FindAllStringSubmatch(text, maxIssues), func(match []string) bool {
+		severity := severityOf(match[1])
+		return severity == Blocker || severity == Major
+	})
+}
+
+// Rejects reports whether a reply speaks against the work, even if no verdict can be read from it.
+// A list of issues that breaks off before it says how grave they are counts too.
+func Rejects(reply string) bool {
+	reply = strings.TrimSpace(reply)
+	if statesRejection(reply) || rejectsInWords().MatchString(reply) {
+		return true
+	}
+	return beginsIssue().MatchString(reply) && !statesPass().MatchString(reply) && !slices.ContainsFunc(
+		statesSeverity().FindAllStringSubmatch(reply, 1), func(match []string) bool { return severityOf(match[1]) == Minor })
+}
