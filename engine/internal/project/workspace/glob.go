@@ -53,21 +53,40 @@ func (w *Workspace) globMatcher(pattern string) (func(path string) bool, error) 
 	if strings.HasSuffix(pattern, "/") {
 		glob += "**"
 	}
-	switch {
-	case len(glob) > maxGlobBytes || strings.Count(glob, "**")+strings.Count(glob, "{") > maxGlobChoices:
-		return nil, fault.New(fault.Limit, "the glob is past the limit of %d bytes or %d uses of ** and {}: use a simpler one", maxGlobBytes, maxGlobChoices)
-	case strings.HasPrefix(glob, "/") || isWithin("..", glob):
-		return nil, fault.New(fault.Guard, "the glob %s is outside the workspace: use one relative to it, such as src/**/*.go", glob)
-	case glob == "" || !doublestar.ValidatePattern(glob):
-		return nil, fault.New(fault.Argument, "%q is not a glob: use one such as src/**/*.go, and write \\[ for a bracket in a name", glob)
+	if err := checkGlob(glob); err != nil {
+		return nil, err
 	}
-	// In app/[id]/*.tsx the brackets are far more often a name than a set, so both readings count.
-	literal := strings.NewReplacer("[", `\[`, "]", `\]`).Replace(glob)
-	hasSet := literal != glob && doublestar.ValidatePattern(literal)
 	return func(name string) bool {
 		if !anchored {
 			name = path.Base(name)
 		}
-		return doublestar.MatchUnvalidated(glob, name) || hasSet && doublestar.MatchUnvalidated(literal, name)
+		return matchesGlob(glob, name)
 	}, nil
+}
+
+func checkGlob(glob string) error {
+	switch {
+	case len(glob) > maxGlobBytes || strings.Count(glob, "**")+strings.Count(glob, "{") > maxGlobChoices:
+		return fault.New(fault.Limit, "the glob is past the limit of %d bytes or %d uses of ** and {}: use a simpler one", maxGlobBytes, maxGlobChoices)
+	case strings.HasPrefix(glob, "/") || isWithin("..", glob):
+		return fault.New(fault.Guard, "the glob %s is outside the workspace: use one relative to it, such as src/**/*.go", glob)
+	case glob == "" || !doublestar.ValidatePattern(glob):
+		return fault.New(fault.Argument, "%q is not a glob: use one such as src/**/*.go, and write \\[ for a bracket in a name", glob)
+	}
+	return nil
+}
+
+var bracketEscaper = strings.NewReplacer(`\[`, `\[`, `\]`, `\]`, "[", `\[`, "]", `\]`)
+
+// matchesGlob matches a whole path against a checked glob. In app/[id]/*.tsx the brackets are far
+// more often a name than a set, so both readings count.
+func matchesGlob(glob, name string) bool {
+	if doublestar.MatchUnvalidated(glob, name) {
+		return true
+	}
+	if !strings.Contains(name, "[") {
+		return false
+	}
+	matched, _ := doublestar.Match(bracketEscaper.Replace(glob), name) // a malformed reading matches nothing
+	return matched
 }

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"bytes"
-	"errors"
 	"io/fs"
 	"maps"
 	"slices"
@@ -14,18 +13,6 @@ import (
 )
 
 const byteOrderMark = "\uFEFF"
-
-// ErrNotAllowed is in the chain of the error for a write outside Writable.
-var ErrNotAllowed = errors.New("not allowed")
-
-// Writable says which files a View may change. The zero value allows none.
-type Writable struct {
-	Any   bool
-	Files []string
-}
-
-// Allows reports whether a file, by its canonical name, may be changed.
-func (w Writable) Allows(path string) bool { return w.Any || slices.Contains(w.Files, path) }
 
 // Effect is the outcome of an agent's tool. It changes the View only through Record, so it can be
 // journaled first and replayed later. Record one change of a file before making the next.
@@ -50,7 +37,7 @@ type View struct {
 
 // View starts a view of the workspace with base laid over it.
 func (w *Workspace) View(base Changeset, may Writable) *View {
-	v := &View{w: w, may: Writable{Any: may.Any}, changes: map[string]Entry{}, firstHash: map[string]string{}, firstRead: map[string]file{}}
+	v := &View{w: w, may: Writable{Any: may.Any, Patterns: may.Patterns}, changes: map[string]Entry{}, firstHash: map[string]string{}, firstRead: map[string]file{}}
 	for _, e := range base {
 		v.changes[e.Path] = e
 	}
@@ -78,6 +65,47 @@ func (v *View) Record(effect Effect) {
 	if e := effect.Entry; e != nil {
 		v.changes[e.Path] = *e
 	}
+}
+
+// Adopt takes over a later state of the view's changeset, such as a formatter leaves, for the files
+// that the view may change.
+func (v *View) Adopt(later Changeset) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for path, e := range v.changes {
+		if v.may.Allows(path) {
+			e.New, e.Deleted = e.Old, !e.Existed
+			v.changes[path] = e
+		}
+	}
+	for _, e := range later.Within(v.may) {
+		v.changes[e.Path] = e
+	}
+}
+
+// Known returns a hash of each file that was read or changed, as the view holds it.
+func (v *View) Known() map[string]string {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	known := maps.Clone(v.firstHash)
+	for path, e := range v.changes {
+		known[path] = e.after().hash()
+	}
+	return known
+}
+
+// Recheck compares the view with what another one knew. It lists the files that differ, and returns
+// the hashes to record for the rest, which count as read.
+func (v *View) Recheck(known map[string]string) (differing []string, seen map[string]string) {
+	seen = map[string]string{}
+	for _, path := range slices.Sorted(maps.Keys(known)) {
+		if f, first, err := v.current(path, MaxFileBytes); err != nil || f.hash() != known[path] {
+			differing = append(differing, path)
+		} else {
+			maps.Copy(seen, first)
+		}
+	}
+	return differing, seen
 }
 
 // Changeset returns the base with the view's own changes.

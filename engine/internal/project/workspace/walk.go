@@ -28,13 +28,17 @@ type walker struct {
 func (w *Workspace) walk(ctx context.Context, start string, changes map[string]Entry, visit func(string, fs.FileMode)) error {
 	k := &walker{w: w, changes: changes, visit: visit}
 	k.group.SetLimit(runtime.GOMAXPROCS(0))
-	rules := ignore.Above(w.abs(start))
-	if rules == nil { // outside a repository the workspace's own rules still count
-		rules = k.rulesAbove(start)
-	}
-	k.folder(ctx, start, rules)
+	k.folder(ctx, start, k.rulesAt(start))
 	_ = k.group.Wait() // no task fails
 	return ctx.Err()
+}
+
+// rulesAt returns the rules that reach the folder where a walk starts.
+func (k *walker) rulesAt(start string) ignore.Rules {
+	if rules := ignore.Above(k.w.abs(start)); rules != nil {
+		return rules
+	}
+	return k.rulesAbove(start) // outside a repository the workspace's own rules still count
 }
 
 func (k *walker) rulesAbove(dir string) ignore.Rules {

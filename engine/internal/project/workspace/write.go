@@ -94,18 +94,6 @@ func (v *View) change(name, verb string, transform func(path string, now content
 	return Effect{Text: verb + " " + path + ".", Seen: seen, Entry: &e}, nil
 }
 
-func (v *View) writable(name string) (string, error) {
-	path, err := v.w.Clean(name)
-	switch {
-	case err != nil || v.may.Allows(path):
-		return path, err
-	case len(v.may.Files) == 0:
-		return "", fault.New(fault.Guard, "changing %s is %w: you may change no file; say in your report what should change", path, ErrNotAllowed)
-	}
-	return "", fault.New(fault.Guard, "changing %s is %w: you may change only %.2000s; if the task needs another file, say so in your report",
-		path, ErrNotAllowed, strings.Join(v.may.Files, ", "))
-}
-
 // checkRoom refuses a new file that could not stand beside the view's other changes on every file system.
 func (v *View) checkRoom(path string) error {
 	v.mu.RLock()

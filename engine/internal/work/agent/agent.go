@@ -25,13 +25,24 @@ const (
 	ContextFull = "context_full"
 )
 
+// Blocked is the status of a report with which an agent gives up.
+const Blocked = "blocked"
+
+// CheckFunc runs a job's command of that number, or all for zero, on a changeset. It journals its work
+// under place, and is called again on a resume. after, unless empty, becomes the agent's changeset.
+// An error stops the run.
+type CheckFunc func(ctx context.Context, place run.Scope, changes workspace.Changeset, command int) (text string, after workspace.Changeset, err error)
+
+// Guide is a repository's instructions for agents, under the name of their file.
+type Guide struct{ Name, Text string }
+
 // Job is what one agent is asked to do.
 type Job struct {
 	// FallbackID takes over in an outage, and may be empty.
 	ModelID, FallbackID string
 	System, Brief       string
 	Images              []adapters.Image
-	// Tools are any of read, glob, grep, edit, write, delete and fetch.
+	// Tools are any of read, glob, grep, edit, write, delete, fetch and check.
 	Tools []string
 	// Base is laid over the run's workspace, which may be nil only when no file tool is given.
 	Base workspace.Changeset
@@ -40,6 +51,21 @@ type Job struct {
 	Fetch *fetch.Client
 	// Statuses, the good one first, make the agent end with a report.
 	Statuses []string
+	// Answers, if set, recognises a final text that will do in place of that report.
+	Answers func(text string) bool
+	// MayGiveUp lets a job without Statuses end with a report too, whose status may be Blocked.
+	MayGiveUp bool
+	// Commands are what the check tool runs, through Check.
+	Commands []string
+	Check    CheckFunc
+	// Look, if set, gives the view for one call of read, glob or grep. own is the changeset so far.
+	Look func(ctx context.Context, own workspace.Changeset) (*workspace.View, error)
+	// Guide, if set, stands in for the workspace's instructions to agents.
+	Guide *Guide
+	// Continue is an earlier job's conversation, which goes on with FollowUp as its next message. Where
+	// it cannot, the job starts from Brief, which must therefore be complete.
+	Continue *Conversation
+	FollowUp string
 	// MustLook refuses a model without tools, since the brief alone is not enough for the job.
 	MustLook bool
 	// MaxSteps is the most model turns; zero takes the setting.
@@ -52,7 +78,7 @@ type Job struct {
 type Result struct {
 	// ModelID is the model that answered last.
 	ModelID, StopReason, Output string
-	// Report is set when the job has Statuses and was Completed.
+	// Report is set when the job was Completed with one, as it always is when it has Statuses.
 	Report *handoff.Report
 	// Changes is the job's Base with the agent's own changes.
 	Changes workspace.Changeset
@@ -62,6 +88,16 @@ type Result struct {
 	PartlySeen bool
 	// Complaint is what to tell the next attempt when this one did not complete.
 	Complaint string
+	// Conversation is nil after an error, in whole-file mode, and when the context ran out.
+	Conversation *Conversation
+	// Continued says that the job went on in Job.Continue.
+	Continued bool
+	// NoTools says that the model was asked without tools, because it cannot call them.
+	NoTools bool
+	// FallbackFrom is the model that a fallback first stood in for.
+	FallbackFrom string
+	// Ms is the time that the model's answers took.
+	Ms int64
 }
 
 // agent is a job under way.
@@ -74,6 +110,8 @@ type agent struct {
 	outcome Result
 	// turn numbers the place of the latest request, answered or not.
 	turn int
+	// checks counts the calls of Job.Check.
+	checks int
 }
 
 // Run does a job at a place inside an open box. An error is an outage, a cap, a cancellation or a
@@ -95,14 +133,14 @@ func (a *agent) work(ctx context.Context) error {
 		return err
 	}
 	err := a.converse(ctx, a.job.offered())
-	switch {
-	case !errors.Is(err, errNoTools):
+	if !errors.Is(err, errNoTools) {
 		return err
-	case a.job.edits():
-		return a.rewriteFiles(ctx)
-	default:
-		return a.converse(ctx, nil)
 	}
+	a.outcome.NoTools, a.outcome.Continued = true, false
+	if a.job.edits() {
+		return a.rewriteFiles(ctx)
+	}
+	return a.converse(ctx, nil)
 }
 
 // stop ends the job unfinished. Each reason has a prompt of its name.

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -55,7 +56,9 @@ func (a *agent) ask(ctx context.Context, request adapters.Request, before dispat
 
 func (a *agent) note(answer dispatch.Answer) {
 	a.outcome.Turns++
+	a.outcome.Ms += answer.Ms
 	a.outcome.ModelID = answer.ModelID
+	a.outcome.FallbackFrom = cmp.Or(a.outcome.FallbackFrom, answer.FallbackFrom)
 	if text := strings.TrimSpace(answer.Message.Text); text != "" {
 		a.outcome.Output = a.redact(text)
 	}

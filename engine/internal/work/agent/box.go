@@ -37,7 +37,7 @@ func RunInBox(ctx context.Context, scope run.Scope, label run.Label, job Job) (W
 	if report := outcome.Report; report != nil {
 		status, detail.Text = report.Status, ReportText(*report)
 	}
-	if job.May.Any || len(job.May.Files) > 0 {
+	if !job.May.IsEmpty() {
 		detail.Diff = outcome.Changes.Within(job.May).Diff()
 	}
 	box.Close(status, detail, err)

@@ -29,6 +29,8 @@ func (c *conversation) followCalls(ctx context.Context, said adapters.Message) e
 	}
 	c.followReport(said.ToolCalls, results)
 	if c.outcome.StopReason != "" {
+		shareRoom(results, c.room)
+		c.reply(said, adapters.Message{ToolResults: results}) // for a job that goes on from this one
 		return nil
 	}
 	events := make([]string, len(results))
@@ -48,13 +50,11 @@ func (c *conversation) runCalls(ctx context.Context, calls []adapters.ToolCall) 
 	for last := min(len(calls), maxCallsInTurn); len(results) < last; {
 		first := len(results)
 		batch := calls[first:last]
-		if write := slices.IndexFunc(batch, writes); write >= 0 {
+		if write := slices.IndexFunc(batch, c.writes); write >= 0 {
 			batch = batch[:max(write, 1)]
 		}
 		done, errs := run.Each(len(batch), func(i int) (result, error) {
-			return c.use(ctx, c.scope.At("turn", c.turn, "call", first+i), func() (workspace.Effect, error) {
-				return c.execute(ctx, batch[i])
-			})
+			return c.execute(ctx, c.scope.At("turn", c.turn, "call", first+i), batch[i])
 		})
 		if err := cmp.Or(errs...); err != nil {
 			return nil, err
@@ -97,23 +97,23 @@ func (c *conversation) followReport(calls []adapters.ToolCall, results []adapter
 	var arguments strings.Builder
 	undone := false
 	for i, call := range calls {
-		if call.Name == reportTool && c.job.reports() {
+		if call.Name == reportTool && len(c.job.statuses()) > 0 {
 			reports = append(reports, i)
 			arguments.WriteString(call.Arguments + "\n")
 		}
-		undone = undone || writes(call) && results[i].IsError
+		undone = undone || c.writes(call) && results[i].IsError
 	}
 	if len(reports) == 0 {
 		return
 	}
-	report, problem := handoff.ParseReport(c.redact(arguments.String()), c.job.Statuses)
+	report, problem := handoff.ParseReport(c.redact(arguments.String()), c.job.statuses())
 	// A model that reports beside its edits has not seen whether they worked.
 	advice := say("report_too_early", nil)
-	if !undone || report.Status != c.job.Statuses[0] {
+	if !undone || report.Status != c.job.statuses()[0] {
 		advice = c.takeReport(report, problem)
 	}
 	for _, i := range reports {
-		results[i].Text, results[i].IsError = advice, true
+		results[i].Text, results[i].IsError = cmp.Or(advice, say("report_received", nil)), advice != ""
 	}
 }
 

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"triad/adapters"
@@ -16,6 +17,7 @@ import (
 // altered once it was sent, since caches and signed reasoning are bound to all that came before.
 type conversation struct {
 	*agent
+	tools   []tool
 	request adapters.Request
 	// size is the last request's, and sent the number of messages that it held.
 	size dispatch.Size
@@ -26,33 +28,51 @@ type conversation struct {
 	trail            []string
 	repeats          repeats
 	repaired, nudged bool
+	// untried says that the history is an earlier job's, and that no answer has yet shown it to fit.
+	untried bool
 }
 
 // converse runs until the outcome has a reason to stop. Without tools, the model answers from the brief.
-func (a *agent) converse(ctx context.Context, tools []adapters.Tool) error {
-	c := &conversation{agent: a, room: a.room()}
+func (a *agent) converse(ctx context.Context, tools []tool) error {
+	c := &conversation{agent: a, tools: tools, room: a.room()}
 	hasTools := len(tools) > 0
-	c.request = adapters.Request{Tools: tools, Cache: hasTools && len(a.job.Tools) > 0}
+	c.request.Cache = hasTools && len(a.job.Tools) > 0
+	for _, t := range tools {
+		c.request.Tools = append(c.request.Tools, t.spec())
+	}
 	c.request.System = prompt.Paragraphs(a.job.System, say("system", map[string]any{
 		"Job": a.job, "Tools": hasTools, "Edits": a.job.edits(), "MaxSteps": a.MaxSteps,
+		"Checks": a.job.Check != nil && a.job.has("check"), "MaxChecks": maxChecks, "Commands": numbered(a.job.Commands),
 	}))
 	if !hasTools && a.job.reports() {
-		c.request.JSON = &adapters.JSONFormat{Name: reportTool, Schema: reportSpec(a.job.Statuses).Schema}
+		report := Job{Statuses: a.job.Statuses}.offered()[0]
+		c.request.JSON = &adapters.JSONFormat{Name: reportTool, Schema: report.spec().Schema}
 	}
-	c.begin("")
+	if a.outcome.Continued = c.takeUp(); !a.outcome.Continued {
+		c.begin("")
+	}
 	for a.outcome.StopReason == "" {
 		if err := c.step(ctx); err != nil {
 			return err
 		}
 	}
+	a.outcome.Conversation = c.keep()
 	return nil
+}
+
+func numbered(items []string) []string {
+	lines := make([]string, len(items))
+	for i, item := range items {
+		lines[i] = fmt.Sprintf("%d. %s", i+1, item)
+	}
+	return lines
 }
 
 // begin starts the history from the brief.
 func (c *conversation) begin(digest string) {
 	brief := prompt.Paragraphs(say("guide", c.opening), c.job.Brief, digest)
 	c.request.Messages = []adapters.Message{{Role: adapters.User, Text: brief, Images: c.job.Images}}
-	c.size, c.sent, c.repeats = dispatch.Size{}, 0, repeats{}
+	c.size, c.sent, c.repeats, c.untried = dispatch.Size{}, 0, repeats{}, false
 }
 
 func (c *conversation) step(ctx context.Context) error {
@@ -79,6 +99,7 @@ func (c *conversation) step(ctx context.Context) error {
 		}
 		c.outcome.PartlySeen = true // the brief itself is too long, which no fresh start mends
 	}
+	c.untried = false
 	return c.follow(ctx, answer)
 }
 
@@ -94,14 +115,24 @@ func (c *conversation) follow(ctx context.Context, answer dispatch.Answer) error
 		return c.followCalls(ctx, answer.Message)
 	case text == "":
 		c.followSilence()
-	case !c.job.reports():
-		c.complete(text, nil)
 	default:
-		if advice := c.takeReport(handoff.ParseReport(text, c.job.Statuses)); advice != "" {
-			c.reply(answer.Message, adapters.Message{Text: advice})
-		}
+		c.followText(answer.Message, text)
 	}
 	return nil
+}
+
+// followText takes an answer without a call as the job's end, or asks for the report that is due.
+func (c *conversation) followText(said adapters.Message, text string) {
+	c.request.Messages = append(c.request.Messages, said)
+	if c.job.reports() && (c.job.Answers == nil || !c.job.Answers(text)) {
+		if advice := c.takeReport(handoff.ParseReport(text, c.job.Statuses)); advice != "" {
+			c.request.Messages = append(c.request.Messages, adapters.Message{Role: adapters.User, Text: advice})
+		}
+	} else if report, gaveUp := c.job.givesUpIn(text); gaveUp {
+		c.complete(report.Summary, &report)
+	} else {
+		c.complete(text, nil)
+	}
 }
 
 // followSilence asks once for the missing answer. Changes speak for themselves, unless a report is due.
@@ -126,7 +157,7 @@ func (c *conversation) takeReport(report handoff.Report, problem error) (advice 
 		c.stop(Malformed, problem)
 	default:
 		c.repaired = true
-		return say("repair", map[string]any{"Problem": problem, "Job": c.job, "Tools": len(c.request.Tools) > 0})
+		return say("repair", map[string]any{"Problem": problem, "Job": Job{Statuses: c.job.statuses()}, "Tools": len(c.tools) > 0})
 	}
 	return ""
 }

@@ -31,6 +31,8 @@ type opening struct {
 	// Listed holds the hashes of the files that the job may change. They count as read from the start,
 	// or a write with no read before it would take the user's edit meanwhile for its base.
 	Listed map[string]string `json:"listed,omitempty"`
+	// Outdated are the files that are no longer as Job.Continue shows them.
+	Outdated []string `json:"outdated,omitempty"`
 }
 
 func (a *agent) open() (err error) {
@@ -40,12 +42,17 @@ func (a *agent) open() (err error) {
 		}
 		target, err := a.scope.Config.Target(a.job.ModelID)
 		o := opening{MaxSteps: cmp.Or(a.job.MaxSteps, a.scope.Config.Settings.MaxSteps), ContextTokens: target.Caps.ContextTokens}
-		if a.view != nil && len(a.job.Tools) > 0 {
+		if guide := a.job.Guide; guide != nil {
+			o.GuideName, o.Guide = guide.Name, guide.Text
+		} else if a.view != nil && len(a.job.Tools) > 0 {
 			// Without the base, so that a change cannot give instructions to its own reviewer.
 			o.readGuide(a.scope.Workspace.View(nil, workspace.Writable{}))
-			o.Guide = clip.Head(a.redact(o.Guide), min(maxGuideBytes, o.room()/2), say("guide_cut", nil))
 		}
+		o.Guide = clip.Head(a.redact(o.Guide), min(maxGuideBytes, o.room()/2), say("guide_cut", nil))
 		o.Listed = map[string]string{}
+		if a.view != nil && a.job.Continue != nil {
+			o.Outdated, o.Listed = a.view.Recheck(a.job.Continue.Files)
+		}
 		for _, name := range a.job.May.Files {
 			effect, _ := a.view.See(name) // a file that cannot be read cannot be written either
 			maps.Copy(o.Listed, effect.Seen)

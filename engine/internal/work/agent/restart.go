@@ -24,17 +24,26 @@ func (c *conversation) nearlyFull() bool {
 		return false
 	}
 	messages := c.request.Messages
-	tokens := (len(c.request.System) + weight(messages)) / bytesPerToken
-	if c.size.Tokens > 0 {
-		tokens = int(c.size.Tokens) + weight(messages[c.sent:])/bytesPerToken
-	}
 	// After a single turn, starting afresh would only throw away what the model has just asked for.
-	return tokens > c.ContextTokens*4/5 && len(messages) > 3 && weight(messages[1:]) > weight(messages[:1])/2
+	return c.tokens() > c.ContextTokens*4/5 && len(messages) > 3 && weight(messages[1:]) > weight(messages[:1])/2
+}
+
+// tokens estimates the size of the next request.
+func (c *conversation) tokens() int {
+	if c.size.Tokens > 0 {
+		return int(c.size.Tokens) + weight(c.request.Messages[c.sent:])/bytesPerToken
+	}
+	return (len(c.request.System) + weight(c.request.Messages)) / bytesPerToken
 }
 
 // overflow follows a request that proved too long. It shows how little the model can take, so
 // results are kept shorter from here on.
 func (c *conversation) overflow() error {
+	if c.untried {
+		c.outcome.Continued = false
+		c.begin("")
+		return nil
+	}
 	onlyTheBrief := len(c.request.Messages) == 1 && c.restarts == 0
 	if onlyTheBrief || c.restarts == maxRestarts {
 		c.stop(ContextFull, nil)

@@ -32,7 +32,7 @@ func (a *agent) rewriteFiles(ctx context.Context) error {
 	question := prompt.Paragraphs(say("guide", guide), a.job.Brief, say("whole_files", files))
 	answer, err := a.ask(ctx, adapters.Request{
 		// Between the task and the file, the form of the answer makes a small model forget the task.
-		System:   prompt.Paragraphs(a.job.System, say("whole_file_form", files)),
+		System:   prompt.Paragraphs(a.job.System, say("whole_file_form", files), a.wayOut(files)),
 		Messages: []adapters.Message{{Role: adapters.User, Text: question, Images: a.job.Images}},
 	}, dispatch.Size{})
 	switch {
@@ -48,6 +48,15 @@ func (a *agent) rewriteFiles(ctx context.Context) error {
 		return a.takeFiles(ctx, answer.Message.Text, files)
 	}
 	return nil
+}
+
+// wayOut tells the model how to give up. The first try at a single file goes without it: every added
+// sentence distracts a small model, and there is neither a failure to escape nor a second file to bend.
+func (a *agent) wayOut(files []wholefile.File) string {
+	if !a.job.MayGiveUp || len(files) == 1 && len(a.job.Base) == 0 && a.job.FollowUp == "" {
+		return ""
+	}
+	return say("whole_file_way_out", nil)
 }
 
 // shownFile is a file as the model saw it, which is also the base of its change.
@@ -75,6 +84,9 @@ func (a *agent) readFiles() (shown []shownFile, _ error) {
 		}
 		effect, err := a.view.See(path)
 		isNew := errors.Is(err, fs.ErrNotExist)
+		if err != nil && a.job.May.Matches(path) {
+			continue // a folder may hold files that cannot be shown, or that the change has deleted
+		}
 		if err != nil && !isNew {
 			return nil, err
 		}
@@ -89,9 +101,13 @@ func (a *agent) readFiles() (shown []shownFile, _ error) {
 
 func (a *agent) takeFiles(ctx context.Context, text string, shown []wholefile.File) error {
 	read := wholefile.Read(text, shown, func(block string) bool {
-		_, err := handoff.ParseReport(block, a.job.Statuses)
+		_, err := handoff.ParseReport(block, a.job.statuses())
 		return err == nil
 	})
+	if report, gaveUp := a.job.givesUpIn(a.redact(read.Prose)); gaveUp {
+		a.complete(report.Summary, &report)
+		return nil
+	}
 	for _, file := range read.Files {
 		done, err := a.use(ctx, a.scope.At("write", file.Path), func() (workspace.Effect, error) { return a.write(file.Path, file.Text) })
 		if err != nil {

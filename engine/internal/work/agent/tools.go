@@ -11,58 +11,84 @@ import (
 
 	"triad/adapters"
 	"triad/engine/internal/project/workspace"
+	"triad/engine/internal/runs/run"
 	"triad/engine/internal/settings/secret"
 )
 
 // arguments are those of every tool. Numbers may be quoted.
 type arguments struct {
 	Path, Pattern, Glob, URL, Old, New, Content string
-	Offset, Limit                               json.Number
+	Offset, Limit, Command                      json.Number
 }
 
-func writes(call adapters.ToolCall) bool {
-	return call.Name == "edit" || call.Name == "write" || call.Name == "delete"
-}
+const maxChecks = 10
 
-// execute runs one call. Its error is advice for the model.
-func (c *conversation) execute(ctx context.Context, call adapters.ToolCall) (workspace.Effect, error) {
-	i := slices.IndexFunc(c.request.Tools, func(tool adapters.Tool) bool { return tool.Name == call.Name })
+// toolFor returns the offered tool that a call names.
+func (c *conversation) toolFor(call adapters.ToolCall) (tool, bool) {
+	i := slices.IndexFunc(c.tools, func(t tool) bool { return t.name == call.Name })
 	if i < 0 {
-		return workspace.Effect{}, errors.New(say("no_such_tool", map[string]any{"Name": call.Name, "Tools": c.request.Tools}))
+		return tool{}, false
 	}
-	if call.Name == reportTool {
-		return workspace.Effect{}, nil // taken once the turn's other calls have run
-	}
-	args, err := decode(call.Arguments, specs()[call.Name].Parameters.Required)
-	if err != nil {
-		return workspace.Effect{}, errors.New(say("bad_arguments", map[string]any{"Problem": err, "Name": call.Name, "Example": specs()[call.Name].Example}))
-	}
-	effect, err := c.perform(ctx, call.Name, args)
-	if errors.Is(err, workspace.ErrNotAllowed) && slices.Contains(c.job.Statuses, "needs_decision") {
-		err = fmt.Errorf("%w. %s", err, say("needs_decision", nil))
-	}
-	return effect, err
+	return c.tools[i], true
 }
 
-func (a *agent) perform(ctx context.Context, tool string, args arguments) (workspace.Effect, error) {
-	switch tool {
-	case "read":
-		return a.view.Read(args.Path, wholeNumber(args.Offset), wholeNumber(args.Limit))
-	case "glob":
-		return a.view.Glob(ctx, args.Pattern)
-	case "grep":
-		return a.view.Grep(ctx, args.Pattern, args.Path, args.Glob)
-	case "edit":
-		return a.view.Edit(args.Path, args.Old, args.New)
-	case "write":
-		return a.write(args.Path, args.Content)
-	case "delete":
-		return a.view.Delete(args.Path)
-	default:
-		text, err := a.job.Fetch.Text(ctx, args.URL)
-		return workspace.Effect{Text: cmp.Or(text, say("empty_page", nil))}, err
-	}
+func (c *conversation) writes(call adapters.ToolCall) bool {
+	t, _ := c.toolFor(call)
+	return t.writes
 }
+
+// execute runs one call at its place. What the model did wrong is a failed result, not an error.
+func (c *conversation) execute(ctx context.Context, place run.Scope, call adapters.ToolCall) (result, error) {
+	t, args, mistake := c.understand(call)
+	if mistake == nil && t.delegate != nil {
+		return t.delegate(c.agent, ctx, place, args)
+	}
+	return c.use(ctx, place, func() (workspace.Effect, error) {
+		if mistake != nil {
+			return workspace.Effect{}, mistake
+		}
+		effect, err := t.run(ctx, c.agent, args)
+		if errors.Is(err, workspace.ErrNotAllowed) && slices.Contains(c.job.Statuses, "needs_decision") {
+			err = fmt.Errorf("%w. %s", err, say("needs_decision", nil))
+		}
+		return effect, err
+	})
+}
+
+// understand finds a call's tool and arguments. Its error is advice for the model.
+func (c *conversation) understand(call adapters.ToolCall) (tool, arguments, error) {
+	t, offered := c.toolFor(call)
+	if !offered {
+		return t, arguments{}, errors.New(say("no_such_tool", map[string]any{"Name": call.Name, "Tools": c.request.Tools}))
+	}
+	if t.name == reportTool {
+		return t, arguments{}, nil // handoff reads a report, more forgivingly
+	}
+	args, err := decode(call.Arguments, t.required)
+	if err != nil {
+		return t, args, errors.New(say("bad_arguments", map[string]any{"Problem": err, "Name": t.name, "Example": t.example}))
+	}
+	return t, args, nil
+}
+
+// check has the caller run the job's commands, and goes on from the changeset that they leave.
+func (a *agent) check(ctx context.Context, place run.Scope, args arguments) (result, error) {
+	command, _ := args.Command.Float64() // zero when absent
+	switch {
+	case command < 0 || command > float64(len(a.job.Commands)) || command != float64(int(command)):
+		return failure(say("no_such_command", len(a.job.Commands))), nil
+	case a.checks == maxChecks:
+		return failure(say("no_more_checks", maxChecks)), nil
+	}
+	a.checks++
+	text, after, err := a.job.Check(ctx, place, a.view.Changeset(), int(command))
+	if err == nil && len(after) > 0 {
+		a.view.Adopt(after)
+	}
+	return result{Effect: workspace.Effect{Text: a.redact(text)}}, err
+}
+
+func failure(advice string) result { return result{workspace.Effect{Text: advice}, true} }
 
 // decode insists on each required argument: a write that lacks its content must not empty the file.
 func decode(text string, required []string) (args arguments, err error) {

@@ -50,6 +50,8 @@ type world struct {
 	id         string
 	owner      *journal.Owner
 	warnings   []string
+	// place tells apart the jobs of one run.
+	place string
 }
 
 func newWorld(tb testing.TB, script func(scripted.Request) scripted.Reply) *world {
@@ -105,7 +107,7 @@ func (w *world) run(ctx context.Context, job agent.Job) (agent.Result, error) {
 	execution := &run.Run{Setup: w.setup(), ID: w.id, Owner: w.owner, Progress: func(string) {}}
 	root, err := execution.Root()
 	w.must(err)
-	outcome, err := agent.Run(ctx, root.At("agent").Open(run.Label{Kind: "worker"}).Scope, job)
+	outcome, err := agent.Run(ctx, root.At("agent"+w.place).Open(run.Label{Kind: "worker"}).Scope, job)
 	w.warnings = execution.Warnings()
 	return outcome, err
 }

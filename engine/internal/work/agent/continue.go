@@ -1,0 +1,76 @@
+package agent
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+
+	"triad/adapters"
+	"triad/engine/internal/models/dispatch"
+	"triad/engine/internal/text/prompt"
+)
+
+// Conversation is what a job said and heard, in a form that can be stored. A later job that goes on
+// from it sends the same bytes first, which the vendor's prompt cache then pays for.
+type Conversation struct {
+	ModelID string `json:"modelId"`
+	// Preamble is a hash of the system prompt and the tools.
+	Preamble string             `json:"preamble"`
+	Messages []adapters.Message `json:"messages"`
+	// Size is that of the last request, which held the first Sent messages.
+	Size dispatch.Size `json:"size"`
+	Sent int           `json:"sent"`
+	// Files holds a hash of each file as the agent last knew it.
+	Files map[string]string `json:"files,omitempty"`
+}
+
+func (c *conversation) preamble() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", c.request.System, c.request.Tools))
+	return hex.EncodeToString(sum[:])
+}
+
+// keep returns the conversation of a job that has stopped, or nil if the model could not take it all in.
+func (c *conversation) keep() *Conversation {
+	if c.outcome.StopReason == ContextFull || c.outcome.PartlySeen {
+		return nil
+	}
+	kept := &Conversation{ModelID: c.outcome.ModelID, Preamble: c.preamble(), Size: c.size, Sent: c.sent}
+	for _, message := range c.request.Messages {
+		kept.Messages = append(kept.Messages, c.withoutKeys(message))
+	}
+	if c.view != nil {
+		kept.Files = c.view.Known()
+	}
+	return kept
+}
+
+// withoutKeys redacts what the model wrote, which is verbatim until here because it may become a change.
+func (a *agent) withoutKeys(message adapters.Message) adapters.Message {
+	message.Text, message.ToolCalls = a.redact(message.Text), slices.Clone(message.ToolCalls)
+	for i, call := range message.ToolCalls {
+		message.ToolCalls[i].Arguments = a.redact(call.Arguments)
+	}
+	if replay := message.Replay; replay != nil && a.redact(string(replay.Blocks)) != string(replay.Blocks) {
+		message.Replay = nil
+	}
+	return message
+}
+
+// takeUp starts the history from the job's earlier conversation, and reports whether it could.
+func (c *conversation) takeUp() bool {
+	earlier := c.job.Continue
+	if earlier == nil || c.job.FollowUp == "" || earlier.ModelID != c.job.ModelID || earlier.Preamble != c.preamble() {
+		return false
+	}
+	messages := slices.Clone(earlier.Messages)
+	if messages[len(messages)-1].Role == adapters.User {
+		// Some servers refuse a user's text straight after tool results, or after another such text.
+		messages = append(messages, adapters.Message{Role: adapters.Assistant, Text: say("paused", nil)})
+	}
+	notes := say("going_on", map[string]any{"Outdated": c.Outdated, "Tools": len(c.tools) > 0, "MaxSteps": c.MaxSteps})
+	c.request.Messages = append(messages, adapters.Message{Role: adapters.User, Text: prompt.Paragraphs(c.job.FollowUp, notes)})
+	c.size, c.sent, c.untried = earlier.Size, earlier.Sent, true
+	// A third of the context must be left for the work.
+	return c.ContextTokens == 0 || c.tokens() <= c.ContextTokens*2/3
+}
