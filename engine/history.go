@@ -1,10 +1,6 @@
 package engine
 
-import (
-	"time"
-
-	"triad/engine/api"
-)
+import "triad/engine/api"
 
 // Runs lists up to limit runs, newest first, starting after the run whose id is before.
 func (e *Engine) Runs(limit int, before string) (api.RunList, error) {
@@ -19,13 +15,3 @@ func (e *Engine) Box(runID, key string) (api.BoxDetail, error) { return e.runner
 
 // Stats sums the spend of the last days, or of all for zero.
 func (e *Engine) Stats(days int) (api.Stats, error) { return e.runner.Stats(days) }
-
-// Prune drops the detail of old runs. It keeps the ledger, and whatever can be resumed or undone.
-func (e *Engine) Prune(olderThan time.Duration) (api.Pruned, error) {
-	store, err := e.runner.Journal()
-	if err != nil {
-		return api.Pruned{}, err
-	}
-	pruned, err := store.Prune(olderThan)
-	return api.Pruned(pruned), err
-}

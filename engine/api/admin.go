@@ -61,6 +61,8 @@ type JobArgs struct {
 // RunList is the result of tri_job's list.
 type RunList struct {
 	Runs []RunSummary `json:"runs"`
+	// Warnings name each unfinished patch, whether or not its run is in the list.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // RunSummary is one line of the run history.
@@ -72,6 +74,9 @@ type RunSummary struct {
 	Title   string    `json:"title"`
 	Created time.Time `json:"created"`
 	Cost    Cost      `json:"cost"`
+	// Patch is the state of the run's patch, and PatchNote explains one that needs attention.
+	Patch     string `json:"patch,omitempty"`
+	PatchNote string `json:"patchNote,omitempty"`
 }
 
 // Page is the result of tri_job's read. NextOffset is nil on the last page.

@@ -54,10 +54,13 @@ type Check struct {
 
 // Changes is what a run changed, whether or not it has reached the workspace.
 type Changes struct {
-	Files     []string `json:"files"`
-	Applied   bool     `json:"applied"`
-	PatchFile string   `json:"patchFile,omitempty"`
-	Diff      string   `json:"diff"`
+	Files   []string `json:"files"`
+	Applied bool     `json:"applied"`
+	// State is one of the Patch constants, and Note explains one that needs attention.
+	State     string `json:"state,omitempty"`
+	Note      string `json:"note,omitempty"`
+	PatchFile string `json:"patchFile,omitempty"`
+	Diff      string `json:"diff"`
 }
 
 // TeamRoles is the result of team_roles.

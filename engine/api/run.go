@@ -42,7 +42,8 @@ type RunInfo struct {
 	Truncated  bool       `json:"truncated,omitempty"`
 	ResultFile string     `json:"resultFile,omitempty"`
 	Spend
-	Warnings []string `json:"warnings"`
+	Warnings []string        `json:"warnings"`
+	Unsaved  []UnsavedAnswer `json:"unsaved,omitempty"`
 }
 
 // Info gives access to the RunInfo that a result embeds.
