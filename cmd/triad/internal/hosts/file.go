@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"unicode/utf8"
+
+	"triad/internal/atomicfile"
 )
 
 const byteOrderMark = "\ufeff"
@@ -78,26 +79,7 @@ func (f settingsFile) write(text string) error {
 	if f.marked {
 		text = byteOrderMark + text
 	}
-	if err := os.MkdirAll(filepath.Dir(f.path), 0o700); err != nil {
-		return err
-	}
-	// A link into a repository of dotfiles stays a link, even one whose target is yet to be made.
-	target, err := filepath.EvalSymlinks(f.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return os.WriteFile(f.path, []byte(text), f.mode)
-	}
-	if err != nil {
-		return err
-	}
-	staged, err := os.CreateTemp(filepath.Dir(target), ".triad-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(staged.Name())
-	if err := errors.Join(staged.Chmod(f.mode), fill(staged, text)); err != nil {
-		return err
-	}
-	return os.Rename(staged.Name(), target)
+	return atomicfile.Write(f.path, []byte(text), f.mode)
 }
 
 func fill(file *os.File, text string) error {

@@ -4,9 +4,7 @@
 package run
 
 import (
-	"crypto/rand"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -18,6 +16,7 @@ import (
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/journal"
 	"triad/engine/internal/settings/config"
+	"triad/internal/atomicfile"
 )
 
 // Setup is the world as a call finds it. A tool checks its arguments against it and makes a plan,
@@ -92,18 +91,10 @@ func (r *Run) WriteFile(name string, data []byte) (string, error) {
 }
 
 // WriteFile replaces a file in a run's folder in one step, as another process may be reading it.
+// It does not wait for the disk, since the journal holds what the file is made from.
 func WriteFile(store *journal.Store, runID, name string, data []byte) (string, error) {
 	path := filepath.Join(store.Dir(runID), name)
-	err := os.MkdirAll(filepath.Dir(path), 0o700)
-	staged := path + "." + rand.Text() + ".tmp" // several calls may be saving the same result
-	if err == nil {
-		defer os.Remove(staged)
-		err = os.WriteFile(staged, data, 0o600)
-	}
-	if err == nil {
-		err = os.Rename(staged, path)
-	}
-	if err != nil {
+	if err := atomicfile.WriteUnsynced(path, data, 0o600); err != nil {
 		return "", fault.New(fault.Storage, "cannot write %s; free some space or mend its permissions, then resume the run: %w", path, err)
 	}
 	return path, nil

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"time"
+
+	"triad/internal/atomicfile"
 )
 
 // Argument, as the first argument of this binary, makes it serve the protocol.
@@ -103,14 +105,10 @@ func get(dir string, action []byte) response {
 func put(dir string, req request, body []byte) response {
 	path := entryPath(dir, req.OutputID, "d")
 	entry := fmt.Appendf(nil, "v1 %x %x %20d %20d\n", req.ActionID, req.OutputID, len(body), time.Now().UnixNano())
-	if err := errors.Join(writeWhole(path, body), writeWhole(entryPath(dir, req.ActionID, "a"), entry)); err != nil {
+	// Another go command may share the cache, and must never see half a file.
+	err := errors.Join(atomicfile.WriteUnsynced(path, body, 0o644), atomicfile.WriteUnsynced(entryPath(dir, req.ActionID, "a"), entry, 0o644))
+	if err != nil {
 		return response{Err: err.Error()}
 	}
 	return response{DiskPath: path}
-}
-
-// writeWhole never shows half a file to another go command that shares the cache.
-func writeWhole(path string, data []byte) error {
-	temp := fmt.Sprint(path, ".", os.Getpid())
-	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(temp, data, 0o644), os.Rename(temp, path))
 }

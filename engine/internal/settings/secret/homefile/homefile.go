@@ -3,7 +3,6 @@ package homefile
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"triad/engine/internal/fault"
+	"triad/internal/atomicfile"
 )
 
 // lockWait outlasts a holder who is waiting for the user to unlock a keychain.
@@ -41,26 +41,15 @@ func Write(path string, data []byte) error {
 // WriteAfter puts data on disk, calls step, and replaces path only if step succeeded. Step is thus
 // not taken for a file that cannot be written.
 func WriteAfter(path string, data []byte, step func() error) error {
-	// A link into a repository of dotfiles stays a link.
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	staged, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
-	if err != nil {
+	var stepErr error
+	err := atomicfile.Disk{}.Replace(path, data, 0o600, func() error {
+		stepErr = step()
+		return stepErr
+	})
+	if err != nil && stepErr == nil {
 		return unwritable(path, err)
 	}
-	defer os.Remove(staged.Name())
-	_, err = staged.Write(data)
-	if err := errors.Join(err, staged.Sync(), staged.Close()); err != nil {
-		return unwritable(path, err)
-	}
-	if err := step(); err != nil {
-		return err
-	}
-	if err := os.Rename(staged.Name(), path); err != nil {
-		return unwritable(path, err)
-	}
-	return nil
+	return err
 }
 
 func unwritable(path string, err error) error {
