@@ -43,12 +43,15 @@ func issueOf(item json.RawMessage) Issue {
 	}
 	fields := fieldsOf(item)
 	line, _ := strconv.Atoi(fields.text("line"))
+	earlier, _ := strconv.Atoi(fields.text("earlier"))
 	return Issue{
 		Text:     cmp.Or(fields.text("text", "description", "message", "issue", "problem"), string(item)),
 		Severity: severityOf(fields.text("severity", "priority", "level")),
 		File:     clipped(fields.text("file", "path")),
 		Line:     max(line, 0),
 		Quote:    clipped(fields.text("quote")),
+		Test:     clipped(fields.text("test")),
+		Earlier:  max(earlier, 0),
 	}
 }
 

@@ -42,15 +42,33 @@ type Issue struct {
 	Unverified bool `json:"unverified,omitempty"`
 	// RefutedBy is the reviewer that examined a lone blocker and did not uphold it, which made it minor.
 	RefutedBy string `json:"refutedBy,omitempty"`
+	// Test is the path of a test that the reviewer wrote to show the fault, and TestSource its text.
+	Test       string `json:"test,omitempty"`
+	TestSource string `json:"testSource,omitempty"`
+	// Reproduced is set where there is a Test. It is true only if triad itself saw that test build, run
+	// and fail. TestOutput is then what it printed, and otherwise the reason why it does not count.
+	Reproduced *bool  `json:"reproduced,omitempty"`
+	TestOutput string `json:"testOutput,omitempty"`
+	// Earlier is the number, from 1, of the earlier review's finding that this one repeats.
+	Earlier int `json:"earlier,omitempty"`
 }
 
 // Blocks reports whether the issue stands in the way of a pass.
 func (i Issue) Blocks() bool { return i.Severity != Minor && !i.Unverified }
 
-// CompareIssues orders issues for a reader: the gravest first, then those that more reviewers agree
-// on, and unverified ones last.
+// IsReproduced reports whether a test showed the fault, and no reviewer has refuted it since.
+func (i Issue) IsReproduced() bool { return i.Reproduced != nil && *i.Reproduced && i.RefutedBy == "" }
+
+// CompareIssues orders issues for a reader: reproduced ones first, then the gravest, then those that
+// more reviewers agree on, and unverified ones last.
 func CompareIssues(a, b Issue) int {
-	return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(len(b.Models), len(a.Models)))
+	switch {
+	case a.IsReproduced() == b.IsReproduced():
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(len(b.Models), len(a.Models)))
+	case a.IsReproduced():
+		return -1
+	}
+	return 1
 }
 
 func (i Issue) rank() int {

@@ -38,31 +38,3 @@ type Step struct {
 	Choice string `json:"choice,omitempty"`
 	Reason string `json:"reason,omitempty"`
 }
-
-// ReviewArgs are the arguments of tri_review.
-type ReviewArgs struct {
-	Content   string `json:"content,omitempty" validate:"text"`
-	Files     List   `json:"files,omitempty" validate:"dive,notblank"`
-	Git       string `json:"git,omitempty"`
-	Task      string `json:"task,omitempty" validate:"text"`
-	Reviewer  string `json:"reviewer,omitempty"`
-	Reviewers List   `json:"reviewers,omitempty" validate:"max=8,dive,notblank"`
-	RunArgs
-}
-
-// ReviewResult is the result of tri_review.
-type ReviewResult struct {
-	RunInfo
-	Verdict  handoff.Outcome `json:"verdict"`
-	Score    *float64        `json:"score"`
-	Segments int             `json:"segments"`
-	Issues   []handoff.Issue `json:"issues"`
-	Skipped  []Skipped       `json:"skipped"`
-	Steps    []Step          `json:"steps"`
-}
-
-// Skipped is a file that a review left out.
-type Skipped struct {
-	File   string `json:"file"`
-	Reason string `json:"reason"`
-}

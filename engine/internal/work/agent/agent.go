@@ -10,8 +10,10 @@ import (
 
 	"triad/adapters"
 	"triad/engine/internal/fetch"
+	"triad/engine/internal/models/dispatch"
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/run"
+	"triad/engine/internal/settings/config"
 	"triad/handoff"
 )
 
@@ -70,6 +72,13 @@ type Job struct {
 	MustLook bool
 	// MaxSteps is the most model turns; zero takes the setting.
 	MaxSteps int
+	// Enough, if set, is asked before each turn but the first, with the last request's size. When it
+	// says so, the job stops as if its steps had run out. It journals its answer at place.
+	Enough func(place run.Scope, last dispatch.Size) (bool, error)
+	// Scratch says that what the agent writes is thrown away, so that a model without tools writes nothing.
+	Scratch bool
+	// Params shape the requests of a conversation. Their JSON is not used.
+	Params config.Params
 	// Reviewer lets the agent spend finalReviewReserve.
 	Reviewer bool
 }

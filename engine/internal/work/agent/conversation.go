@@ -36,6 +36,7 @@ type conversation struct {
 func (a *agent) converse(ctx context.Context, tools []tool) error {
 	c := &conversation{agent: a, tools: tools, room: a.room()}
 	hasTools := len(tools) > 0
+	c.request.MaxTokens, c.request.Temperature, c.request.Thinking = a.job.Params.MaxTokens, a.job.Params.Temperature, a.job.Params.Thinking
 	c.request.Cache = hasTools && len(a.job.Tools) > 0
 	for _, t := range tools {
 		c.request.Tools = append(c.request.Tools, t.spec())
@@ -76,9 +77,11 @@ func (c *conversation) begin(digest string) {
 }
 
 func (c *conversation) step(ctx context.Context) error {
-	switch {
-	case c.outcome.Turns >= c.MaxSteps:
-		c.stop(MaxSteps, c.MaxSteps)
+	switch over, err := c.outOfSteps(); {
+	case err != nil:
+		return err
+	case over:
+		c.stop(MaxSteps, c.outcome.Turns)
 		return nil
 	case c.nearlyFull():
 		return c.restart()
@@ -101,6 +104,13 @@ func (c *conversation) step(ctx context.Context) error {
 	}
 	c.untried = false
 	return c.follow(ctx, answer)
+}
+
+func (c *conversation) outOfSteps() (bool, error) {
+	if c.job.Enough == nil || c.outcome.Turns == 0 || c.outcome.Turns >= c.MaxSteps {
+		return c.outcome.Turns >= c.MaxSteps, nil
+	}
+	return c.job.Enough(c.scope.At("turn", c.turn, "enough"), c.size)
 }
 
 // follow acts on an answer: it ends the job, or adds the answer and a reply to the history.
