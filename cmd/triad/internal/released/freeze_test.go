@@ -47,6 +47,11 @@ func TestFreeze(t *testing.T) {
 			create(t, filepath.Join(dir, "homes", sc.tool, sc.name+frozenSuffix), func() []byte { return compress(t, sc.freeze(t, binary)) })
 		})
 	}
+	for _, surface := range surfaces {
+		t.Run(surface.file, func(t *testing.T) {
+			create(t, filepath.Join(dir, surface.file), func() []byte { return []byte(surface.take(t, subject{binary, source, dir})) })
+		})
+	}
 }
 
 // create makes a file, unless it is there already.
@@ -255,7 +260,12 @@ func (m *making) visit(frozen state) (steps []visitStep) {
 	}
 	result := do(m.own())
 	if result["status"] != "done" {
-		result = do(job("resume", result["runId"]))
+		resume := job("resume", result["runId"])
+		if m.byResumeFrom {
+			resume = call{m.tool, maps.Clone(m.own().Arguments)}
+			resume.Arguments["resumeFrom"] = operationID
+		}
+		result = do(resume)
 	}
 	if faults := resultFaults("result", m.ends, result, nil); len(faults) > 0 || result["status"] != "done" {
 		m.t.Fatalf("the scenario did not end as it should: %q in %s", faults, encode(result))

@@ -3,6 +3,7 @@ package released
 import (
 	"compress/gzip"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +15,9 @@ import (
 )
 
 const frozenSuffix = ".json.gz"
+
+// A few stops find most faults, since the first sends every prompt of a run and the last reads every step.
+var everyStop = flag.Bool("every-stop", os.Getenv("CI") != "", "open every home of a run, and not only each fourth and the last two")
 
 // frozenRun is one call of a tool, frozen at each of the points where it can stop, and last when it is done.
 type frozenRun struct {
@@ -97,7 +101,10 @@ func revisit(t *testing.T, binary string, home frozenHome, racing bool) string {
 func TestHomes(t *testing.T) {
 	binary := today(t)
 	forEachRun(t, "*", func(t *testing.T, run frozenRun) {
-		for _, home := range run.Homes {
+		for i, home := range run.Homes {
+			if !*everyStop && i%4 != 0 && i < len(run.Homes)-2 {
+				continue
+			}
 			same := t.Run(home.Name, func(t *testing.T) {
 				if difference := revisit(t, binary, home, run.Racing); difference != "" {
 					t.Error(difference)

@@ -77,7 +77,7 @@ func (s *site) localize(text string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(text, rootPlaceholder, s.root), urlPlaceholder, s.provider.URL)
 }
 
-// tree holds the files of a folder by their paths.
+// tree holds the files of a folder by their paths. A path that ends in a slash is an empty folder.
 type tree map[string]file
 
 type file struct {
@@ -93,7 +93,14 @@ func (s *site) read(dir string) tree {
 		if path == ".git" {
 			return fs.SkipDir
 		}
-		if err != nil || entry.IsDir() {
+		if err != nil {
+			return err
+		}
+		if entry.IsDir() {
+			entries, err := fs.ReadDir(folder, path)
+			if len(entries) == 0 {
+				files[path+"/"] = file{}
+			}
 			return err
 		}
 		info, err := entry.Info()
@@ -111,6 +118,10 @@ func (s *site) write(dir string, files tree) {
 	s.t.Helper()
 	for name, f := range files {
 		path, mode := filepath.Join(dir, name), fs.FileMode(0o600)
+		if strings.HasSuffix(name, "/") {
+			must(s.t, os.MkdirAll(path, 0o700))
+			continue
+		}
 		if f.Executable {
 			mode = 0o700
 		}

@@ -2,151 +2,9 @@ package released
 
 import (
 	"maps"
-	"slices"
-	"strings"
 
 	"triad/adapters/scripted"
 )
-
-// scenario is a call that TestFreeze has a release carry out.
-type scenario struct {
-	tool, name string
-	// config holds the layers and roles. Endpoints, models and settings are added to it.
-	config string
-	models map[string]script
-	// earlier is a call that is carried out first, and that becomes the prior.
-	earlier, arguments object
-	// ends holds the values that the finished run must have, which shows that the scenario does what it is for.
-	ends    object
-	carried []string
-	// racing is for candidates of which one passes; halted also stops the run in each of the ways of halts.
-	racing, halted, git bool
-}
-
-// project is the workspace of every scenario. No scenario may change notes.txt.
-var project = tree{
-	"AGENTS.md": {Text: "Keep every word in lower case.\n"},
-	"word.txt":  {Text: "broken\n"},
-	"notes.txt": {Text: "not to be changed\n"},
-	"旧.sh":      {Text: "\ufeffecho old\r\necho unused", Executable: true},
-	"check.sh":  {Text: "echo \"ran $WHEN\"\ngrep -q right word.txt || { echo \"word.txt says $(cat word.txt)\"; exit 1; }\n"},
-}
-
-// endpointOf spreads the models over the four wires. The others are on chat, which has the stored key.
-var endpointOf = map[string]string{
-	"planner": "messages", "strong": "messages", "rival": "generate", "explorer": "generate", "second": "responses", "tester": "responses",
-}
-
-func (sc scenario) configFile() string {
-	text := `version: 1
-endpoints:
-  - {id: chat, baseUrl: "@URL@/v1"}
-  - {id: messages, baseUrl: "@URL@/v1", protocol: anthropic}
-  - {id: generate, baseUrl: "@URL@/v1beta", protocol: gemini}
-  - {id: responses, baseUrl: "@URL@/v1", protocol: openai-responses}
-settings: {inlineBytes: 100000, waitSeconds: 150, sandbox: {mode: "off", env: [WHEN]}}
-models:
-`
-	caps := map[string]object{"plain": {"tools": false}, "narrow": {"chunkChars": 2000}, "visioner": {"vision": true}}
-	for _, id := range slices.Sorted(maps.Keys(sc.models)) {
-		model := object{"id": id, "model": id, "endpoint": "chat", "inputPrice": 1, "outputPrice": 2}
-		if endpoint, ok := endpointOf[id]; ok {
-			model["endpoint"] = endpoint
-		}
-		if caps[id] != nil {
-			model["caps"] = caps[id]
-		}
-		text += "  - " + encode(model) + "\n"
-	}
-	return text + sc.config + "\n"
-}
-
-func (sc scenario) script(request scripted.Request) scripted.Reply {
-	return sc.models[request.Model](request)
-}
-
-func scenarios() []scenario {
-	return slices.Concat(pipelineScenarios, reviewScenarios, delegateScenarios, stageScenarios)
-}
-
-var pipelineScenarios = []scenario{{
-	tool: "tri_run", name: "rework", halted: true,
-	config: `layers: [{id: plan, model: planner}, {id: draft, model: writer}, {id: review, model: judge, gate: {reworkTo: draft}}]`,
-	models: map[string]script{
-		"planner": say("a plan"),
-		"writer":  when("too plain", say("second try"), say("first try")),
-		"judge":   when("second try", passes, fails(issue("too plain", "", ""))),
-	},
-	arguments: object{"task": "写一行诗", "files": []string{"notes.txt"}, "outputFile": "out/poem.txt"},
-	ends:      object{"verdict": "pass", "product": "second try", "rounds": 1.0},
-}, {
-	tool: "tri_run", name: "panel",
-	config: `layers: [{id: draft, model: down, fallbackModelId: writer}, {id: review, models: [judge, second, down]}]`,
-	models: map[string]script{
-		"down": noBalance, "writer": say("a line"), "judge": passes, "second": fails(issue("it does not rhyme", "", "")),
-	},
-	arguments: object{"task": "write a line"},
-	ends:      object{"verdict": "pass"},
-}, {
-	tool: "tri_run", name: "candidates",
-	config: `layers: [{id: draft, models: [writer, rival]}, {id: judge, model: judge}]`,
-	models: map[string]script{
-		"writer": say("a dull line"), "rival": say("a bright line"),
-		"judge": when("Several candidates", picks("a bright line", "a dull line"), passes),
-	},
-	arguments: object{"task": "write a line"},
-	ends:      object{"verdict": "pass", "product": "a bright line"},
-}, {
-	tool: "tri_run", name: "route",
-	config: `layers: [{id: route, model: planner, choices: [{model: writer, when: easy}, {model: strong, when: hard}]}, {id: draft, model: writer}]`,
-	models: map[string]script{
-		"planner": say(`{"reason": "it is hard", "choice": "strong"}`), "writer": say("a weak line"), "strong": say("a strong line"),
-	},
-	arguments: object{"task": "write a line", "layers": []string{"route", "draft"}},
-	ends:      object{"verdict": "unreviewed", "product": "a strong line"},
-}, {
-	tool: "tri_doctor", name: "all",
-	models:    map[string]script{"writer": say("OK"), "strong": say("OK")},
-	arguments: object{},
-	ends:      object{"status": "done"},
-}}
-
-// picks chooses the better of two drafts, in whichever order they are shown.
-func picks(better, worse string) script {
-	return func(request scripted.Request) scripted.Reply {
-		choice := "B"
-		if strings.Index(request.Prompt(), better) < strings.Index(request.Prompt(), worse) {
-			choice = "A"
-		}
-		return say(encode(object{"reason": "it is brighter", "choice": choice}))(request)
-	}
-}
-
-var reviewScenarios = []scenario{{
-	tool: "tri_review", name: "text", halted: true,
-	models:    map[string]script{"judge": turns(say("Hard to say."), passes)},
-	arguments: object{"content": "Two and two make four.", "reviewer": "judge"},
-	ends:      object{"verdict": "pass"},
-}, {
-	tool: "tri_review", name: "segments",
-	models:    map[string]script{"narrow": when("five", fails(issue("the sum is wrong", "", "")), passes)},
-	arguments: object{"content": strings.Repeat("Two and two make four.\n", 120) + "Two and two make five.\n", "reviewer": "narrow"},
-	ends:      object{"verdict": "fail"},
-}, {
-	tool: "tri_review", name: "files",
-	models: map[string]script{
-		"judge":  fails(issue("the word is broken", "word.txt", "broken")),
-		"second": when("Another reviewer", fails(issue("the word is broken", "word.txt", "broken")), passes),
-	},
-	arguments: object{"files": []string{"word.txt", "check.sh"}, "task": "check the word", "reviewers": []string{"judge", "second"}},
-	ends:      object{"verdict": "fail"},
-}, {
-	tool: "tri_review", name: "git", git: true,
-	config:    `layers: [{id: draft, model: judge}, {id: review, model: judge}]`,
-	models:    map[string]script{"judge": fails(issue("the word is broken", "word.txt", "broken"))},
-	arguments: object{"git": "working"},
-	ends:      object{"verdict": "fail"},
-}}
 
 func delegation(more object) object {
 	arguments := object{
@@ -224,6 +82,14 @@ var delegateScenarios = []scenario{{
 	arguments: delegation(nil),
 	ends:      object{"accepted": false},
 }, {
+	tool: "team_delegate", name: "context-full",
+	config: `roles: [{name: worker, modelId: worker}]`,
+	models: map[string]script{"worker": when("started afresh", say("The word is mended."), writes("right", always(scripted.Reply{
+		Status: 400, Body: `{"error": {"code": "context_length_exceeded", "message": "The prompt is past the maximum context length."}}`,
+	})))},
+	arguments: delegation(nil),
+	ends:      object{"accepted": true, "output": "The word is mended.", "attempts": []any{object{}}},
+}, {
 	tool: "team_delegate", name: "own-role",
 	config:    `roles: [{name: poet, modelId: worker, system: You are a poet., toolAllow: [glob, write]}]`,
 	models:    map[string]script{"worker": turns(use(tool("glob", object{"pattern": "*.txt"}), write("poem.txt", "rain\n")), say("It is written."))},
@@ -291,11 +157,16 @@ var stageScenarios = []scenario{{
 	}),
 	ends: stagesEnd("passed", true, true), carried: []string{explored, mended},
 }, {
-	tool: "agent_orchestrate", name: "test-rework", config: stageRoles,
+	tool: "agent_orchestrate", name: "test-rework", config: stageRoles, byResumeFrom: true,
 	models: team(map[string]script{"worker": when("was not accepted",
 		use(write("word.txt", "right\n"), report("done", "mended the word")), use(write("word.txt", "wrong\n"), report("done", "changed the word")))}),
 	arguments: implementation(object{"plan": []string{"implement", "test"}, "apply": "never"}),
 	ends:      stagesEnd("passed", true, false), carried: []string{mended},
+}, {
+	tool: "agent_orchestrate", name: "needs-decision", config: stageRoles,
+	models:    team(map[string]script{"worker": use(write("word.txt", "right\n"), report("needs_decision", "the notes must change too"))}),
+	arguments: implementation(nil),
+	ends:      stagesEnd("blocked", false, false), carried: []string{mended},
 }, {
 	tool: "agent_orchestrate", name: "review-rework", config: stageRoles,
 	models: team(map[string]script{

@@ -1,0 +1,203 @@
+package released
+
+import (
+	"encoding/json"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// The tests of this file show that each comparison can fail, and that it says why.
+
+// change replaces a text. A want of "" means that the comparison must still pass.
+type change struct{ name, old, new, want string }
+
+func (c change) in(t *testing.T, text string) string {
+	t.Helper()
+	if !strings.Contains(text, c.old) {
+		t.Fatalf("there is no %q to replace", c.old)
+	}
+	return strings.ReplaceAll(text, c.old, c.new)
+}
+
+func (c change) check(t *testing.T, faults ...string) {
+	t.Helper()
+	if got := strings.Join(faults, "\n"); !strings.Contains(got, c.want) || c.want == "" && got != "" {
+		t.Errorf("want %q, got:\n%s", c.want, got)
+	}
+}
+
+// A change to what is stored has the same effect as a change to the code that reads it.
+func TestADamagedHomeIsNoticed(t *testing.T) {
+	binary := today(t)
+	run := loadRun(t, "testdata/b18cf73/homes/team_delegate/tools"+frozenSuffix)
+	for name, changes := range map[string][]change{
+		"after-0-steps": {
+			{"a prompt", "careful programmer", "hasty programmer", "+You are a hasty programmer"},
+			{"a tool", `\"glob\",`, ``, `-[tool] {"function":{"description":"List files by name.`},
+			{"the listed files", `\"Files\":[`, `\"Files\":[\"notes.txt\",`, "You may change only: notes.txt"},
+			{"the input hash", `\"context\":\"it broke`, `\"context\":\"It broke`, `"kind":"conflict"`},
+			{"the key's origin", `\"origin\": \"@URL@`, `\"origin\": \"@URL@0`, "differs from the release"},
+		},
+		"after-3-steps": {
+			{"the place of a call", "/turn/1'", "/step/1'", "a finished call was sent again"},
+			{"the place of the commands", "'/before'", "'/baseline'", "+ran after the freeze"},
+			{"the choice to apply", `\"Apply\":true`, `\"Apply\":false`, "result.changes.applied was true, and is now false"},
+		},
+		"after-12-steps": {
+			{"the path of a write", `\"path\":\"new/file.txt\",\"`, `\"path\":\"new/other.txt\",\"`, "the workspace lacks new/file.txt"},
+		},
+		"done": {
+			{"the old bytes", "YnJva2VuCg==", "b3RoZXIK", `word.txt should be {"text":"broken\n"}, and is {"text":"other\n"}`},
+			{"the new folders", `\"folders\"`, `\"made\"`, "the workspace should have no new/,"},
+			{"the old mode", `\"mode\":448`, `\"mode\":384`, `"executable":true}, and is`},
+		},
+	} {
+		home := run.Homes[slices.IndexFunc(run.Homes, func(h frozenHome) bool { return h.Name == name })]
+		for _, c := range changes {
+			t.Run(c.name, func(t *testing.T) {
+				t.Parallel()
+				damaged, packed := home, c.in(t, encode(home.state))
+				damaged.state = state{}
+				must(t, json.Unmarshal([]byte(packed), &damaged.state))
+				c.check(t, revisit(t, binary, damaged, false))
+			})
+		}
+	}
+}
+
+func TestRequestsAreCounted(t *testing.T) {
+	a, b := exchange{Request: "a\n"}, exchange{Request: "b\n"}
+	for _, c := range []struct {
+		sent   []exchange
+		racing bool
+		want   string
+	}{
+		{[]exchange{b, a}, false, ""},
+		{[]exchange{a}, false, "1 of the release's requests were not sent"},
+		{[]exchange{a}, true, ""},
+		{[]exchange{a, a}, true, "sent more often"},
+		{[]exchange{a, b, {Request: "c\n"}}, true, "no such request"},
+	} {
+		change{want: c.want}.check(t, requestFaults([]exchange{a, b}, c.sent, nil, c.racing)...)
+	}
+}
+
+func TestAStrayFileIsNoticed(t *testing.T) {
+	change{want: "should have no stray.txt"}.check(t, workspaceFaults(tree{}, tree{"stray.txt": {}})...)
+}
+
+// tryChanges compares a sample with each of its changed forms.
+func tryChanges(t *testing.T, sample string, faults func(t *testing.T, released, today string) []string, changes []change) {
+	for _, c := range changes {
+		t.Run(c.name, func(t *testing.T) { c.check(t, faults(t, sample, c.in(t, sample))...) })
+	}
+}
+
+// byFacts compares two texts by the facts that add finds in them.
+func byFacts(add func(t *testing.T, found *facts, text string)) func(*testing.T, string, string) []string {
+	return func(t *testing.T, released, today string) []string {
+		var old, now facts
+		add(t, &old, released)
+		add(t, &now, today)
+		return lostFacts(old.String(), now.String())
+	}
+}
+
+func decode(t *testing.T, text string) (value any) {
+	t.Helper()
+	must(t, json.Unmarshal([]byte(text), &value))
+	return value
+}
+
+func TestAChangedListingIsNoticed(t *testing.T) {
+	const sample = `[{"name": "run", "annotations": {"readOnlyHint": true}, "inputSchema": {"required": ["task"], "properties": {
+		"task": {"type": "string"}, "apply": {"enum": ["yes", "no"]}, "files": {"items": {"type": "integer"}}, "spec": {"additionalProperties": true}}}}]`
+	tryChanges(t, sample, func(_ *testing.T, released, today string) []string { return listingFaults(released, today) }, []change{
+		{"a new tool", `[{`, `[{"name": "ask"}, {`, ""},
+		{"a new argument", `"task": {`, `"more": {"required": ["inner"]}, "task": {`, ""},
+		{"a new choice", `"no"`, `"no", "later"`, ""},
+		{"a wider type", `"string"`, `["string", "array"]`, ""},
+		{"no longer required", `["task"]`, `[]`, ""},
+		{"a renamed tool", `"run"`, `"go"`, "run is gone"},
+		{"a renamed argument", `"apply"`, `"write"`, "run.apply is gone"},
+		{"a lost choice", `, "no"`, ``, "run.apply had enum"},
+		{"a first enum", `"string"`, `"string", "enum": ["x"]`, "run.task had enum null"},
+		{"another type of item", `"integer"`, `"string"`, "run.files[] had type"},
+		{"newly required", `["task"]`, `["task", "apply"]`, "run.apply is newly required"},
+		{"a closed object", `Properties": true`, `Properties": false`, "run.spec had additionalProperties"},
+		{"an annotation", `Hint": true`, `Hint": false`, "readOnlyHint was true"},
+	})
+}
+
+func TestAChangedResultIsNoticed(t *testing.T) {
+	const sample = `{"accepted": null, "steps": [{"cost": 1, "ms": 5}]}`
+	changes := []change{
+		{"a new field", `"cost"`, `"proof": {}, "cost"`, ""},
+		{"another time", `5`, `6`, ""},
+		{"a lost null", `"accepted": null,`, ``, "result.accepted"},
+		{"a lost time", `, "ms": 5`, ``, ".ms"},
+		{"another type", `1`, `"1"`, ".cost"},
+		{"a lost item", `{"cost": 1, "ms": 5}`, ``, "result.steps"},
+	}
+	tryChanges(t, sample, byFacts(func(t *testing.T, found *facts, text string) { found.addFields("result", decode(t, text)) }), changes)
+	tryChanges(t, sample, func(t *testing.T, released, today string) []string {
+		return resultFaults("result", decode(t, released), decode(t, today), varying)
+	}, changes)
+}
+
+func TestAChangedCommandIsNoticed(t *testing.T) {
+	const sample = "Usage:\n\nAliases:\n  list, ls\n\nFlags:\n  -a, --all       list all\n      --limit N   list N (default 20)\n"
+	tryChanges(t, sample, byFacts(func(_ *testing.T, found *facts, help string) { found.addHelp("list", help) }), []change{
+		{"a new flag", "Flags:\n", "Flags:\n      --new   more\n", ""},
+		{"other words", "N   list N", "COUNT   show some", ""},
+		{"a renamed flag", "--limit", "--most", "list --limit: takes a value"},
+		{"a lost letter", "-a,", "   ", "list --all: answers to -a"},
+		{"a switch that takes a value", "--all ", "--all X", "today: list --all: takes a value"},
+		{"another default", "20", "50", "list --limit: default 20"},
+		{"a lost alias", ", ls", "", "list: answers to ls"},
+	})
+}
+
+func TestALostRouteIsNoticed(t *testing.T) {
+	s := newSite(t, today(t), "")
+	page := s.servePage()
+	for route, body := range map[string]string{"GET /api/none": "", "DELETE /api/runs": "", "POST /api/call": `{"tool": "none"}`} {
+		if status, _ := s.request(page, route, body); status == "200 OK" {
+			t.Errorf("%s answers as a route that exists would", route)
+		}
+	}
+}
+
+func TestAChangedGoAPIIsNoticed(t *testing.T) {
+	const sample = `package p
+		const Done = "done"
+		type Result interface{ Info() int }
+		type Run struct { ID string ` + "`json:\"id\"`" + `; private int }
+		func (r Run) Title() string { return "" }
+		func Start(name string, ready func(url string)) {}`
+	tryChanges(t, sample, byFacts(func(t *testing.T, found *facts, source string) {
+		files := token.NewFileSet()
+		parsed, err := parser.ParseFile(files, "p.go", source, 0)
+		must(t, err)
+		pkg, err := new(types.Config).Check("p", files, []*ast.File{parsed}, nil)
+		must(t, err)
+		found.addPackage(pkg)
+	}), []change{
+		{"a new field", "private int", "Proof []int", ""},
+		{"a new function", "const", "func New() {}\nconst", ""},
+		{"renamed parameters", "name string, ready func(url", "id string, then func(address", ""},
+		{"a lost function", "Start", "start", "p.Start: func(string, func(string))"},
+		{"another parameter", "name string", "name int", "today: p.Start: func(int"},
+		{"another value", `"done"`, `"over"`, "p.Done: const"},
+		{"a renamed field", "ID", "Key", "p.Run.ID: field string"},
+		{"another JSON key", `"id"`, `"runId"`, "p.Run.ID: JSON key id"},
+		{"a field that may be omitted", `"id"`, `"id,omitempty"`, "p.Run.ID: never omitted"},
+		{"a pointer receiver", "(r Run)", "(r *Run)", "p.Run.Title: method of the value"},
+		{"a larger interface", "Info() int", "Info() int; Exit() int", "p.Result: interface of Info"},
+	})
+}

@@ -1,0 +1,103 @@
+package released
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// subject is a build of triad, with the folder of the release that it is compared with.
+type subject struct{ binary, source, release string }
+
+// surfaces are what programs depend on. Each is written down by take, for a release and for today, and
+// faults says what today's lacks.
+var surfaces = []struct {
+	file   string
+	take   func(*testing.T, subject) string
+	faults func(released, today string) []string
+}{
+	{"tools.json", takeTools, listingFaults},
+	{"prompts.json", takePrompts, listingFaults},
+	{"results.txt", takeResults, lostFacts},
+	{"commands.txt", takeCommands, lostFacts},
+	{"routes.txt", takeRoutes, lostFacts},
+	{"api.txt", takeAPI, lostFacts},
+}
+
+func TestSurface(t *testing.T) {
+	binary := today(t)
+	forEachRelease(t, func(t *testing.T, release string) {
+		for _, surface := range surfaces {
+			t.Run(surface.file, func(t *testing.T) {
+				t.Parallel()
+				released, err := os.ReadFile(filepath.Join(release, surface.file))
+				must(t, err)
+				for _, fault := range surface.faults(string(released), surface.take(t, subject{binary, moduleRoot, release})) {
+					t.Error(fault)
+				}
+			})
+		}
+	})
+}
+
+// open unpacks a home of the release that holds a finished run, and returns that run's id.
+func (s subject) open(t *testing.T) (_ *site, runID string) {
+	t.Helper()
+	home := loadRun(t, filepath.Join(s.release, "homes", "team_delegate", "tools"+frozenSuffix)).done()
+	runID, _ = home.Visit[0].Result["runId"].(string)
+	return unpack(t, s.binary, home.state), runID
+}
+
+// facts are lines of the form "thing: what holds for it". Each stands alone, so that an addition
+// only ever adds lines.
+type facts []string
+
+func (f *facts) add(thing, fact string) { *f = append(*f, thing+": "+fact) }
+
+func (f facts) String() string {
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(f))), "\n") + "\n"
+}
+
+// lostFacts names each released line that is gone, beside what is new about the same thing.
+func lostFacts(released, today string) (faults []string) {
+	old, now := strings.Split(released, "\n"), strings.Split(today, "\n")
+	for _, line := range old {
+		if slices.Contains(now, line) {
+			continue
+		}
+		fault := "no longer holds: " + line
+		thing, _, _ := strings.Cut(line, ": ")
+		for _, other := range now {
+			if strings.HasPrefix(other, thing+": ") && !slices.Contains(old, other) {
+				fault += "\n\ttoday: " + other
+			}
+		}
+		faults = append(faults, fault)
+	}
+	return faults
+}
+
+// addFields adds the path and type of each value in a JSON result. A null shows only that its field is there.
+func (f *facts) addFields(path string, value any) {
+	switch value := value.(type) {
+	case object:
+		for key, field := range value {
+			f.addFields(path+"."+key, field)
+		}
+		f.add(path, "object")
+	case []any:
+		for _, item := range value {
+			f.addFields(path+"[]", item)
+		}
+		f.add(path, "array")
+	case string:
+		f.add(path, "string")
+	case float64:
+		f.add(path, "number")
+	case bool:
+		f.add(path, "boolean")
+	}
+	f.add(path, "present")
+}
