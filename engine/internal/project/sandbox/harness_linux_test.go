@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"triad/engine/internal/project/testreport"
 	"triad/engine/internal/project/workspace"
 )
 
@@ -191,7 +192,7 @@ func (b *box) hindered(command, setting string) {
 func (b *box) helper(args ...string) string {
 	self := must(os.Executable())
 	b.ReadPaths = append(b.ReadPaths, self)
-	return shellQuote(self) + " helper " + strings.Join(args, " ")
+	return testreport.Quote(self) + " helper " + strings.Join(args, " ")
 }
 
 // outside runs a command on the real workspace, as its user did before calling triad.

@@ -3,6 +3,8 @@ package sandbox
 import (
 	"path/filepath"
 	"testing"
+
+	"triad/engine/internal/project/testreport"
 )
 
 func TestHindranceOfLoopback(t *testing.T) {
@@ -67,7 +69,7 @@ func TestOrdinaryFailuresAreNoHindrance(t *testing.T) {
 			"Error: connect ECONNREFUSED 127.0.0.1:0",
 			"expected 200 for GET /home, got not found",
 		} {
-			commands = append(commands, "echo "+shellQuote(line)+"; exit 1")
+			commands = append(commands, "echo "+testreport.Quote(line)+"; exit 1")
 		}
 		for _, result := range b.run(nil, commands...) {
 			if result.Exit == 0 || result.Hindrance != "" {

@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"triad/engine/internal/fault"
@@ -25,6 +24,10 @@ func prepare(ctx context.Context, job *launcher.Job, opts Options, root string) 
 	if job.Shell, err = shell(); err != nil {
 		return err
 	}
+	if self, err := os.Executable(); err == nil && isFile(self) {
+		job.Helper = self
+	}
+	job.ReadTests = opts.ReadTests
 	inPlace := job.Backend == launcher.Overlay
 	job.Plan, err = policy.New(policy.Request{Root: root, ReadPaths: opts.ReadPaths, TriadHome: opts.Home, Views: filepath.Dir(job.Scratch), InPlace: inPlace})
 	if err != nil {
@@ -60,9 +63,9 @@ func prepareCopy(ctx context.Context, job *launcher.Job, env policy.Env, setting
 	env.SetFolders(home, filepath.Join(job.Scratch, "tmp"))
 	env["GOCACHE"] = job.GoCache
 	readable := copied.Borrowed
-	if self, err := os.Executable(); err == nil && isFile(self) {
-		env["GOCACHEPROG"] = gocache.Command(self, copied.Path(plan.GoCache), job.GoCache)
-		readable = append(readable, policy.Resolve(self))
+	if job.Helper != "" {
+		env["GOCACHEPROG"] = gocache.Command(job.Helper, copied.Path(plan.GoCache), job.GoCache)
+		readable = append(readable, policy.Resolve(job.Helper))
 	}
 	for _, path := range readable {
 		plan.Rules = append(plan.Rules, policy.Rule{Path: path, Access: policy.Shown})
@@ -85,5 +88,3 @@ func isFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()
 }
-
-func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

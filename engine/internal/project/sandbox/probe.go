@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"triad/engine/internal/project/sandbox/launcher"
+	"triad/engine/internal/project/testreport"
 )
 
 // launched holds the outcome of each back end's trial, so that none is tried twice.
@@ -64,7 +65,7 @@ func try(ctx context.Context, backend launcher.Backend) error {
 	// An overlay whose scratch space lacks extended attributes mounts, but cannot replace a folder.
 	command := "PATH=$PATH:/usr/bin:/bin; rm -r old && mkdir old && echo made > old/file && chmod 700 old/file"
 	if backend != launcher.Off {
-		command += fmt.Sprintf(" && ! (read -r line < %[1]s) && { (echo made >> %[1]s); true; }", shellQuote(outside))
+		command += fmt.Sprintf(" && ! (read -r line < %[1]s) && { (echo made >> %[1]s); true; }", testreport.Quote(outside))
 	}
 	results, err := run(ctx, backend, Options{Timeout: time.Minute}, root, nil, []string{command})
 	if err != nil {

@@ -4,6 +4,8 @@ package sandbox
 
 import (
 	"context"
+	"errors"
+	"os"
 	"strings"
 	"time"
 
@@ -22,6 +24,8 @@ type Options struct {
 	Env       []string      // NAME or NAME=value
 	Timeout   time.Duration // for each command; ten minutes when zero
 	Home      string        // triad's home, hidden wherever it is
+	// ReadTests asks the test runners for single results, and takes colour codes out of the output.
+	ReadTests bool
 }
 
 // Report names the back end and the promises that hold on it.
@@ -85,6 +89,8 @@ func Run(ctx context.Context, opts Options, root string, changes workspace.Chang
 		return nil, report, ctx.Err()
 	case err == nil || fault.KindOf(err) == fault.Sandbox:
 		return results, report, err
+	case errors.Is(err, launcher.ErrDiskFull):
+		return nil, report, fault.New(fault.Sandbox, "%w, so their results say nothing about the code. Free space in %s, or set TMPDIR to a larger disk", err, os.TempDir())
 	case backend == launcher.Overlay:
 		return nil, report, fault.New(fault.Sandbox, "the sandbox could not be set up: %w. If the workspace holds a mount or other users' files, set sandbox.mode: copy", err)
 	}
@@ -104,7 +110,7 @@ func run(ctx context.Context, backend launcher.Backend, opts Options, root strin
 	}
 	results := make([]Result, len(outcomes))
 	for i, o := range outcomes {
-		results[i] = Result{Command: commands[i], Exit: o.Exit, Ms: o.Ms, Output: o.Output, TimedOut: o.TimedOut, Altered: o.Altered}
+		results[i] = Result{Command: commands[i], Exit: o.Exit, Ms: o.Ms, Output: o.Output, TimedOut: o.TimedOut, Altered: o.Altered, Tests: o.Tests}
 		if o.Exit != 0 {
 			results[i].Hindrance = hindrance(job, o.Output)
 		}

@@ -19,6 +19,7 @@ import (
 
 	"triad/engine/internal/project/sandbox/gocache"
 	"triad/engine/internal/project/sandbox/policy"
+	"triad/engine/internal/project/testreport"
 	"triad/engine/internal/project/workspace"
 )
 
@@ -46,6 +47,9 @@ type Job struct {
 	Changes  workspace.Changeset
 	Commands []string
 	Timeout  time.Duration
+
+	ReadTests bool
+	Helper    string // this binary, if it is still on disk
 }
 
 // CommandResult is what became of one command.
@@ -55,11 +59,13 @@ type CommandResult struct {
 	Output   string
 	TimedOut bool
 	Altered  []string
+	Tests    *testreport.Report
 }
 
 type answer struct {
 	Outcomes []CommandResult
 	Failure  string
+	DiskFull bool
 }
 
 const supervisorName = "triad-sandbox"
@@ -71,6 +77,8 @@ func init() {
 		exit(supervise())
 	case len(os.Args) == 4 && os.Args[1] == gocache.Argument:
 		exit(gocache.Serve(os.Stdin, os.Stdout, os.Args[2], os.Args[3]))
+	case len(os.Args) > 4 && os.Args[1] == testreport.WrapArgument:
+		syscall.Exit(testreport.Wrap(os.Args[2], os.Args[3], os.Args[4:]))
 	}
 }
 
@@ -112,6 +120,9 @@ func Launch(ctx context.Context, backend Backend, network bool, prepare func() (
 	var got answer
 	if err := gob.NewDecoder(&reply).Decode(&got); err != nil {
 		return nil, fmt.Errorf("the launcher gave no answer: %w %.500s", errors.Join(ended, sent, err), crash.String())
+	}
+	if got.DiskFull {
+		return nil, ErrDiskFull
 	}
 	if got.Failure != "" {
 		return nil, errors.New(got.Failure)

@@ -45,6 +45,9 @@ func (j *Job) enterOverlay(server *gob.Decoder) error {
 			return fmt.Errorf("mounting %s: %w", step.path, err)
 		}
 	}
+	if j.ReadTests && j.Helper != "" && bindReadOnly(j.Helper, r.dir+overlayHelper) != nil {
+		j.Helper = ""
+	}
 	if err := r.pivot(); err != nil {
 		return fmt.Errorf("changing the root: %w", err)
 	}

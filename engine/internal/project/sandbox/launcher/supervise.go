@@ -3,6 +3,7 @@ package launcher
 import (
 	"context"
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,6 +15,7 @@ import (
 
 	"triad/engine/internal/project/sandbox/gocache"
 	"triad/engine/internal/project/sandbox/view"
+	"triad/engine/internal/project/testreport"
 )
 
 // exitTimedOut is the status that timeout(1) uses.
@@ -28,7 +30,7 @@ func supervise() error {
 	outcomes, err := job.run(server)
 	got := answer{Outcomes: outcomes}
 	if err != nil {
-		got.Failure = err.Error()
+		got.Failure, got.DiskFull = err.Error(), errors.Is(err, ErrDiskFull)
 	}
 	return gob.NewEncoder(os.Stdout).Encode(got)
 }
@@ -51,10 +53,16 @@ func (j *Job) run(server *gob.Decoder) ([]CommandResult, error) {
 		return nil, err
 	}
 	_ = gocache.ExpireTests(j.GoCache) // go itself refuses a cache that cannot be written
+	var tests *testreport.Watcher
+	if j.ReadTests {
+		if tests, err = j.watchTests(root); err != nil {
+			return nil, err
+		}
+	}
 	var outcomes []CommandResult
 	var altered []string
 	for _, command := range j.Commands {
-		outcome, err := j.runCommand(ctx, command)
+		outcome, err := j.runWatched(ctx, command, tests)
 		if err != nil {
 			return nil, err
 		}
@@ -70,7 +78,28 @@ func (j *Job) run(server *gob.Decoder) ([]CommandResult, error) {
 	return outcomes, nil
 }
 
-func (j *Job) runCommand(ctx context.Context, command string) (CommandResult, error) {
+// runWatched runs a command with an eye on the disk and, unless tests is nil, on its test runners.
+func (j *Job) runWatched(ctx context.Context, command string, tests *testreport.Watcher) (CommandResult, error) {
+	listener := io.Discard
+	if tests != nil {
+		if err := tests.Begin(); err != nil {
+			return CommandResult{}, err
+		}
+		listener = tests
+	}
+	disk := watchDisk(j.Dir)
+	outcome, err := j.runCommand(ctx, command, listener)
+	if tests != nil {
+		outcome.Output, outcome.Tests = testreport.Plain(outcome.Output), tests.End(outcome.Exit)
+	}
+	// A report may have lost lines to a full disk even though the command passed.
+	if disk.filled(outcome.Output) && (outcome.Exit != 0 || outcome.Tests != nil) {
+		return outcome, ErrDiskFull
+	}
+	return outcome, err
+}
+
+func (j *Job) runCommand(ctx context.Context, command string, listener io.Writer) (CommandResult, error) {
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return CommandResult{}, err
@@ -86,7 +115,7 @@ func (j *Job) runCommand(ctx context.Context, command string) (CommandResult, er
 	var output headAndTail
 	drained := make(chan struct{})
 	go func() {
-		_, _ = io.Copy(&output, reader)
+		_, _ = io.Copy(io.MultiWriter(&output, listener), reader)
 		close(drained)
 	}()
 

@@ -1,0 +1,76 @@
+package sandbox
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"triad/engine/internal/project/testreport"
+)
+
+// runnerCase is a command on a changed project, and the report that it must give.
+type runnerCase struct {
+	name    string
+	changed files
+	command string
+	want    string // as summary gives it
+	says    string // in a failure's own output
+}
+
+// summary gives the runner, and then each test in order of name: +passed, -failed, ~skipped, !unbuilt.
+func summary(report *testreport.Report) string {
+	if report == nil {
+		return "unknown"
+	}
+	marks := map[string]string{}
+	for _, test := range report.Tests {
+		marks[test.Name] += map[testreport.Status]string{testreport.Passed: "+", testreport.Failed: "-", testreport.Skipped: "~"}[test.Status]
+	}
+	for _, test := range report.Unbuilt {
+		marks[test.File] += "!"
+	}
+	text := report.Runner + ":"
+	for _, name := range slices.Sorted(maps.Keys(marks)) {
+		text += " " + marks[name] + name
+	}
+	return text
+}
+
+func (b *box) reports(cases ...runnerCase) {
+	b.Helper()
+	b.ReadTests = true
+	for _, c := range cases {
+		results, _, err := Run(b.Context(), b.Options, b.root, changeset(c.changed), []string{c.command})
+		if err != nil {
+			b.Fatal(err)
+		}
+		result := results[0]
+		if got := summary(result.Tests); got != c.want {
+			b.Errorf("%s:\n got %s\nwant %s\n%.3000s", c.name, got, c.want, result.Output)
+		} else if c.says != "" && !slices.ContainsFunc(slices.Concat(result.Tests.Tests, result.Tests.Unbuilt), func(t testreport.Test) bool { return strings.Contains(t.Output, c.says) }) {
+			b.Errorf("%s: no failure says %q: %+v", c.name, c.says, result.Tests)
+		}
+	}
+}
+
+func TestPrintedAndWrittenReports(t *testing.T) {
+	const xml = `<testsuite><testcase name="adds"/></testsuite>`
+	onAll(t, func(t *testing.T, b *box) {
+		write(b.root, files{"stale.xml": xml})
+		b.reports(
+			runnerCase{name: "a stale report", command: "echo ok 1", want: "unknown"},
+			runnerCase{name: "a worker's report", changed: files{"new.xml": xml}, command: "touch new.xml; cp new.xml copy.xml", want: "unknown"},
+			runnerCase{name: "a fresh report", command: "echo '" + xml + "' > stale.xml", want: "junit: +adds"},
+			runnerCase{name: "TAP amid much output", command: `seq 30000; printf '1..2\nok 1 a\n\033[31mnot ok 2 b\n# why\n'; seq 30000`, want: "tap: +a -b", says: "# why"},
+		)
+		results := b.run(nil, "echo '"+xml+"' > $TMPDIR/r.xml", `printf '\033[31mred\033[0m'`)
+		if summary(results[0].Tests) != "junit: +adds" || results[1].Tests != nil || results[1].Output != "red" {
+			t.Errorf("got %+v", results)
+		}
+		b.ReadTests = false
+		if result := b.run(nil, `printf '\033[31m1..0\n'; echo $NODE_OPTIONS`)[0]; result.Tests != nil || !strings.HasPrefix(result.Output, "\033") || strings.Contains(result.Output, "node.cjs") {
+			t.Errorf("tests were read unasked: %+v", result)
+		}
+	})
+}

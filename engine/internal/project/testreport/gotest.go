@@ -1,0 +1,221 @@
+package testreport
+
+import (
+	"cmp"
+	"debug/buildinfo"
+	"go/version"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// goMarker starts each line that the testing package itself prints under -test.v=test2json.
+const goMarker = "\x16"
+
+var (
+	goFrame    = pattern(`^ *(?:=== (RUN|PAUSE|CONT|NAME) *(\S*)|--- (PASS|FAIL|SKIP): (\S+) \(.*\))\s*$`)
+	goTestFunc = pattern(`(?m)^func ((?:Test|Example|Fuzz)\w*)\(`)
+	goEscape   = pattern(`\x1b([\x0e\x0f\x16\x1b])|[\x0e\x0f]`)
+	goExecFlag = pattern(`-exec=\S+/go/wrapper ?`)
+)
+
+func isGoTest(command []string) bool {
+	native := os.Getenv("GOARCH") != "wasm"
+	return native && strings.HasSuffix(command[0], ".test") && slices.ContainsFunc(command, func(arg string) bool { return strings.HasPrefix(arg, "-test.") })
+}
+
+func wrapGoTest(logs string, command []string) int {
+	dir, _ := os.Getwd()
+	g := &goReader{log: newLog(logs, goTest).write, out: os.Stdout, dir: dir, files: goTestFiles(dir), tests: map[string]*goCase{}, marked: true}
+	ask := "-test.v=test2json"
+	if info, err := buildinfo.ReadFile(command[0]); err == nil && version.IsValid(info.GoVersion) && version.Compare(info.GoVersion, "go1.20") < 0 {
+		ask, g.marked = "-test.v", false
+	}
+	args := slices.DeleteFunc(slices.Clone(command[1:]), func(arg string) bool {
+		if arg != "-test.v" && !strings.HasPrefix(arg, "-test.v=") {
+			return false
+		}
+		g.raw, g.verbose = g.raw || arg == "-test.v=test2json", arg != "-test.v=false"
+		return true
+	})
+	if flags, ok := os.LookupEnv("GOFLAGS"); ok {
+		_ = os.Setenv("GOFLAGS", goExecFlag().ReplaceAllString(flags, ""))
+	}
+	lines := &lineWriter{take: g.take}
+	exit := runTests(slices.Concat([]string{command[0], ask}, args), lines, lines)
+	lines.flush()
+	g.end(exit)
+	return exit
+}
+
+// goTestFiles finds the file that declares each test of the package in dir.
+func goTestFiles(dir string) map[string]string {
+	files := map[string]string{}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if path := filepath.Join(dir, entry.Name()); strings.HasSuffix(path, "_test.go") {
+			for _, match := range goTestFunc().FindAllSubmatch(readRegular(path), -1) {
+				files[string(match[1])] = path
+			}
+		}
+	}
+	return files
+}
+
+// goReader logs the results in a test binary's verbose output, and prints that output as the user asked for it.
+type goReader struct {
+	log     func(Test)
+	out     io.Writer
+	dir     string
+	files   map[string]string
+	marked  bool // only lines with goMarker are believed; Go has it from 1.20 on
+	raw     bool // the user asked for -json
+	verbose bool // the user asked for -v
+
+	tests   map[string]*goCase // those that have not ended
+	current *goCase
+	failed  *goCase // the last to fail, if none has started since: a panic's text follows the result
+	outside excerpt // printed outside any test
+	count   int
+}
+
+type goCase struct {
+	Test
+	parent   *goCase
+	output   excerpt
+	logged   excerpt // its t.Log lines, which are shown without -v only if it fails
+	subtests strings.Builder
+}
+
+func (g *goReader) take(line string) {
+	if g.raw {
+		_, _ = io.WriteString(g.out, line)
+	}
+	before, frame, hasMarker := strings.Cut(line, goMarker)
+	if !g.marked {
+		before, frame, hasMarker = "", line, true
+	}
+	if before != "" {
+		g.text(before)
+	}
+	if !hasMarker {
+		return
+	}
+	switch match := goFrame().FindStringSubmatch(frame); {
+	case match == nil:
+		g.text(frame)
+	case match[1] != "":
+		g.turn(match[1], match[2], frame)
+	default:
+		g.result(match[3], match[4], strings.TrimLeft(frame, " "))
+	}
+}
+
+func (g *goReader) print(text string) {
+	if !g.raw {
+		_, _ = io.WriteString(g.out, text)
+	}
+}
+
+func (g *goReader) text(line string) {
+	if strings.ContainsAny(line, "\x0e\x0f\x1b") {
+		line = goEscape().ReplaceAllString(line, "$1")
+	}
+	switch {
+	case g.current != nil:
+		g.current.output.add(line)
+		if !g.verbose && strings.HasPrefix(line, "    ") {
+			g.current.logged.add(strings.Repeat("    ", g.current.depth()) + line)
+			return
+		}
+	case !g.verbose && strings.HasPrefix(line, "Benchmark") && !strings.ContainsAny(line, " \t"):
+		return
+	case g.failed != nil && line != "FAIL\n":
+		g.failed.output.add(line)
+	default:
+		g.outside.add(line)
+	}
+	g.print(line)
+}
+
+func (c *goCase) depth() int {
+	if c.parent == nil {
+		return 0
+	}
+	return c.parent.depth() + 1
+}
+
+// turn handles a line that says whose output follows.
+func (g *goReader) turn(action, name, line string) {
+	isBenchmark := strings.HasPrefix(name, "Benchmark")
+	if action == "RUN" && !isBenchmark {
+		g.start(name)
+	}
+	if g.verbose && !isBenchmark && (action != "NAME" || g.tests[name] != nil && g.tests[name] != g.current && len(g.tests) > g.tests[name].depth()+1) {
+		g.print(line)
+	}
+	g.current = g.tests[name]
+}
+
+func (g *goReader) start(name string) {
+	g.logFailed()
+	function, _, isSubtest := strings.Cut(name, "/")
+	c := &goCase{Test: Test{Name: name, File: cmp.Or(g.files[function], g.dir+"/"), Status: started}}
+	if isSubtest {
+		c.Function = function
+	}
+	for above := name; c.parent == nil && strings.Contains(above, "/"); {
+		above = above[:strings.LastIndex(above, "/")]
+		c.parent = g.tests[above]
+	}
+	g.tests[name] = c
+	g.count++
+	g.log(c.Test)
+}
+
+func (g *goReader) result(word, name, line string) {
+	c := g.tests[name]
+	if c == nil {
+		g.print(line)
+		return
+	}
+	delete(g.tests, name)
+	g.current, c.Status = nil, map[string]Status{"PASS": Passed, "FAIL": Failed, "SKIP": Skipped}[word]
+	if c.Status == Failed {
+		g.logFailed()
+		g.failed = c
+	} else {
+		g.log(c.Test)
+	}
+	if !g.verbose && c.Status != Failed {
+		return
+	}
+	text := strings.Repeat("    ", c.depth()) + line + c.logged.String() + c.subtests.String()
+	if c.parent != nil && g.tests[c.parent.Name] != nil {
+		c.parent.subtests.WriteString(text)
+	} else {
+		g.print(text)
+	}
+}
+
+func (g *goReader) logFailed() {
+	if g.failed != nil {
+		g.failed.Output = g.failed.output.String()
+		g.log(g.failed.Test)
+		g.failed = nil
+	}
+}
+
+func (g *goReader) end(exit int) {
+	g.logFailed()
+	for _, c := range g.tests {
+		g.print(c.logged.String() + c.subtests.String())
+		c.Status, c.Output = Failed, neverEnded+"\n"+c.output.String()
+		g.log(c.Test)
+	}
+	if g.count == 0 && exit != 0 {
+		g.log(Test{File: g.dir + "/", Status: unbuilt, Output: g.outside.String()})
+	}
+}

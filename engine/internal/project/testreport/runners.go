@@ -1,0 +1,165 @@
+package testreport
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+// The runners' names, as a Report gives them. The hooks name pytest, unittest, jest and vitest.
+const (
+	goTest    = "go test"
+	nodeTest  = "node --test"
+	cargoTest = "cargo test"
+	maven     = "maven"
+	junit     = "junit"
+	tap       = "tap"
+)
+
+//go:embed hooks/*.py hooks/*.cjs hooks/*.tmpl
+var hooks embed.FS
+
+// toolchain says how the runners of one language are asked for single results.
+type toolchain struct {
+	// folder is the name of its own folder among the watcher's files.
+	folder string
+	// programs get a stand-in on PATH, if they are installed.
+	programs string
+	// Starts is a shell pattern for the arguments, with a space at each end, that start the runner Name.
+	// Unless is one for arguments under which nothing may be asked.
+	Name, Starts, Unless string
+	// Variable gains the value that ask returns, before the user's own and with Separator between them.
+	// That holds for the whole command if Everywhere is set, and otherwise only for the runner, where the variable is set.
+	Variable, Separator string
+	Everywhere          bool
+	// ask writes what the runner will load into dir. Its error errCannotAsk leaves the toolchain alone.
+	ask func(w *Watcher, dir string) (value string, err error)
+}
+
+var errCannotAsk = errors.New("this runner cannot be asked here")
+
+var toolchains = []toolchain{
+	{
+		folder: "python", programs: "python python3 pytest py.test coverage uv poetry pdm pipenv hatch", ask: askPython,
+		Variable: "PYTHONPATH", Separator: string(filepath.ListSeparator), Everywhere: true,
+	},
+	{
+		// Node's permission model would refuse to load the hook.
+		folder: "node", programs: "node", ask: askNode, Name: nodeTest, Starts: `*" --test "*`, Unless: `*" --permission "* | *" --experimental-permission "*`,
+		Variable: "NODE_OPTIONS", Separator: " ", Everywhere: true,
+	},
+	{
+		// GOFLAGS is not set everywhere, because Makefiles pass it to `go build`, which refuses -exec.
+		folder: "go", programs: "go", ask: askGo, Name: goTest, Starts: `" test "* | " -C "*" test "*`, Unless: `*" -exec"* | *" -c "*`,
+		Variable: "GOFLAGS", Separator: " ",
+	},
+	{folder: "cargo", programs: "cargo", ask: askCargo, Name: cargoTest, Starts: `" test "* | " t "* | " "[+-]*" test "*`, Unless: `*" --no-run "* | *" --logfile"*`},
+	{folder: "maven", programs: "mvn", ask: func(*Watcher, string) (string, error) { return "", nil }, Name: maven, Starts: `*" test "* | *" verify "*`},
+}
+
+func copyHooks(dir string, names ...string) error {
+	for _, name := range names {
+		text, err := hooks.ReadFile("hooks/" + name)
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(filepath.Join(dir, name), text, 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// askPython also hooks the view's virtual environments, whose programs are run without a look at PATH.
+func askPython(w *Watcher, dir string) (string, error) {
+	line := fmt.Sprintf("import sys; sys.path.append(%q); import triad_tests\n", dir)
+	marks, _ := fs.Glob(w.View.FS(), "*/pyvenv.cfg")
+	for _, mark := range marks {
+		sites, _ := fs.Glob(w.View.FS(), strings.TrimSuffix(mark, "pyvenv.cfg")+"lib/python*/site-packages")
+		for _, site := range sites {
+			_ = w.View.WriteFile(site+"/triad-tests.pth", []byte(line), 0o644) // PYTHONPATH still serves most commands.
+		}
+	}
+	return dir, copyHooks(dir, "sitecustomize.py", "triad_tests.py")
+}
+
+func askNode(_ *Watcher, dir string) (string, error) {
+	hook := filepath.ToSlash(filepath.Join(dir, "node.cjs"))
+	if strings.ContainsAny(hook, ` "`) {
+		hook = `"` + strings.ReplaceAll(hook, `"`, `\"`) + `"`
+	}
+	return "--require=" + hook, copyHooks(dir, "node.cjs")
+}
+
+// askGo also puts the flag in a file of Go's settings, which reaches a go command that is not found through PATH.
+func askGo(w *Watcher, dir string) (string, error) {
+	wrapper, err := w.writeWrapper(dir, goTest)
+	if err != nil {
+		return "", err
+	}
+	var settings []byte
+	for _, path := range []string{w.Env["GOENV"], w.Env["HOME"] + "/.config/go/env", w.Env["HOME"] + "/Library/Application Support/go/env"} {
+		if settings, err = os.ReadFile(path); err == nil {
+			break
+		}
+	}
+	if w.Env["GOFLAGS"] == w.GoFlags {
+		delete(w.Env, "GOFLAGS") // It would hide the file's.
+	}
+	w.Env["GOENV"] = filepath.Join(dir, "env")
+	return "-exec=" + wrapper, os.WriteFile(w.Env["GOENV"], fmt.Appendf(settings, "\nGOFLAGS=-exec=%s %s\n", wrapper, w.GoFlags), 0o644)
+}
+
+// askCargo names the wrapper as the runner of this machine's own targets, unless the user has a runner.
+func askCargo(w *Watcher, dir string) (string, error) {
+	if w.hasCargoRunner() {
+		return "", errCannotAsk
+	}
+	wrapper, err := w.writeWrapper(dir, cargoTest)
+	if err != nil {
+		return "", err
+	}
+	processor := map[string]string{"amd64": "X86_64", "arm64": "AARCH64"}[runtime.GOARCH]
+	for _, system := range map[string][]string{"linux": {"UNKNOWN_LINUX_GNU", "UNKNOWN_LINUX_MUSL"}, "darwin": {"APPLE_DARWIN"}}[runtime.GOOS] {
+		w.Env["CARGO_TARGET_"+processor+"_"+system+"_RUNNER"], w.wrapsCargo = wrapper, true
+	}
+	return "", nil
+}
+
+func (w *Watcher) hasCargoRunner() bool {
+	for name := range w.Env {
+		if strings.HasPrefix(name, "CARGO_TARGET_") && strings.HasSuffix(name, "_RUNNER") {
+			return true
+		}
+	}
+	folders := []string{w.Env["CARGO_HOME"], filepath.Join(w.Env["HOME"], ".cargo")}
+	for dir := w.View.Name(); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		folders = append(folders, filepath.Join(dir, ".cargo"))
+	}
+	for _, dir := range folders {
+		for _, name := range []string{"config", "config.toml"} {
+			if cargoRunnerSetting().Match(readRegular(filepath.Join(dir, name))) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// writeWrapper writes the script through which go or cargo runs each test binary. Both split its path at spaces.
+func (w *Watcher) writeWrapper(dir, runner string) (string, error) {
+	path := filepath.Join(dir, "wrapper")
+	if w.Helper == "" || runtime.GOOS == "windows" || strings.ContainsAny(path, " \t'\"") {
+		return "", errCannotAsk
+	}
+	script := fmt.Sprintf("#!%s\n[ -z \"$%s\" ] || exec \"$@\"\nexec %s %s %s %s \"$@\"\n", w.Shell, insideTest, Quote(w.Helper), WrapArgument, Quote(runner), Quote(w.logs()))
+	return path, os.WriteFile(path, []byte(script), 0o755)
+}
+
+// Quote makes one word of the shell out of any text.
+func Quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

@@ -1,0 +1,170 @@
+package testreport
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"text/template"
+	"time"
+)
+
+// insideTest is set for the code under test. A runner that a test starts is a part of that test, and
+// its failures may be just what the test expects.
+const insideTest = "TRIAD_INSIDE_TEST"
+
+// Setup describes the place where commands run. Its paths are those that the commands see.
+type Setup struct {
+	View    *os.Root          // the workspace
+	Scratch string            // holds the view or other paths that differ from run to run; may be empty
+	Folder  string            // a new folder outside the view, for hooks and logs
+	Helper  string            // a program that calls Wrap when given WrapArgument; may be empty
+	Shell   string            // runs scripts
+	Env     map[string]string // the commands' environment, to which NewWatcher adds its requests
+	GoFlags string            // GOFLAGS in the user's file of Go settings
+	Written map[string][]byte // the files that a worker wrote, which are never taken for a report
+}
+
+// Watcher collects the results of the commands of one view, one command at a time: call Begin, write
+// the command's output to the watcher, and call End.
+type Watcher struct {
+	Setup
+	wrapsCargo bool
+	readXML    map[string]time.Time
+
+	began   time.Time
+	output  lineWriter
+	tap     *tapReader
+	builds  *buildReader
+	libtest *libtestReader
+}
+
+// NewWatcher asks every known runner for single results.
+func NewWatcher(setup Setup) (*Watcher, error) {
+	w := &Watcher{Setup: setup, readXML: map[string]time.Time{}}
+	standIn, err := template.New("standin.tmpl").Funcs(template.FuncMap{"quote": Quote}).ParseFS(hooks, "hooks/standin.tmpl")
+	if err != nil {
+		return nil, err
+	}
+	for _, tools := range toolchains {
+		if err := w.ask(tools, standIn); err != nil && !errors.Is(err, errCannotAsk) {
+			return nil, err
+		}
+	}
+	return w, nil
+}
+
+func (w *Watcher) ask(tools toolchain, standIn *template.Template) error {
+	bin := filepath.Join(w.Folder, tools.folder, "bin")
+	if err := os.MkdirAll(bin, 0o755); err != nil {
+		return err
+	}
+	value, err := tools.ask(w, filepath.Dir(bin))
+	if err != nil {
+		return err
+	}
+	if tools.Everywhere {
+		w.prepend(tools.Variable, value, tools.Separator)
+	}
+	for program := range strings.FieldsSeq(tools.programs) {
+		installed := w.find(program)
+		if installed == "" {
+			continue
+		}
+		var script bytes.Buffer
+		err := standIn.Execute(&script, struct {
+			toolchain
+			Shell, Bin, Logs, Value, Program, Real string
+		}{tools, w.Shell, bin, w.logs(), value, program, installed})
+		if err := errors.Join(err, os.WriteFile(filepath.Join(bin, program), script.Bytes(), 0o755)); err != nil {
+			return err
+		}
+		w.prepend("PATH", bin, ":")
+	}
+	return nil
+}
+
+func (w *Watcher) prepend(variable, value, separator string) {
+	switch old := w.Env[variable]; {
+	case old == "":
+		w.Env[variable] = value
+	case !strings.Contains(old, value):
+		w.Env[variable] = value + separator + old
+	}
+}
+
+// find returns the program that the commands' PATH leads to. Windows runs no stand-ins, so there it finds none.
+func (w *Watcher) find(program string) string {
+	for _, dir := range filepath.SplitList(w.Env["PATH"]) {
+		path := filepath.Join(dir, program)
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && runtime.GOOS != "windows" {
+			return path
+		}
+	}
+	return ""
+}
+
+func (w *Watcher) logs() string { return filepath.Join(w.Folder, "logs") }
+
+// Begin forgets the command before.
+func (w *Watcher) Begin() error {
+	if err := errors.Join(os.RemoveAll(w.logs()), os.MkdirAll(w.logs(), 0o755)); err != nil {
+		return err
+	}
+	// File times lag the clock, so the time that fresh reports are compared with comes from a file too.
+	info, err := os.Stat(w.logs())
+	if err != nil {
+		return err
+	}
+	w.began, w.tap, w.builds, w.libtest = info.ModTime(), &tapReader{}, &buildReader{}, &libtestReader{}
+	w.output = lineWriter{take: func(line string) {
+		line = strings.TrimRight(Plain(line), "\r\n")
+		w.tap.take(line)
+		w.builds.take(line)
+		w.libtest.take(line)
+	}}
+	return nil
+}
+
+// Write takes the command's output, of any length.
+func (w *Watcher) Write(data []byte) (int, error) { return w.output.Write(data) }
+
+// End returns what the command's runners reported, or nil if no known runner was seen.
+func (w *Watcher) End(exit int) *Report {
+	w.output.flush()
+	logged, started := readLogs(w.logs())
+	runs := slices.Concat(logged, w.libtest.runs(w.wrapsCargo))
+	runs = append(runs, w.unbuilt(started, runs, exit)...)
+	others := w.freshJUnit()
+	if !slices.ContainsFunc(slices.Concat(runs, started), func(r run) bool { return r.runner == nodeTest || r.runner == "vitest" }) {
+		others = append(others, w.tap.runs()...)
+	}
+	others = slices.DeleteFunc(others, func(other run) bool { return other.runner != maven && !independent(other, runs, exit) })
+	return w.report(slices.Concat(started, runs, others))
+}
+
+// independent tells whether TAP or JUnit XML comes from a runner of its own. Beside a runner that was
+// asked, it may be that runner's second account of the same tests, or the work of the code under test.
+func independent(other run, asked []run, exit int) bool {
+	if len(asked) == 0 {
+		return true
+	}
+	if exit == 0 && slices.ContainsFunc(other.tests, func(t Test) bool { return t.Status == Failed }) {
+		return false
+	}
+	var names strings.Builder
+	for _, test := range other.tests {
+		names.WriteString(test.Name + "\n")
+	}
+	hasTests := map[string]bool{}
+	for _, r := range asked {
+		hasTests[r.runner] = hasTests[r.runner] || len(r.tests) > 0
+		if len(r.unbuilt) > 0 || len(r.tests) > 0 && strings.Contains(names.String(), lastWord().FindString(r.tests[0].Name)+"\n") {
+			return false
+		}
+	}
+	return len(other.tests) > 0 && !slices.ContainsFunc(asked, func(r run) bool { return !hasTests[r.runner] })
+}
