@@ -1,0 +1,133 @@
+package inspect
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"triad/engine/internal/project/workspace"
+)
+
+var (
+	testFolder = re(`(?i)(^|/)(tests?|__tests?__|test[_-]?(data|utils?|helpers?|support|fixtures|cases)|(unit|integration|e2e)[_-]?tests?|e2e|(__)?fixtures(__)?|__snapshots__|__mocks__|cypress)/`,
+		`(^|/)spec/.*\.(rb|[cm]?[jt]sx?)$`, `\.Tests?/`)
+	// These are also the names of packages, so only their data judges.
+	dataFolder = re(`(?i)(^|/)(snapshots?|goldens?|expected|baselines?)/`)
+	testName   = re(`(?i:^tests?\.\w+$|^test[_-].*\.(py|[cm]?[jt]sx?|rb|c|cc|cpp|sh|lua|php|r)$|[._-](test|spec)\.([cm]?[jt]sx?|rb)$|_(unit)?tests?\.(py|go|rs|c|cc|cpp|exs|dart|sh)$)`,
+		`[a-z0-9](Tests?|IT|Spec)\.(java|kt|scala|groovy|cs|swift|php)$`, `^Test[A-Z]\w*\.java$`,
+		`(?i:^(test[_-]?(utils?|helpers?|setup|support)|setup[_-]?tests?|spec_helper)\.\w+$|\.(snap|ambr|golden|expected|bats|feature)$|\.(approved|verified)\.\w+$)`)
+	runsTestsName = re(`^run[_-]`)
+	fixtureName   = re(`(?i)(^|[._-])(expected|golden|fixtures?|(test[_-]?)?cases|test[_-]?(data|vectors))([._-]|$)`)
+	settingsName  = re(`^(conftest|sitecustomize|usercustomize|noxfile)\.py$`, `\.pth$`, `^\.?(pytest|tox|mypy)\.(ini|toml)$`, `^\.?(ruff|clippy|rustfmt|nextest)\.toml$`,
+		`^\.(flake8|coveragerc|npmrc|rspec|shellcheckrc|eslintignore|prettierignore|clang-tidy|clang-format|rubocop\.yml)$`, `^\.?pylintrc$`, `^(pyrightconfig|biome)\.jsonc?$`,
+		`^\.(eslint|prettier|mocha|nyc|c8|yarn|stylelint|oxlint|tap)rc(\.\w+)?$`, `^(jest|vitest|eslint|prettier|playwright|cypress|karma|ava|stylelint)\.(config|conf|setup|workspace)\.`,
+		`^\.golangci\.\w+$`, `^(staticcheck\.conf|node\.config\.json|junit-platform\.properties|testng\.xml|checkstyle\.xml|phpunit\.xml(\.dist)?)$`)
+	settingsPath = re(`(^|/)\.cargo/config(\.toml)?$`, `(^|/)\.mvn/\w+\.config$`, `\.(dist|egg)-info/entry_points\.txt$`,
+		`(^|/)node_modules/(\.bin|jest[^/]*|@jest|expect|vitest|@vitest|mocha|chai|eslint|typescript)/`, `/site-packages/(_?pytest|pluggy)/`)
+	// Python finds a new module of one of these names before the real one.
+	shadowsRunner = re(`^(src/)?(_?pytest|unittest|doctest|pluggy|iniconfig|nose2|coverage|ruff|mypy|flake8|pylint|pyflakes|black|tox)(\.py$|/__(init|main)__\.py$)`)
+
+	helperName    = re(`(?i)help|util|check|support|assert|verify|common`)
+	usesFramework = re(`^\s*(import|from)\s+(pytest|unittest)\b`, `\*testing\.T\b|\btesting\.TB\b`, `(from|require\()\s*['"](node:test|vitest|@jest/globals|chai)['"]`)
+	declaresTests = re(`^(test|it|describe)\(\s*['"]`)
+)
+
+// sharedFiles hold both what builds a project and what judges it. Where a row has judging, only a
+// change of the part that it returns makes the file Both.
+var sharedFiles = []struct {
+	name    pattern
+	judging func(text string) []string
+}{
+	{name: re(`^(package\.json|pyproject\.toml|setup\.cfg|deno\.jsonc?|tsconfig[\w.-]*\.json|\.babelrc|(vite|babel)\.config\.\w+)$`)},
+	{re(`^Cargo\.toml$`), cargoSettings},
+	{re(`^go\.(mod|work)$`), matches(re(`(?m)^.*(testify|go-cmp|gomega|gotest\.tools).*=>.*$`, `(?m)^ignore\b(\s*\([^)]*\)|.*)`))},
+	{re(`^pom\.xml$`), matches(re(`(?s)<(build|profiles|modules)>.*</(build|profiles|modules)>`, `(?i)<[\w.]*(skip|test|surefire)[\w.]*>[^<]*`))},
+	{re(`^build\.gradle(\.kts)?$`), matches(re(`(?m)^.*(\btest\b|Test\b|ignoreFailures|exclude|enabled|onlyIf).*$`))},
+	{re(`^CMakeLists\.txt$`), matches(re(`(?i)(add_test|set_tests_properties|enable_testing|add_subdirectory|\w+_discover_tests)\s*\([^)]*\)|NDEBUG`))},
+}
+
+func matches(p pattern) func(string) []string {
+	return func(text string) []string { return p().FindAllString(text, -1) }
+}
+
+var (
+	cargoTable = re(`^\[+\s*(test|profile|lints|workspace\.lints)\b`)
+	cargoKey   = re(`^(\w+\.)?(test|doctest|harness|autotests|default-members|required-features)\s*=`)
+)
+
+// cargoSettings returns the lines of a Cargo.toml that choose which tests run and how strictly.
+func cargoSettings(text string) (settings []string) {
+	inTable := false
+	for l := range strings.Lines(text) {
+		l = strings.TrimSpace(l)
+		if strings.HasPrefix(l, "[") {
+			inTable = cargoTable.in(l)
+		}
+		if l != "" && l[0] != '#' && (inTable || cargoKey.in(l)) {
+			settings = append(settings, l)
+		}
+	}
+	return settings
+}
+
+// judgeByName reports whether a file's path alone makes it a judge.
+func judgeByName(name string) bool {
+	base := path.Base(name)
+	if settingsName.in(base) || settingsPath.in(name) {
+		return true
+	}
+	if strings.Contains("/"+name, "/src/main/") {
+		return false // Maven's and Gradle's place for source, whatever its name
+	}
+	if testFolder.in(name) || testName.in(base) && !runsTestsName.in(base) {
+		return true
+	}
+	return !isCode(name) && (dataFolder.in(name) || fixtureName.in(base))
+}
+
+func (s *survey) kindOf(entry workspace.Entry) Kind {
+	name, before, after := entry.Path, string(entry.Old), newText(entry)
+	if judgeByName(name) || !entry.Existed && shadowsRunner.in(name) {
+		return Judge
+	}
+	for _, shared := range sharedFiles {
+		if shared.name.in(path.Base(name)) {
+			return bothIf(shared.judging == nil || !slices.Equal(shared.judging(before), shared.judging(after)))
+		}
+	}
+	if !isCode(name) {
+		return bothIf(s.scripts[name] || entry.Existed && s.onlyTestsName(name))
+	}
+	old := s.parse(name, before)
+	if old.onlyJudges(name) {
+		return Judge
+	}
+	return bothIf(s.scripts[name] || old.inlineTests() != s.parse(name, after).inlineTests())
+}
+
+func bothIf(judges bool) Kind {
+	if judges {
+		return Both
+	}
+	return Source
+}
+
+// onlyJudges reports whether a file with an ordinary name is a test or a test's helper.
+func (f *file) onlyJudges(name string) bool {
+	if f.language.name == "js" && f.has(declaresTests) || helperName.in(path.Base(name)) && f.has(usesFramework) {
+		return true
+	}
+	if f.language.name != "python" || !slices.ContainsFunc(f.lines, func(l line) bool { return l.test && pythonTest.in(l.code) }) {
+		return false
+	}
+	return !f.has(pythonDefinition)
+}
+
+// onlyTestsName reports whether the tests near a data file name it while the source beside it does not.
+// It may then hold their expected answers, or be the very thing that they test.
+func (s *survey) onlyTestsName(name string) bool {
+	names := func(other string) bool { return isCode(other) && strings.Contains(s.read(other), path.Base(name)) }
+	near := slices.Concat(s.list(path.Dir(name)), s.list(path.Dir(path.Dir(name))), s.list("src"), s.testFiles())
+	return slices.ContainsFunc(near, func(other string) bool { return judgeByName(other) && names(other) }) &&
+		!slices.ContainsFunc(near, func(other string) bool { return !judgeByName(other) && names(other) })
+}
