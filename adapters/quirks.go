@@ -13,6 +13,8 @@ type Quirks struct {
 	// NoVision does the same for an image in the last message. Older images give way to a line of text.
 	NoVision      bool `json:"noVision,omitempty"`
 	NoTemperature bool `json:"noTemperature,omitempty"`
+	// IgnoresTools marks a model that accepts tools and does not use them. It alters no request.
+	IgnoresTools bool `json:"ignoresTools,omitempty"`
 
 	NoJSONSchema bool `json:"noJsonSchema,omitempty"`
 	NoJSONMode   bool `json:"noJsonMode,omitempty"`

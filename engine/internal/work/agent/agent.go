@@ -141,6 +141,9 @@ func (a *agent) work(ctx context.Context) error {
 	if err := a.open(); err != nil {
 		return err
 	}
+	if a.StartsWhole {
+		return a.rewriteFiles(ctx)
+	}
 	err := a.converse(ctx, a.job.offered())
 	if !errors.Is(err, errNoTools) {
 		return err

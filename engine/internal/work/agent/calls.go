@@ -23,11 +23,16 @@ type result struct {
 
 // followCalls runs a turn's tool calls, and answers every one of them.
 func (c *conversation) followCalls(ctx context.Context, said adapters.Message) error {
-	results, err := c.runCalls(ctx, said.ToolCalls)
+	calls := c.meant(said.ToolCalls)
+	c.noteCalls(calls)
+	results, err := c.runCalls(ctx, calls)
 	if err != nil {
 		return err
 	}
-	c.followReport(said.ToolCalls, results)
+	c.followReport(calls, results)
+	for i, call := range said.ToolCalls {
+		results[i].Name = call.Name // Gemini pairs a result with its call by name
+	}
 	if c.outcome.StopReason != "" {
 		shareRoom(results, c.room)
 		c.reply(said, adapters.Message{ToolResults: results}) // for a job that goes on from this one

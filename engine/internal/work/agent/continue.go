@@ -21,6 +21,8 @@ type Conversation struct {
 	// Size is that of the last request, which held the first Sent messages.
 	Size dispatch.Size `json:"size"`
 	Sent int           `json:"sent"`
+	// Called says that the model has shown that it can call tools.
+	Called bool `json:"called,omitempty"`
 	// Files holds a hash of each file as the agent last knew it.
 	Files map[string]string `json:"files,omitempty"`
 }
@@ -35,7 +37,7 @@ func (c *conversation) keep() *Conversation {
 	if c.outcome.StopReason == ContextFull || c.outcome.PartlySeen {
 		return nil
 	}
-	kept := &Conversation{ModelID: c.outcome.ModelID, Preamble: c.preamble(), Size: c.size, Sent: c.sent}
+	kept := &Conversation{ModelID: c.outcome.ModelID, Preamble: c.preamble(), Size: c.size, Sent: c.sent, Called: c.skill.called}
 	for _, message := range c.request.Messages {
 		kept.Messages = append(kept.Messages, c.withoutKeys(message))
 	}
@@ -63,6 +65,7 @@ func (c *conversation) takeUp() bool {
 	if earlier == nil || c.job.FollowUp == "" || earlier.ModelID != c.job.ModelID || earlier.Preamble != c.preamble() {
 		return false
 	}
+	c.skill.called = earlier.Called
 	messages := slices.Clone(earlier.Messages)
 	if messages[len(messages)-1].Role == adapters.User {
 		// Some servers refuse a user's text straight after tool results, or after another such text.

@@ -28,6 +28,9 @@ type conversation struct {
 	trail            []string
 	repeats          repeats
 	repaired, nudged bool
+	// advised names the advice that was given on a text.
+	advised []string
+	skill   skill
 	// untried says that the history is an earlier job's, and that no answer has yet shown it to fit.
 	untried bool
 }
@@ -58,6 +61,9 @@ func (a *agent) converse(ctx context.Context, tools []tool) error {
 		}
 	}
 	a.outcome.Conversation = c.keep()
+	if c.failedAtTools() {
+		return c.tryWholeFiles(ctx)
+	}
 	return nil
 }
 
@@ -82,6 +88,9 @@ func (c *conversation) step(ctx context.Context) error {
 		return err
 	case over:
 		c.stop(MaxSteps, c.outcome.Turns)
+		return nil
+	case c.keepsMisfiring():
+		c.stop(Malformed, "its tool calls were broken")
 		return nil
 	case c.nearlyFull():
 		return c.restart()
@@ -115,18 +124,24 @@ func (c *conversation) outOfSteps() (bool, error) {
 
 // follow acts on an answer: it ends the job, or adds the answer and a reply to the history.
 func (c *conversation) follow(ctx context.Context, answer dispatch.Answer) error {
-	switch text := c.redact(strings.TrimSpace(answer.Message.Text)); {
+	said := c.withTextCalls(answer.Message)
+	text := c.redact(strings.TrimSpace(said.Text))
+	if c.skill.lastText = text; len(said.ToolCalls) > 0 {
+		c.skill.lastText = ""
+	}
+	switch {
 	case answer.Truncated:
 		c.stop(CutOff, nil)
 	case answer.Rejected != "":
+		c.skill.misfires++
 		c.replyToNothing(say("rejected", clip.Head(answer.Rejected, minRoom, "…")))
 		c.watchRepeats("rejected")
-	case len(answer.Message.ToolCalls) > 0:
-		return c.followCalls(ctx, answer.Message)
+	case len(said.ToolCalls) > 0:
+		return c.followCalls(ctx, said)
 	case text == "":
 		c.followSilence()
-	default:
-		c.followText(answer.Message, text)
+	case !c.adviseOnText(said, text):
+		c.followText(said, text)
 	}
 	return nil
 }
@@ -135,7 +150,10 @@ func (c *conversation) follow(ctx context.Context, answer dispatch.Answer) error
 func (c *conversation) followText(said adapters.Message, text string) {
 	c.request.Messages = append(c.request.Messages, said)
 	if c.job.reports() && (c.job.Answers == nil || !c.job.Answers(text)) {
-		if advice := c.takeReport(handoff.ParseReport(text, c.job.Statuses)); advice != "" {
+		report, problem := handoff.ParseReport(text, c.job.Statuses)
+		if problem != nil && c.failedAtTools() && holdsCode(text) {
+			c.stop(Malformed, problem) // a repaired report would still come without the change
+		} else if advice := c.takeReport(report, problem); advice != "" {
 			c.request.Messages = append(c.request.Messages, adapters.Message{Role: adapters.User, Text: advice})
 		}
 	} else if report, gaveUp := c.job.givesUpIn(text); gaveUp {

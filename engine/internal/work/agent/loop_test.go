@@ -80,7 +80,7 @@ func TestBadCallsAreAnsweredWithAdviceAndChangeNothing(t *testing.T) {
 		{call("delete", "path", "calc.py"), `no tool "delete"`},
 		{adapters.ToolCall{Name: "edit", Arguments: `{"path": "calc.py", "old": "a`}, `like this: {"path"`},
 		{call("write", "path", "calc.py"), `needs "content"`},
-		{call("edit", "path", "calc.py", "old", "a - b", "new_string", "a + b"), `needs "new"`},
+		{call("edit", "path", "calc.py", "old", "a - b", "better", "a + b"), `needs "new"`},
 		{call("read", "path", "calc.py", "limit", "many"), "wrong type"},
 		{call("write", "path", "other.py", "content", "x"), "status needs_decision and the file in neededFiles"},
 		{call("read", "path", "../outside.txt"), "outside the workspace"},
@@ -108,7 +108,7 @@ func TestACallThatTheProviderRejectsIsExplained(t *testing.T) {
 	w.changed(w.expect(worker(), agent.Completed, 4), "calc.py", newCalc)
 	w.has(w.request(2).Last(), "malformed", "Failed to call a function.")
 	w.onlyAppended()
-	newWorld(t, inTurn(rejected)).expect(worker(), agent.Repeating, 5)
+	newWorld(t, inTurn(calls(readCalc), rejected)).expect(worker(), agent.Repeating, 6)
 }
 
 func TestFetchesOverlap(t *testing.T) {

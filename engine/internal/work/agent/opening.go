@@ -31,34 +31,16 @@ type opening struct {
 	// Listed holds the hashes of the files that the job may change. They count as read from the start,
 	// or a write with no read before it would take the user's edit meanwhile for its base.
 	Listed map[string]string `json:"listed,omitempty"`
+	// FitsWhole says that the files are few and small enough to turn to whole-file mode when the model
+	// fails at tools, and StartsWhole that it has failed at them before.
+	FitsWhole   bool `json:"fitsWhole,omitempty"`
+	StartsWhole bool `json:"startsWhole,omitempty"`
 	// Outdated are the files that are no longer as Job.Continue shows them.
 	Outdated []string `json:"outdated,omitempty"`
 }
 
 func (a *agent) open() (err error) {
-	a.opening, err = run.Once(a.scope.At("opening"), func() (opening, error) {
-		if err := Fit(a.scope.Setup, a.job); err != nil {
-			return opening{}, err
-		}
-		target, err := a.scope.Config.Target(a.job.ModelID)
-		o := opening{MaxSteps: cmp.Or(a.job.MaxSteps, a.scope.Config.Settings.MaxSteps), ContextTokens: target.Caps.ContextTokens}
-		if guide := a.job.Guide; guide != nil {
-			o.GuideName, o.Guide = guide.Name, guide.Text
-		} else if a.view != nil && len(a.job.Tools) > 0 {
-			// Without the base, so that a change cannot give instructions to its own reviewer.
-			o.readGuide(a.scope.Workspace.View(nil, workspace.Writable{}))
-		}
-		o.Guide = clip.Head(a.redact(o.Guide), min(maxGuideBytes, o.room()/2), say("guide_cut", nil))
-		o.Listed = map[string]string{}
-		if a.view != nil && a.job.Continue != nil {
-			o.Outdated, o.Listed = a.view.Recheck(a.job.Continue.Files)
-		}
-		for _, name := range a.job.May.Files {
-			effect, _ := a.view.See(name) // a file that cannot be read cannot be written either
-			maps.Copy(o.Listed, effect.Seen)
-		}
-		return o, err
-	})
+	a.opening, err = run.Once(a.scope.At("opening"), a.survey)
 	a.record(result{Effect: workspace.Effect{Seen: a.Listed}})
 	if a.Warning != "" {
 		a.scope.Warn("%s", a.Warning)
@@ -70,6 +52,39 @@ func (a *agent) open() (err error) {
 		a.job.FallbackID = ""
 	}
 	return err
+}
+
+// survey reads the config and the files.
+func (a *agent) survey() (opening, error) {
+	if err := Fit(a.scope.Setup, a.job); err != nil {
+		return opening{}, err
+	}
+	target, err := a.scope.Config.Target(a.job.ModelID)
+	if err != nil {
+		return opening{}, err
+	}
+	o := opening{MaxSteps: cmp.Or(a.job.MaxSteps, a.scope.Config.Settings.MaxSteps), ContextTokens: target.Caps.ContextTokens, Listed: map[string]string{}}
+	if guide := a.job.Guide; guide != nil {
+		o.GuideName, o.Guide = guide.Name, guide.Text
+	} else if a.view != nil && len(a.job.Tools) > 0 {
+		// Without the base, so that a change cannot give instructions to its own reviewer.
+		o.readGuide(a.scope.Workspace.View(nil, workspace.Writable{}))
+	}
+	o.Guide = clip.Head(a.redact(o.Guide), min(maxGuideBytes, o.room()/2), say("guide_cut", nil))
+	if a.view != nil && a.job.Continue != nil {
+		o.Outdated, o.Listed = a.view.Recheck(a.job.Continue.Files)
+	}
+	files, bytes := a.job.May.Files, 0
+	for _, name := range files {
+		effect, _ := a.view.See(name) // a file that cannot be read cannot be written either
+		maps.Copy(o.Listed, effect.Seen)
+		bytes += len(effect.Text)
+	}
+	o.FitsWhole = !a.scope.Legacy() && a.job.edits() && !a.job.MustLook && len(files) > 0 && len(files) <= maxWholeFiles && bytes <= o.room()
+	if o.FitsWhole {
+		o.StartsWhole, err = a.scope.NeedsWholeFiles(target)
+	}
+	return o, err
 }
 
 func (o *opening) readGuide(view *workspace.View) {

@@ -13,6 +13,7 @@ import (
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/text/clip"
 	"triad/engine/internal/text/prompt"
+	"triad/engine/internal/work/agent/spelling"
 	"triad/engine/internal/work/agent/wholefile"
 	"triad/handoff"
 )
@@ -77,7 +78,8 @@ func (a *agent) showFiles() ([]wholefile.File, error) {
 }
 
 func (a *agent) readFiles() (shown []shownFile, _ error) {
-	for _, name := range a.job.May.Files {
+	added := a.job.Base.Within(workspace.Writable{Patterns: a.job.May.Patterns}).Paths()
+	for _, name := range slices.Concat(a.job.May.Files, added) {
 		path, err := a.scope.Workspace.Clean(name)
 		if err != nil {
 			return nil, err
@@ -102,7 +104,7 @@ func (a *agent) readFiles() (shown []shownFile, _ error) {
 func (a *agent) takeFiles(ctx context.Context, text string, shown []wholefile.File) error {
 	read := wholefile.Read(text, shown, func(block string) bool {
 		_, err := handoff.ParseReport(block, a.job.statuses())
-		return err == nil
+		return err == nil || !a.scope.Legacy() && spelling.StartsAsCall(block)
 	})
 	if report, gaveUp := a.job.givesUpIn(a.redact(read.Prose)); gaveUp {
 		a.complete(report.Summary, &report)

@@ -18,22 +18,16 @@ type match struct {
 }
 
 // Replace puts replacement in the one place of text that matches old: exactly or, failing that, with
-// differences only in trailing space and uniform indentation. Line endings never count, and text keeps its own.
+// differences only in trailing space and indentation. Line endings never count, and text keeps its own.
 func Replace(text, old, replacement string) (string, error) {
 	if old == "" {
 		return "", errors.New("`old` is empty; give the text to replace, or use write for the whole file")
 	}
 	plain := toLF(text)
 	old, replacement = toLF(old), toLF(replacement)
-	var matches []match
-	for _, at := range occurrences(plain, old, maxListed) {
-		matches = append(matches, match{at, at + len(old), replacement})
-	}
-	if len(matches) == 0 {
-		var err error
-		if matches, err = looseMatches(plain, old, replacement); err != nil {
-			return "", err
-		}
+	matches, err := find(plain, old, replacement)
+	if err != nil {
+		return "", err
 	}
 	switch len(matches) {
 	case 0:
@@ -43,6 +37,27 @@ func Replace(text, old, replacement string) (string, error) {
 		return text[:start] + keepEndings(text[start:end], matches[0].replacement, text) + text[end:], nil
 	}
 	return "", ambiguous(plain, matches)
+}
+
+// find tries the ways to match old, from the strictest on.
+func find(text, old, replacement string) ([]match, error) {
+	for _, way := range []func(text, old, replacement string) ([]match, error){exactMatches, looseMatches} {
+		matches, err := way(text, old, replacement)
+		if len(matches) == 1 && !strings.Contains(old, "\t") {
+			return way(text, old, keepTabs(text, matches[0].start, replacement))
+		}
+		if len(matches) > 0 || err != nil {
+			return matches, err
+		}
+	}
+	return reindentedMatches(text, old, replacement)
+}
+
+func exactMatches(text, old, replacement string) (matches []match, _ error) {
+	for _, at := range occurrences(text, old, maxListed) {
+		matches = append(matches, match{at, at + len(old), replacement})
+	}
+	return matches, nil
 }
 
 // occurrences returns the first places of sub in text, overlapping ones included.

@@ -99,6 +99,14 @@ func Read(reply string, shown []File, isProse func(block string) bool) Answer {
 	return answer
 }
 
+// HasCode reports whether a reply has a block, closed or not, that is neither a transcript nor prose.
+func HasCode(reply string, isProse func(block string) bool) bool {
+	blocks, _, closed := split(reply, nil)
+	return !closed || slices.ContainsFunc(blocks, func(b block) bool {
+		return strings.TrimSpace(b.text) != "" && !isTranscript(b.language, "any.code") && !isProse(b.text)
+	})
+}
+
 // isTranscript reports whether a block's language marks it as a command or its output, and not as this file.
 func isTranscript(blockLanguage, name string) bool {
 	switch blockLanguage {

@@ -1,0 +1,17 @@
+package dispatch
+
+import (
+	"triad/adapters"
+	"triad/engine/internal/settings/config"
+)
+
+// NeedsWholeFiles reports whether a model has shown that it accepts tools but changes no file with them.
+func (d *Dispatcher) NeedsWholeFiles(target config.Target) (bool, error) {
+	quirks, err := d.quirks(target)
+	return quirks.IgnoresTools, err
+}
+
+// LearnWholeFiles remembers that among the model's quirks, until a probe forgets them.
+func (d *Dispatcher) LearnWholeFiles(target config.Target) error {
+	return (&exchange{Dispatcher: d, target: target}).remember(adapters.Quirks{IgnoresTools: true})
+}

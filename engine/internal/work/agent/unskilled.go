@@ -1,0 +1,106 @@
+package agent
+
+import (
+	"context"
+
+	"triad/adapters"
+	"triad/engine/internal/runs/run"
+	"triad/engine/internal/work/agent/spelling"
+	"triad/engine/internal/work/agent/wholefile"
+	"triad/handoff"
+)
+
+const (
+	// maxMisfires is how many turns of broken calls a model gets before its first good one.
+	maxMisfires = 2
+	// maxWholeFiles is the most files that a model which accepts tools is asked for whole.
+	maxWholeFiles = 20
+)
+
+// skill is what a conversation has shown of a model's way with tools. Many small models accept them,
+// and then answer with code, prose or broken calls.
+type skill struct {
+	// called says that the model has made a well-formed call, other than a report.
+	called bool
+	// misfires counts the turns of nothing but broken calls.
+	misfires int
+	// lastText is the latest answer, if it held no call.
+	lastText string
+}
+
+// noteCalls takes the calls of one turn.
+func (c *conversation) noteCalls(calls []adapters.ToolCall) {
+	understood := false
+	for _, call := range calls {
+		if t, _, mistake := c.understand(call); mistake == nil {
+			understood, c.skill.called = true, c.skill.called || t.name != reportTool
+		}
+	}
+	if !understood {
+		c.skill.misfires++
+	}
+}
+
+// expectsChange tells a job that is there to change files from one that may only be a question about them.
+func (a *agent) expectsChange() bool { return a.job.edits() && len(a.job.Commands) > 0 }
+
+// keepsMisfiring reports whether more turns with tools would only be wasted.
+func (c *conversation) keepsMisfiring() bool {
+	return c.FitsWhole && !c.skill.called && c.skill.misfires >= maxMisfires
+}
+
+// holdsCode reports whether a reply has a block that is meant for a file.
+func holdsCode(text string) bool { return wholefile.HasCode(text, isMessage) }
+
+// isMessage recognises a block that speaks to triad, and so is no file's text.
+func isMessage(block string) bool {
+	_, err := handoff.ParseReport(block, []string{"done", Blocked})
+	return err == nil && block[0] == '{' || spelling.StartsAsCall(block)
+}
+
+// failedAtTools reports whether a conversation that has stopped left the files alone for want of skill.
+func (c *conversation) failedAtTools() bool {
+	gaveUp := c.outcome.Report != nil && c.outcome.Report.Status != c.job.statuses()[0]
+	switch {
+	case !c.FitsWhole || gaveUp || len(c.ownChanges()) > 0 || c.outcome.Turns >= c.MaxSteps || c.outcome.StopReason == ContextFull:
+		return false
+	case holdsCode(c.skill.lastText):
+		return !c.skill.called || c.expectsChange()
+	case c.outcome.StopReason == CutOff && c.skill.lastText == "":
+		return false // a call or a thought was too long, and a whole file would be longer
+	default:
+		return c.keepsMisfiring() || !c.skill.called && c.expectsChange()
+	}
+}
+
+// tryWholeFiles asks again in whole-file mode. A block of the earlier reply is never used, since it may
+// be only a part of a file. If this brings nothing either, the conversation's own ending stands.
+func (c *conversation) tryWholeFiles(ctx context.Context) error {
+	earlier, wroteCode := c.outcome, holdsCode(c.skill.lastText)
+	c.outcome.StopReason, c.outcome.Complaint, c.outcome.Report, c.outcome.Conversation = "", "", nil, nil
+	if err := c.rewriteFiles(ctx); err != nil {
+		return err
+	}
+	changed := len(c.ownChanges()) > 0
+	if !changed && c.outcome.StopReason != Completed && !(wroteCode && c.expectsChange()) {
+		earlier.Turns, earlier.Ms = c.outcome.Turns, c.outcome.Ms
+		c.outcome = earlier
+	}
+	if c.skill.called || !changed && !wroteCode {
+		return nil
+	}
+	return c.learnWholeFiles(earlier.ModelID)
+}
+
+// learnWholeFiles is journaled, so that a resume does not teach again what doctor has since forgotten.
+func (a *agent) learnWholeFiles(modelID string) error {
+	a.scope.Warn("model %q did not use its tools, so it is asked for whole files wherever `files` lists a few, until `doctor` runs", modelID)
+	_, err := run.Once(a.scope.At("learnt"), func() (bool, error) {
+		target, err := a.scope.Config.Target(modelID)
+		if err != nil {
+			return false, err
+		}
+		return true, a.scope.LearnWholeFiles(target)
+	})
+	return err
+}
