@@ -42,7 +42,7 @@ func (a *agent) converse(ctx context.Context, tools []tool) error {
 	c.request.MaxTokens, c.request.Temperature, c.request.Thinking = a.job.Params.MaxTokens, a.job.Params.Temperature, a.job.Params.Thinking
 	c.request.Cache = hasTools && len(a.job.Tools) > 0
 	for _, t := range tools {
-		c.request.Tools = append(c.request.Tools, t.spec())
+		c.request.Tools = append(c.request.Tools, a.spec(t))
 	}
 	c.request.System = prompt.Paragraphs(a.job.System, say("system", map[string]any{
 		"Job": a.job, "Tools": hasTools, "Edits": a.job.edits(), "MaxSteps": a.MaxSteps,
@@ -50,7 +50,7 @@ func (a *agent) converse(ctx context.Context, tools []tool) error {
 	}))
 	if !hasTools && a.job.reports() {
 		report := Job{Statuses: a.job.Statuses}.offered()[0]
-		c.request.JSON = &adapters.JSONFormat{Name: reportTool, Schema: report.spec().Schema}
+		c.request.JSON = &adapters.JSONFormat{Name: reportTool, Schema: a.spec(report).Schema}
 	}
 	if a.outcome.Continued = c.takeUp(); !a.outcome.Continued {
 		c.begin("")

@@ -168,13 +168,18 @@ func (j Job) offered() (tools []tool) {
 	return tools
 }
 
-// spec is the tool as a model is told of it.
-func (t tool) spec() adapters.Tool {
+// spec is a tool as the model is told of it.
+func (a *agent) spec(t tool) adapters.Tool {
+	var unlisted *bool
+	if !a.scope.Legacy() {
+		unlisted = new(false) // strict servers refuse a schema that leaves this unsaid
+	}
 	schema, _ := json.Marshal(struct { // the table holds valid JSON
 		Type       string          `json:"type"`
 		Properties json.RawMessage `json:"properties"`
 		Required   []string        `json:"required,omitempty"`
-	}{"object", json.RawMessage(t.properties), t.required})
+		Unlisted   *bool           `json:"additionalProperties,omitempty"`
+	}{"object", json.RawMessage(t.properties), t.required, unlisted})
 	return adapters.Tool{Name: t.name, Description: t.description, Schema: schema}
 }
 
