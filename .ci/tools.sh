@@ -4,10 +4,15 @@
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 cache=${TRIAD_CI_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/triad-ci}
 export TINY_MODEL_DIR=$cache/tiny-model
+export MAVEN_TEST_REPOSITORY=$cache/maven-repository
 
 declare -A pins=(
   [golangci-lint]=2.12.2
   [nodejs]=24
+  [jest]=30.5.2
+  [vitest]=4.1.12
+  [@yarnpkg/cli-dist]=4.19.0
+  [uv]=0.13.15
   [ollama]=0.24.0
   [huggingface_hub]=2.8.0
   [deepseek-harness-runtime-bin]=0.2.1rc2
