@@ -60,11 +60,11 @@ func (s *site) answer(with script) { s.script.Store(&with) }
 func (s *site) home() string       { return filepath.Join(s.root, "home") }
 func (s *site) workspace() string  { return filepath.Join(s.root, "workspace") }
 
-// command runs in the workspace, with none of the user's keys.
+// command runs in the workspace, with none of the user's keys, and in the time zone that the recorded results have.
 func (s *site) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
 	cmd.Dir = s.workspace()
-	cmd.Env = []string{"TRIAD_HOME=" + s.home(), "HOME=" + filepath.Join(s.root, "user"), "PATH=" + os.Getenv("PATH"), "WHEN=" + s.when}
+	cmd.Env = []string{"TRIAD_HOME=" + s.home(), "HOME=" + filepath.Join(s.root, "user"), "PATH=" + os.Getenv("PATH"), "TZ=UTC", "WHEN=" + s.when}
 	return cmd
 }
 
