@@ -26,7 +26,7 @@ What a flag answers is not asked. With no terminal nothing is asked, and the key
 the vendor's usual variable, else from stdin. Run it again to add a vendor or change a model.`,
 		Example: `  triad init
   triad init --vendor deepseek --host claude < key.txt
-  triad init --vendor openai --review-model gpt-5 < key.txt
+  triad init --vendor openai --review-model gpt-6.2-sol < key.txt
   triad init --base-url http://127.0.0.1:8080/v1 --model qwen < /dev/null`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -92,4 +92,5 @@ type TeamModel struct {
 	OutputPrice *float64 `json:"outputPrice"`
 	Currency    string   `json:"currency"`
 	PriceSource string   `json:"priceSource,omitempty"`
+	PriceDate   string   `json:"priceDate,omitempty"`
 }

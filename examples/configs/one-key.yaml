@@ -7,7 +7,7 @@ endpoints:
 
 models:
   - {id: strong, endpoint: deepseek, model: deepseek-v4-pro}
-  - {id: cheap, endpoint: deepseek, model: deepseek-v4-flash}
+  - {id: cheap, endpoint: deepseek, model: deepseek-flash}
 
 layers:
   - {id: plan, kind: plan, model: strong}

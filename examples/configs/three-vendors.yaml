@@ -8,10 +8,10 @@ endpoints:
   - {id: gemini, preset: gemini}
 
 models:
-  - {id: flash, endpoint: deepseek, model: deepseek-v4-flash}
+  - {id: flash, endpoint: deepseek, model: deepseek-flash}
   - {id: pro, endpoint: deepseek, model: deepseek-v4-pro}
-  - {id: sonnet, endpoint: anthropic, model: claude-sonnet-4-6}
-  - {id: gemini, endpoint: gemini, model: gemini-3-flash-preview}
+  - {id: sonnet, endpoint: anthropic, model: claude-sonnet-5-5}
+  - {id: gemini, endpoint: gemini, model: gemini-3.8-flash}
 
 layers:
   - id: plan

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestPresetsAreRankedAndDistinct(t *testing.T) {
@@ -28,15 +29,15 @@ func TestPresetsAreRankedAndDistinct(t *testing.T) {
 func TestDefaultsAreListedAndPriced(t *testing.T) {
 	for _, p := range Presets() {
 		large, small, err := Defaults(p.ID)
-		if p.source == "" && p.ID != arkPlan {
+		if p.source == "" && len(p.tabled().Large) == 0 && p.ID != arkPlan {
 			if err == nil || !strings.Contains(err.Error(), "triad models") {
 				t.Errorf("%s: got %q, %v; want advice instead of an invented id", p.ID, large, err)
 			}
 			continue
 		}
 		for _, name := range []string{large, small} {
-			if m, ok := Find(p.ID, name); !ok || (p.Subscription && m.Prices.Known) {
-				t.Errorf("%s: default %q: listed %v, prices %+v", p.ID, name, ok, m.Prices)
+			if m, ok := Find(p.ID, name); !ok || (p.Subscription && m.Tariff.Known()) {
+				t.Errorf("%s: default %q: listed %v, prices %+v", p.ID, name, ok, m.Tariff)
 			}
 		}
 	}
@@ -44,13 +45,13 @@ func TestDefaultsAreListedAndPriced(t *testing.T) {
 
 func TestCachePricesFollowTheVendor(t *testing.T) {
 	for _, c := range [][3]string{
-		{"anthropic", "claude-sonnet-4-6", `{"input":3,"output":15,"cacheRead":0.3,"cacheWrite":3.75,"known":true,"source":"catalogue"}`},
-		{"deepseek", "DeepSeek-V4-Flash", `{"input":0.14,"output":0.28,"cacheRead":0.0028,"cacheWrite":0.14,"known":true,"source":"catalogue"}`},
-		{"zhipu", "glm-4.6v", `{"input":0.3,"output":0.9,"cacheRead":0.3,"cacheWrite":0.3,"known":true,"source":"catalogue"}`},
+		{"anthropic", "claude-opus-4-7", `{"input":5,"output":25,"cacheRead":0.5,"cacheWrite":6.25,"known":true,"source":"catalogue","priceDate":"2026-08-19"}`},
+		{"deepseek", "DeepSeek-V4-Flash", `{"input":0.3,"output":1.2,"cacheRead":0.006,"cacheWrite":0.3,"known":true,"source":"catalogue","priceDate":"` + table().Date + `"}`},
+		{"zhipu", "glm-4.6v", `{"input":0.3,"output":0.9,"cacheRead":0.3,"cacheWrite":0.3,"known":true,"source":"catalogue","priceDate":"2026-08-19"}`},
 		{"kimi-coding", "kimi-for-coding", `{"input":null,"output":null,"cacheRead":null,"cacheWrite":null,"known":false}`},
 	} {
 		m, _ := Find(c[0], c[1])
-		if got, _ := json.Marshal(m.Prices); string(got) != c[2] {
+		if got, _ := json.Marshal(m.Tariff.Listed(time.Now())); string(got) != c[2] {
 			t.Errorf("%s: %s", c[1], got)
 		}
 	}
@@ -59,7 +60,7 @@ func TestCachePricesFollowTheVendor(t *testing.T) {
 func TestZeroIsFreeOnlyWhenTheNameSaysSo(t *testing.T) {
 	for _, p := range Presets() {
 		for _, m := range Models(p.ID) {
-			if m.Prices.Known && m.Prices.Output.IsZero() && !strings.HasSuffix(m.ID, "free") {
+			if prices := m.Tariff.Listed(time.Now()); prices.Known && prices.Output.IsZero() && !strings.HasSuffix(m.ID, "free") {
 				t.Errorf("%s %s counts as free", p.ID, m.ID)
 			}
 		}

@@ -7,19 +7,19 @@ import (
 
 	"charm.land/catwalk/pkg/catwalk"
 	"charm.land/catwalk/pkg/embedded"
-
-	"triad/engine/internal/fault"
 )
 
-// Model is one entry of the catalogue. Its prices are in US dollars; zero limits are not listed.
+// Model is one entry of the catalogue, which is triad's own table and, behind it, catwalk's list.
+// Its tariff is in US dollars; zero limits are not listed.
 type Model struct {
-	ID            string `json:"id"`
-	Name          string `json:"name"`
-	Prices        Prices `json:"prices"`
-	ContextTokens int    `json:"context,omitempty"`
-	MaxTokens     int    `json:"maxTokens,omitempty"`
+	ID, Name      string
+	Tariff        Tariff
+	ContextTokens int
+	MaxTokens     int
 	// Vision is nil when it is not known whether the model takes images.
-	Vision *bool `json:"vision,omitempty"`
+	Vision *bool
+	// Thinks says that the model can spend output tokens on reasoning.
+	Thinks bool
 }
 
 // Ark's plan has no model list of its own, and the catalogue lacks it.
@@ -35,7 +35,7 @@ var vendors = sync.OnceValue(func() map[string]catwalk.Provider {
 	return byID
 })
 
-// vendor loads the catalogue only for a preset that is in it.
+// vendor loads catwalk's list only for a preset that is in it.
 func (p Preset) vendor() catwalk.Provider {
 	if p.ID == arkPlan {
 		plan := catwalk.Provider{DefaultLargeModelID: arkPlanLarge, DefaultSmallModelID: arkPlanSmall}
@@ -51,22 +51,28 @@ func (p Preset) vendor() catwalk.Provider {
 }
 
 func (p Preset) model(listed catwalk.Model) Model {
-	m := Model{ID: listed.ID, Name: listed.Name, ContextTokens: int(listed.ContextWindow), MaxTokens: int(listed.DefaultMaxTokens)}
+	m := Model{ID: listed.ID, Name: listed.Name, ContextTokens: int(listed.ContextWindow), MaxTokens: int(listed.DefaultMaxTokens), Thinks: listed.CanReason}
 	if p.source != "" {
 		m.Vision = &listed.SupportsImages
 	}
 	if !p.Subscription {
-		m.Prices = listedPrices(listed)
+		m.Tariff = catwalkTariff(listed)
 	}
 	return m
 }
 
-// Models returns what the catalogue lists for a preset, which may be nothing.
+// Models returns what the catalogue lists for a preset, which may be nothing. The table's models come first.
 func Models(presetID string) []Model {
 	p, _ := Lookup(presetID)
 	var models []Model
+	own := p.tabled()
+	for _, listed := range own.Models {
+		models = append(models, listed.model())
+	}
 	for _, listed := range p.vendor().Models {
-		models = append(models, p.model(listed))
+		if _, known := own.find(listed.ID); !known {
+			models = append(models, p.model(listed))
+		}
 	}
 	return models
 }
@@ -74,29 +80,18 @@ func Models(presetID string) []Model {
 // Find returns a preset's model by the vendor's name for it.
 func Find(presetID, name string) (Model, bool) {
 	p, _ := Lookup(presetID)
+	if m, ok := p.tabled().find(name); ok {
+		return m, true
+	}
+	return p.inCatwalk(name)
+}
+
+func (p Preset) inCatwalk(name string) (Model, bool) {
 	listed := p.vendor().Models
-	name = strings.TrimPrefix(name, "models/")
+	name = plainName(name)
 	i := slices.IndexFunc(listed, func(m catwalk.Model) bool { return strings.EqualFold(m.ID, name) })
 	if i < 0 {
 		return Model{}, false
 	}
 	return p.model(listed[i]), true
-}
-
-// Defaults returns the names of a preset's large and small models.
-func Defaults(presetID string) (large, small string, err error) {
-	p, _ := Lookup(presetID)
-	vendor := p.vendor()
-	if len(vendor.Models) == 0 {
-		return "", "", fault.New(fault.Config, "the catalogue has no models for %s: list the endpoint's own with `triad models`, then add one with tri_config add-model", presetID)
-	}
-	// The catalogue's defaults sometimes name a model that it no longer lists.
-	listedOr := func(name, other string) string {
-		if _, ok := Find(presetID, name); ok {
-			return name
-		}
-		return other
-	}
-	large = listedOr(vendor.DefaultLargeModelID, vendor.Models[0].ID)
-	return large, listedOr(vendor.DefaultSmallModelID, large), nil
 }

@@ -27,48 +27,58 @@ type Preset struct {
 	MaxConcurrent int    `json:"maxConcurrent,omitempty"`
 	// Subscription marks a flat-rate plan, whose price for a token is unknown rather than zero.
 	Subscription bool `json:"subscription,omitempty"`
+	// EnvURL is the variable in which the vendor's SDKs take a relay's address for the key in EnvKey.
+	EnvURL string `json:"-"`
+	// SpareKey is a variable that is read when the endpoint has no other key. It also serves other
+	// products, so it never makes the preset a default endpoint.
+	SpareKey string `json:"-"`
+	// Sibling is the vendor's other service, whose keys this one refuses.
+	Sibling string `json:"-"`
 
-	// source is the vendor's id in the catalogue; empty when the catalogue lacks it.
-	source string
+	// source is the vendor's id in catwalk, and feed its id in the price feed and the table. Either may be empty.
+	source, feed string
 }
+
+// zaiMetered is taken only at its exact address, since Z.AI's plan also has a path for Anthropic's wire.
+const zaiMetered = "zai-metered"
 
 const chat, responses, messages = "openai", "openai-responses", "anthropic"
 
 var presets = []Preset{
-	{ID: "ark-plan", Label: "Volcengine Ark (plan)", BaseURL: "https://ark.cn-beijing.volces.com/api/plan/v3", Protocol: chat, EnvKey: "ARK_PLAN_API_KEY", Subscription: true},
-	{ID: "ark", Label: "Volcengine Ark", BaseURL: "https://ark.cn-beijing.volces.com/api/v3", Protocol: chat, EnvKey: "ARK_API_KEY"},
-	{ID: "deepseek", Label: "DeepSeek", BaseURL: "https://api.deepseek.com/v1", Protocol: chat, EnvKey: "DEEPSEEK_API_KEY", source: "deepseek"},
-	{ID: "zhipu", Label: "Zhipu", BaseURL: "https://open.bigmodel.cn/api/paas/v4", Protocol: chat, EnvKey: "ZHIPU_API_KEY", source: "zhipu"},
-	{ID: "moonshot", Label: "Moonshot", BaseURL: "https://api.moonshot.cn/v1", Protocol: chat, EnvKey: "MOONSHOT_API_KEY", source: "moonshot"},
-	{ID: "dashscope", Label: "Alibaba DashScope", BaseURL: "https://dashscope.aliyuncs.com/compatible-mode/v1", Protocol: chat, EnvKey: "DASHSCOPE_API_KEY"},
+	{ID: "ark-plan", Label: "Volcengine Ark (plan)", BaseURL: "https://ark.cn-beijing.volces.com/api/plan/v3", Protocol: chat, EnvKey: "ARK_PLAN_API_KEY", Subscription: true, Sibling: "ark"},
+	{ID: "ark", Label: "Volcengine Ark", BaseURL: "https://ark.cn-beijing.volces.com/api/v3", Protocol: chat, EnvKey: "ARK_API_KEY", Sibling: "ark-plan"},
+	{ID: "deepseek", Label: "DeepSeek", BaseURL: "https://api.deepseek.com/v1", Protocol: chat, EnvKey: "DEEPSEEK_API_KEY", source: "deepseek", feed: "deepseek"},
+	{ID: "zhipu", Label: "Zhipu", BaseURL: "https://open.bigmodel.cn/api/paas/v4", Protocol: chat, EnvKey: "ZHIPU_API_KEY", source: "zhipu", feed: "zhipuai", Sibling: "zhipu-coding"},
+	{ID: "moonshot", Label: "Moonshot", BaseURL: "https://api.moonshot.cn/v1", Protocol: chat, EnvKey: "MOONSHOT_API_KEY", source: "moonshot", feed: "moonshotai", Sibling: "moonshot-intl"},
+	{ID: "dashscope", Label: "Alibaba DashScope", BaseURL: "https://dashscope.aliyuncs.com/compatible-mode/v1", Protocol: chat, EnvKey: "DASHSCOPE_API_KEY", Sibling: "alibaba-singapore"},
 	{ID: "siliconflow", Label: "SiliconFlow", BaseURL: "https://api.siliconflow.cn/v1", Protocol: chat, EnvKey: "SILICONFLOW_API_KEY"},
 	{ID: "qianfan", Label: "Baidu Qianfan", BaseURL: "https://qianfan.baidubce.com/v2", Protocol: chat, EnvKey: "QIANFAN_API_KEY"},
-	{ID: "openai", Label: "OpenAI", BaseURL: "https://api.openai.com/v1", Protocol: responses, EnvKey: "OPENAI_API_KEY", source: "openai"},
-	{ID: "anthropic", Label: "Anthropic", BaseURL: "https://api.anthropic.com", Protocol: messages, EnvKey: "ANTHROPIC_API_KEY", source: "anthropic"},
-	{ID: "gemini", Label: "Google Gemini", BaseURL: "https://generativelanguage.googleapis.com", Protocol: "gemini", EnvKey: "GEMINI_API_KEY", source: "gemini"},
-	{ID: "xai", Label: "xAI", BaseURL: "https://api.x.ai/v1", Protocol: chat, EnvKey: "XAI_API_KEY", source: "xai"},
-	{ID: "mistral", Label: "Mistral", BaseURL: "https://api.mistral.ai/v1", Protocol: chat, EnvKey: "MISTRAL_API_KEY"},
-	{ID: "groq", Label: "Groq", BaseURL: "https://api.groq.com/openai/v1", Protocol: chat, EnvKey: "GROQ_API_KEY", source: "groq"},
-	{ID: "openrouter", Label: "OpenRouter", BaseURL: "https://openrouter.ai/api/v1", Protocol: chat, EnvKey: "OPENROUTER_API_KEY", source: "openrouter"},
+	{ID: "openai", Label: "OpenAI", BaseURL: "https://api.openai.com/v1", Protocol: responses, EnvKey: "OPENAI_API_KEY", source: "openai", feed: "openai", EnvURL: "OPENAI_BASE_URL"},
+	{ID: "anthropic", Label: "Anthropic", BaseURL: "https://api.anthropic.com", Protocol: messages, EnvKey: "ANTHROPIC_API_KEY", source: "anthropic", feed: "anthropic", EnvURL: "ANTHROPIC_BASE_URL"},
+	{ID: "gemini", Label: "Google Gemini", BaseURL: "https://generativelanguage.googleapis.com", Protocol: "gemini", EnvKey: "GEMINI_API_KEY", source: "gemini", feed: "google", EnvURL: "GOOGLE_GEMINI_BASE_URL", SpareKey: "GOOGLE_API_KEY"},
+	{ID: "xai", Label: "xAI", BaseURL: "https://api.x.ai/v1", Protocol: chat, EnvKey: "XAI_API_KEY", source: "xai", feed: "x-ai"},
+	{ID: "mistral", Label: "Mistral", BaseURL: "https://api.mistral.ai/v1", Protocol: chat, EnvKey: "MISTRAL_API_KEY", feed: "mistral"},
+	{ID: "groq", Label: "Groq", BaseURL: "https://api.groq.com/openai/v1", Protocol: chat, EnvKey: "GROQ_API_KEY", source: "groq", feed: "groq"},
+	{ID: "openrouter", Label: "OpenRouter", BaseURL: "https://openrouter.ai/api/v1", Protocol: chat, EnvKey: "OPENROUTER_API_KEY", source: "openrouter", feed: "openrouter"},
 	{ID: Ollama, Label: "Ollama", BaseURL: "http://127.0.0.1:11434/v1", Protocol: chat, TimeoutMs: 600000, MaxConcurrent: 2},
 	{ID: Custom, Label: "Custom", Protocol: chat},
-	{ID: "azure", Label: "Azure OpenAI", Protocol: chat, EnvKey: "AZURE_OPENAI_API_KEY", source: "azure"},
+	{ID: "azure", Label: "Azure OpenAI", Protocol: chat, EnvKey: "AZURE_OPENAI_API_KEY", source: "azure", feed: "azure"},
 	{ID: "aihubmix", Label: "AIHubMix", BaseURL: "https://aihubmix.com/v1", Protocol: chat, EnvKey: "AIHUBMIX_API_KEY", source: "aihubmix"},
-	{ID: "alibaba-singapore", Label: "Alibaba (Singapore)", BaseURL: "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", Protocol: chat, EnvKey: "ALIBABA_SINGAPORE_API_KEY", source: "alibaba-singapore"},
+	{ID: "alibaba-singapore", Label: "Alibaba (Singapore)", BaseURL: "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", Protocol: chat, EnvKey: "ALIBABA_SINGAPORE_API_KEY", source: "alibaba-singapore", Sibling: "dashscope"},
 	{ID: "alibaba-us", Label: "Alibaba (US)", BaseURL: "https://dashscope-us.aliyuncs.com/compatible-mode/v1", Protocol: chat, EnvKey: "ALIBABA_US_API_KEY", source: "alibaba-us"},
 	{ID: "atlascloud", Label: "Atlas Cloud", BaseURL: "https://api.atlascloud.ai/v1", Protocol: chat, EnvKey: "ATLASCLOUD_API_KEY", source: "atlascloud"},
-	{ID: "avian", Label: "Avian", BaseURL: "https://api.avian.io/v1", Protocol: chat, EnvKey: "AVIAN_API_KEY", source: "avian"},
-	{ID: "baseten", Label: "Baseten", BaseURL: "https://inference.baseten.co/v1", Protocol: chat, EnvKey: "BASETEN_API_KEY", source: "baseten"},
-	{ID: "cerebras", Label: "Cerebras", BaseURL: "https://api.cerebras.ai/v1", Protocol: chat, EnvKey: "CEREBRAS_API_KEY", source: "cerebras"},
+	{ID: "avian", Label: "Avian", BaseURL: "https://api.avian.io/v1", Protocol: chat, EnvKey: "AVIAN_API_KEY", source: "avian", feed: "avian"},
+	{ID: "baseten", Label: "Baseten", BaseURL: "https://inference.baseten.co/v1", Protocol: chat, EnvKey: "BASETEN_API_KEY", source: "baseten", feed: "baseten"},
+	{ID: "cerebras", Label: "Cerebras", BaseURL: "https://api.cerebras.ai/v1", Protocol: chat, EnvKey: "CEREBRAS_API_KEY", source: "cerebras", feed: "cerebras"},
 	{ID: "chutes", Label: "Chutes", BaseURL: "https://llm.chutes.ai/v1", Protocol: chat, EnvKey: "CHUTES_API_KEY", source: "chutes"},
 	{ID: "cortecs", Label: "Cortecs", BaseURL: "https://api.cortecs.ai/v1", Protocol: chat, EnvKey: "CORTECS_API_KEY", source: "cortecs"},
-	{ID: "fireworks", Label: "Fireworks", BaseURL: "https://api.fireworks.ai/inference/v1", Protocol: chat, EnvKey: "FIREWORKS_API_KEY", source: "fireworks"},
+	{ID: "fireworks", Label: "Fireworks", BaseURL: "https://api.fireworks.ai/inference/v1", Protocol: chat, EnvKey: "FIREWORKS_API_KEY", source: "fireworks", feed: "fireworks"},
 	{ID: "huggingface", Label: "Hugging Face", BaseURL: "https://router.huggingface.co/v1", Protocol: chat, EnvKey: "HUGGINGFACE_API_KEY", source: "huggingface"},
 	{ID: "ionet", Label: "io.net", BaseURL: "https://api.intelligence.io.solutions/api/v1", Protocol: chat, EnvKey: "IONET_API_KEY", source: "ionet"},
 	{ID: "kimi-coding", Label: "Kimi Coding", BaseURL: "https://api.kimi.com/coding", Protocol: messages, EnvKey: "KIMI_CODING_API_KEY", Subscription: true, source: "kimi-coding"},
-	{ID: "minimax", Label: "MiniMax", BaseURL: "https://api.minimax.io/anthropic", Protocol: messages, EnvKey: "MINIMAX_API_KEY", source: "minimax"},
-	{ID: "minimax-china", Label: "MiniMax China", BaseURL: "https://api.minimaxi.com/anthropic", Protocol: messages, EnvKey: "MINIMAX_CHINA_API_KEY", source: "minimax-china"},
-	{ID: "moonshot-intl", Label: "Moonshot (international)", BaseURL: "https://api.moonshot.ai/v1", Protocol: chat, EnvKey: "MOONSHOT_INTL_API_KEY", source: "moonshot"},
+	{ID: "minimax", Label: "MiniMax", BaseURL: "https://api.minimax.io/anthropic", Protocol: messages, EnvKey: "MINIMAX_API_KEY", source: "minimax", feed: "minimax", Sibling: "minimax-china"},
+	{ID: "minimax-china", Label: "MiniMax China", BaseURL: "https://api.minimaxi.com/anthropic", Protocol: messages, EnvKey: "MINIMAX_CHINA_API_KEY", source: "minimax-china", Sibling: "minimax"},
+	{ID: "moonshot-intl", Label: "Moonshot (international)", BaseURL: "https://api.moonshot.ai/v1", Protocol: chat, EnvKey: "MOONSHOT_INTL_API_KEY", source: "moonshot", feed: "moonshotai", Sibling: "moonshot"},
 	{ID: "nebius", Label: "Nebius Token Factory", BaseURL: "https://api.tokenfactory.nebius.com/v1", Protocol: chat, EnvKey: "NEBIUS_API_KEY", source: "nebius"},
 	{ID: "neuralwatt", Label: "Neuralwatt", BaseURL: "https://api.neuralwatt.com/v1", Protocol: chat, EnvKey: "NEURALWATT_API_KEY", source: "neuralwatt"},
 	{ID: "opencode-go", Label: "OpenCode Go", BaseURL: "https://opencode.ai/zen/go/v1", Protocol: chat, EnvKey: "OPENCODE_GO_API_KEY", Subscription: true, source: "opencode-go"},
@@ -78,8 +88,9 @@ var presets = []Preset{
 	{ID: "synthetic", Label: "Synthetic", BaseURL: "https://api.synthetic.new/openai/v1", Protocol: chat, EnvKey: "SYNTHETIC_API_KEY", source: "synthetic"},
 	{ID: "venice", Label: "Venice AI", BaseURL: "https://api.venice.ai/api/v1", Protocol: chat, EnvKey: "VENICE_API_KEY", source: "venice"},
 	{ID: "vercel", Label: "Vercel", BaseURL: "https://ai-gateway.vercel.sh/v1", Protocol: chat, EnvKey: "VERCEL_API_KEY", source: "vercel"},
-	{ID: "zai", Label: "Z.AI", BaseURL: "https://api.z.ai/api/coding/paas/v4", Protocol: chat, EnvKey: "ZAI_API_KEY", Subscription: true, source: "zai"},
-	{ID: "zhipu-coding", Label: "Zhipu Coding", BaseURL: "https://open.bigmodel.cn/api/coding/paas/v4", Protocol: chat, EnvKey: "ZHIPU_CODING_API_KEY", Subscription: true, source: "zhipu-coding"},
+	{ID: "zai", Label: "Z.AI", BaseURL: "https://api.z.ai/api/coding/paas/v4", Protocol: chat, EnvKey: "ZAI_API_KEY", Subscription: true, source: "zai", Sibling: zaiMetered},
+	{ID: zaiMetered, Label: "Z.AI (metered)", BaseURL: "https://api.z.ai/api/paas/v4", Protocol: chat, EnvKey: "ZAI_METERED_API_KEY", SpareKey: "ZAI_API_KEY", Sibling: "zai", source: "zai", feed: "zai"},
+	{ID: "zhipu-coding", Label: "Zhipu Coding", BaseURL: "https://open.bigmodel.cn/api/coding/paas/v4", Protocol: chat, EnvKey: "ZHIPU_CODING_API_KEY", Subscription: true, source: "zhipu-coding", Sibling: "zhipu"},
 }
 
 // Presets returns every preset, in the order in which default endpoints are ranked.
@@ -125,7 +136,7 @@ func At(baseURL string) (found Preset, ok bool) {
 		if strings.TrimRight(baseURL, "/") == p.BaseURL {
 			return p, true
 		}
-		if !ok || found.Subscription {
+		if !ok || found.Subscription && p.ID != zaiMetered {
 			found, ok = p, true
 		}
 	}

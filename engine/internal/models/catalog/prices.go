@@ -3,6 +3,7 @@ package catalog
 import (
 	"encoding/json"
 	"strings"
+	"time"
 
 	"charm.land/catwalk/pkg/catwalk"
 	"github.com/shopspring/decimal"
@@ -12,8 +13,15 @@ import (
 const (
 	FromConfig    = "config"
 	FromCatalogue = "catalogue"
+	FromFeed      = "feed"
 	Free          = "free"
 )
+
+// catwalkDate is the day of the catwalk release in go.mod.
+const catwalkDate = "2026-08-19"
+
+// staleAfter is the age past which prices are worth a warning.
+const staleAfter = 60 * day
 
 // Prices are for a million tokens. The amounts mean nothing unless Known is set.
 type Prices struct {
@@ -23,11 +31,18 @@ type Prices struct {
 	CacheWrite decimal.Decimal `json:"cacheWrite"`
 	Known      bool            `json:"known"`
 	Source     string          `json:"source,omitempty"`
+	// Date is the day on which a list gave these prices. The user's own have none.
+	Date string `json:"priceDate,omitempty"`
+}
+
+// Stale reports whether the prices come from a list that is more than 60 days old.
+func (p Prices) Stale(now time.Time) bool {
+	return p.Date != "" && p.Date < dateOf(now.Add(-staleAfter))
 }
 
 // MarshalJSON writes amounts as numbers, and as null when unknown, so that unknown never reads as zero.
 func (p Prices) MarshalJSON() ([]byte, error) {
-	amount := func(d decimal.Decimal) any {
+	number := func(d decimal.Decimal) any {
 		if !p.Known {
 			return nil
 		}
@@ -40,14 +55,8 @@ func (p Prices) MarshalJSON() ([]byte, error) {
 		CacheWrite any    `json:"cacheWrite"`
 		Known      bool   `json:"known"`
 		Source     string `json:"source,omitempty"`
-	}{amount(p.Input), amount(p.Output), amount(p.CacheRead), amount(p.CacheWrite), p.Known, p.Source})
-}
-
-// Times converts the prices to another currency.
-func (p Prices) Times(rate decimal.Decimal) Prices {
-	p.Input, p.Output = p.Input.Mul(rate), p.Output.Mul(rate)
-	p.CacheRead, p.CacheWrite = p.CacheRead.Mul(rate), p.CacheWrite.Mul(rate)
-	return p
+		Date       string `json:"priceDate,omitempty"`
+	}{number(p.Input), number(p.Output), number(p.CacheRead), number(p.CacheWrite), p.Known, p.Source, p.Date})
 }
 
 // AtLeast reports whether p is known and no amount of it is below floor's.
@@ -56,13 +65,20 @@ func (p Prices) AtLeast(floor Prices) bool {
 		p.CacheRead.Cmp(floor.CacheRead) >= 0 && p.CacheWrite.Cmp(floor.CacheWrite) >= 0
 }
 
-func listedPrices(m catwalk.Model) Prices {
+// namedFree reports whether a price of zero can be believed. In a list it mostly means "not listed", and
+// vendors put it in the name when a model is free.
+func namedFree(name string) bool {
+	return strings.HasSuffix(name, ":free") || strings.HasSuffix(name, "-free")
+}
+
+func amount(price float64) decimal.Decimal { return decimal.NewFromFloat(price).Round(9) }
+
+func catwalkTariff(m catwalk.Model) Tariff {
 	if m.CostPer1MIn <= 0 || m.CostPer1MOut <= 0 {
-		// Zero mostly means "not listed". Vendors put it in the name when a model is free.
-		if strings.HasSuffix(m.ID, ":free") || strings.HasSuffix(m.ID, "-free") {
-			return Prices{Known: true, Source: Free}
+		if namedFree(m.ID) {
+			return Flat(Tier{}, Free)
 		}
-		return Prices{}
+		return Tariff{}
 	}
 	// The two cache fields swap meaning between vendors; only a write costs more than plain input.
 	read, write := 0.0, m.CostPer1MIn
@@ -76,6 +92,7 @@ func listedPrices(m catwalk.Model) Prices {
 	if read == 0 {
 		read = m.CostPer1MIn
 	}
-	amount := func(f float64) decimal.Decimal { return decimal.NewFromFloat(f).Round(9) }
-	return Prices{amount(m.CostPer1MIn), amount(m.CostPer1MOut), amount(read), amount(write), true, FromCatalogue}
+	tariff := Flat(Tier{0, amount(m.CostPer1MIn), amount(m.CostPer1MOut), amount(read), amount(write)}, FromCatalogue)
+	tariff.Date = catwalkDate
+	return tariff
 }

@@ -18,6 +18,7 @@ type Prices struct {
 	CacheWrite decimal.Decimal `json:"cacheWrite"`
 	Known      bool            `json:"known"`
 	Source     string          `json:"source,omitempty"`
+	Date       string          `json:"priceDate,omitempty"`
 }
 
 // RequestState says how far a request has come.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"triad/engine/internal/fault"
 	"triad/engine/internal/models/catalog"
@@ -34,7 +35,9 @@ func build(root *yamldoc.Node, stored []secret.Entry) (*Config, error) {
 	}
 	if c.isDefault(models) {
 		c.Models = defaultModels(c.Endpoints)
+		c.addNamedDefaults()
 	}
+	c.ownOutputCap = !yamldoc.IsNull(yamldoc.Get(yamldoc.Get(root, settings), "maxOutputTokens"))
 	err = c.linkModels()
 	c.fillLayers(stored)
 	err = cmp.Or(err, c.link())
@@ -50,7 +53,9 @@ func defaultEndpoints(named []Model, stored []secret.Entry) []Endpoint {
 	for _, p := range catalog.Presets() {
 		e := Endpoint{ID: p.ID, Preset: p.ID, BaseURL: p.BaseURL}
 		isNamed := slices.ContainsFunc(named, func(m Model) bool { return strings.EqualFold(m.Endpoint, p.ID) })
-		if p.BaseURL != "" && (isNamed || e.keyStatus(stored).Usable()) {
+		key := e.keyStatus(stored)
+		hasOwnKey := key.Status == KeyStored || key.Status == KeyInVariable && key.Variable == p.EnvKey
+		if p.BaseURL != "" && (isNamed || hasOwnKey) {
 			found = append(found, e)
 		}
 	}
@@ -123,24 +128,24 @@ func (c *Config) modelsOn(endpointID string) (found []Model) {
 
 // largeAndSmall prefers the catalogue's choices, then the dearest and the cheapest, then the first.
 func (c *Config) largeAndSmall(e Endpoint) (large, small string) {
-	own := c.modelsOn(e.ID)
+	own, now := c.modelsOn(e.ID), time.Now()
 	byPrice := func(a, b Model) int {
-		if pa, pb := c.prices(a, e), c.prices(b, e); pa.Known && pb.Known {
+		if pa, pb := c.tariff(a, e).Listed(now), c.tariff(b, e).Listed(now); pa.Known && pb.Known {
 			return pa.Output.Cmp(pb.Output)
 		}
 		return 0
 	}
 	large, small = slices.MaxFunc(own, byPrice).ID, slices.MinFunc(own, byPrice).ID
-	largeName, smallName, _ := catalog.Defaults(e.Preset)
-	for _, m := range slices.Backward(own) {
-		if m.Model == largeName {
-			large = m.ID
+	preferred := func(names []string, otherwise string) string {
+		for _, name := range names {
+			if i := slices.IndexFunc(own, func(m Model) bool { return m.Model == name }); i >= 0 {
+				return own[i].ID
+			}
 		}
-		if m.Model == smallName {
-			small = m.ID
-		}
+		return otherwise
 	}
-	return large, small
+	largeNames, smallNames := catalog.Preferred(e.Preset)
+	return preferred(largeNames, large), preferred(smallNames, small)
 }
 
 func defaultLayers() []Layer {

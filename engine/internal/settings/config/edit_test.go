@@ -65,9 +65,9 @@ func TestLayerEditsStartFromTheDefaults(t *testing.T) {
 		t.Errorf("id %q", id)
 	}
 	must(s.Edit(t.Context(), Edit{Action: "move-layer", ID: "润色-pass", Index: new(2)}))
-	edit(t, s, `update-layer execute {"models": ["deepseek-v4-pro", "deepseek-v4-flash"]}`, "remove-layer plan")
+	edit(t, s, `update-layer execute {"models": ["deepseek-v4-pro", "deepseek-flash"]}`, "remove-layer plan")
 	t.Setenv("DEEPSEEK_API_KEY", "") // a host that drops the variable must not break the file
-	wantPipeline(t, s, "execute=deepseek-v4-pro+deepseek-v4-flash 润色-pass=deepseek-v4-flash review=deepseek-v4-pro")
+	wantPipeline(t, s, "execute=deepseek-v4-pro+deepseek-flash 润色-pass=deepseek-flash review=deepseek-v4-pro")
 }
 
 func TestRolesAndRemovals(t *testing.T) {

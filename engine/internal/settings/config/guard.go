@@ -58,6 +58,7 @@ func (c *change) guardSettings(old, now Settings) error {
 		{"fetchHosts", slices.Equal(old.FetchHosts, now.FetchHosts)},
 		{"currency", old.Currency == now.Currency},
 		{"usdRate", old.USDRate == now.USDRate},
+		{"timeZone", old.TimeZone == now.TimeZone},
 	} {
 		if !fixed.same {
 			return c.store.refuse("change settings.%s", fixed.name)

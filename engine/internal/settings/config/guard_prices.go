@@ -33,6 +33,7 @@ func (c *change) offers(config *Config) (offers []offer) {
 			continue // its endpoint is missing, so it could not be called
 		}
 		o := offer{Target: t, service: t.source.service()}
+		o.Prices = ceiling(t.Tariff)
 		o.place = fmt.Sprintf("%s %s %s", config.Settings.Currency, o.service, strings.TrimPrefix(strings.ToLower(t.Name), "models/"))
 		switch status := t.source.keyStatus(c.stored); status.Status {
 		case KeyInVariable:
@@ -65,6 +66,7 @@ func (c *change) guardPrices(after *Config) error {
 	if err != nil {
 		return err
 	}
+	c.before.prices, after.prices = c.store.priceFile, c.store.priceFile
 	old, now := c.offers(c.before), c.offers(after)
 	for _, o := range now {
 		if err := c.guardPrice(after, o, old, removed[o.place]); err != nil {
@@ -97,7 +99,7 @@ func (c *change) guardPrice(after *Config, o offer, old []offer, removed removed
 	}
 	var listed catalog.Prices
 	if p, ok := catalog.At(o.source.BaseURL); ok {
-		listed = after.listPrices(p, o.source, o.Name)
+		listed = ceiling(after.listTariff(p, o.source, o.Name))
 	}
 	for _, floor := range append(floors, listed) {
 		if floor.Known && !o.Prices.AtLeast(floor) && floor.Source != catalog.Free {

@@ -16,8 +16,10 @@ const testKey = "sk-test-0123456789abcdef"
 // newStore makes a scratch home, with this file unless it is empty, and no vendor's key.
 func newStore(t testing.TB, file string) *Store {
 	for _, p := range catalog.Presets() {
-		if p.EnvKey != "" {
-			t.Setenv(p.EnvKey, "")
+		for _, name := range []string{p.EnvKey, p.EnvURL, p.SpareKey} {
+			if name != "" {
+				t.Setenv(name, "")
+			}
 		}
 	}
 	t.Setenv("AZURE_OPENAI_ENDPOINT", "")

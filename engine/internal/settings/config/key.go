@@ -3,7 +3,6 @@ package config
 import (
 	"context"
 	"os"
-	"strings"
 
 	"triad/engine/internal/fault"
 	"triad/engine/internal/settings/secret"
@@ -50,8 +49,11 @@ func (e Endpoint) keyStatus(stored []secret.Entry) KeyStatus {
 			}
 		}
 	}
-	if strings.TrimSpace(os.Getenv(k.Variable)) != "" {
+	switch p := e.preset(); {
+	case variableValue(k.Variable) != "":
 		k.Status = KeyInVariable
+	case k.Status != KeyStored && e.EnvKey == "" && p.Owns(e.BaseURL) && variableValue(p.SpareKey) != "":
+		k.Status, k.Variable = KeyInVariable, p.SpareKey
 	}
 	return k
 }
@@ -60,7 +62,11 @@ func (e Endpoint) keyStatus(stored []secret.Entry) KeyStatus {
 // "" if it needs none.
 func (s *Store) Key(ctx context.Context, t Target) (string, error) {
 	e := t.source
-	e.BaseURL = t.Endpoint.BaseURL
+	if relay := e.relay(); relay == "" || relay != t.Endpoint.BaseURL {
+		e.BaseURL = t.Endpoint.BaseURL
+	} else if checkBaseURL("", relay) != nil {
+		return "", fault.New(fault.Config, "%s", e.relayWarning())
+	}
 	stored, err := s.keys.List()
 	if err != nil {
 		return "", err

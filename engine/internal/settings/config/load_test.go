@@ -22,7 +22,7 @@ models:
   - {id: m, endpoint: local, model: some-model, inputPrice: 0, outputPrice: 0}
 `
 
-const deepseekTeam = "plan=deepseek-v4-pro execute=deepseek-v4-flash review=deepseek-v4-pro"
+const deepseekTeam = "plan=deepseek-v4-pro execute=deepseek-flash review=deepseek-v4-pro"
 
 func TestEmptyHomeExplainsSetUpAndStaysEmpty(t *testing.T) {
 	s := newStore(t, "")
@@ -44,14 +44,14 @@ func TestAConfigUnderANearNameIsNotIgnored(t *testing.T) {
 
 func TestDefaultsFollowTheKeys(t *testing.T) {
 	s := newStore(t, "")
-	t.Setenv("MISTRAL_API_KEY", testKey)
-	wantError(t, must(s.Load()).Ready(), fault.Config, "triad models mistral", "add-model")
+	t.Setenv("QIANFAN_API_KEY", testKey)
+	wantError(t, must(s.Load()).Ready(), fault.Config, "triad models qianfan", "add-model")
 	t.Setenv("DEEPSEEK_API_KEY", testKey)
 	wantPipeline(t, s, deepseekTeam)
 	t.Setenv("ANTHROPIC_API_KEY", testKey)
-	wantPipeline(t, s, "plan=deepseek-v4-pro execute=deepseek-v4-flash review=claude-sonnet-4-6")
+	wantPipeline(t, s, "plan=deepseek-v4-pro execute=deepseek-flash review=claude-sonnet-5-5")
 	c := must(s.Load())
-	if c.Settings.WorkerModelID != "deepseek-v4-flash" || c.Settings.MainModelID != "deepseek-v4-pro" || c.Layers[2].Gate.ReworkTo != "execute" {
+	if c.Settings.WorkerModelID != "deepseek-flash" || c.Settings.MainModelID != "deepseek-v4-pro" || c.Layers[2].Gate.ReworkTo != "execute" {
 		t.Errorf("got %s", asJSON(c))
 	}
 }

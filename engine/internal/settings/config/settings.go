@@ -24,6 +24,7 @@ type Settings struct {
 	DailyTokens        int64    `yaml:"dailyTokens" json:"dailyTokens" validate:"min=0"`
 	Currency           string   `yaml:"currency" json:"currency" text:"upper" validate:"currency"`
 	USDRate            float64  `yaml:"usdRate" json:"usdRate" validate:"amount"`
+	TimeZone           string   `yaml:"timeZone" json:"timeZone" validate:"omitempty,timezone"`
 	HistoryLimit       int      `yaml:"historyLimit" json:"historyLimit" validate:"min=1"`
 	Language           string   `yaml:"language" json:"language" text:"lower" validate:"oneof=auto en zh"`
 	FetchHosts         []string `yaml:"fetchHosts" json:"fetchHosts" text:"lower" validate:"dive,host"`

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"triad/engine/internal/fault"
@@ -20,9 +21,10 @@ import (
 
 // Store is the config of one home. It is safe for concurrent use.
 type Store struct {
-	home string
-	keys *secret.Keys
-	last atomic.Pointer[parsed]
+	home   string
+	keys   *secret.Keys
+	last   atomic.Pointer[parsed]
+	prices atomic.Pointer[priceFile]
 }
 
 // parsed saves parsing the same bytes again. Nothing in it is ever changed.
@@ -134,8 +136,9 @@ func (s *Store) effective(root *yamldoc.Node) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.prices = sync.OnceValue(s.priceFile)
 	for _, e := range c.Endpoints {
-		s.keys.Remember(os.Getenv(e.variable()))
+		s.keys.Remember(os.Getenv(e.keyStatus(stored).Variable))
 	}
 	return c, nil
 }

@@ -33,7 +33,16 @@ type Config struct {
 
 	// defaulted names the sections that the file lacks.
 	defaulted []string
+	// named holds the ids of the default models that the file names, which are never replaced.
+	named []string
+	// prices reads prices.json when a price is first needed.
+	prices func() *priceFile
+	// ownOutputCap says that the file gives maxOutputTokens.
+	ownOutputCap bool
 }
+
+// HasOwnOutputCap reports whether the file gives maxOutputTokens, which then binds thinking models too.
+func (c *Config) HasOwnOutputCap() bool { return c.ownOutputCap }
 
 // Endpoint is a service that answers model calls. After Load, Preset and BaseURL are always set.
 type Endpoint struct {

@@ -115,6 +115,8 @@ func advice(failed validator.FieldError) string {
 		return fmt.Sprintf("must be one line of at most %d visible characters", maxIDRunes)
 	case "currency":
 		return "must be a three-letter code such as USD or CNY"
+	case "timezone":
+		return "must be the name of a time zone, such as Asia/Shanghai or UTC"
 	case "host":
 		return "must be one host name such as docs.example.com, without a scheme or path"
 	case "assignment":

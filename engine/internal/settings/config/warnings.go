@@ -9,6 +9,9 @@ import (
 
 func (s Shown) endpointWarnings() (warnings []string) {
 	for _, e := range s.Endpoints {
+		if relayed := e.relayWarning(); relayed != "" {
+			warnings = append(warnings, relayed)
+		}
 		switch {
 		case e.Key.Status == KeyMissing || e.Key.Status == KeyUnbound:
 			warnings = append(warnings, e.Key.advice(e.Endpoint))

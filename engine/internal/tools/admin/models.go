@@ -67,7 +67,8 @@ func listing(ctx context.Context, configs *config.Store, cfg *config.Config, id 
 		return Listing{}, err
 	}
 	var known []catalog.Model
-	if preset, ok := catalog.At(target.Endpoint.BaseURL); ok {
+	preset, ok := catalog.At(target.Endpoint.BaseURL)
+	if ok {
 		known = catalog.Models(preset.ID)
 	}
 	result := Listing{ID: id, Source: "endpoint", Models: []ListedModel{}}
@@ -80,8 +81,9 @@ func listing(ctx context.Context, configs *config.Store, cfg *config.Config, id 
 	}
 	for _, entry := range listed {
 		model := ListedModel{Listed: entry}
-		if i := slices.IndexFunc(known, func(m catalog.Model) bool { return m.ID == entry.ID }); i >= 0 && known[i].Prices.Known {
-			model.Prices, model.ContextTokens = &known[i].Prices, cmp.Or(entry.ContextTokens, known[i].ContextTokens)
+		if prices := cfg.Book().Tariff(preset, entry.ID).Listed(time.Now()); prices.Known {
+			inCatalogue, _ := catalog.Find(preset.ID, entry.ID)
+			model.Prices, model.ContextTokens = &prices, cmp.Or(entry.ContextTokens, inCatalogue.ContextTokens)
 		}
 		result.Models = append(result.Models, model)
 	}

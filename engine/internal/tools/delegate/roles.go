@@ -36,6 +36,7 @@ func Roles(cfg *config.Config) (api.TeamRoles, error) {
 		model := api.TeamModel{ID: target.ID, Endpoint: target.EndpointID, Model: target.Name, Currency: settings.Currency}
 		if prices := target.Prices; prices.Known {
 			model.InputPrice, model.OutputPrice, model.PriceSource = new(prices.Input.InexactFloat64()), new(prices.Output.InexactFloat64()), prices.Source
+			model.PriceDate = prices.Date
 		}
 		listing.Models = append(listing.Models, model)
 	}

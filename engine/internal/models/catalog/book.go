@@ -1,0 +1,133 @@
+package catalog
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/shopspring/decimal"
+)
+
+// bookVersion is the newest form of prices.json that this build reads.
+const bookVersion = 1
+
+// Book is what a home keeps of the price feed, in prices.json. A nil Book has no prices of its own.
+type Book struct {
+	Version int `json:"version"`
+	// Date is the day of the update, since the feed carries none.
+	Date string `json:"date"`
+	// Vendors holds models by their vendor's id in the feed, in the feed's order.
+	Vendors map[string][]bookEntry `json:"vendors"`
+}
+
+// bookEntry has a Source and a Date only where it keeps the prices of before an update.
+type bookEntry struct {
+	ID    string `json:"id"`
+	Match match  `json:"match"`
+	Tariff
+}
+
+// ReadBook decodes prices.json.
+func ReadBook(data []byte) (*Book, error) {
+	var book Book
+	err := json.Unmarshal(data, &book)
+	if book.Version > bookVersion {
+		return nil, fmt.Errorf("a newer triad wrote it (version %d, and this one reads up to %d)", book.Version, bookVersion)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if _, err := time.Parse(time.DateOnly, book.Date); err != nil || book.Version < 1 {
+		return nil, errors.New("it lacks its version or its date")
+	}
+	for _, entries := range book.Vendors {
+		for _, entry := range entries {
+			if slices.ContainsFunc(entry.Rules, flawed) {
+				return nil, fmt.Errorf("the prices of %.80q are missing or negative", entry.ID)
+			}
+		}
+	}
+	return &book, nil
+}
+
+func flawed(rule Rule) bool {
+	return len(rule.Tiers) == 0 || slices.ContainsFunc(rule.Tiers, func(t Tier) bool {
+		return decimal.Min(t.Input, t.Output, t.CacheRead, t.CacheWrite).IsNegative()
+	})
+}
+
+// Size counts the models that the book prices.
+func (b *Book) Size() (n int) {
+	for _, entries := range b.Vendors {
+		for _, entry := range entries {
+			if entry.Known() {
+				n++
+			}
+		}
+	}
+	return n
+}
+
+// Tariff returns what a preset's vendor charges for a model, in US dollars: by the newer of the book
+// and the built-in table, else by the other, else by catwalk.
+func (b *Book) Tariff(p Preset, name string) Tariff {
+	fetched := b.find(p.feed, plainName(name))
+	builtIn, inTable := p.tabled().find(name)
+	switch {
+	case fetched.Known() && (!inTable || fetched.Date >= builtIn.Tariff.Date):
+		return fetched
+	case inTable:
+		return builtIn.Tariff
+	}
+	listed, _ := p.inCatwalk(name)
+	return listed.Tariff
+}
+
+func (b *Book) find(vendor, name string) Tariff {
+	if b == nil {
+		return Tariff{}
+	}
+	entries := b.Vendors[vendor]
+	i := slices.IndexFunc(entries, func(e bookEntry) bool { return e.ID == name })
+	if i < 0 {
+		i = slices.IndexFunc(entries, func(e bookEntry) bool { return e.Match.holds(name) })
+	}
+	if i < 0 {
+		return Tariff{}
+	}
+	found := entries[i].Tariff
+	found.Source, found.Date = cmp.Or(found.Source, FromFeed), cmp.Or(found.Date, b.Date)
+	return found
+}
+
+// KeepBefore gives back its price under the old book to each model whose price fell steeply, and
+// returns how many of them had one.
+func (b *Book) KeepBefore(old *Book, now time.Time) (kept int) {
+	for vendor, entries := range b.Vendors {
+		p := presets[slices.IndexFunc(presets, func(p Preset) bool { return p.feed == vendor })]
+		for i, entry := range entries {
+			before := old.Tariff(p, entry.ID)
+			if !FellSteeply(before, entry.Tariff, now) || namedFree(entry.ID) && !before.Known() {
+				continue
+			}
+			if entries[i].Tariff = before; before.Known() {
+				kept++
+			}
+		}
+	}
+	return kept
+}
+
+// FellSteeply reports whether a price of input or output has gone to zero, or to under a fifth. That is
+// more often a slip in a list than a real cut, and it would all but switch the caps off.
+func FellSteeply(before, after Tariff, now time.Time) bool {
+	was, _ := before.Range(now)
+	is, _ := after.Range(now)
+	fell := func(from, to decimal.Decimal) bool {
+		return !was.Known && to.IsZero() || to.Mul(decimal.NewFromInt(5)).LessThan(from)
+	}
+	return is.Known && (fell(was.Input, is.Input) || fell(was.Output, is.Output))
+}
