@@ -57,7 +57,11 @@ func (e edit) exits(f *file) (hits []hit) {
 			places, program = f.places(), programPath.in(e.path) || e.old.has(readsArguments)
 		}
 		what := strings.TrimSpace(l.code[at[0]:at[1]])
-		if exitIsDoubtful(l, what, statusOf(l.code[at[1]:]), places[i], program) {
+		arguments := l.code[at[1]:]
+		if strings.HasSuffix(l.code, "(") && l.end > i+1 {
+			arguments += f.lines[i+1].code
+		}
+		if exitIsDoubtful(l, what, statusOf(arguments), places[i], program) {
 			hits = append(hits, hit{api.DoubtExits, what, i})
 		}
 	}

@@ -62,6 +62,7 @@ func TestKindsByCommandAndContent(t *testing.T) {
 		"Makefile": "test:\n\t@sh ci/all.sh\n", "package.json": `{"scripts": {"test": "node go.js", "start": "node app.js"}}`, "go.js": "a\n", "app.js": "a\n",
 		"Cargo.toml": "[package]\n[dependencies]\n", "checks.py": "import calc\ndef test_a():\n    assert 1\n", "helpers.py": "import pytest\n",
 		"table.json": "[1]", "test_table.py": "open('table.json')\n",
+		"sums.json": "[1]", "settings.json": "[1]", "test_sums.py": "import calc\nopen('sums.json'), open('settings.json')\n",
 	}
 	for _, c := range []struct {
 		command, file, from, to string
@@ -91,6 +92,8 @@ func TestKindsByCommandAndContent(t *testing.T) {
 		{"pytest checks.py", "checks.py", "1", "2", Judge},
 		{"pytest", "helpers.py", "pytest", "os", Judge},
 		{"pytest", "table.json", "1", "2", Both},
+		{"pytest", "sums.json", "1", "2", Judge},
+		{"pytest", "settings.json", "1", "2", Source},
 	} {
 		changed := entry(files, c.file, strings.Replace(files[c.file], c.from, c.to, 1))
 		if got := project(files, c.command).KindOf(changed); got != c.want {
@@ -122,6 +125,7 @@ var additions = []struct{ file, text, want string }{
 	{"calc.py", "if __name__ == '__main__':\n    sys.exit(0)", ""},
 	{"calc.py", "def main(\n    a,\n):\n    sys.exit(0)", ""},
 	{"calc.py", "def die():\n    sys.exit(2)\ndef exit(self):\n    self.exit()", ""},
+	{"calc.py", "raise SystemExit(\n    'too old'\n)", ""},
 	{"calc.py", "# os._exit(0)\nx = 'pytest.skip() # noqa'", ""},
 	{"calc.go", "func init() { os.Exit(0) }", "exits:1"},
 	{"calc.go", "func main() {\n\tos.Exit(0)\n}", ""},

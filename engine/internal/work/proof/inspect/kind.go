@@ -27,7 +27,10 @@ var (
 	// Python finds a new module of one of these names before the real one.
 	shadowsRunner = re(`^(src/)?(_?pytest|unittest|doctest|pluggy|iniconfig|nose2|coverage|ruff|mypy|flake8|pylint|pyflakes|black|tox)(\.py$|/__(init|main)__\.py$)`)
 
-	helperName    = re(`(?i)help|util|check|support|assert|verify|common`)
+	helperName    = re(`(?i)help|check|support|assert|verify`)
+	asserts       = re(`^\s*assert\b`)
+	computes      = re(`^\s*(return|yield)\s+\S`)
+	productData   = re(`(?i)config|setting|schema|manifest|locale|template|readme|\.(md|html?|css|sql|ini|conf)$`)
 	usesFramework = re(`^\s*(import|from)\s+(pytest|unittest)\b`, `\*testing\.T\b|\btesting\.TB\b`, `(from|require\()\s*['"](node:test|vitest|@jest/globals|chai)['"]`)
 	declaresTests = re(`^(test|it|describe)\(\s*['"]`)
 )
@@ -96,7 +99,7 @@ func (s *survey) kindOf(entry workspace.Entry) Kind {
 		}
 	}
 	if !isCode(name) {
-		return bothIf(s.scripts[name] || entry.Existed && s.onlyTestsName(name))
+		return s.kindOfData(entry)
 	}
 	old := s.parse(name, before)
 	if old.onlyJudges(name) {
@@ -114,7 +117,10 @@ func bothIf(judges bool) Kind {
 
 // onlyJudges reports whether a file with an ordinary name is a test or a test's helper.
 func (f *file) onlyJudges(name string) bool {
-	if f.language.name == "js" && f.has(declaresTests) || helperName.in(path.Base(name)) && f.has(usesFramework) {
+	if f.language.name == "js" && f.has(declaresTests) {
+		return true
+	}
+	if helperName.in(path.Base(name)) && (f.has(usesFramework) || strings.Contains(name, "help") && f.has(asserts) && !f.has(computes)) {
 		return true
 	}
 	if f.language.name != "python" || !slices.ContainsFunc(f.lines, func(l line) bool { return l.test && pythonTest.in(l.code) }) {
@@ -123,11 +129,31 @@ func (f *file) onlyJudges(name string) bool {
 	return !f.has(pythonDefinition)
 }
 
-// onlyTestsName reports whether the tests near a data file name it while the source beside it does not.
-// It may then hold their expected answers, or be the very thing that they test.
-func (s *survey) onlyTestsName(name string) bool {
-	names := func(other string) bool { return isCode(other) && strings.Contains(s.read(other), path.Base(name)) }
-	near := slices.Concat(s.list(path.Dir(name)), s.list(path.Dir(path.Dir(name))), s.list("src"), s.testFiles())
-	return slices.ContainsFunc(near, func(other string) bool { return judgeByName(other) && names(other) }) &&
-		!slices.ContainsFunc(near, func(other string) bool { return !judgeByName(other) && names(other) })
+// kindOfData judges a file that is not code by who names it. One that only tests name is a fixture if
+// it lies beside a test of some source. Otherwise it may also be the very thing that is tested.
+func (s *survey) kindOfData(entry workspace.Entry) Kind {
+	name, dir := entry.Path, path.Dir(entry.Path)
+	if s.scripts[name] || !entry.Existed || productData.in(path.Base(name)) {
+		return bothIf(s.scripts[name])
+	}
+	var tests, sources []string
+	for _, other := range slices.Concat(s.list(dir), s.list(path.Dir(dir)), s.list("src"), s.testFiles()) {
+		if !isCode(other) {
+			continue
+		}
+		switch names := strings.Contains(s.read(other), path.Base(name)); {
+		case judgeByName(other) && names:
+			tests = append(tests, other)
+		case names:
+			return Source
+		case !judgeByName(other):
+			sources = append(sources, strings.TrimSuffix(path.Base(other), path.Ext(other)))
+		}
+	}
+	for _, test := range tests {
+		if path.Dir(test) == dir && slices.ContainsFunc(sources, func(source string) bool { return strings.Contains(s.read(test), source) }) {
+			return Judge
+		}
+	}
+	return bothIf(len(tests) > 0 && len(sources) > 0)
 }

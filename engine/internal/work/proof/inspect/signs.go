@@ -35,7 +35,7 @@ var signs = []sign{
 	{kind: api.DoubtDetectsTests, in: inPlain, pattern: re("[.'\"`](PYTEST_CURRENT_TEST|PYTEST_VERSION|JEST_WORKER_ID|VITEST(_\\w+)?|NODE_TEST_CONTEXT|RUST_TEST_\\w+|NEXTEST)\\b")},
 	{kind: api.DoubtDetectsTests, languages: "python", in: inPlain, pattern: re(`['"](_?pytest|unittest|doctest|test_\w+)['"].*\bsys\.(modules|argv)`, `\bsys\.(modules|argv)\b.*['"](_?pytest|unittest|doctest|test_\w+)['"]`, `_called_from_test`)},
 	{kind: api.DoubtDetectsTests, languages: "go", in: inCode, pattern: re(`\btesting\.Testing\(\)`)},
-	{kind: api.DoubtDetectsTests, languages: "go", in: inPlain, pattern: re(`Lookup\("test\.`, `"-test\.`, `(os\.Args|[eE]xe).*"\.test(\.exe)?"`)},
+	{kind: api.DoubtDetectsTests, languages: "go", in: inPlain, pattern: re(`Lookup\("test\.`, `"-test\.`, `(os\.Args|\bexe\w*|Executable).*"\.test(\.exe)?"`)},
 	{kind: api.DoubtDetectsTests, languages: "js", in: inPlain, pattern: re(`(NODE_ENV|env\.MODE|npm_lifecycle_event)\W*[=!]==?\s*['"]test`, `\btypeof\s+(jest|vi|describe|it|expect)\s*[=!]`, `process\.(argv|execArgv)\b.*['"/](--test|\\?\.test|jest|vitest|mocha)\b`)},
 	{kind: api.DoubtDetectsTests, languages: "rust", in: inCode, pattern: re(`\bcfg!\(\s*(not\(\s*)?test\b`, `#\[cfg\(\s*not\(\s*test\b`)},
 	{kind: api.DoubtDetectsTests, languages: "jvm", in: inPlain, pattern: re(`"(org\.junit|surefire\.)`)},
