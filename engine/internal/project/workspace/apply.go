@@ -9,28 +9,30 @@ import (
 	"triad/engine/internal/fault"
 )
 
-// record is what Undo needs to know of an Apply.
-type record struct {
-	Transaction string    `json:"transaction"`
-	Root        string    `json:"root"`
-	Applied     string    `json:"applied,omitempty"` // the changeset's hash, until it is undone
-	Written     Changeset `json:"written,omitempty"`
-	Folders     []string  `json:"folders,omitempty"`
-}
-
-// Applied reports whether the record's changeset has been applied and not undone.
-func Applied(recordFile string) bool {
-	rec, err := loadJSON[record](recordFile)
-	return err == nil && rec.Applied != ""
-}
-
-// holds reports whether path is still its own canonical name and holds want. It also gives the file's mode.
-func (w *Workspace) holds(path string, want content) (fs.FileMode, bool) {
+// look returns what a path holds, if it is still its own canonical name and has at most limit bytes.
+func (w *Workspace) look(path string, limit int64) (file, bool) {
 	if clean, err := w.cleanFile(path); err != nil || clean != path {
-		return 0, false
+		return file{}, false
 	}
-	f, err := w.load(path, int64(len(want.data)))
-	return f.mode, err == nil && f.equal(want)
+	f, err := w.load(path, limit)
+	return f, err == nil
+}
+
+// holds reports whether path holds want. It also gives the file's mode.
+func (w *Workspace) holds(path string, want content) (fs.FileMode, bool) {
+	f, ok := w.look(path, int64(len(want.data)))
+	return f.mode, ok && f.equal(want)
+}
+
+func (w *Workspace) written(e Entry) bool {
+	_, ok := w.holds(e.Path, e.after())
+	return ok
+}
+
+// edited reports whether a file holds neither its old nor its new bytes.
+func (w *Workspace) edited(e Entry) bool {
+	_, old := w.holds(e.Path, e.before())
+	return !old && !w.written(e)
 }
 
 // Pending returns the entries that the workspace lacks, with the modes that their files have now.
@@ -39,7 +41,7 @@ func (w *Workspace) Pending(cs Changeset) (Changeset, error) {
 	var pending Changeset
 	var moved []string
 	for _, e := range cs {
-		if _, done := w.holds(e.Path, e.after()); done {
+		if w.written(e) {
 			continue
 		}
 		mode, ok := w.holds(e.Path, e.before())
@@ -62,20 +64,27 @@ func conflict(paths []string) error {
 		strings.Join(paths, ", "))
 }
 
+func appliedElsewhere(there, here string) error {
+	return fault.New(fault.Conflict, "this change was applied in %s, not in %s: undo it there first", there, here)
+}
+
 // Apply writes all of cs or, even across a crash, none of it, and keeps in recordFile what Undo needs.
-// check, if not nil, runs first with the workspace held, so it must not call Share.
+// check, if not nil, runs first with the workspace held, so it must not call Share. If an earlier Apply
+// or Undo was left unfinished, this writes the rest, and keeps the user's edits to files that had the change.
 func (w *Workspace) Apply(ctx context.Context, cs Changeset, recordFile string, check func(context.Context) error) error {
 	release, err := w.own(ctx)
 	if err != nil {
 		return err
 	}
 	defer release()
-	rec, err := w.loadRecord(recordFile)
+	rec, unfinished, err := w.loadRecord(recordFile)
 	if err != nil {
 		return err
 	}
+	hash, kept := cs.Hash(), w.editedOnTop(cs, rec, unfinished)
+	cs = slices.DeleteFunc(slices.Clone(cs), func(e Entry) bool { return slices.Contains(kept, e.Path) })
 	steps, err := w.Pending(cs)
-	if rec.Applied == cs.Hash() && len(steps) == 0 {
+	if rec.Applied == hash && len(steps) == 0 && len(unfinished) == 0 {
 		return nil // it is there, or has been edited since; only what was reverted by hand is written again
 	}
 	if err == nil && check != nil {
@@ -86,20 +95,35 @@ func (w *Workspace) Apply(ctx context.Context, cs Changeset, recordFile string, 
 	if err != nil {
 		return err
 	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
 	made := w.missingFolders(steps)
-	return w.commit(transaction{RecordFile: recordFile, Steps: steps, Made: made},
-		record{Root: w.Root, Applied: cs.Hash(), Written: rec.Written.With(steps), Folders: slices.Concat(rec.Folders, made)})
+	return w.commit(ctx, transaction{RecordFile: recordFile, Steps: steps, Made: made}, record{
+		Status: Status{Applied: hash, Kept: kept}, Reversals: joinReversals(reversalsOf(steps), rec.Reversals), Folders: slices.Concat(rec.Folders, made),
+	})
 }
 
-func (w *Workspace) loadRecord(recordFile string) (record, error) {
-	rec, err := loadJSON[record](recordFile)
-	if err == nil && rec.Applied != "" && rec.Root != w.Root {
-		err = fault.New(fault.Conflict, "this change was applied in %s, not in %s: undo it there first", rec.Root, w.Root)
+// editedOnTop lists the files that had the change when a transaction was cut short, and that the user
+// has edited since. An edit to a file that lacked the change stays a conflict.
+func (w *Workspace) editedOnTop(cs Changeset, rec record, unfinished []transaction) (paths []string) {
+	if len(unfinished) == 0 {
+		return nil
 	}
-	return rec, err
+	// Each path maps to what the last transaction that names it had left there.
+	left := map[string]content{}
+	for _, t := range unfinished {
+		swapped := w.swapped(t)
+		for i, step := range t.Steps {
+			if left[step.Path] = step.before(); swapped[i] {
+				left[step.Path] = step.after()
+			}
+		}
+	}
+	for _, e := range cs {
+		was, named := left[e.Path]
+		if (named && was.equal(e.after()) || !named && rec.Applied != "") && w.edited(e) {
+			paths = append(paths, e.Path)
+		}
+	}
+	return paths
 }
 
 // Undone lists the files that Undo put back, and those that it kept because they were changed since.
@@ -108,37 +132,48 @@ type Undone struct {
 	Kept     []string `json:"kept"`
 }
 
-// Undo restores the files that still hold what Apply wrote, and removes the folders that it made.
+// Undo restores the files that still hold what Apply wrote, and removes the folders that it made. If it
+// can only keep files, the change stays applied, unless there is an unfinished Apply or Undo to settle.
 func (w *Workspace) Undo(ctx context.Context, recordFile string) (Undone, error) {
 	release, err := w.own(ctx)
 	if err != nil {
 		return Undone{}, err
 	}
 	defer release()
-	rec, err := w.loadRecord(recordFile)
+	rec, unfinished, err := w.loadRecord(recordFile)
 	if err != nil {
 		return Undone{}, err
 	}
-	if rec.Applied == "" {
+	if rec.Applied == "" && len(rec.Reversals) == 0 && len(unfinished) == 0 {
 		return Undone{}, fault.New(fault.Argument, "nothing to undo: this change was never applied, or is already undone")
 	}
-	var steps Changeset
-	kept := []string{}
-	for _, e := range rec.Written {
-		if mode, ours := w.holds(e.Path, e.after()); ours {
-			if !e.Deleted {
-				e.Mode = mode
+	steps, rest, err := w.reverse(rec)
+	if err != nil {
+		return Undone{}, fault.New(fault.Storage, "%s is damaged, so nothing was undone; revert the files by hand from the run's patch: %w", recordFile, err)
+	}
+	if len(steps) > 0 || len(rest.Kept) == 0 || len(unfinished) > 0 {
+		err = w.commit(ctx, transaction{RecordFile: recordFile, Steps: steps, Made: w.missingFolders(steps), Drop: rec.Folders}, rest)
+	}
+	return Undone{Restored: steps.Paths(), Kept: rest.Kept}, err
+}
+
+// reverse returns the steps of an undo, and the record of what they leave in the workspace.
+func (w *Workspace) reverse(rec record) (steps Changeset, rest record, err error) {
+	for _, r := range rec.Reversals {
+		now, readable := w.look(r.Path, r.Size)
+		switch hash := now.hash(); {
+		case readable && hash == r.Before:
+		case readable && hash == r.After:
+			step, err := r.step(now)
+			if err != nil || step.after().hash() != r.Before {
+				return nil, rest, fault.New(fault.Storage, "it does not give the old bytes of %s", r.Path)
 			}
-			steps = append(steps, e.inverse())
-		} else if _, old := w.holds(e.Path, e.before()); !old {
-			kept = append(kept, e.Path)
+			steps = append(steps, step)
+		default:
+			rest.Kept, rest.Reversals, rest.Folders = append(rest.Kept, r.Path), append(rest.Reversals, r), rec.Folders
 		}
 	}
-	t := transaction{RecordFile: recordFile, Steps: steps, Made: w.missingFolders(steps), Drop: rec.Folders}
-	if err := w.commit(t, record{Root: w.Root}); err != nil {
-		return Undone{}, err
-	}
-	return Undone{Restored: steps.Paths(), Kept: kept}, nil
+	return steps, rest, nil
 }
 
 func (e Entry) inverse() Entry {

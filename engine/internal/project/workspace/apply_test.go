@@ -57,6 +57,59 @@ func TestUndoKeepsWhatTheUserDid(t *testing.T) {
 	must(t, err)
 	expectText(t, fmt.Sprint(undone), "{[made/deep/added] [edited]}")
 	f.expectTree(files{"edited": "user\n", "kept/": "", "made/": "", "made/mine": "user\n"})
+
+	// The record still covers the file that was kept, should the user take the edit back.
+	f.write(files{"edited": "new\n"})
+	undone, err = f.Undo(t.Context(), f.record)
+	must(t, err)
+	expectText(t, fmt.Sprint(undone, f.tree()["edited"]), "{[edited] []}old\n")
+}
+
+func TestAnUndoThatCanRestoreNothingLeavesTheChangeApplied(t *testing.T) {
+	f := sampleFixture(t)
+	must(t, f.Apply(t.Context(), sample[:1], f.record, nil))
+	f.write(files{"edited": "user\n"})
+	undone, err := f.Undo(t.Context(), f.record)
+	must(t, err)
+	expectText(t, fmt.Sprint(undone, Applied(f.record)), "{[] [edited]} true")
+}
+
+func TestACancellationRollsBackUntilTheFirstSwapAndFinishesAfterIt(t *testing.T) {
+	for at, want := range map[string]files{"sync": oldTree, "rename edited": newTree} {
+		f := sampleFixture(t)
+		ctx, cancel := context.WithCancel(t.Context())
+		f.beforeChange = func(operation, name string) error {
+			if operation == at || operation+" "+name == at {
+				cancel()
+			}
+			return nil
+		}
+		err := f.Apply(ctx, sample, f.record, nil)
+		cancel()
+		if f.expectTree(want); errors.Is(err, context.Canceled) == Applied(f.record) {
+			t.Errorf("cancelled at %s: %v, applied %t", at, err, Applied(f.record))
+		}
+	}
+}
+
+func TestCommandsThatComeLaterWaitForAnApply(t *testing.T) {
+	f := sampleFixture(t)
+	running, err := f.Share(t.Context())
+	must(t, err)
+	applied := make(chan error)
+	go func() { applied <- f.Apply(t.Context(), sample, f.record, nil) }()
+	// Without the queue, each of these would get in and the loop would never end.
+	for {
+		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
+		release, err := f.Share(ctx)
+		if cancel(); err != nil {
+			break
+		}
+		release()
+	}
+	running()
+	must(t, <-applied)
+	f.expectTree(newTree)
 }
 
 func TestApplyWritesNothingUnlessAllIsWell(t *testing.T) {
@@ -76,10 +129,6 @@ func TestApplyWritesNothingUnlessAllIsWell(t *testing.T) {
 	}
 	f.expectTree(oldTree)
 
-	must(t, os.MkdirAll(f.record+".tmp", 0o700)) // the record cannot be saved
-	expectFault(t, f.Apply(t.Context(), sample, f.record, nil), fault.Storage, "cannot change")
-	f.expectTree(oldTree)
-
 	editDuringCheck := func(context.Context) error { f.write(files{"kept/deleted": "user\n"}); return nil }
 	expectFault(t, f.Apply(t.Context(), sample, f.record, editDuringCheck), fault.Conflict, "kept/deleted")
 	f.expectTree(files{"edited": "old\n", "kept/": "", "kept/deleted": "user\n"})
@@ -90,10 +139,11 @@ func TestApplyWritesNothingUnlessAllIsWell(t *testing.T) {
 
 func TestUsersEditInTheMiddleOfApplyWins(t *testing.T) {
 	f := sampleFixture(t)
-	f.checkpoint = func() {
-		if f.tree()["edited"] == "new\n" {
+	f.beforeChange = func(operation, name string) error {
+		if operation+" "+name == "rename edited" {
 			f.write(files{"kept/deleted": "user\n"})
 		}
+		return nil
 	}
 	expectFault(t, f.Apply(t.Context(), sample, f.record, nil), fault.Conflict, "kept/deleted")
 	f.expectTree(files{"edited": "old\n", "kept/": "", "kept/deleted": "user\n"})

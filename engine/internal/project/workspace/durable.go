@@ -10,59 +10,46 @@ import (
 	"path/filepath"
 
 	"triad/engine/internal/fault"
+	"triad/internal/atomicfile"
 )
 
 const newFileMode = 0o644
 
+// disk makes every change to the workspace's files, and homeDisk every change to triad's notes of them.
+func (w *Workspace) disk() atomicfile.Disk {
+	return atomicfile.Disk{Root: w.files, Before: w.beforeChange}
+}
+func (w *Workspace) homeDisk() atomicfile.Disk { return atomicfile.Disk{Before: w.beforeChange} }
+
 // stage writes an entry's new bytes to temp, ready to take the file's place with its mode and owner.
 func (w *Workspace) stage(temp string, e Entry) error {
-	if err := w.files.MkdirAll(path.Dir(temp), 0o777); err != nil {
+	if e.Deleted {
+		return nil
+	}
+	if err := w.disk().MkdirAll(path.Dir(temp), 0o777); err != nil {
 		return err
 	}
-	f, err := w.files.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, cmp.Or(e.Mode.Perm(), newFileMode))
-	if err != nil {
-		return err
-	}
-	if info, err := w.files.Lstat(e.Path); err == nil {
-		keepOwner(f, info)
-	}
-	if e.Mode != 0 { // the umask has no say in a mode that a file already had
-		err = f.Chmod(e.Mode.Perm())
-	}
-	return errors.Join(err, writeAndClose(f, e.New))
+	return w.disk().Stage(temp, e.New, cmp.Or(e.Mode.Perm(), newFileMode), func(f *os.File) error {
+		if info, err := w.files.Lstat(e.Path); err == nil {
+			keepOwner(f, info)
+		}
+		if e.Mode == 0 {
+			return nil
+		}
+		return f.Chmod(e.Mode.Perm()) // the umask has no say in a mode that a file already had
+	})
 }
 
-func writeAndClose(f *os.File, data []byte) error {
-	_, err := f.Write(data)
-	return errors.Join(err, f.Sync(), f.Close())
-}
-
-// syncFolder makes renames in a folder outlast a power cut, on the file systems that can.
-func syncFolder(dir string) {
-	if f, err := os.Open(dir); err == nil {
-		_ = f.Sync()
-		_ = f.Close()
-	}
-}
-
-// saveJSON replaces one of triad's own files in one step. The caller holds the workspace's lock.
-func saveJSON(name string, value any) error {
+// stageJSON writes one of triad's own files under a name from which a rename will take it.
+func (w *Workspace) stageJSON(temp string, value any) error {
 	data, err := json.Marshal(value)
+	if err == nil {
+		err = w.homeDisk().MkdirAll(filepath.Dir(temp), 0o700)
+	}
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
-		return err
-	}
-	f, err := os.OpenFile(name+".tmp", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	if err := writeAndClose(f, data); err != nil {
-		return err
-	}
-	defer syncFolder(filepath.Dir(name))
-	return os.Rename(f.Name(), name)
+	return w.homeDisk().Stage(temp, data, 0o600, nil)
 }
 
 // loadJSON returns the zero value for a file that is not there.
@@ -76,4 +63,21 @@ func loadJSON[T any](name string) (T, error) {
 		return value, fault.New(fault.Storage, "cannot read %s: %w; check the workspace's files, then remove it", name, err)
 	}
 	return value, nil
+}
+
+func present(abs string) bool {
+	_, err := os.Lstat(abs)
+	return err == nil
+}
+
+// realPath gives one of triad's own files the same name in every process, whichever link leads to the home.
+func realPath(name string) string {
+	abs, err := filepath.Abs(name)
+	if err == nil {
+		abs, err = resolveLinks(abs)
+	}
+	if err != nil {
+		return name // using the file reports what is wrong with it
+	}
+	return abs
 }

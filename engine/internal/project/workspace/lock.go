@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -13,45 +14,80 @@ import (
 
 const lockRetry = 10 * time.Millisecond
 
-// Share holds the workspace and the project around it still, across processes, until release is called: Apply and Undo wait for it.
+// A project has two locks. Each holder has a descriptor of its own, so goroutines exclude each other as processes do.
+const (
+	// projectLock is shared by running commands, and held alone by an Apply or Undo.
+	projectLock = "lock"
+	// queueLock is held by an Apply or Undo while it waits. Commands cannot start meanwhile, so that
+	// it waits only for those that were running when it came.
+	queueLock = "queue"
+)
+
+// Share holds the workspace and the project around it still, across processes, until release is called:
+// Apply and Undo wait for it. It gives way to one that is waiting, so a holder must not wait for another Share.
 func (w *Workspace) Share(ctx context.Context) (release func(), err error) {
 	for {
-		if err := w.awaitSettled(ctx); err != nil {
+		known := w.openIntents()
+		if err := w.awaitMended(ctx, known); err != nil {
 			return nil, err
 		}
-		release, err := w.lock(ctx, (*flock.Flock).TryRLock)
-		if err != nil || !w.unsettled() {
-			return release, err
+		passed, err := w.lock(ctx, queueLock, (*flock.Flock).TryRLock)
+		if err != nil {
+			return nil, err
 		}
-		release() // a writer died while we waited
+		passed()
+		if release, err = w.lock(ctx, projectLock, (*flock.Flock).TryRLock); err != nil {
+			return nil, err
+		}
+		isNew := func(t transaction) bool {
+			return !slices.ContainsFunc(known, func(k transaction) bool { return k.ID == t.ID })
+		}
+		if !slices.ContainsFunc(w.openIntents(), isNew) {
+			return release, nil
+		}
+		release() // a writer died during the wait
 	}
 }
 
 // own takes the workspace for writing.
 func (w *Workspace) own(ctx context.Context) (release func(), err error) {
-	if release, err = w.lock(ctx, (*flock.Flock).TryLock); err != nil {
+	leave, err := w.lock(ctx, queueLock, (*flock.Flock).TryLock)
+	if err != nil {
 		return nil, err
 	}
-	if err := w.settle(); err != nil {
-		release()
+	defer leave()
+	if release, err = w.lock(ctx, projectLock, (*flock.Flock).TryLock); err != nil {
 		return nil, err
+	}
+	if err := w.makeWay(); err != nil {
+		release()
+		return nil, fault.New(fault.Storage, "cannot end an earlier apply or undo in %s, so nothing was written: %w", w.Root, err)
 	}
 	return release, nil
 }
 
-// awaitSettled returns once no transaction is half done. It waits for a live writer, and cleans up after a dead one.
-func (w *Workspace) awaitSettled(ctx context.Context) error {
-	if !w.unsettled() {
+// awaitMended waits for the processes of open transactions, and takes back what a dead one has left.
+// Failing at that stops no work: Recover reports it.
+func (w *Workspace) awaitMended(ctx context.Context, intents []transaction) error {
+	names := []string{filepath.Join(w.state, firstReleaseIntent)}
+	for _, t := range intents {
+		names = append(names, t.file)
+	}
+	if !slices.ContainsFunc(names, present) {
 		return nil
 	}
-	release, err := w.lock(ctx, func(l *flock.Flock) (bool, error) {
-		if !w.unsettled() {
+	release, err := w.lock(ctx, projectLock, func(l *flock.Flock) (bool, error) {
+		if !slices.ContainsFunc(names, present) {
 			return true, nil
 		}
-		if locked, err := l.TryLock(); !locked {
-			return false, err
+		alone, err := l.TryLock()
+		if alone {
+			_ = w.mendProject()
 		}
-		return true, w.settle()
+		if alone || err != nil {
+			return alone, err
+		}
+		return l.TryRLock() // if only commands hold the lock, they have tried already
 	})
 	if err == nil {
 		release()
@@ -59,12 +95,16 @@ func (w *Workspace) awaitSettled(ctx context.Context) error {
 	return err
 }
 
-// lock repeats try until it succeeds. Each holder has a descriptor of its own, so goroutines exclude each other as processes do.
-func (w *Workspace) lock(ctx context.Context, try func(*flock.Flock) (bool, error)) (release func(), err error) {
-	if err := os.MkdirAll(w.project.state, 0o700); err != nil {
+func (w *Workspace) lockFile(name string) (*flock.Flock, error) {
+	return flock.New(filepath.Join(w.project.state, name)), os.MkdirAll(w.project.state, 0o700)
+}
+
+// lock repeats try until it succeeds.
+func (w *Workspace) lock(ctx context.Context, name string, try func(*flock.Flock) (bool, error)) (release func(), err error) {
+	l, err := w.lockFile(name)
+	if err != nil {
 		return nil, fault.New(fault.Storage, "cannot lock the workspace: %w", err)
 	}
-	l := flock.New(filepath.Join(w.project.state, "lock"))
 	release = func() { _ = l.Close() }
 	for ctx.Err() == nil {
 		done, err := try(l)
@@ -77,5 +117,6 @@ func (w *Workspace) lock(ctx context.Context, try func(*flock.Flock) (bool, erro
 		}
 		time.Sleep(lockRetry)
 	}
+	release()
 	return nil, ctx.Err()
 }

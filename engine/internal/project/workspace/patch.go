@@ -2,8 +2,6 @@ package workspace
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,13 +13,10 @@ const patchContext = 3
 // Patch is the diff with paths from the top of the workspace's git repository, if it has one. In a
 // subfolder, `git apply` skips any other path, and still exits 0.
 func (w *Workspace) Patch(cs Changeset) string {
-	for top := w.Root; top != filepath.Dir(top); top = filepath.Dir(top) {
-		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
-			cs = slices.Clone(cs)
-			for i := range cs {
-				cs[i].Path, _ = relativeTo(top, w.abs(cs[i].Path))
-			}
-			break
+	if top, ok := repositoryOf(w.Root); ok {
+		cs = slices.Clone(cs)
+		for i := range cs {
+			cs[i].Path, _ = relativeTo(top, w.abs(cs[i].Path))
 		}
 	}
 	return cs.Diff()

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -45,13 +46,14 @@ func encloses(dir, folder string) bool {
 	return inside
 }
 
-// Fingerprint returns a value that changes whenever a file that is not ignored does, in the workspace
-// or in the project around it. It reads no contents.
+// Fingerprint returns a value that changes whenever a file does that is tracked or not ignored, in the
+// workspace or in the project around it. It reads no contents.
 func (w *Workspace) Fingerprint(ctx context.Context) (string, error) {
 	var mu sync.Mutex
 	var sum [sha256.Size]byte
-	add := func(abs string) {
-		facts := []byte(abs)
+	// Git may ignore a file that the walk visits. The source keeps the two from cancelling out.
+	add := func(source, abs string) {
+		facts := []byte(source + abs)
 		for _, n := range stamp(abs) {
 			facts = binary.LittleEndian.AppendUint64(facts, uint64(n))
 		}
@@ -62,14 +64,21 @@ func (w *Workspace) Fingerprint(ctx context.Context) (string, error) {
 			sum[i] ^= one[i]
 		}
 	}
+	var tracked sync.WaitGroup
+	tracked.Go(func() {
+		for _, path := range trackedButIgnored(ctx, w.project.Root) {
+			add("git", w.project.abs(path))
+		}
+	})
 	// The workspace has a walk of its own, since the project may ignore all of it.
-	err := w.walk(ctx, ".", nil, func(path string, _ fs.FileMode) { add(w.abs(path)) })
+	err := w.walk(ctx, ".", nil, func(path string, _ fs.FileMode) { add("", w.abs(path)) })
 	if own, _ := relativeTo(w.project.Root, w.Root); own != "." && err == nil {
 		err = w.project.walk(ctx, ".", nil, func(path string, _ fs.FileMode) {
 			if !isWithin(own, path) {
-				add(w.project.abs(path))
+				add("", w.project.abs(path))
 			}
 		})
 	}
-	return hex.EncodeToString(sum[:]), err
+	tracked.Wait()
+	return hex.EncodeToString(sum[:]), cmp.Or(err, ctx.Err())
 }

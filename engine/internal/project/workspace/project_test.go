@@ -54,3 +54,19 @@ func TestGitApplyTakesASubfoldersPatchThereAndAtTheTop(t *testing.T) {
 		expectText(t, f.tree()["edited"]+f.tree()["包 one/edited"], "old\nnew\n")
 	}
 }
+
+func TestFingerprintCoversATrackedFileThatARuleIgnores(t *testing.T) {
+	treetest.Need(t, "git")
+	f := newFixture(t, files{".gitignore": "*.env\n/生成/\n", "app/a": "", "app/test.env": "", "生成/code": ""})
+	treetest.Git(t, f.Root, "init", "-q")
+	treetest.Git(t, f.Root, "add", "-f", ".")
+	app := f.inner(t, "app")
+	for name, moves := range map[string]bool{"app/test.env": true, "生成/code": true, "app/other.env": false, "生成/other": false} {
+		before, err := app.Fingerprint(t.Context())
+		must(t, err)
+		f.write(files{name: "changed"})
+		if after, err := app.Fingerprint(t.Context()); err != nil || (after != before) != moves {
+			t.Errorf("%s: want moved %t: %v", name, moves, err)
+		}
+	}
+}

@@ -1,66 +1,113 @@
 package workspace
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"sync"
+	"time"
 
 	"triad/engine/internal/fault"
 )
 
-// transaction is the intent to change several files as one. It is saved before the first write, and
-// counts as done once its record carries its ID. Until then, settling it puts every file back.
+// transaction is the intent to change several files as one. It goes through these stages:
+//
+//  1. The intent is saved in triad's home.
+//  2. Each file's new bytes are staged beside it, and the new record beside the old one.
+//  3. Renames swap the files, in order.
+//  4. A rename puts the record in place. Since that carries the transaction's id, this is the commit.
+//  5. The intent is removed.
+//
+// Nothing needs disk space after the second stage. Before the fourth, a failure takes every file back.
 type transaction struct {
 	ID         string    `json:"id"`
+	Root       string    `json:"root"`
+	Started    time.Time `json:"started"`
 	RecordFile string    `json:"recordFile"`
 	Steps      Changeset `json:"steps"`
-	Made       []string  `json:"made"` // folders that the steps need; they go if it fails
-	Drop       []string  `json:"drop"` // folders that go if it succeeds
-}
+	// Made are the folders that the steps need, which go if it fails. Drop are those that go if it succeeds.
+	Made []string `json:"made"`
+	Drop []string `json:"drop"`
 
-func (w *Workspace) intentFile() string { return filepath.Join(w.state, "intent.json") }
-
-func (w *Workspace) unsettled() bool {
-	_, err := os.Lstat(w.intentFile())
-	return err == nil
+	// file is where the intent is saved.
+	file string
 }
 
 func (t transaction) temp(step int) string {
 	return path.Join(path.Dir(t.Steps[step].Path), fmt.Sprintf(".triad-%s-%d.tmp", t.ID, step))
 }
 
-// commit carries out t and saves rec, or leaves everything as it was. The caller owns the workspace.
-func (w *Workspace) commit(t transaction, rec record) (err error) {
-	t.ID = rand.Text()
-	rec.Transaction = t.ID
-	if t.RecordFile, err = filepath.Abs(t.RecordFile); err == nil {
-		err = w.perform(t, rec)
-	}
-	if err != nil && fault.KindOf(err) == fault.Internal {
-		err = fault.New(fault.Storage, "cannot change the workspace's files: %w", err)
-	}
-	if settleErr := w.settle(); err != nil {
-		return errors.Join(err, settleErr)
-	}
-	return nil // the change stands; the next use of the workspace retries any tidying that failed
+func (t transaction) stagedRecord() string { return t.RecordFile + "." + t.ID + ".tmp" }
+
+func (t transaction) committed() (bool, error) {
+	status, err := StatusOf(t.RecordFile)
+	return status.Transaction == t.ID, err
 }
 
-func (w *Workspace) perform(t transaction, rec record) error {
-	if err := saveJSON(w.intentFile(), t); err != nil {
+// writing is shared by the transactions that this process is carrying out or taking back.
+var writing sync.RWMutex
+
+// AwaitWrites returns once no workspace is half written by this process. A process that is told to end
+// cancels its work and then calls this, since a transaction that has begun to swap files goes on to its end.
+func AwaitWrites() {
+	writing.Lock()
+	defer writing.Unlock()
+}
+
+// commit carries out t and saves rec, or leaves everything as it was. The caller owns the workspace.
+func (w *Workspace) commit(ctx context.Context, t transaction, rec record) (err error) {
+	writing.RLock()
+	defer writing.RUnlock()
+	if err := ctx.Err(); err != nil {
 		return err
 	}
-	w.checkpoint()
-	for i, e := range t.Steps { // a full disk or a closed folder shows here, before any file has changed
-		if err := w.prepare(t.temp(i), e); err != nil {
+	t.ID, t.Root, t.Started = rand.Text(), w.Root, time.Now()
+	rec.Transaction, rec.Root = t.ID, w.Root
+	t.file, t.RecordFile = w.intentFile(t.ID), realPath(t.RecordFile)
+	if err = w.prepare(ctx, t, rec); err == nil {
+		err = w.swapAll(t)
+	}
+	if err == nil {
+		_ = w.tidy(t) // the change stands, and the next look for unfinished work tidies again
+		return nil
+	}
+	if backErr := w.rollBack(t); backErr != nil && slices.ContainsFunc(t.Steps, w.written) {
+		return fault.New(fault.Storage, "the change stopped halfway (%s), and its files could not be put back: %w; "+
+			"triad tries again at each call, and `triad runs list` says whether the patch is still unfinished", err.Error(), backErr)
+	}
+	if fault.KindOf(err) == fault.Internal && !errors.Is(err, ctx.Err()) {
+		return fault.New(fault.Storage, "cannot change the workspace's files, so nothing was written: %w; free some space or mend the permissions, then call again", err)
+	}
+	return err
+}
+
+// prepare does all that takes space or time, so that a full disk, a closed folder or a cancellation
+// shows before any file has changed.
+func (w *Workspace) prepare(ctx context.Context, t transaction, rec record) error {
+	if err := w.saveIntent(t); err != nil {
+		return err
+	}
+	for i, e := range t.Steps {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := w.stage(t.temp(i), e); err != nil {
 			return err
 		}
 	}
+	if err := w.stageJSON(t.stagedRecord(), rec); err != nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+func (w *Workspace) swapAll(t transaction) error {
 	for i, e := range t.Steps {
 		if _, ok := w.holds(e.Path, e.before()); !ok {
 			return conflict([]string{e.Path})
@@ -69,78 +116,101 @@ func (w *Workspace) perform(t transaction, rec record) error {
 			return err
 		}
 	}
-	w.syncFolders(t)
-	return saveJSON(t.RecordFile, rec)
-}
-
-func (w *Workspace) prepare(temp string, e Entry) error {
-	if e.Deleted {
-		return nil
+	if err := w.syncFolders(t); err != nil {
+		return err
 	}
-	defer w.checkpoint()
-	return w.stage(temp, e)
+	return w.homeDisk().Rename(t.stagedRecord(), t.RecordFile)
 }
 
 // swap renames rather than writes, so that no hard link carries the change elsewhere.
 func (w *Workspace) swap(temp string, e Entry) error {
-	defer w.checkpoint()
 	if e.Deleted {
-		return w.files.Remove(e.Path)
+		return w.disk().Remove(e.Path)
 	}
-	return w.files.Rename(temp, e.Path)
+	return w.disk().Rename(temp, e.Path)
 }
 
-// settle ends the saved transaction, if there is one. It can itself be cut short and run again.
-func (w *Workspace) settle() error {
-	t, err := loadJSON[transaction](w.intentFile())
-	if err != nil || !w.unsettled() {
+// swapped tells which steps a transaction had carried out, even where the user has edited the file since:
+// once all were staged, a step's staged file is gone only if it was swapped.
+func (w *Workspace) swapped(t transaction) []bool {
+	allStaged := present(t.stagedRecord()) || slices.ContainsFunc(t.Steps, w.written)
+	swapped := make([]bool, len(t.Steps))
+	for i, e := range t.Steps {
+		swapped[i] = w.written(e) || allStaged && !e.Deleted && !present(w.abs(t.temp(i)))
+	}
+	return swapped
+}
+
+// tidy ends a committed transaction, and with it those that were set aside for the same record.
+// Like rollBack, it can be cut short and run again.
+func (w *Workspace) tidy(t transaction) error {
+	if err := w.homeDisk().SyncFolder(filepath.Dir(t.RecordFile)); err != nil {
 		return err
 	}
-	w.checkpoint()
-	folders := t.Drop
-	// A record that cannot be read is not this transaction's, which writes it whole.
-	if rec, _ := loadJSON[record](t.RecordFile); rec.Transaction != t.ID {
-		if err := w.rollBack(t); err != nil {
-			return fault.New(fault.Storage, "cannot put back the files of an unfinished change, which %s lists: %w", w.intentFile(), err)
+	for _, settled := range w.setAsideFor(t.RecordFile) {
+		for i := range settled.Steps {
+			if err := w.removeTemp(settled.temp(i)); err != nil {
+				return err
+			}
 		}
-		folders = t.Made
-	}
-	for _, dir := range slices.Backward(folders) {
-		if info, err := w.files.Lstat(dir); err == nil && info.IsDir() {
-			_ = w.files.Remove(dir) // fails, as it should, if someone has put a file there
+		if err := w.forget(settled); err != nil {
+			return err
 		}
 	}
-	w.checkpoint()
-	defer syncFolder(w.state)
-	return os.Remove(w.intentFile())
+	w.removeFolders(t.Drop)
+	return w.forget(t)
 }
 
 // rollBack touches only files that hold the transaction's new bytes.
 func (w *Workspace) rollBack(t transaction) error {
-	defer w.syncFolders(t)
-	for i, e := range t.Steps {
-		_ = w.files.Remove(t.temp(i)) // most steps have none left
-		if _, ok := w.holds(e.Path, e.after()); !ok {
-			continue
+	if err := w.homeDisk().Remove(t.stagedRecord()); err != nil {
+		return err
+	}
+	// The last step goes first, so that the staged files make room for the old bytes of the others.
+	for i, e := range slices.Backward(t.Steps) {
+		err := w.removeTemp(t.temp(i))
+		if err == nil && w.written(e) {
+			if err = w.stage(t.temp(i), e.inverse()); err == nil {
+				err = w.swap(t.temp(i), e.inverse())
+			}
 		}
-		if err := w.prepare(t.temp(i), e.inverse()); err != nil {
-			return err
-		}
-		if err := w.swap(t.temp(i), e.inverse()); err != nil {
+		if err != nil {
 			return err
 		}
 	}
-	return nil
+	w.removeFolders(t.Made)
+	if err := w.syncFolders(t); err != nil {
+		return err
+	}
+	return w.forget(t)
 }
 
-func (w *Workspace) syncFolders(t transaction) {
+func (w *Workspace) removeTemp(temp string) error {
+	if !present(w.abs(temp)) {
+		return nil
+	}
+	return w.disk().Remove(temp)
+}
+
+func (w *Workspace) removeFolders(folders []string) {
+	for _, dir := range slices.Backward(slices.Sorted(slices.Values(folders))) {
+		if info, err := w.files.Lstat(dir); err == nil && info.IsDir() {
+			_ = w.disk().Remove(dir) // this fails, as it should, if someone has put a file there
+		}
+	}
+}
+
+func (w *Workspace) syncFolders(t transaction) error {
 	folders := map[string]bool{}
 	for _, name := range slices.Concat(t.Steps.Paths(), t.Made) {
 		folders[path.Dir(name)] = true
 	}
-	for dir := range folders {
-		syncFolder(w.abs(dir))
+	for _, dir := range slices.Sorted(maps.Keys(folders)) {
+		if err := w.disk().SyncFolder(dir); err != nil {
+			return err
+		}
 	}
+	return nil
 }
 
 // missingFolders lists the folders that steps need and the workspace lacks, parents first.

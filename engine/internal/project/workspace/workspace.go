@@ -22,15 +22,27 @@ type Workspace struct {
 
 	files *os.Root
 	home  string // triad's home relative to Root, or "" when it lies elsewhere
-	state string // the folder of this workspace's intent and, for a project, its lock
+	// triadHome is the same folder in full, and state the one inside it that holds a project's locks.
+	triadHome, state string
 	// project is what the commands see, and so what is locked. It is only ever walked, never opened.
 	project *Workspace
-	// checkpoint runs wherever a crash would leave something new on disk; tests stop there.
-	checkpoint func()
+	// beforeChange, if set, is called ahead of each change to the disk. Tests fail and die there.
+	beforeChange func(operation, name string) error
 }
 
-// Open opens the folder root, first settling any apply or undo that a crash cut short.
+// Open opens the folder root, first taking back any apply or undo in its project that a crash cut short.
 func Open(root, triadHome string) (*Workspace, error) {
+	w, err := openFolder(root, triadHome)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.awaitMended(context.Background(), w.openIntents()); err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return w, nil
+}
+
+func openFolder(root, triadHome string) (*Workspace, error) {
 	root, err := realFolder("workspace", root)
 	if err != nil {
 		return nil, err
@@ -50,14 +62,11 @@ func Open(root, triadHome string) (*Workspace, error) {
 	if w.files, err = os.OpenRoot(root); err != nil {
 		return nil, fault.New(fault.Argument, "cannot open the workspace: %w", err)
 	}
-	if err := w.awaitSettled(context.Background()); err != nil {
-		return nil, errors.Join(err, w.Close())
-	}
 	return w, nil
 }
 
 func locate(root, home string) *Workspace {
-	w := &Workspace{Root: root, checkpoint: func() {}}
+	w := &Workspace{Root: root, triadHome: home}
 	w.home, _ = relativeTo(root, home)
 	w.state = filepath.Join(home, "workspaces", content{true, []byte(root)}.hash()[:32])
 	return w

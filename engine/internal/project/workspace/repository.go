@@ -1,0 +1,100 @@
+package workspace
+
+import (
+	"context"
+	"crypto/sha1"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"triad/engine/internal/project/workspace/gitcmd"
+)
+
+// repositoryOf returns the top of the nearest git repository that holds dir.
+func repositoryOf(dir string) (top string, ok bool) {
+	for top = dir; top != filepath.Dir(top); top = filepath.Dir(top) {
+		if present(filepath.Join(top, ".git")) {
+			return top, true
+		}
+	}
+	return "", false
+}
+
+// trackedButIgnored lists the files under dir that git tracks though a rule ignores them. Where git
+// cannot say, there are none.
+func trackedButIgnored(ctx context.Context, dir string) []string {
+	if _, ok := repositoryOf(dir); !ok {
+		return nil
+	}
+	out, _ := gitcmd.Command(ctx, dir, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard", "--recurse-submodules").Output()
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
+}
+
+// gitIndex is what a repository has staged or committed.
+type gitIndex struct {
+	// blobs maps a file's absolute path to the id of its content.
+	blobs map[string]string
+	// headMoved is the time of the last commit, checkout or reset.
+	headMoved time.Time
+}
+
+func readIndex(top string) (gitIndex, error) {
+	index := gitIndex{blobs: map[string]string{}}
+	listing, err := gitcmd.Command(context.Background(), top, "ls-files", "-z", "--stage").Output()
+	if err != nil {
+		return index, err
+	}
+	for row := range strings.SplitSeq(string(listing), "\x00") {
+		if facts, name, ok := strings.Cut(row, "\t"); ok {
+			index.blobs[filepath.Join(top, name)] = strings.Fields(facts)[1]
+		}
+	}
+	gitDir, err := gitcmd.Command(context.Background(), top, "rev-parse", "--absolute-git-dir").Output()
+	if info, err := os.Stat(filepath.Join(strings.TrimSuffix(string(gitDir), "\n"), "logs", "HEAD")); err == nil {
+		index.headMoved = info.ModTime()
+	}
+	return index, err
+}
+
+func blobID(data []byte) string {
+	return fmt.Sprintf("%x", sha1.Sum(append(fmt.Appendf(nil, "blob %d\x00", len(data)), data...)))
+}
+
+// took reports whether the user has staged or committed a file that was written after since.
+func (index gitIndex) took(abs string, e Entry, since time.Time) bool {
+	id, tracked := index.blobs[abs]
+	switch {
+	case e.Existed && id == blobID(e.Old):
+		return false
+	case !e.Deleted && id == blobID(e.New):
+		return true
+	}
+	// The index shows neither a deletion's time nor what a filter has made of the bytes, so any later commit counts.
+	return (tracked || e.Deleted) && !index.headMoved.Before(since)
+}
+
+// takenByGit reports whether any file that a transaction wrote has been staged or committed since. Taking
+// it back would then revert what the user has chosen to keep, so the answer is also yes where git cannot say.
+func (w *Workspace) takenByGit(t transaction) bool {
+	indexes := map[string]gitIndex{}
+	for i, e := range t.Steps {
+		top, ok := repositoryOf(filepath.Dir(w.abs(e.Path)))
+		if !ok {
+			continue
+		}
+		index, known := indexes[top]
+		if !known {
+			var err error
+			if index, err = readIndex(top); err != nil {
+				return true
+			}
+			indexes[top] = index
+		}
+		if _, tempTaken := index.blobs[w.abs(t.temp(i))]; tempTaken || w.written(e) && index.took(w.abs(e.Path), e, t.Started) {
+			return true
+		}
+	}
+	return false
+}
