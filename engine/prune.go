@@ -6,12 +6,14 @@ import (
 	"triad/engine/api"
 )
 
-// Prune drops the detail of old runs. It keeps the ledger, and whatever can be resumed or undone.
+// Prune drops the detail of old runs. It keeps the ledger, whatever can be resumed or undone, and the
+// runs that those build on.
 func (e *Engine) Prune(olderThan time.Duration) (api.Pruned, error) {
-	store, err := e.runner.Journal()
-	if err != nil {
-		return api.Pruned{}, err
-	}
-	pruned, err := store.Prune(olderThan)
-	return api.Pruned(pruned), err
+	report, err := e.PruneWith(api.PruneOptions{OlderThan: olderThan})
+	return report.Pruned, err
+}
+
+// PruneWith is Prune with all of its options, and names the runs.
+func (e *Engine) PruneWith(options api.PruneOptions) (api.PruneReport, error) {
+	return e.runner.Prune(options)
 }

@@ -34,7 +34,7 @@ func (a *app) listCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.print(list, show.Runs(list.Runs))
+			return a.print(list, show.History(list))
 		},
 	}
 	cmd.Flags().IntVar(&limit, "limit", 20, "list at most `N` runs")
@@ -65,23 +65,27 @@ func (a *app) statsCommand() *cobra.Command {
 
 func (a *app) pruneCommand() *cobra.Command {
 	var olderThan string
+	var options api.PruneOptions
 	cmd := &cobra.Command{
 		Use: "prune", Short: "Drop the detail and the files of old runs", Args: noArguments,
-		Long:    "Drop the detail and the files of old runs. The ledger is kept, and so is every run\nthat can still be resumed or undone.",
-		Example: "  triad runs prune\n  triad runs prune --older-than 7d",
+		Long:    "Drop the detail and the files of old runs. The ledger is kept, and so is every run\nthat can still be resumed or undone, with the runs that it builds on.",
+		Example: "  triad runs prune\n  triad runs prune --older-than 7d\n  triad runs prune --applied --dry-run",
 		RunE: func(*cobra.Command, []string) error {
 			age, err := parseAge(olderThan)
 			if err != nil {
 				return err
 			}
-			pruned, err := a.engine.Prune(age)
+			options.OlderThan = age
+			report, err := a.engine.PruneWith(options)
 			if err != nil {
 				return err
 			}
-			return a.print(pruned, show.Pruned(pruned))
+			return a.print(report, show.Pruned(report, options.Applied))
 		},
 	}
 	cmd.Flags().StringVar(&olderThan, "older-than", "30d", "the `AGE` past which a run goes, such as 7d or 12h")
+	cmd.Flags().BoolVar(&options.Applied, "applied", false, "take runs whose patch is applied too; they can then no longer be undone")
+	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "list what would go, and remove nothing")
 	return cmd
 }
 
@@ -164,7 +168,9 @@ func (a *app) actionCommand(action, short string) *cobra.Command {
 			return err
 		}
 		result := decode[show.Action](reply)
-		if reply.IsError || result.Status == api.StatusRunning || result.Status == api.StatusInterrupted {
+		// An apply or undo that fails is a refusal, which names no run. The run itself may well have stopped.
+		notCancelled := action == "cancel" && (reply.IsError || result.Status == api.StatusInterrupted)
+		if result.RunID == "" || result.Status == api.StatusRunning || notCancelled {
 			return a.printReply(reply)
 		}
 		return a.print(reply.Structured, result.Describe(action))

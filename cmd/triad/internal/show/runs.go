@@ -1,6 +1,7 @@
 package show
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -33,11 +34,18 @@ func Runs(runs []api.RunSummary) string {
 }
 
 func state(run api.RunSummary) string {
-	if run.Verdict == "" {
-		return run.Status
+	parts := []string{run.Status}
+	if run.Verdict != "" {
+		parts = append(parts, run.Verdict)
 	}
-	return run.Status + ", " + run.Verdict
+	if run.Patch != "" {
+		parts = append(parts, "patch "+run.Patch)
+	}
+	return strings.Join(parts, ", ")
 }
+
+// History is the list of runs, followed by its warnings.
+func History(list api.RunList) string { return Runs(list.Runs) + section("Warnings", list.Warnings) }
 
 // Stats is the spend of the last days, or of all for zero.
 func Stats(stats api.Stats, days int) string {
@@ -75,9 +83,16 @@ func spends(heading string, list []api.NamedSpend) string {
 	return "\n" + Table(rows)
 }
 
-// Pruned says what a prune removed.
-func Pruned(pruned api.Pruned) string {
-	return fmt.Sprintf("Pruned %s and freed %s. The ledger is kept, and so is what can be resumed or undone.", count(pruned.Runs, "run"), count(pruned.Bytes, "byte"))
+// Pruned says what a prune removed, or would remove.
+func Pruned(report api.PruneReport, applied bool) string {
+	runs, size, kept := count(report.Runs, "run"), count(report.Bytes, "byte"), "resumed or undone"
+	if report.DryRun {
+		return fmt.Sprintf("Would prune %s and free %s. Nothing was removed.\n", runs, size) + section("Runs", report.RunIDs)
+	}
+	if applied {
+		kept = "resumed"
+	}
+	return fmt.Sprintf("Pruned %s and freed %s. The ledger is kept, and so is what can be %s.", runs, size, kept)
 }
 
 // Action is what the result of a cancel, an apply or an undo says, whichever tool started the run.
@@ -100,6 +115,12 @@ func (a Action) Describe(action string) string {
 		files = append(files, Line(file))
 	}
 	verb := map[string]string{"apply": "Applied", "undo": "Undid"}[action]
+	if cmp.Or(a.Changes.State, a.Result.Changes.State) == api.PatchPartlyUndone {
+		verb = "Partly undid"
+	}
 	heading := fmt.Sprintf("%s the patch of run %s in %s", verb, a.RunID, a.Workspace)
+	if len(files) == 0 { // a run that was interrupted has no result to name them
+		return heading + ".\n" + section("Warnings", a.Warnings)
+	}
 	return strings.TrimPrefix(section(heading, files), "\n") + section("Warnings", a.Warnings)
 }

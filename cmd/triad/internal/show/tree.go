@@ -22,6 +22,9 @@ func (t Tree) String() string {
 	if t.Error != nil {
 		text += "Stopped (" + t.Error.Kind + "): " + Line(t.Error.Message) + "\n"
 	}
+	if t.PatchNote != "" {
+		text += "Patch: " + Line(t.PatchNote) + "\n"
+	}
 	children := map[string][]api.Box{}
 	for _, box := range t.Boxes {
 		children[box.Parent] = append(children[box.Parent], box)

@@ -4,25 +4,24 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
 
 	"triad/engine/internal/fault"
+	"triad/engine/internal/project/workspace/gitcmd"
 )
 
 // repo runs git's plumbing in a folder of a work tree. Paths in and out are relative to that folder.
 type repo struct {
-	program, root string
+	root string
 }
 
 func open(ctx context.Context, root string) (repo, error) {
-	program, err := exec.LookPath("git")
-	if err != nil {
+	if _, err := exec.LookPath("git"); err != nil {
 		return repo{}, fault.New(fault.Argument, "git: the git program was not found on PATH; install it, or pass `files` or `content` instead")
 	}
-	r := repo{program, root}
+	r := repo{root}
 	inside, err := r.output(ctx, "", "rev-parse", "--is-inside-work-tree")
 	if err != nil && !strings.Contains(err.Error(), "not a git repository") {
 		return repo{}, err
@@ -33,18 +32,8 @@ func open(ctx context.Context, root string) (repo, error) {
 	return r, nil
 }
 
-// command may be used only for commands that never compare the work tree with the index: those run
-// the repository's filters. The file monitor is the one program that the others could start.
 func (r repo) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, r.program, append([]string{"--no-pager", "-c", "core.fsmonitor="}, args...)...)
-	cmd.Dir = r.root
-	cmd.Env = append(
-		slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(strings.ToUpper(v), "GIT_") }),
-		"LC_ALL=C", "GIT_OPTIONAL_LOCKS=0",
-		// A partial clone would fetch what it lacks. Versions that do not know the first switch obey the second.
-		"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none",
-	)
-	return cmd
+	return gitcmd.Command(ctx, r.root, args...)
 }
 
 // errNothing is a command's silent "no": an unknown name, an unset key, no common ancestor.

@@ -9,12 +9,11 @@ func putBlob(tx *statements, runID, name string, value []byte) error {
 	if value == nil {
 		return nil
 	}
-	return tx.exec(`INSERT OR REPLACE INTO blobs VALUES (?, ?, ?)`, runID, name, value)
+	return putValue(tx, "blobs", runID, name, value)
 }
 
 func (s *Store) blob(id, name string) ([]byte, error) {
-	var value []byte
-	found, err := s.read.row(`SELECT value FROM blobs WHERE run_id = ? AND name = ?`, cleanID(id), name).into(&value)
+	value, found, err := getValue(s.read, "blobs", "name", cleanID(id), name)
 	if err == nil && !found {
 		_, err = unprunedRun(s.read, id)
 	}
@@ -27,20 +26,6 @@ func (s *Store) Plan(id string) ([]byte, error) { return s.blob(id, snapshotBlob
 // Result returns the last result stored, or nil if there is none yet. For a pruned run the error holds ErrPruned.
 func (s *Store) Result(id string) ([]byte, error) { return s.blob(id, resultBlob) }
 
-// SetResult replaces a run's result after its change was applied or undone.
-func (s *Store) SetResult(id string, result []byte, undoable bool) error {
-	return s.write(func(tx *statements) error {
-		run, err := unprunedRun(tx, id)
-		if err != nil {
-			return err
-		}
-		if err := putBlob(tx, run.ID, resultBlob, result); err != nil {
-			return err
-		}
-		return tx.exec(`UPDATE runs SET undoable = ?, updated = ? WHERE id = ?`, undoable, s.now().UnixMilli(), run.ID)
-	})
-}
-
 // Step returns a finished step of any run. For a pruned run the error holds ErrPruned.
 func (s *Store) Step(runID, key string) (value []byte, ok bool, err error) {
 	value, ok, err = s.step(cleanID(runID), key)
@@ -51,7 +36,7 @@ func (s *Store) Step(runID, key string) (value []byte, ok bool, err error) {
 }
 
 func (s *Store) step(runID, key string) (value []byte, ok bool, err error) {
-	ok, err = s.read.row(`SELECT value FROM steps WHERE run_id = ? AND key = ?`, runID, key).into(&value)
+	value, ok, err = getStep(s.read, runID, key)
 	return value, ok, s.explain(err)
 }
 
@@ -66,5 +51,9 @@ func (o *Owner) PutStep(key string, value []byte) error {
 }
 
 func putStep(tx *statements, runID, key string, value []byte) error {
-	return tx.exec(`INSERT OR REPLACE INTO steps VALUES (?, ?, ?)`, runID, key, value)
+	return putValue(tx, "steps", runID, key, value)
+}
+
+func getStep(q *statements, runID, key string) (value []byte, found bool, err error) {
+	return getValue(q, "steps", "key", runID, key)
 }

@@ -68,7 +68,7 @@ func (s *Store) insertRun(tx *statements, n NewRun, lock string) (Run, error) {
 
 // Claim makes the caller the owner of a run that has stopped. A budget replaces the run's own.
 func (s *Store) Claim(id string, budget *decimal.Decimal) (Run, *Owner, error) {
-	return s.own(func(tx *statements, lock string) (Run, error) {
+	run, owner, err := s.own(func(tx *statements, lock string) (Run, error) {
 		run, err := s.currentIn(tx, id)
 		switch {
 		case err != nil:
@@ -81,18 +81,25 @@ func (s *Store) Claim(id string, budget *decimal.Decimal) (Run, *Owner, error) {
 		err = tx.exec(`UPDATE runs SET status = ?, owner = ?, budget = coalesce(?, budget), updated = ?,
 			cancel = 0, verdict = '', passed = 0, retry_at = NULL, error_kind = '', error_message = '' WHERE id = ?`,
 			Running, lock, budget, s.now().UnixMilli(), run.ID)
+		if err == nil {
+			err = s.putUnsaved(tx, run.ID)
+		}
 		if err != nil {
 			return Run{}, err
 		}
 		return storedRun(tx, run.ID)
 	})
+	if owner != nil {
+		s.unsaved.forget(run.ID)
+	}
+	return run, owner, err
 }
 
 // Ending is how an owner leaves a run. A nil Result keeps the one stored before.
 type Ending struct {
 	Status                  Status
 	Verdict                 string
-	Passed, Undoable        bool
+	Passed                  bool
 	Result                  []byte
 	RetryAt                 *time.Time
 	ErrorKind, ErrorMessage string
@@ -113,10 +120,23 @@ func (o *Owner) Finish(outcome Ending) error {
 		if err := putBlob(tx, o.runID, resultBlob, outcome.Result); err != nil {
 			return err
 		}
-		return tx.exec(`UPDATE runs SET status = ?, owner = '', verdict = ?, passed = ?, undoable = ?, retry_at = ?,
+		return tx.exec(`UPDATE runs SET status = ?, owner = '', verdict = ?, passed = ?, retry_at = ?,
 			error_kind = ?, error_message = ?, updated = ? WHERE id = ?`,
-			outcome.Status, outcome.Verdict, outcome.Passed, outcome.Undoable, retryAt,
+			outcome.Status, outcome.Verdict, outcome.Passed, retryAt,
 			outcome.ErrorKind, outcome.ErrorMessage, o.store.now().UnixMilli(), o.runID)
+	})
+}
+
+// SetConflict records why the apply of a done run's patch wrote nothing, or clears that with an empty
+// message. Either counts as a change of the run. A run that is not done keeps the error that stopped it.
+func (s *Store) SetConflict(id, message string) error {
+	return s.write(func(tx *statements) error {
+		run, err := unprunedRun(tx, id)
+		if err != nil {
+			return err
+		}
+		return tx.exec(`UPDATE runs SET error_kind = iif(?1 = '', '', ?2), error_message = ?1, updated = ?3 WHERE id = ?4 AND status = 'done'`,
+			message, fault.Conflict, s.now().UnixMilli(), run.ID)
 	})
 }
 

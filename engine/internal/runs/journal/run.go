@@ -30,11 +30,11 @@ type Run struct {
 	Verdict string
 	Passed  bool
 	// Budget is the caller's own cap. It is only remembered here: Reserve goes by Limits.Run.
-	Budget                  *decimal.Decimal
-	Created, Updated        time.Time
-	RetryAt                 *time.Time
+	Budget           *decimal.Decimal
+	Created, Updated time.Time
+	RetryAt          *time.Time
+	// The error says why the run stopped or, once it is done, which conflict its last apply met.
 	ErrorKind, ErrorMessage string
-	Undoable                bool
 	// Pruned says that only this record and the ledger are left.
 	Pruned bool
 	Totals Totals
@@ -43,7 +43,7 @@ type Run struct {
 }
 
 const selectRuns = `SELECT id, tool, title, operation_id, input_hash, workspace, status, owner, verdict, passed, budget,
-	created, updated, retry_at, error_kind, error_message, undoable, pruned, record
+	created, updated, retry_at, error_kind, error_message, pruned, record
 	FROM runs LEFT JOIN accounts ON name = '` + runAccounts + `' || id `
 
 func queryRuns(q *statements, condition string, args ...any) ([]Run, error) {
@@ -56,7 +56,7 @@ func queryRuns(q *statements, condition string, args ...any) ([]Run, error) {
 		)
 		err := rows.Scan(&r.ID, &r.Tool, &r.Title, &r.OperationID, &r.InputHash, &r.Workspace, &r.Status, &r.owner,
 			&r.Verdict, &r.Passed, &r.Budget, millis{&r.Created}, millis{&r.Updated}, millis{&retryAt},
-			&r.ErrorKind, &r.ErrorMessage, &r.Undoable, &r.Pruned, record{&spend})
+			&r.ErrorKind, &r.ErrorMessage, &r.Pruned, record{&spend})
 		if !retryAt.IsZero() {
 			r.RetryAt = &retryAt
 		}

@@ -115,7 +115,7 @@ func TestUnknownRun(t *testing.T) {
 		for _, err := range []error{
 			last(s.Get(id)), last(s.ByOperation(id)), last(s.Claim(id, nil)), last(s.Plan(id)), last(s.Result(id)),
 			last(s.Step(id, "k")), last(s.Nodes(id)), last(s.Node(id, "k")), last(s.NodeTotals(id)), last(s.Requests(id, "", 1)),
-			s.SetResult(id, nil, false), s.RequestCancel(id),
+			s.SetConflict(id, ""), s.RequestCancel(id),
 		} {
 			wantFault(t, err, fault.NotFound, "runs list")
 		}
@@ -154,7 +154,7 @@ func TestPruneKeepsTheLedgerAndWhatCanGoOn(t *testing.T) {
 	finish := func(operation string, outcome Ending) string {
 		run, owner, err := s.Start(NewRun{OperationID: operation})
 		check(t, err)
-		call(t, owner, dollarHold(), Limits{}, Settlement{Usage: halfDollar().Usage, StepKey: "k", StepValue: make([]byte, 1<<20)})
+		call(t, owner, dollarHold(), Limits{}, Settlement{Usage: halfDollar().Usage, StepKey: "k", StepValue: noise(run.ID, 1<<20)})
 		check(t, os.WriteFile(filepath.Join(s.Dir(run.ID), "product"), []byte("123"), 0o600))
 		outcome.Result = []byte("result")
 		check(t, owner.Finish(outcome))
@@ -162,20 +162,20 @@ func TestPruneKeepsTheLedgerAndWhatCanGoOn(t *testing.T) {
 	}
 	old := finish("old", Ending{Status: Done})
 	kept := []string{finish("", Ending{Status: Done}), finish("", Ending{Status: Paused}), finish("", Ending{Status: Errored})}
-	check(t, s.SetResult(kept[0], []byte("result"), true))
+	lately := finish("", Ending{Status: Done})
 	passDays(s, 2)
+	check(t, s.SetConflict(lately, "a file has changed"))
+	kept = append(kept, lately)
 	kept = append(kept, finish("", Ending{Status: Done}))
-	pages := func() (count int) {
-		_, err := s.read.row(`PRAGMA page_count`).into(&count)
-		check(t, err)
-		return count
-	}
-	before := pages()
+	before := diskUse(s)
 
-	pruned, err := s.Prune(24 * time.Hour)
-	check(t, err)
-	equal(t, pruned, Pruned{Runs: 1, Bytes: 1<<20 + 9})
-	equal(t, before-pages() > 200, true)
+	for _, dry := range []bool{true, false} {
+		equal(t, get(t, s, old).Pruned, false)
+		pruned, err := s.Prune(PruneOptions{OlderThan: 24 * time.Hour, DryRun: dry, Keep: func(id string) bool { return id == kept[0] }})
+		check(t, err)
+		equal(t, fmt.Sprint(pruned), fmt.Sprint(Pruned{[]string{old}, 1<<20 + 9}))
+	}
+	equal(t, before > 6<<20 && diskUse(s) < 6<<20, true)
 	run, owner, err := s.Start(NewRun{OperationID: "old"})
 	check(t, err)
 	equal(t, run.Pruned && owner == nil && run.Totals.Amount.Equal(dec("0.5")), true)

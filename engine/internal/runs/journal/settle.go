@@ -57,6 +57,7 @@ func (h *Held) end(e entry, stepKey string, stepValue []byte) error {
 	})
 	if err != nil {
 		o.lostSpend.Store(&err)
+		o.store.unsaved.keep(o.runID, stepKey, stepValue)
 	}
 	return err
 }

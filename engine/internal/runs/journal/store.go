@@ -28,7 +28,8 @@ type Store struct {
 	read    *statements
 	writer  *writer
 
-	owners    sync.Map     // lock name to *Owner, for the runs that this Store is running
+	owners    sync.Map // lock name to *Owner, for the runs that this Store is running
+	unsaved   unsavedSteps
 	freed     signal       // a hold ended in this process
 	lastSweep atomic.Int64 // when a waiting Reserve last looked for dead owners, in Unix nanoseconds
 }

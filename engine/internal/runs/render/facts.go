@@ -39,6 +39,9 @@ func FactsOf(result api.Result) Facts {
 	case *api.OrchestrateResult:
 		facts.ofOrchestration(&result.Result)
 	}
+	for i := range result.Info().Unsaved {
+		facts.longTexts = append(facts.longTexts, &result.Info().Unsaved[i].Text)
+	}
 	return facts
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"triad/engine/api"
+	"triad/engine/internal/text/prompt"
 	"triad/handoff"
 )
 
@@ -41,6 +42,9 @@ func (p *page) head(info *api.RunInfo, verdict string) {
 			p.line("")
 		}
 		p.line("- %s: %s", p.say("Warning", "警告"), inline(warning))
+	}
+	for _, answer := range info.Unsaved {
+		p.line("\n"+p.say("%s answered this, which could not be stored:", "%s 的回答未能保存，内容如下：")+"\n%s", inline(answer.ModelID), prompt.Fence(answer.Text))
 	}
 }
 
@@ -155,12 +159,18 @@ func (p *page) doctor(result *api.DoctorResult) {
 }
 
 func (p *page) runs(list api.RunList) {
+	for _, warning := range list.Warnings {
+		p.line("Warning: %s\n", inline(warning))
+	}
 	if len(list.Runs) == 0 {
 		p.line("No runs yet.")
 		return
 	}
 	p.line("| Run | Tool | Status | Verdict | Started | Cost | Task |\n|---|---|---|---|---|---|---|")
 	for _, run := range list.Runs {
+		if run.Patch != "" {
+			run.Status += ", patch " + run.Patch
+		}
 		p.line("| %s | %s | %s | %s | %s | %s | %s |", run.RunID, run.Tool, run.Status, run.Verdict,
 			run.Created.Local().Format(time.DateTime), p.cost(run.Cost), cell(run.Title))
 	}

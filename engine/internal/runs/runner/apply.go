@@ -2,7 +2,7 @@ package runner
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"strings"
 
 	"triad/engine/api"
@@ -13,17 +13,24 @@ import (
 	"triad/engine/internal/work/change"
 )
 
-// edit changes a finished run's workspace, and returns warnings for the caller.
+// edit changes a run's workspace, and returns warnings for the caller.
 type edit func(context.Context, run.Setup, journal.Run) (warnings []string, err error)
 
-// Apply writes a finished run's patch into its workspace.
+// Apply writes a finished run's patch into its workspace, or the rest of a patch that is unfinished.
 func (r *Runner) Apply(ctx context.Context, id string, wait Wait) (api.Result, error) {
 	return r.editWorkspace(ctx, "apply", id, wait, func(ctx context.Context, setup run.Setup, record journal.Run) ([]string, error) {
 		saved, err := change.Load(setup.Journal, record.ID)
 		if err != nil {
 			return nil, err
 		}
-		if _, err := saved.Apply(ctx, setup, record.ID); err != nil || record.Passed {
+		if err := beginEdit(setup.Journal, record); err != nil {
+			return nil, err
+		}
+		_, err = saved.Apply(ctx, setup, record.ID)
+		if fault.KindOf(err) == fault.Conflict {
+			_ = setup.Journal.SetConflict(record.ID, r.Keys.Redact(err.Error())) // the caller hears of it either way
+		}
+		if err != nil || record.Passed || record.Status != journal.Done {
 			return nil, err
 		}
 		return []string{"applied as asked, though no check had shown this change to be right"}, nil
@@ -33,42 +40,54 @@ func (r *Runner) Apply(ctx context.Context, id string, wait Wait) (api.Result, e
 // Undo restores the files that a run's apply wrote, where they still hold what it wrote.
 func (r *Runner) Undo(ctx context.Context, id string, wait Wait) (api.Result, error) {
 	return r.editWorkspace(ctx, "undo", id, wait, func(ctx context.Context, setup run.Setup, record journal.Run) ([]string, error) {
-		if !change.Applied(setup.Journal, record.ID) {
+		patch := r.patchOf(record, r.unfinished())
+		if !patch.inWorkspace() {
 			return nil, fault.New(fault.Conflict, "the patch of run %s is not applied, so there is nothing to undo", record.ID)
 		}
-		undone, err := change.Undo(ctx, setup, record.ID)
-		if err != nil || len(undone.Kept) == 0 {
+		if err := beginEdit(setup.Journal, record); err != nil {
 			return nil, err
 		}
-		edited := strings.Join(undone.Kept, ", ")
-		if len(undone.Restored) == 0 {
-			return nil, fault.New(fault.Conflict, "nothing was undone, as these files have been edited since: %s; revert them by hand from the run's patch", edited)
+		undone, err := change.Undo(ctx, setup, record.ID)
+		if err == nil && len(undone.Restored) == 0 && len(undone.Kept) > 0 && patch.name != api.PatchUnfinished {
+			err = fault.New(fault.Conflict, "nothing was undone, as these files have been edited since: %s; revert them by hand from the run's patch", strings.Join(undone.Kept, ", "))
 		}
-		return []string{"left as they are, having been edited since: " + edited}, nil
+		return nil, err
 	})
+}
+
+// beginEdit is the journal's only part in an apply or undo that succeeds. It comes first, so that a journal
+// which cannot be written never makes a failure of files that were. It also makes the run too young to prune.
+func beginEdit(store *journal.Store, record journal.Run) error {
+	if err := store.SetConflict(record.ID, ""); err != nil {
+		return fault.New(fault.KindOf(err), "nothing was written: %w", err)
+	}
+	return nil
 }
 
 // editWorkspace works in the background, because it may wait for commands, or run them again, for
 // longer than a host waits. The same call again then joins it.
 func (r *Runner) editWorkspace(ctx context.Context, action, id string, wait Wait, do edit) (api.Result, error) {
 	_, record, err := r.find(id)
+	if err == nil {
+		err = r.checkEditable(action, record)
+	}
 	if err != nil {
 		return nil, err
-	}
-	if record.Status != journal.Done {
-		return nil, fault.New(fault.Conflict, "run %s is %s; only a run that is done can %s its patch, so wait for it or resume it first", record.ID, record.Status, action)
 	}
 	key := action + " " + record.ID
 	r.mu.Lock()
 	l := r.applying[key]
 	if l == nil {
 		l = r.background(&r.applying, key, func(ctx context.Context, _ func(string)) (api.Result, error) {
-			return r.editAndRecord(ctx, action, record, do)
+			return r.editAndReport(ctx, action, record, do)
 		})
 	}
 	r.mu.Unlock()
 	if l.follow(ctx, wait) {
 		return l.outcome()
+	}
+	if wait.For < 0 {
+		return l.abandon() // a caller who waits to the end has no time-out, so its cancellation is meant for the work
 	}
 	return &api.RunInfo{
 		Status: api.StatusRunning, RunID: record.ID, Spend: r.Spend(record.Totals), Warnings: []string{},
@@ -77,35 +96,47 @@ func (r *Runner) editWorkspace(ctx context.Context, action, id string, wait Wait
 	}, nil
 }
 
-func (r *Runner) editAndRecord(ctx context.Context, action string, record journal.Run, do edit) (api.Result, error) {
-	store := r.dispatcher.Journal
-	stored, err := store.Result(record.ID)
-	if err != nil {
-		return nil, err
+// checkEditable also lets in a run that stopped during or after its own apply, so that its files can be settled.
+func (r *Runner) checkEditable(action string, record journal.Run) error {
+	if record.Status != journal.Done {
+		if record.Status != journal.Running && r.patchOf(record, r.unfinished()).inWorkspace() {
+			return nil
+		}
+		return fault.New(fault.Conflict, "run %s is %s; only a run that is done can %s its patch, so wait for it or resume it first", record.ID, record.Status, action)
 	}
-	result := r.Tools[record.Tool].newResult()
-	if err := json.Unmarshal(stored, result); err != nil || len(render.FactsOf(result).Changes.Files) == 0 {
-		return nil, fault.New(fault.Argument, "run %s changed no files, so there is nothing to %s", record.ID, action)
+	result, err := r.load(record, 0)
+	if err == nil && len(render.FactsOf(result).Changes.Files) == 0 {
+		return fault.New(fault.Argument, "run %s changed no files, so there is nothing to %s", record.ID, action)
 	}
+	return err
+}
+
+func (r *Runner) editAndReport(ctx context.Context, action string, record journal.Run, do edit) (api.Result, error) {
 	setup, err := r.setup(record.Workspace)
 	if err != nil {
 		return nil, err
 	}
 	defer setup.Workspace.Close()
-	warnings, err := do(ctx, setup, record)
+	stored, err := r.storedResult(record)
 	if err != nil {
 		return nil, err
 	}
-	applied := change.Applied(store, record.ID)
-	render.FactsOf(result).Changes.Applied, result.Info().Next, result.Info().Error = applied, nil, nil
-	if stored, err = json.Marshal(result); err != nil {
+	warnings, err := do(ctx, setup, record)
+	if errors.Is(err, context.Canceled) {
+		return nil, fault.New(fault.Conflict, "the %s of run %s was stopped, and nothing was written; call it again", action, record.ID)
+	}
+	if err != nil {
 		return nil, err
 	}
-	if err := store.SetResult(record.ID, stored, applied); err != nil {
+	if record.Status == journal.Done {
+		record.ErrorKind, record.ErrorMessage = "", "" // as beginEdit has stored
+	}
+	result, err := r.resultOf(record, stored, 0)
+	if err != nil {
 		return nil, err
 	}
-	if result, err = r.resultOf(record, stored, 0); err != nil {
-		return nil, err
+	if note := r.patchOf(record, nil).note; note != "" {
+		warnings = append(warnings, note)
 	}
 	result.Info().Warnings = append(result.Info().Warnings, warnings...)
 	return result, nil

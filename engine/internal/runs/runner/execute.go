@@ -68,7 +68,10 @@ func (r *Runner) finish(execution *run.Run, tool string, result api.Result, caus
 		}
 		outcome.Result = []byte(r.Keys.Redact(string(encoded)))
 		facts := render.FactsOf(result)
-		outcome.Verdict, outcome.Passed, outcome.Undoable = facts.Verdict, facts.Passed && cause == nil, facts.Changes.Applied
+		outcome.Verdict, outcome.Passed = facts.Verdict, facts.Passed && cause == nil
+		if conflict := result.Info().Error; conflict != nil && cause == nil {
+			outcome.ErrorKind, outcome.ErrorMessage = conflict.Kind, r.Keys.Redact(conflict.Message)
+		}
 	}
 	if err := execution.Owner.Finish(outcome); err != nil {
 		stored := outcome.Result
@@ -78,6 +81,9 @@ func (r *Runner) finish(execution *run.Run, tool string, result api.Result, caus
 	record, err := execution.Journal.Get(execution.ID)
 	if err != nil {
 		record = journal.Run{ID: execution.ID, Tool: tool, Totals: journal.Totals{UnknownCalls: 1}}
+		if execution.Workspace != nil {
+			record.Workspace = execution.Workspace.Root
+		}
 	}
 	// From here on another process may resume the run, so the record could already say something else.
 	record.Status, record.RetryAt = outcome.Status, outcome.RetryAt

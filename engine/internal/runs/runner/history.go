@@ -8,7 +8,6 @@ import (
 
 	"triad/engine/api"
 	"triad/engine/internal/runs/journal"
-	"triad/engine/internal/runs/render"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/settings/config"
 )
@@ -36,7 +35,16 @@ func (r *Runner) List(limit int, before string) (api.RunList, error) {
 		return api.RunList{}, err
 	}
 	records, err := store.List(limit, before)
-	return api.RunList{Runs: r.summaries(records...)}, err
+	unfinished := r.unfinished()
+	list := api.RunList{Runs: r.summaries(records...)}
+	for i, record := range records {
+		patch := r.patchOf(record, unfinished)
+		list.Runs[i].Patch, list.Runs[i].PatchNote = patch.name, patch.note
+	}
+	for _, u := range unfinished {
+		list.Warnings = append(list.Warnings, r.describe(u))
+	}
+	return list, err
 }
 
 func (r *Runner) summaries(records ...journal.Run) []api.RunSummary {
@@ -64,10 +72,12 @@ func (r *Runner) Graph(id string) (api.Graph, error) {
 		return api.Graph{}, err
 	}
 	totals, err := store.NodeTotals(record.ID)
+	patch := r.patchOf(record, r.unfinished())
 	graph := api.Graph{
 		RunSummary: r.summaries(record)[0], Workspace: record.Workspace, Usage: record.Totals.Usage,
-		Error: ErrorOf(record), Actions: r.actions(record), Boxes: make([]api.Box, len(nodes)),
+		Error: ErrorOf(record), Actions: append(runActions(record), r.patchActions(record, patch)...), Boxes: make([]api.Box, len(nodes)),
 	}
+	graph.Patch, graph.PatchNote = patch.name, patch.note
 	for i, node := range nodes {
 		if node.Ended.IsZero() && record.Status == journal.Running {
 			node.Ended = time.Now()
@@ -83,7 +93,7 @@ func (r *Runner) Graph(id string) (api.Graph, error) {
 	return graph, err
 }
 
-func (r *Runner) actions(record journal.Run) []string {
+func runActions(record journal.Run) []string {
 	switch record.Status {
 	case journal.Running:
 		return []string{"cancel"}
@@ -92,13 +102,20 @@ func (r *Runner) actions(record journal.Run) []string {
 	case journal.Cancelled, journal.Errored:
 		return []string{"resume"}
 	}
-	if record.Undoable {
+	return []string{}
+}
+
+func (r *Runner) patchActions(record journal.Run, patch patchState) []string {
+	switch {
+	case record.Status == journal.Running:
+	case patch.name == api.PatchApplied:
 		return []string{"undo"}
-	}
-	if result, err := r.load(record, 0); err == nil && len(render.FactsOf(result).Changes.Files) > 0 {
+	case patch.inWorkspace():
+		return []string{"apply", "undo"}
+	case r.checkEditable("apply", record) == nil:
 		return []string{"apply"}
 	}
-	return []string{}
+	return nil
 }
 
 // Box returns what one box produced, with its newest requests.

@@ -14,15 +14,18 @@ import (
 
 // load returns a run as the journal has it now.
 func (r *Runner) load(record journal.Run, poll int) (api.Result, error) {
-	var stored []byte
-	// What is stored for a running or interrupted run is left from an earlier stop, and may be outdated.
-	if record.Status != journal.Running && record.Status != journal.Interrupted {
-		var err error
-		if stored, err = r.dispatcher.Journal.Result(record.ID); err != nil {
-			return nil, err
-		}
+	stored, err := r.storedResult(record)
+	if err != nil {
+		return nil, err
 	}
 	return r.resultOf(record, stored, poll)
+}
+
+func (r *Runner) storedResult(record journal.Run) ([]byte, error) {
+	if record.Status == journal.Running || record.Status == journal.Interrupted {
+		return nil, nil // what is stored is left from an earlier stop, and may be outdated
+	}
+	return r.dispatcher.Journal.Result(record.ID)
 }
 
 func (r *Runner) resultOf(record journal.Run, stored []byte, poll int) (api.Result, error) {
@@ -45,7 +48,9 @@ func (r *Runner) resultOf(record journal.Run, stored []byte, poll int) (api.Resu
 	default:
 		info.Next = &api.Next{Tool: "tri_job", Arguments: api.JobArgs{Action: "resume", RunID: record.ID}}
 		info.Error, info.RetryAt = ErrorOf(record), record.RetryAt
+		info.Unsaved = unsavedAnswers(r.dispatcher.Journal, record.ID)
 	}
+	r.showPatch(result, record)
 	return result, nil
 }
 

@@ -56,6 +56,7 @@ func (r *Runner) Journal() (*journal.Store, error) {
 			return nil, err
 		}
 		r.dispatcher = &dispatch.Dispatcher{Configs: r.Configs, Keys: r.Keys, Journal: store}
+		r.mendWorkspaces(store)
 	}
 	return r.dispatcher.Journal, nil
 }
@@ -103,6 +104,7 @@ func (r *Runner) AgentsOff() error {
 }
 
 // Close interrupts this process's runs, gives them a moment to save, and closes the database.
+// An apply or undo that is under way is finished or taken back first, however long that takes.
 func (r *Runner) Close() error {
 	r.mu.Lock()
 	r.closed = true
@@ -114,6 +116,7 @@ func (r *Runner) Close() error {
 		}
 	}
 	r.mu.Unlock()
+	workspace.AwaitWrites()
 	ctx, cancel := context.WithTimeout(context.Background(), closeWithin)
 	defer cancel()
 	for _, l := range stopping {

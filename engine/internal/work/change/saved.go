@@ -16,11 +16,12 @@ import (
 	"triad/handoff"
 )
 
-// The files of a change in its run's folder.
 const (
-	savedFile  = "change.json"
-	patchFile  = "changes.patch"
-	recordFile = "applied.json"
+	// savedStep is where the journal keeps a run's change. No place is named so, as each starts with a slash.
+	savedStep = "change"
+	// firstReleaseFile is where the first release kept it, in the run's folder.
+	firstReleaseFile = "change.json"
+	patchFile        = "changes.patch"
 )
 
 // SavedChange is a run's change, as a later apply or a later run needs it.
@@ -41,7 +42,13 @@ type SavedChange struct {
 
 // Load returns a run's change, which is empty if it made none.
 func Load(store *journal.Store, runID string) (saved SavedChange, err error) {
-	data, err := os.ReadFile(filepath.Join(store.Dir(runID), savedFile))
+	data, found, err := store.Step(runID, savedStep)
+	if err != nil {
+		return saved, err
+	}
+	if !found {
+		data, err = os.ReadFile(filepath.Join(store.Dir(runID), firstReleaseFile))
+	}
 	if err == nil {
 		err = json.Unmarshal(data, &saved)
 	}
@@ -51,13 +58,13 @@ func Load(store *journal.Store, runID string) (saved SavedChange, err error) {
 	return saved, saved.Version.Check("the change of run " + runID)
 }
 
-// Save keeps the change and its patch in the run's folder.
+// Save keeps the change in the journal, and its patch in the run's folder.
 func (s SavedChange) Save(scope run.Scope) (changes api.Changes, err error) {
 	changes = api.Changes{Files: append([]string{}, s.Changes.Paths()...), Diff: s.Changes.Diff(), Applied: Applied(scope.Journal, scope.ID)}
 	s.Version = scope.Version
 	data, err := json.Marshal(s)
 	if err == nil {
-		_, err = scope.WriteFile(savedFile, data)
+		err = scope.Owner.PutStep(savedStep, data)
 	}
 	if err == nil && len(s.Changes) > 0 {
 		changes.PatchFile, err = scope.WriteFile(patchFile, []byte(scope.Workspace.Patch(s.Changes)))
@@ -144,16 +151,4 @@ func (s SavedChange) ApplyIfPassed(ctx context.Context, scope run.Scope, info *a
 // ApplyCall is the call that applies a run's patch.
 func ApplyCall(runID string) *api.Next {
 	return &api.Next{Tool: "tri_job", Arguments: api.JobArgs{Action: "apply", RunID: runID}}
-}
-
-// Applied reports whether a run's change is in the workspace by triad's own hand.
-func Applied(store *journal.Store, runID string) bool { return workspace.Applied(record(store, runID)) }
-
-// Undo takes a run's change out of the workspace again.
-func Undo(ctx context.Context, setup run.Setup, runID string) (workspace.Undone, error) {
-	return setup.Workspace.Undo(ctx, record(setup.Journal, runID))
-}
-
-func record(store *journal.Store, runID string) string {
-	return filepath.Join(store.Dir(runID), recordFile)
 }
