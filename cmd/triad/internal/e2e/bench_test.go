@@ -105,5 +105,8 @@ func BenchmarkManyRuns(b *testing.B) {
 		}
 		b.ReportMetric(float64(time.Since(started))/float64(modelTime), "ratio")
 		b.ReportMetric(h.memory("VmHWM"), "peak-MiB")
+		w.must(h.in.Close())
+		w.must(h.exit())
+		b.ReportMetric(float64((h.cmd.ProcessState.UserTime() + h.cmd.ProcessState.SystemTime()).Milliseconds()), "cpu-ms")
 	}
 }
