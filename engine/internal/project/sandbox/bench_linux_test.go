@@ -21,6 +21,14 @@ func BenchmarkOverhead(b *testing.B) {
 		for _, pair := range [][2]string{{"auto", "overlay"}, {"copy", "landlock"}} {
 			b.Run(fmt.Sprint(pair[1], "/", size), func(b *testing.B) { runTrue(b, newBox(b, pair[0], pair[1]).Options, root) })
 		}
+		b.Run(fmt.Sprint("landlock-again/", size), func(b *testing.B) {
+			opts := newBox(b, "copy", "landlock").Options
+			opts.Views = &Views{}
+			defer opts.Views.Close()
+			_, _, err := Run(b.Context(), opts, root, nil, []string{"true"})
+			check(err)
+			runTrue(b, opts, root)
+		})
 	}
 }
 

@@ -18,7 +18,8 @@ const (
 	socketRefused = `(?:listen|connect|bind) EAFNOSUPPORT|address family not supported by protocol|failed to listen on a port`
 	netMissing    = `network is unreachable|connect ENETUNREACH|getaddrinfo EAI_AGAIN|temporary failure in name resolution|could not resolve host|` +
 		`lookup \S+ on \S+:53:|UnknownHostException|nodename nor servname provided|disabled by GOPROXY=off|ENOTCACHED|` +
-		`but --offline was specified|you're using offline mode|network connectivity is disabled|\(from versions: none\)`
+		`but --offline was specified|you're using offline mode|network connectivity is disabled|in offline mode and the artifact|` +
+		`has been blocked because of your configuration settings|network access disabled by the environment|\(from versions: none\)`
 	overlayLimit   = `invalid cross-device link|cross-device link not permitted|value too large for defined data type`
 	sharedMemory   = `_multiprocessing\.SemLock\(|out of pty devices`
 	notFound       = `no such file|ENOENT|not found|cannot find|can't find|could not find|does not exist|doesn't exist|can't open|cannot open`

@@ -19,7 +19,7 @@ import (
 const defaultTimeout = 10 * time.Minute
 
 // prepare completes a job with its plan and environment and, unless it is to be an overlay, its view.
-func prepare(ctx context.Context, job *launcher.Job, opts Options, root string) (err error) {
+func prepare(ctx context.Context, job *launcher.Job, opts Options, at *place) (err error) {
 	job.Network, job.Timeout = opts.Network, cmp.Or(max(opts.Timeout, 0), defaultTimeout)
 	if job.Shell, err = shell(); err != nil {
 		return err
@@ -29,7 +29,7 @@ func prepare(ctx context.Context, job *launcher.Job, opts Options, root string) 
 	}
 	job.ReadTests = opts.ReadTests
 	inPlace := job.Backend == launcher.Overlay
-	job.Plan, err = policy.New(policy.Request{Root: root, ReadPaths: opts.ReadPaths, TriadHome: opts.Home, Views: filepath.Dir(job.Scratch), InPlace: inPlace})
+	job.Plan, err = policy.New(policy.Request{Root: at.root, ReadPaths: opts.ReadPaths, TriadHome: opts.Home, Views: filepath.Dir(job.Scratch), InPlace: inPlace})
 	if err != nil {
 		return err
 	}
@@ -38,18 +38,19 @@ func prepare(ctx context.Context, job *launcher.Job, opts Options, root string) 
 		job.Dir, job.GoCache = job.Plan.Root, job.Plan.GoCache
 		env.SetFolders(job.Plan.Home, "/tmp")
 		env.Add(opts.Env)
-	} else if err := prepareCopy(ctx, job, env, opts.Env); err != nil {
+	} else if err := prepareCopy(ctx, job, at, env, opts.Env); err != nil {
 		return err
 	}
 	job.Env = env.List()
 	return nil
 }
 
-func prepareCopy(ctx context.Context, job *launcher.Job, env policy.Env, settings []string) error {
+func prepareCopy(ctx context.Context, job *launcher.Job, at *place, env policy.Env, settings []string) error {
 	plan := job.Plan
 	plan.CoverSecrets()
-	copied, err := view.NewCopy(ctx, plan, filepath.Join(job.Scratch, "view"))
-	if err != nil {
+	at.copy = cmp.Or(at.copy, &view.Copy{})
+	copied := at.copy
+	if err := copied.Update(ctx, plan, at.copyDir()); err != nil {
 		return err
 	}
 	home := plan.Home
@@ -70,8 +71,13 @@ func prepareCopy(ctx context.Context, job *launcher.Job, env policy.Env, setting
 	for _, path := range readable {
 		plan.Rules = append(plan.Rules, policy.Rule{Path: path, Access: policy.Shown})
 	}
+	// uv would build the project again for its new place, from a cache that it cannot have here.
+	if env["UV_OFFLINE"] != "" && (isFile(filepath.Join(plan.Root, ".venv", "pyvenv.cfg")) || isFile(filepath.Join(plan.Base, ".venv", "pyvenv.cfg"))) {
+		env["UV_NO_SYNC"] = "1"
+	}
 	env.Add(settings)
-	return copied.Relocate(env)
+	copied.Relocate(env)
+	return nil
 }
 
 // shell prefers bash for its pipefail, without which `go test | tail` always passes.

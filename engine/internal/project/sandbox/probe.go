@@ -67,7 +67,7 @@ func try(ctx context.Context, backend launcher.Backend) error {
 	if backend != launcher.Off {
 		command += fmt.Sprintf(" && ! (read -r line < %[1]s) && { (echo made >> %[1]s); true; }", testreport.Quote(outside))
 	}
-	results, err := run(ctx, backend, Options{Timeout: time.Minute}, root, nil, []string{command})
+	results, err := run(ctx, backend, Options{Timeout: time.Minute}, root, nil, []string{command}, nil)
 	if err != nil {
 		return err
 	}

@@ -26,6 +26,8 @@ type Options struct {
 	Home      string        // triad's home, hidden wherever it is
 	// ReadTests asks the test runners for single results, and takes colour codes out of the output.
 	ReadTests bool
+	// Views, if set, keeps a copy of the workspace for the next call.
+	Views *Views
 }
 
 // Report names the back end and the promises that hold on it.
@@ -70,6 +72,13 @@ const maxCommandBytes = 100_000
 // Run runs every command, in order, in one view of root plus changes. A command's failure is a
 // Result; the error is for a missing sandbox, a failure of the launcher, or the end of ctx.
 func Run(ctx context.Context, opts Options, root string, changes workspace.Changeset, commands []string) ([]Result, Report, error) {
+	return runAndInspect(ctx, opts, root, changes, commands, nil)
+}
+
+// inspector looks at a view after its commands. The copy is nil under an overlay.
+type inspector func(*launcher.Job, *view.Copy) error
+
+func runAndInspect(ctx context.Context, opts Options, root string, changes workspace.Changeset, commands []string, inspect inspector) ([]Result, Report, error) {
 	report := Probe(ctx, opts)
 	if ctx.Err() != nil {
 		return nil, report, ctx.Err()
@@ -83,7 +92,7 @@ func Run(ctx context.Context, opts Options, root string, changes workspace.Chang
 		}
 	}
 	backend := launcher.Backend(report.Backend)
-	results, err := run(ctx, backend, opts, root, changes, commands)
+	results, err := run(ctx, backend, opts, root, changes, commands, inspect)
 	switch {
 	case ctx.Err() != nil:
 		return nil, report, ctx.Err()
@@ -97,16 +106,21 @@ func Run(ctx context.Context, opts Options, root string, changes workspace.Chang
 	return nil, report, fault.New(fault.Sandbox, "the sandbox could not be set up: %w. Check that the temporary folder (TMPDIR) has room for a copy of the workspace", err)
 }
 
-func run(ctx context.Context, backend launcher.Backend, opts Options, root string, changes workspace.Changeset, commands []string) ([]Result, error) {
-	scratch, err := view.NewScratch()
+func run(ctx context.Context, backend launcher.Backend, opts Options, root string, changes workspace.Changeset, commands []string, inspect inspector) (_ []Result, err error) {
+	at, err := opts.Views.take(root)
 	if err != nil {
 		return nil, fault.New(fault.Sandbox, "no folder for the sandbox's view: %w. Set TMPDIR to a folder that you can write", err)
 	}
-	defer scratch.Remove()
-	job := &launcher.Job{Backend: backend, Scratch: scratch.Dir, Changes: withoutOldBytes(changes), Commands: commands}
-	outcomes, err := launcher.Launch(ctx, backend, opts.Network, func() (*launcher.Job, error) { return job, prepare(ctx, job, opts, root) })
+	defer func() { opts.Views.release(at, err == nil) }()
+	job := &launcher.Job{Backend: backend, Scratch: at.Dir, Changes: withoutOldBytes(changes), Commands: commands}
+	outcomes, err := launcher.Launch(ctx, backend, opts.Network, func() (*launcher.Job, error) { return job, prepare(ctx, job, opts, at) })
 	if err != nil {
 		return nil, err
+	}
+	if inspect != nil {
+		if err := inspect(job, at.copy); err != nil {
+			return nil, fault.New(fault.Sandbox, "what the commands wrote cannot be read: %w. Use commands that leave the workspace's folder in place", err)
+		}
 	}
 	results := make([]Result, len(outcomes))
 	for i, o := range outcomes {

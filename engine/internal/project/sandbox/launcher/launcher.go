@@ -13,7 +13,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
+	"strings"
 	"syscall"
 	"time"
 
@@ -50,6 +52,18 @@ type Job struct {
 
 	ReadTests bool
 	Helper    string // this binary, if it is still on disk
+}
+
+// The upper layers of the overlay on the enclosing repository and, where that cannot be mounted, on the workspace alone.
+const baseLayer, rootLayer = "upper-base", "upper-root"
+
+// UpperLayer returns the real folder that holds what was written to the workspace under an overlay.
+func (j *Job) UpperLayer() string {
+	own := filepath.Join(j.Scratch, rootLayer)
+	if _, err := os.Lstat(own); err == nil {
+		return own
+	}
+	return filepath.Join(j.Scratch, baseLayer, strings.TrimPrefix(j.Plan.Root, j.Plan.Base))
 }
 
 // CommandResult is what became of one command.

@@ -115,6 +115,9 @@ func (r *newRoot) throwAway(path string) error {
 	defer unix.Close(lower)
 	r.layers++
 	upper, work := "upper"+strconv.Itoa(r.layers), "work"+strconv.Itoa(r.layers)
+	if name, ok := map[string]string{r.plan.Root: rootLayer, r.plan.Base: baseLayer}[path]; ok {
+		upper = name
+	}
 	store := r.memory
 	if policy.Within(r.plan.Base, path) || path == r.plan.GoCache {
 		store = r.scratch

@@ -18,7 +18,7 @@ const passedVariables = toolchainVariables + " " + trustVariables + `
 
 // offlineSwitches make package managers use what they have, and fail at once instead of retrying.
 const offlineSwitches = `GOPROXY=off CARGO_NET_OFFLINE=true npm_config_offline=true npm_config_update_notifier=false
-	YARN_ENABLE_NETWORK=0 UV_OFFLINE=1 PIP_RETRIES=0 PIP_DISABLE_PIP_VERSION_CHECK=1`
+	YARN_ENABLE_NETWORK=0 UV_OFFLINE=1 MAVEN_ARGS=--offline PIP_RETRIES=0 PIP_DISABLE_PIP_VERSION_CHECK=1`
 
 func passes(name string) bool { return slices.Contains(strings.Fields(passedVariables), name) }
 
@@ -42,6 +42,10 @@ func (p *Plan) Env(offline bool) Env {
 // SetFolders names the home and temporary folders.
 func (e Env) SetFolders(home, temp string) {
 	e["HOME"], e["TMPDIR"] = home, temp
+	// Java takes the home folder from the list of users, and Maven splits this variable at spaces.
+	if !strings.Contains(home, " ") {
+		e["MAVEN_OPTS"] = "-Duser.home=" + home
+	}
 	if runtime.GOOS == "windows" {
 		e["TEMP"], e["TMP"] = temp, temp
 	}

@@ -24,14 +24,14 @@ const (
 	homeToolchains = `.pyenv .rustup .nvm .volta .fnm .asdf .tool-versions .bun .deno/bin .sdkman/candidates .rbenv .rvm .gem/ruby sdk
 		.local/lib .local/pipx .local/share/pipx .local/share/uv/python .local/share/uv/tools .local/share/mise .local/share/fnm
 		.local/share/pnpm .local/share/virtualenvs .local/share/pypoetry .virtualenvs .conda/envs
-		.npm/_cacache .m2/repository .m2/wrapper .nuget/packages Library/Python Library/pnpm`
-	readableCaches = `pip pypoetry/virtualenvs node/corepack ms-playwright puppeteer Cypress`
+		.npm/_cacache .yarn/berry/cache .local/share/yarn/berry/cache .m2/repository .m2/wrapper .nuget/packages Library/Python Library/pnpm`
+	readableCaches = `pip pypoetry/virtualenvs ms-playwright puppeteer Cypress`
 
 	// These tools refuse a cache that they cannot write, so only an overlay can lend it to them.
 	writableHomeCaches = `.gradle/caches .gradle/wrapper .npm/_npx`
 	writableCaches     = `uv yarn Yarn deno pre-commit`
 
-	toolchainVariables = `GOROOT RUSTUP_HOME PYENV_ROOT NVM_DIR VOLTA_HOME ASDF_DATA_DIR VIRTUAL_ENV CONDA_PREFIX JAVA_HOME`
+	toolchainVariables = `GOROOT RUSTUP_HOME PYENV_ROOT NVM_DIR VOLTA_HOME ASDF_DATA_DIR COREPACK_HOME VIRTUAL_ENV CONDA_PREFIX JAVA_HOME`
 	trustVariables     = `SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS`
 	// A folder with one of these is an installed toolchain and not somebody's project.
 	prefixMarks = `pyvenv.cfg conda-meta pkg/tool lib/node_modules lib/rustlib lib/pkgconfig lib/modules lib/ruby libexec Cellar`
@@ -70,8 +70,14 @@ func (p *Plan) showToolchains(inPlace bool) {
 			p.show(path, Shown)
 		}
 	}
+	// Corepack looks under ~/.cache on every system but Windows, unless XDG_CACHE_HOME, which is not passed on, says otherwise.
+	if corepack := filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(p.Home, ".cache")), "node", "corepack"); isDir(corepack) {
+		p.Tools["COREPACK_HOME"] = corepack
+		p.show(corepack, Shown)
+	}
 	p.showGo(caches)
 	p.showCargo()
+	p.showMaven()
 	if config := filepath.Join(p.Home, ".gitconfig"); !slices.Contains(p.named, Resolve(config)) {
 		p.Covers[config] = []byte(gitConfig)
 	}

@@ -1,7 +1,6 @@
 package view
 
 import (
-	"bytes"
 	"io/fs"
 	"maps"
 	"os"
@@ -13,9 +12,8 @@ import (
 	"triad/engine/internal/project/sandbox/policy"
 )
 
-// Relocate points what names the real workspace at the copy: variables, the scripts of a virtual
-// environment, and editable Python installs.
-func (c *Copy) Relocate(env policy.Env) error {
+// Relocate points the variables that name the real workspace at the copy, and editable Python installs with them.
+func (c *Copy) Relocate(env policy.Env) {
 	prefixes := []string{filepath.Join(c.plan.Home, ".local"), env["VIRTUAL_ENV"]}
 	for _, dir := range filepath.SplitList(env["PATH"]) {
 		prefixes = append(prefixes, filepath.Dir(dir))
@@ -26,9 +24,6 @@ func (c *Copy) Relocate(env policy.Env) error {
 	for _, dir := range slices.Compact([]string{c.plan.Root, c.plan.Base}) {
 		for _, mark := range glob(dir, "*/pyvenv.cfg") {
 			prefixes = append(prefixes, filepath.Dir(mark))
-			if err := c.relocateScripts(filepath.Join(filepath.Dir(mark), "bin")); err != nil {
-				return err
-			}
 		}
 	}
 	if sources := c.editableSources(prefixes); len(sources) > 0 {
@@ -42,33 +37,6 @@ func (c *Copy) Relocate(env policy.Env) error {
 			env[name] = joinList(paths)
 		}
 	}
-	return nil
-}
-
-// relocateScripts rewrites the scripts whose first line names the real environment's interpreter.
-func (c *Copy) relocateScripts(bin string) error {
-	base := c.Path(c.plan.Base)
-	root, err := os.OpenRoot(base)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	dir, _ := filepath.Rel(c.plan.Base, bin)
-	scripts, _ := fs.ReadDir(root.FS(), filepath.ToSlash(dir))
-	for _, script := range scripts {
-		name := filepath.Join(dir, script.Name())
-		if info, err := script.Info(); err != nil || !info.Mode().IsRegular() || info.Size() > 64<<10 {
-			continue
-		}
-		text, err := root.ReadFile(name)
-		if err == nil && bytes.Contains(text, []byte(c.plan.Base)) && bytes.IndexByte(text, 0) < 0 {
-			err = root.WriteFile(name, bytes.ReplaceAll(text, []byte(c.plan.Base), []byte(base)), 0o755)
-		}
-		if err = unlessUnreadable(err); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // editableSources lists the folders of the workspace from which the given installations import.

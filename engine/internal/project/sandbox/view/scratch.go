@@ -57,16 +57,21 @@ func sweep(views string) {
 
 // Remove deletes the folder. What resists is left for the next run to try.
 func (s *Scratch) Remove() {
-	if os.RemoveAll(s.Dir) != nil {
-		// Overlays and Go's module cache leave folders that their owner may not write.
-		_ = filepath.WalkDir(s.Dir, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.IsDir() {
-				_ = os.Chmod(path, 0o700)
-			}
-			return nil
-		})
-		_ = os.RemoveAll(s.Dir)
-	}
+	_ = removeAll(s.Dir)
 	_ = s.lock.Close()
 	_ = os.Remove(s.lock.Path())
+}
+
+// removeAll also removes folders that their owner may not write, as overlays and Go's module cache leave them.
+func removeAll(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
 }

@@ -1,0 +1,195 @@
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"triad/engine/internal/project/sandbox/launcher"
+	"triad/engine/internal/project/sandbox/policy"
+	"triad/engine/internal/project/sandbox/view"
+	"triad/engine/internal/project/workspace"
+	"triad/engine/internal/project/workspace/ignore"
+)
+
+const (
+	maxEditBytes = 32 << 20 // of all edited files together
+	maxDropped   = 100
+)
+
+// Edits are the files that commands created, changed or deleted, less those that the repository ignores.
+type Edits struct {
+	// Changes goes on from the changeset that the commands were given: join them by changes.With(edits.Changes).
+	Changes workspace.Changeset `json:"changes,omitempty"`
+	// Dropped names the others, at most 100 of DroppedCount: files that were not allowed, that no agent
+	// may touch, that are not regular text files, or that lie past the limits on size and number.
+	Dropped      []string `json:"dropped,omitempty"`
+	DroppedCount int      `json:"droppedCount,omitempty"`
+}
+
+// Edit runs commands as Run does, and returns what they did to the workspace's files, whether or not
+// they passed. Only the files that allow accepts come with their bytes.
+func Edit(ctx context.Context, opts Options, ws *workspace.Workspace, changes workspace.Changeset, commands []string, allow func(path string) bool) (Edits, []Result, error) {
+	var edits Edits
+	opts.ReadTests = false // Its hooks are files in the view, too.
+	results, _, err := runAndInspect(ctx, opts, ws.Root, changes, commands, func(job *launcher.Job, copied *view.Copy) (err error) {
+		f := &editFinder{ws: ws, plan: job.Plan, dir: job.Dir, staged: map[string]workspace.Entry{}, rules: map[string]ignore.Rules{}}
+		edits, err = f.find(job, copied, changes, allow)
+		return err
+	})
+	for i := range results {
+		results[i].Altered = nil // Altering is what these commands are for.
+	}
+	return edits, results, err
+}
+
+// editFinder compares what commands left with what they were given.
+type editFinder struct {
+	ws     *workspace.Workspace
+	plan   *policy.Plan
+	dir    string   // holds every file that was written: the copy of the workspace, or its overlay's upper layer
+	files  *os.Root // dir, or nil if there is none
+	staged map[string]workspace.Entry
+	rules  map[string]ignore.Rules // by folder
+}
+
+func (f *editFinder) find(job *launcher.Job, copied *view.Copy, changes workspace.Changeset, allow func(string) bool) (edits Edits, err error) {
+	if copied == nil {
+		f.dir = job.UpperLayer()
+	}
+	if policy.Resolve(f.dir) != f.dir {
+		return edits, errors.New("a command put a link in the place of the workspace")
+	}
+	if f.files, err = os.OpenRoot(f.dir); errors.Is(err, fs.ErrNotExist) && copied == nil {
+		return edits, nil
+	} else if err != nil {
+		return edits, err
+	}
+	defer f.files.Close()
+	for _, entry := range changes {
+		f.staged[entry.Path] = entry
+	}
+	room := maxEditBytes
+	for _, name := range f.candidates(copied, changes) {
+		entry, usable := f.compare(name)
+		switch size := len(entry.Old) + len(entry.New); {
+		case entry.Path == "":
+		case usable && allow(name) && size <= room && len(edits.Changes) < workspace.MaxFiles:
+			edits.Changes, room = append(edits.Changes, entry), room-size
+		default:
+			if edits.DroppedCount++; edits.DroppedCount <= maxDropped {
+				edits.Dropped = append(edits.Dropped, name)
+			}
+		}
+	}
+	return edits, nil
+}
+
+// candidates lists, in order, the paths that may differ. A changed file is among them even if it is ignored.
+func (f *editFinder) candidates(copied *view.Copy, changes workspace.Changeset) (names []string) {
+	if copied != nil {
+		names = copied.Touched(f.skipsFolder)
+	} else {
+		names = view.TouchedInLayer(f.dir, f.plan.Root, f.skipsFolder)
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return f.ignores(name, false) })
+	return slices.Compact(slices.Sorted(slices.Values(append(names, changes.Paths()...))))
+}
+
+// cacheFolders are left out even where no .gitignore says so, and so is a folder that holds one of cacheMarks.
+var (
+	cacheFolders = []string{"__pycache__", "node_modules"}
+	cacheMarks   = []string{"CACHEDIR.TAG", "pyvenv.cfg"}
+)
+
+func (f *editFinder) skipsFolder(dir string) bool {
+	isMarked := slices.ContainsFunc(cacheMarks, func(mark string) bool { return isFile(filepath.Join(f.dir, dir, mark)) || isFile(f.real(dir+"/"+mark)) })
+	return isMarked || slices.Contains(cacheFolders, path.Base(dir)) || f.ignores(dir, true)
+}
+
+func (f *editFinder) ignores(name string, isDir bool) bool {
+	return path.Base(name) == ".git" || f.rulesIn(path.Dir(name)).Ignores(filepath.ToSlash(f.real(name)), isDir)
+}
+
+// rulesIn prefers a .gitignore that the commands or the changeset wrote.
+func (f *editFinder) rulesIn(dir string) ignore.Rules {
+	rules, known := f.rules[dir]
+	if known {
+		return rules
+	}
+	if dir == "." {
+		rules = ignore.Above(f.plan.Root)
+	} else {
+		rules = f.rulesIn(path.Dir(dir))
+	}
+	name := path.Join(dir, ".gitignore")
+	if written := f.after(name); written.regular {
+		rules = rules.With(f.real(dir), string(written.data))
+	} else {
+		rules = rules.With(f.real(dir), ignore.Load(f.real(name)))
+	}
+	f.rules[dir] = rules
+	return rules
+}
+
+func (f *editFinder) real(name string) string { return filepath.Join(f.plan.Root, name) }
+
+// fileState is what a path holds. A folder counts as nothing.
+type fileState struct {
+	exists  bool
+	regular bool // and small enough to be read
+	data    []byte
+	mode    fs.FileMode
+	size    int64
+}
+
+func (f *editFinder) after(name string) fileState {
+	return stateOf(f.dir, name, f.files.ReadFile)
+}
+
+func (f *editFinder) before(name string) fileState {
+	if entry, ok := f.staged[name]; ok {
+		return fileState{exists: !entry.Deleted, regular: !entry.Deleted, data: entry.New, mode: entry.Mode, size: int64(len(entry.New))}
+	}
+	if cover, ok := f.plan.Covers[f.real(name)]; ok {
+		return fileState{exists: true, regular: true, data: cover, size: int64(len(cover))}
+	}
+	return stateOf(f.plan.Root, name, func(string) ([]byte, error) { return os.ReadFile(f.real(name)) })
+}
+
+// stateOf follows no link. A device is an overlay's mark for a deleted file.
+func stateOf(dir, name string, read func(string) ([]byte, error)) fileState {
+	full := filepath.Join(dir, name)
+	info, err := os.Lstat(full)
+	if err != nil || info.IsDir() || info.Mode()&fs.ModeDevice != 0 || policy.Resolve(filepath.Dir(full)) != filepath.Dir(full) {
+		return fileState{}
+	}
+	state := fileState{exists: true, mode: info.Mode().Perm(), size: info.Size()}
+	if info.Mode().IsRegular() && info.Size() <= workspace.MaxFileBytes {
+		state.data, err = read(name)
+		state.regular = err == nil
+	}
+	return state
+}
+
+// compare returns an entry without a path if the file is as it was, and says whether a patch can hold the change.
+func (f *editFinder) compare(name string) (entry workspace.Entry, usable bool) {
+	before, after := f.before(name), f.after(name)
+	if before.exists == after.exists && before.regular == after.regular && before.size == after.size && bytes.Equal(before.data, after.data) {
+		return entry, false
+	}
+	entry = workspace.Entry{Path: name, Existed: before.exists, Old: before.data, New: after.data, Deleted: !after.exists, Mode: before.mode}
+	if !before.exists {
+		if entry.Mode = 0o644; after.mode&0o100 != 0 {
+			entry.Mode = 0o755
+		}
+	}
+	isText := func(s fileState) bool { return !s.exists || s.regular && bytes.IndexByte(s.data, 0) < 0 }
+	clean, err := f.ws.Clean(name)
+	return entry, err == nil && clean == name && isText(before) && isText(after)
+}
