@@ -33,6 +33,7 @@ func TestEachRoleHasItsOwnPromptAndReceivesOnlyEarlierStages(t *testing.T) {
 func TestOnlySomeRolesChangeFilesOrFetch(t *testing.T) {
 	for tool, want := range map[string][]string{
 		"edit": {"worker", "scribe"}, "write": {"worker", "scribe"}, "delete": {"worker"}, "fetch": {"researcher"},
+		"replace": {"worker", "scribe"}, "move": {"worker"}, "check": {"worker"},
 	} {
 		var got []string
 		for _, role := range roles.All() {

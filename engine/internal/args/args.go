@@ -35,7 +35,7 @@ func Decode[A any](data []byte) (*A, error) {
 	if len(bytes.TrimSpace(data)) == 0 {
 		data = []byte("{}")
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder := json.NewDecoder(bytes.NewReader(mend(bytes.TrimSpace(data), reflect.TypeFor[A]())))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&decoded); err != nil {
 		return nil, malformed(err, reflect.TypeFor[A]())

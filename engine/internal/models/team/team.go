@@ -63,11 +63,19 @@ func Of(cfg *config.Config, base roles.Role) Role {
 	if role.FallbackID == role.ModelID {
 		role.FallbackID = ""
 	}
-	role.Tools = slices.DeleteFunc(append([]string{}, base.Tools...), func(tool string) bool {
-		return len(entry.ToolAllow) > 0 && !slices.Contains(entry.ToolAllow, tool)
-	})
+	role.Tools = slices.DeleteFunc(append([]string{}, base.Tools...), func(tool string) bool { return !allows(entry.ToolAllow, tool) })
 	role.Prompt = strings.TrimSpace(strings.TrimSpace(base.Prompt) + "\n\n" + entry.System)
 	return role
+}
+
+// shorthands are the tools that do nothing which these others cannot do together.
+var shorthands = map[string][]string{"replace": {"edit"}, "move": {"write", "delete"}}
+
+// allows reports whether a role's toolAllow lets it keep a tool. An empty list allows them all.
+func allows(toolAllow []string, tool string) bool {
+	lacks := func(name string) bool { return !slices.Contains(toolAllow, name) }
+	parts, isShorthand := shorthands[tool]
+	return len(toolAllow) == 0 || !lacks(tool) || isShorthand && !slices.ContainsFunc(parts, lacks)
 }
 
 // Edits reports whether the role has a tool that changes files.
@@ -76,7 +84,9 @@ func (r Role) Edits() bool { return slices.ContainsFunc(r.Tools, changesFiles) }
 // ReadOnlyTools are the role's tools for a job that gives it no file to change.
 func (r Role) ReadOnlyTools() []string { return slices.DeleteFunc(slices.Clone(r.Tools), changesFiles) }
 
-func changesFiles(tool string) bool { return tool == "edit" || tool == "write" || tool == "delete" }
+func changesFiles(tool string) bool {
+	return slices.Contains([]string{"edit", "write", "delete", "move", "replace"}, tool)
+}
 
 // ModelIDs are the role's model and its fallback.
 func (r Role) ModelIDs() []string {

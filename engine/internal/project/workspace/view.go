@@ -20,6 +20,16 @@ type Effect struct {
 	Text  string            `json:"text"`
 	Seen  map[string]string `json:"seen,omitempty"` // path → hash at first read
 	Entry *Entry            `json:"entry,omitempty"`
+	// Entries stand in place of Entry for a tool that changes several files.
+	Entries []Entry `json:"entries,omitempty"`
+}
+
+// Changes returns the entries of all the files that the effect changes.
+func (e Effect) Changes() []Entry {
+	if e.Entry != nil {
+		return []Entry{*e.Entry}
+	}
+	return e.Entries
 }
 
 // View is the workspace as one agent sees it: a changeset over the files. A file stays as the agent first
@@ -62,8 +72,8 @@ func (v *View) Record(effect Effect) {
 			v.firstRead[path] = f
 		}
 	}
-	if e := effect.Entry; e != nil {
-		v.changes[e.Path] = *e
+	for _, e := range effect.Changes() {
+		v.changes[e.Path] = e
 	}
 }
 

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"strings"
 
@@ -49,6 +50,35 @@ func (v *View) Delete(name string) (Effect, error) {
 		}
 		return content{}, nil
 	})
+}
+
+// Move gives a text file a new name, which must be free, and keeps its bytes and mode.
+func (v *View) Move(name, to string) (Effect, error) {
+	removed, err := v.Delete(name)
+	if err != nil {
+		return Effect{}, err
+	}
+	from := *removed.Entry
+	moved, _, err := v.current(from.Path, MaxFileBytes)
+	if err != nil {
+		return Effect{}, err
+	}
+	added, err := v.change(to, "Wrote", func(path string, now content) (content, error) {
+		if now.exists {
+			return content{}, fault.New(fault.Argument, "%s already exists: delete it first, or choose another name", path)
+		}
+		return moved.content, v.checkRoom(path)
+	})
+	if err != nil {
+		return Effect{}, err
+	}
+	if !added.Entry.Existed {
+		added.Entry.Mode = moved.mode
+	}
+	seen := map[string]string{}
+	maps.Copy(seen, removed.Seen)
+	maps.Copy(seen, added.Seen)
+	return Effect{Text: "Moved " + from.Path + " to " + added.Entry.Path + ".", Seen: seen, Entries: []Entry{from, *added.Entry}}, nil
 }
 
 func cutMark(data []byte) (body, mark string) {

@@ -44,7 +44,7 @@ type Job struct {
 	ModelID, FallbackID string
 	System, Brief       string
 	Images              []adapters.Image
-	// Tools are any of read, glob, grep, edit, write, delete, fetch and check.
+	// Tools are any of read, glob, grep, edit, write, delete, move, replace, fetch and check.
 	Tools []string
 	// Base is laid over the run's workspace, which may be nil only when no file tool is given.
 	Base workspace.Changeset

@@ -41,7 +41,7 @@ func (j Job) fitWithoutTools() error {
 
 // edits reports whether the job has both a tool that writes text and leave to use it.
 func (j Job) edits() bool {
-	return !j.Scratch && (j.has("edit") || j.has("write")) && !j.May.IsEmpty()
+	return !j.Scratch && (j.has("edit") || j.has("write") || j.has("replace")) && !j.May.IsEmpty()
 }
 
 func (j Job) has(tool string) bool { return slices.Contains(j.Tools, tool) }

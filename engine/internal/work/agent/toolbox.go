@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"strings"
 
 	"triad/adapters"
@@ -32,7 +33,7 @@ type tool struct {
 	delegate func(a *agent, ctx context.Context, place run.Scope, args arguments) (result, error)
 }
 
-type toolFunc func(ctx context.Context, a *agent, args arguments) (workspace.Effect, error)
+type toolFunc func(a *agent, ctx context.Context, args arguments) (workspace.Effect, error)
 
 // toolbox holds every tool in the order in which they are offered. That order is fixed, so that
 // agents of a role share a cache.
@@ -55,7 +56,7 @@ var toolbox = []tool{
 		required: []string{"path"},
 		example:  `{"path": "src/unused.go"}`,
 		writes:   true,
-		run: func(_ context.Context, a *agent, args arguments) (workspace.Effect, error) {
+		run: func(a *agent, _ context.Context, args arguments) (workspace.Effect, error) {
 			return a.view.Delete(args.Path)
 		},
 	},
@@ -69,9 +70,7 @@ var toolbox = []tool{
 		required: []string{"path", "old", "new"},
 		example:  `{"path": "src/main.go", "old": "return a - b", "new": "return a + b"}`,
 		writes:   true,
-		run: func(_ context.Context, a *agent, args arguments) (workspace.Effect, error) {
-			return a.view.Edit(args.Path, args.Old, args.New)
-		},
+		run:      (*agent).edit,
 	},
 	{
 		name:        "fetch",
@@ -81,7 +80,7 @@ var toolbox = []tool{
 		required: []string{"url"},
 		example:  `{"url": "https://example.com/docs"}`,
 		needs:    func(j Job) bool { return j.Fetch != nil },
-		run: func(ctx context.Context, a *agent, args arguments) (workspace.Effect, error) {
+		run: func(a *agent, ctx context.Context, args arguments) (workspace.Effect, error) {
 			text, err := a.job.Fetch.Text(ctx, args.URL)
 			return workspace.Effect{Text: cmp.Or(text, say("empty_page", nil))}, err
 		},
@@ -111,6 +110,19 @@ var toolbox = []tool{
 		}),
 	},
 	{
+		name:        "move",
+		description: "Rename or move a file. What refers to it is not changed.",
+		properties: `{
+			"path": {"type": "string"},
+			"to": {"type": "string", "description": "The file's new path, which must not exist."}}`,
+		required: []string{"path", "to"},
+		example:  `{"path": "src/old.go", "to": "src/new.go"}`,
+		writes:   true,
+		run: func(a *agent, _ context.Context, args arguments) (workspace.Effect, error) {
+			return a.view.Move(args.Path, args.To)
+		},
+	},
+	{
 		name:        "read",
 		description: "Read a text file, with your own changes in it. Each line starts with its number and a tab, which are not part of the file.",
 		properties: `{
@@ -124,6 +136,18 @@ var toolbox = []tool{
 		}),
 	},
 	{
+		name:        "replace",
+		description: "Replace a literal text wherever it occurs, in every file that you may change. It also matches inside longer words, so grep first.",
+		properties: `{
+			"old": {"type": "string"},
+			"new": {"type": "string"},
+			"glob": {"type": "string", "description": "Only files that match, such as *.go."}}`,
+		required: []string{"old", "new"},
+		example:  `{"old": "parseDate(", "new": "readDate(", "glob": "*.js"}`,
+		writes:   true,
+		run:      (*agent).replace,
+	},
+	{
 		name:        "write",
 		description: "Create a file, or replace all of one. To change a part, use edit.",
 		properties: `{
@@ -132,7 +156,10 @@ var toolbox = []tool{
 		required: []string{"path", "content"},
 		example:  `{"path": "notes.txt", "content": "first line\nsecond line\n"}`,
 		writes:   true,
-		run: func(_ context.Context, a *agent, args arguments) (workspace.Effect, error) {
+		run: func(a *agent, _ context.Context, args arguments) (workspace.Effect, error) {
+			if args.Append.isTrue() && !a.scope.Legacy() {
+				return workspace.Effect{}, errors.New(say("no_append", nil))
+			}
 			return a.write(args.Path, args.Content)
 		},
 	},
@@ -149,7 +176,7 @@ var toolbox = []tool{
 			"neededFiles": {"type": "array", "maxItems": 30, "items": {"type": "string"}, "description": "Files that you need to change and may not."}}`,
 		required: []string{"status", "summary"},
 		// A report is taken once the turn's other calls have run.
-		run: func(context.Context, *agent, arguments) (workspace.Effect, error) { return workspace.Effect{}, nil },
+		run: func(*agent, context.Context, arguments) (workspace.Effect, error) { return workspace.Effect{}, nil },
 	},
 }
 
@@ -185,7 +212,7 @@ func (a *agent) spec(t tool) adapters.Tool {
 
 // looking makes a tool that only reads, from the agent's own view or from the one that Job.Look gives.
 func looking(look func(context.Context, *workspace.View, arguments) (workspace.Effect, error)) toolFunc {
-	return func(ctx context.Context, a *agent, args arguments) (workspace.Effect, error) {
+	return func(a *agent, ctx context.Context, args arguments) (workspace.Effect, error) {
 		if a.job.Look == nil {
 			return look(ctx, a.view, args)
 		}

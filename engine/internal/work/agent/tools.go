@@ -7,19 +7,35 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"triad/adapters"
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/run"
-	"triad/engine/internal/settings/secret"
 )
 
 // arguments are those of every tool. Numbers may be quoted.
 type arguments struct {
-	Path, Pattern, Glob, URL, Old, New, Content string
-	Offset, Limit, Command                      json.Number
+	Path, To, Pattern, Glob, URL, Old, New, Content string
+	Offset, Limit                                   json.Number
+	Command                                         scalar
+	// All and Append are other agents' arguments, which change what a call means.
+	All, Append scalar
 }
+
+// scalar is a number, a truth value or a string, as text.
+type scalar string
+
+func (s *scalar) UnmarshalJSON(data []byte) error {
+	*s = scalar(data)
+	if data[0] != '"' {
+		return nil
+	}
+	return json.Unmarshal(data, (*string)(s))
+}
+
+func (s scalar) isTrue() bool { return strings.EqualFold(string(s), "true") }
 
 const maxChecks = 10
 
@@ -47,7 +63,7 @@ func (c *conversation) execute(ctx context.Context, place run.Scope, call adapte
 		if mistake != nil {
 			return workspace.Effect{}, mistake
 		}
-		effect, err := t.run(ctx, c.agent, args)
+		effect, err := t.run(c.agent, ctx, args)
 		if errors.Is(err, workspace.ErrNotAllowed) && slices.Contains(c.job.Statuses, "needs_decision") {
 			err = fmt.Errorf("%w. %s", err, say("needs_decision", nil))
 		}
@@ -73,19 +89,28 @@ func (c *conversation) understand(call adapters.ToolCall) (tool, arguments, erro
 
 // check has the caller run the job's commands, and goes on from the changeset that they leave.
 func (a *agent) check(ctx context.Context, place run.Scope, args arguments) (result, error) {
-	command, _ := args.Command.Float64() // zero when absent
+	command, known := a.job.commandNumber(strings.TrimSpace(string(args.Command)))
 	switch {
-	case command < 0 || command > float64(len(a.job.Commands)) || command != float64(int(command)):
+	case !known:
 		return failure(say("no_such_command", len(a.job.Commands))), nil
 	case a.checks == maxChecks:
 		return failure(say("no_more_checks", maxChecks)), nil
 	}
 	a.checks++
-	text, after, err := a.job.Check(ctx, place, a.view.Changeset(), int(command))
+	text, after, err := a.job.Check(ctx, place, a.view.Changeset(), command)
 	if err == nil && len(after) > 0 {
 		a.view.Adopt(after)
 	}
 	return result{Effect: workspace.Effect{Text: a.redact(text)}}, err
+}
+
+// commandNumber reads check's argument: a number, one of the job's commands word for word, or nothing for all.
+func (j Job) commandNumber(given string) (number int, known bool) {
+	if i := slices.Index(j.Commands, given); i >= 0 || slices.Contains([]string{"", "null", "all"}, given) {
+		return i + 1, true
+	}
+	number, err := strconv.Atoi(strings.TrimSuffix(given, ".0"))
+	return number, err == nil && number >= 0 && number <= len(j.Commands)
 }
 
 func failure(advice string) result { return result{workspace.Effect{Text: advice}, true} }
@@ -112,29 +137,4 @@ func decode(text string, required []string) (args arguments, err error) {
 func wholeNumber(number json.Number) int {
 	value, _ := number.Float64()
 	return int(max(0, min(value, workspace.MaxFileBytes)))
-}
-
-// write puts back the keys that were redacted from the model's sight of the file, or refuses.
-func (a *agent) write(path, text string) (workspace.Effect, error) {
-	old, _ := a.view.Text(path) // Write reports whatever is wrong with the file
-	if !strings.Contains(text, secret.Redacted) || a.redact(old) == old {
-		return a.view.Write(path, text)
-	}
-	originals := map[string][]string{}
-	for line := range strings.Lines(old) {
-		if shown := strings.TrimSpace(a.redact(line)); strings.Contains(shown, secret.Redacted) {
-			originals[shown] = append(originals[shown], strings.TrimSpace(line))
-		}
-	}
-	var restored strings.Builder
-	for line := range strings.Lines(text) {
-		if shown := strings.TrimSpace(line); strings.Contains(shown, secret.Redacted) {
-			if len(originals[shown]) == 0 {
-				return workspace.Effect{}, errors.New(say("redacted", path))
-			}
-			line, originals[shown] = strings.Replace(line, shown, originals[shown][0], 1), originals[shown][1:]
-		}
-		restored.WriteString(line)
-	}
-	return a.view.Write(path, restored.String())
 }

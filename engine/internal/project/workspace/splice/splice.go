@@ -39,6 +39,14 @@ func Replace(text, old, replacement string) (string, error) {
 	return "", ambiguous(plain, matches)
 }
 
+// Count returns how often old occurs in text exactly, but for line endings.
+func Count(text, old string) int { return strings.Count(toLF(text), toLF(old)) }
+
+// ReplaceAll replaces each of those places, and keeps the text's line endings.
+func ReplaceAll(text, old, replacement string) string {
+	return keepEndings(text, strings.ReplaceAll(toLF(text), toLF(old), toLF(replacement)), text)
+}
+
 // find tries the ways to match old, from the strictest on.
 func find(text, old, replacement string) ([]match, error) {
 	for _, way := range []func(text, old, replacement string) ([]match, error){exactMatches, looseMatches} {

@@ -34,7 +34,7 @@ var spellings = map[string]names{
 	"edit": {[]string{"editfile", "strreplace", "searchreplace", "replaceinfile", "replacestringinfile"}, map[string][]string{
 		"path": pathNames, "old": oldNames, "new": newNames, "all": {"replaceall"}}},
 	"replace": {[]string{"replaceall", "findandreplace"}, map[string][]string{
-		"path": pathNames, "old": oldNames, "new": newNames, "glob": {"include", "filepattern", "files"}}},
+		"path": append([]string{"dir", "directory"}, pathNames...), "old": oldNames, "new": newNames, "glob": {"include", "filepattern", "files"}}},
 	"write": {[]string{"writefile", "writetofile", "create", "createfile", "savefile"}, map[string][]string{
 		"path": pathNames, "content": {"contents", "filetext", "filecontent", "text", "code"}, "append": nil}},
 	"delete": {[]string{"deletefile", "remove", "removefile", "rm"}, map[string][]string{"path": pathNames}},
@@ -50,6 +50,8 @@ var (
 	editors = []string{"strreplaceeditor", "strreplacebasededittool", "texteditor"}
 	// envelopes are the keys under which a call's arguments travel.
 	envelopes = []string{"arguments", "parameters", "args", "input"}
+	// numbers are the optional arguments for which an empty string is of the wrong type.
+	numbers = []string{"offset", "limit"}
 
 	separators = strings.NewReplacer("_", "", "-", "", " ", "")
 )
@@ -79,6 +81,11 @@ func Mend(call adapters.ToolCall) adapters.ToolCall {
 	}
 	for own, others := range spellings[tool].arguments {
 		adopt(given, own, others)
+	}
+	for _, key := range numbers {
+		if string(given[key]) == `""` {
+			delete(given, key)
+		}
 	}
 	mended, _ := json.Marshal(given) // it was JSON a moment ago
 	call.Arguments = string(mended)

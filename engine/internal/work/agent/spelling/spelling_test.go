@@ -33,6 +33,7 @@ func TestMend(t *testing.T) {
 		{"write", "{\"path\":\"a\",\"text\":\"x\n\ty \\\" \\\\\"}", `write {"content":"x\n\ty \" \\","path":"a"}`},
 		{"read", `{"path":"a","file":"b"}`, `read {"file":"b","path":"a"}`},
 		{"read", `{"path":null,"file":"b"}`, `read {"path":"b"}`},
+		{"read", `{"path":"a","offset":""}`, `read {"path":"a"}`},
 		{"rename", `{"source":"a","destination":"b"}`, `move {"path":"a","to":"b"}`},
 		{"report", `"{\"status\":\"done\"}"`, `report {"status":"done"}`},
 		{"report", `{"status":"done","status":"blocked"}`, `report {"status":"done","status":"blocked"}`},

@@ -1,0 +1,51 @@
+// Package damage recognises text that a model did not mean to end up in a file as it stands: a remark
+// in place of what it did not copy, the line numbers that read shows, and line breaks spelt out.
+// Each rule looks at the old file too, so that a file which really holds such text can be written.
+package damage
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// dataEndings are those of files in which numbered lines and backslashes are ordinary.
+var dataEndings = []string{"", ".txt", ".tsv", ".tab", ".csv", ".dat", ".log", ".in", ".out", ".golden", ".snap", ".expected", ".tex", ".sed"}
+
+func isData(name string) bool { return slices.Contains(dataEndings, strings.ToLower(path.Ext(name))) }
+
+// Written returns the text to write over old, mended where the meaning is plain. Its error is advice
+// for the model. old is empty for a new file.
+func Written(name, old, text string) (string, error) {
+	text, err := withoutNumbers(name, old, text)
+	if err != nil {
+		return "", err
+	}
+	return text, Changed(name, old, text, text)
+}
+
+// Changed looks at a file before and after the model's passage was put into it.
+func Changed(name, before, after, passage string) error {
+	if err := speltBreaks(name, before, after, passage); err != nil {
+		return err
+	}
+	return elided(name, before, after)
+}
+
+// lineCounts counts each line that is not blank, without its outer space.
+func lineCounts(text string) map[string]int {
+	counts := map[string]int{}
+	for line := range strings.Lines(text) {
+		counts[strings.TrimSpace(line)]++
+	}
+	delete(counts, "")
+	return counts
+}
+
+// surplus is how many of the lines in a have no partner in b.
+func surplus(a, b map[string]int) (lines int) {
+	for line, count := range a {
+		lines += max(0, count-b[line])
+	}
+	return lines
+}

@@ -1,0 +1,78 @@
+package damage_test
+
+import (
+	"strings"
+	"testing"
+
+	"triad/engine/internal/work/agent/damage"
+)
+
+const (
+	add  = "def add(a, b):\n    return a + b\n"
+	rest = "\ndef sub(a, b):\n    return a - b\n\ndef mul(a, b):\n    return a * b\n"
+	calc = "def add(a, b):\n    return a - b\n" + rest
+	mark = "# ... rest of the file remains unchanged ...\n"
+)
+
+func TestDamagingTextIsRefused(t *testing.T) {
+	for _, test := range [][4]string{
+		{"calc.py", calc, add + mark, "stands in"},
+		{"calc.py", calc, add + "# ...\n", "stands in"},
+		{"calc.py", calc, add + "...\n", "stands in"},
+		{"calc.py", calc, add + "# 其余代码保持不变\n", "stands in"},
+		{"calc.py", calc, add + strings.Repeat("x = 1\n", 20) + mark, "stands in"},
+		{"calc.py", calc, "1\tdef add(a, b):\n2\t    return a + b\n", "numbers"},
+		{"calc.py", add, "7\tdef add(a, b):\n8\t    return a + b\n", "numbers"},
+		{"calc.py", add, "1\tdef add(a, b):\n    c = a\n2\t    return c + b\n", "numbers"},
+		{"Makefile", "all:\n\tcc a.c\n", "1\tall:\n2\t\tcc b.c\n", "numbers"},
+		{"calc.py", calc, `def add(a, b):\n    return a + b`, "line breaks"},
+		{"new.py", "", `# it's new\nimport os\nprint(\"it's\")`, "line breaks"},
+		{"new.go", "", `package a\n\nfunc A() {\n\tprintln("a\n")\n}\n`, "line breaks"},
+		{"new.py", "", `x = 1\n`, "line breaks"},
+		{"notes.txt", "a\nb\n", `a\nb\nc`, "line breaks"},
+	} {
+		if _, err := damage.Written(test[0], test[1], test[2]); err == nil || !strings.Contains(err.Error(), test[3]) {
+			t.Errorf("%q gave %v, want %q", test[2], err, test[3])
+		}
+	}
+}
+
+func TestAFileMayReallyHoldSuchTextOrShrink(t *testing.T) {
+	for _, test := range [][3]string{
+		{"calc.py", calc, add},
+		{"calc.py", calc, ""},
+		{"calc.py", calc + mark, add + mark},
+		{"calc.py", calc, add + rest + mark},
+		{"calc.py", calc, "def add(a, b):\n    ...\n"},
+		{"guide.md", "", "Never write:\n" + mark},
+		{"ids.tsv", "", "1\tAda\n2\tBo\n"},
+		{"ids.tsv", "1\tAda\n", "1\tAda\n2\tBo\n"},
+		{"ids.custom", "1\tAda\n", "1\tAda\n2\tBo\n"},
+		{"list.json", "", "1\n2\n3\n"},
+		{"calc.py", calc, `print("a\nb\n  c", f'{x}\n\n', 'd\n\n')` + "\n"},
+		{"data.json", "{\n}\n", `{"text": "a\n  \"b\"\n  c\n"}`},
+		{"split.js", "", `export default (s) => s.split(/\r?\n/).join("\n").replace(/[^\n]\n+/g, "")`},
+		{"guide.md", "", `A line ends in \n, or in \n and more.`},
+		{"escapes.txt", "", `a\nb\nc\n`},
+	} {
+		if got, err := damage.Written(test[0], test[1], test[2]); got != test[2] || err != nil {
+			t.Errorf("%q gave %q, %v", test[2], got, err)
+		}
+	}
+}
+
+func TestLineNumbersAreStripped(t *testing.T) {
+	if got, err := damage.Written("calc.py", add, "1\tdef add(a, b):\n2\n3\t    return b + a\n"); got != "def add(a, b):\n\n    return b + a\n" {
+		t.Errorf("got %q, %v", got, err)
+	}
+	for _, test := range [][5]string{
+		{add, "2\t    return a + b", "2\t    return 0", "    return a + b", "    return 0"},
+		{add, "return a + b", "2\t    c = a\n3\t    return c", "return a + b", "c = a\n    return c"},
+		{"want = `\n1\ta\n`\n", "1\ta", "1\ta\n2\tb", "1\ta", "1\ta\n2\tb"},
+		{"want = `\nTODO\n`\n", "TODO", "1\ta\n2\tb", "TODO", "1\ta\n2\tb"},
+	} {
+		if old, put := damage.Passages(test[0], test[1], test[2]); old != test[3] || put != test[4] {
+			t.Errorf("%q and %q became %q and %q", test[1], test[2], old, put)
+		}
+	}
+}

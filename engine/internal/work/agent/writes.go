@@ -1,0 +1,90 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"triad/engine/internal/project/workspace"
+	"triad/engine/internal/settings/secret"
+	"triad/engine/internal/work/agent/damage"
+)
+
+// write gives a file a whole new text, unless that would damage it.
+func (a *agent) write(path, text string) (workspace.Effect, error) {
+	old, _ := a.view.Text(path) // Write reports whatever is wrong with the file
+	if !a.scope.Legacy() {
+		mended, err := damage.Written(path, a.redact(old), text)
+		if err != nil {
+			return workspace.Effect{}, fmt.Errorf("%s was not written: %w", path, err)
+		}
+		text = mended
+	}
+	text, restored := a.withKeys(old, text)
+	if !restored {
+		return workspace.Effect{}, errors.New(say("redacted", path))
+	}
+	return a.view.Write(path, text)
+}
+
+// withKeys puts back the keys that were redacted from the model's sight of a file, if it left their lines alone.
+func (a *agent) withKeys(old, text string) (string, bool) {
+	if !strings.Contains(text, secret.Redacted) || a.redact(old) == old {
+		return text, true
+	}
+	originals := map[string][]string{}
+	for line := range strings.Lines(old) {
+		if shown := strings.TrimSpace(a.redact(line)); strings.Contains(shown, secret.Redacted) {
+			originals[shown] = append(originals[shown], strings.TrimSpace(line))
+		}
+	}
+	var restored strings.Builder
+	for line := range strings.Lines(text) {
+		if shown := strings.TrimSpace(line); strings.Contains(shown, secret.Redacted) {
+			if len(originals[shown]) == 0 {
+				return "", false
+			}
+			line, originals[shown] = strings.Replace(line, shown, originals[shown][0], 1), originals[shown][1:]
+		}
+		restored.WriteString(line)
+	}
+	return restored.String(), true
+}
+
+// edit replaces one passage or, as other agents' edit tools can, every such passage of the file.
+func (a *agent) edit(ctx context.Context, args arguments) (workspace.Effect, error) {
+	if a.scope.Legacy() {
+		return a.view.Edit(args.Path, args.Old, args.New)
+	}
+	text, err := a.view.Text(args.Path)
+	if args.All.isTrue() && err == nil {
+		return a.replace(ctx, args)
+	}
+	old, replacement := damage.Passages(text, args.Old, args.New)
+	effect, err := a.view.Edit(args.Path, old, replacement)
+	if err != nil {
+		return effect, err
+	}
+	return a.undamaged(effect, replacement)
+}
+
+// replace keeps to a path if it is given one, since another agent's tool of this name changes one file.
+func (a *agent) replace(ctx context.Context, args arguments) (workspace.Effect, error) {
+	effect, err := a.view.Replace(ctx, args.Old, args.New, args.Path, args.Glob)
+	if err != nil {
+		return effect, err
+	}
+	return a.undamaged(effect, args.New)
+}
+
+// undamaged returns the effect of putting a passage into files, unless it damages one of them.
+func (a *agent) undamaged(effect workspace.Effect, passage string) (workspace.Effect, error) {
+	for _, entry := range effect.Changes() {
+		before, _ := a.view.Bytes(entry.Path, workspace.MaxFileBytes) // it was read a moment ago
+		if err := damage.Changed(entry.Path, string(before), string(entry.New), passage); err != nil {
+			return workspace.Effect{}, fmt.Errorf("%s was not edited: %w", entry.Path, err)
+		}
+	}
+	return effect, nil
+}
