@@ -23,7 +23,7 @@ var rules = sync.OnceValue(func() *validator.Validate {
 	v.RegisterTagNameFunc(yamldoc.KeyOf)
 	v.RegisterAlias("protocol", "oneof=openai openai-responses anthropic gemini")
 	v.RegisterAlias("tokens", "min=0,max=100000000")
-	v.RegisterAlias("tool", "oneof=read glob grep edit write delete fetch report")
+	v.RegisterAlias("tool", "oneof=read glob grep edit write delete move replace check fetch report")
 	v.RegisterAlias("amount", "min=0,max=1000000000")
 	for tag, valid := range map[string]validator.Func{
 		"id":         textRule(isPrintable),

@@ -20,7 +20,7 @@ const builtIn = new Map([
   ['scribe', 'Brings documents up to date.'],
 ]);
 
-const tools = ['read', 'glob', 'grep', 'edit', 'write', 'delete', 'fetch', 'report'];
+const tools = ['read', 'glob', 'grep', 'edit', 'write', 'delete', 'move', 'replace', 'check', 'fetch', 'report'];
 
 export const roles = settingsScreen(
   { name: 'roles', title: 'Roles', lead: 'Which model plays each agent, who takes over when it fails, and who checks its work.' },
