@@ -116,16 +116,6 @@ func (a account) totalsIn(shown denomination) Totals {
 	return t
 }
 
-func loadAccount(q *statements, name string) (account, error) {
-	var a account
-	_, err := q.row(`SELECT record FROM accounts WHERE name = ?`, name).into(record{&a})
-	return a, err
-}
-
-func saveAccount(tx *statements, name string, a account) error {
-	return tx.exec(`INSERT INTO accounts VALUES (?, ?) ON CONFLICT DO UPDATE SET record = excluded.record`, name, record{a})
-}
-
 // post adds change to each of the named accounts.
 func post(tx *statements, change account, names ...string) error {
 	for _, name := range names {

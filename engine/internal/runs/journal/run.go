@@ -60,6 +60,9 @@ func queryRuns(q *statements, condition string, args ...any) ([]Run, error) {
 		if !retryAt.IsZero() {
 			r.RetryAt = &retryAt
 		}
+		if newer, ok := q.accounts.get(runAccounts + r.ID); ok {
+			spend = newer
+		}
 		r.Totals = spend.totals()
 		runs = append(runs, r)
 		return err

@@ -12,6 +12,8 @@ type statements struct {
 	prepare  func(context.Context, string) (*sql.Stmt, error)
 	mu       sync.Mutex
 	prepared map[string]*sql.Stmt
+	// accounts is nil for the readers.
+	accounts *accountCache
 }
 
 func newStatements(prepare func(context.Context, string) (*sql.Stmt, error)) *statements {

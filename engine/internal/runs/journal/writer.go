@@ -24,6 +24,8 @@ type writer struct {
 	conn    *sql.Conn
 	tx      *statements
 	version int
+	// othersWrites is SQLite's data_version, which moves when another connection has committed.
+	othersWrites int64
 
 	mu     sync.Mutex
 	queue  []job
@@ -41,9 +43,10 @@ func startWriter(db *sql.DB, version int) (*writer, error) {
 		return nil, err
 	}
 	w := &writer{
-		db: db, conn: conn, tx: newStatements(conn.PrepareContext), version: version,
+		db: db, conn: conn, tx: newStatements(conn.PrepareContext), version: version, othersWrites: -1,
 		timer: time.NewTimer(lazyDelay), wake: make(chan struct{}, 1), stopped: make(chan struct{}),
 	}
+	w.tx.accounts = newAccountCache()
 	w.timer.Stop()
 	go w.serve()
 	return w, nil
@@ -126,6 +129,7 @@ func (w *writer) commit(batch []job) {
 	if err == nil {
 		if err = w.apply(batch); err != nil {
 			_ = w.tx.exec(`ROLLBACK`) // after some errors SQLite has rolled back already
+			w.tx.accounts = newAccountCache()
 			if half := len(batch) / 2; half > 0 {
 				w.commit(batch[:half])
 				w.commit(batch[half:])
@@ -139,7 +143,27 @@ func (w *writer) commit(batch []job) {
 }
 
 func (w *writer) apply(batch []job) error {
-	// A newer triad may have migrated the database under this process.
+	if err := w.catchUp(); err != nil {
+		return err
+	}
+	for _, job := range batch {
+		if err := job.change(w.tx); err != nil {
+			return err
+		}
+	}
+	if err := w.tx.accounts.flush(w.tx); err != nil {
+		return err
+	}
+	return w.tx.exec(`COMMIT`)
+}
+
+// catchUp takes note of what other processes have written since this one last did. A newer triad may
+// even have migrated the database.
+func (w *writer) catchUp() error {
+	var othersWrites int64
+	if _, err := w.tx.row(`PRAGMA data_version`).into(&othersWrites); err != nil || othersWrites == w.othersWrites {
+		return err
+	}
 	var version int
 	if _, err := w.tx.row(`PRAGMA user_version`).into(&version); err != nil {
 		return err
@@ -147,12 +171,8 @@ func (w *writer) apply(batch []job) error {
 	if version > w.version {
 		return newerError(version, w.version)
 	}
-	for _, job := range batch {
-		if err := job.change(w.tx); err != nil {
-			return err
-		}
-	}
-	return w.tx.exec(`COMMIT`)
+	w.othersWrites, w.tx.accounts = othersWrites, newAccountCache()
+	return nil
 }
 
 func (w *writer) close() error {
