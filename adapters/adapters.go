@@ -28,7 +28,8 @@ type Endpoint struct {
 	Vendor  string
 	Key     string
 	Headers map[string]string
-	// Silence is the longest wait for the next byte of a reply; zero waits for ever.
+	// Silence is the longest wait for the next byte of a reply; zero waits for ever. A reply that sends
+	// bytes but no content is given up after ten times as long.
 	Silence time.Duration
 }
 

@@ -12,6 +12,7 @@ type ErrorKind string
 const (
 	Auth          ErrorKind = "auth"
 	OutOfMoney    ErrorKind = "out_of_money"
+	NoAccess      ErrorKind = "no_access" // the account's quota for this model is zero, so waiting mends nothing
 	RateLimit     ErrorKind = "rate_limit"
 	Unavailable   ErrorKind = "unavailable" // no connection, overload, a server fault, a stream that ended early
 	Timeout       ErrorKind = "timeout"
@@ -34,7 +35,7 @@ const (
 	ParamMissingReasoning = "missing reasoning"
 	ParamSignature        = "reasoning signature"
 	ParamItemID           = "item id"
-	// ParamRoom is an output cap that does not fit in the context beside this prompt.
+	// ParamRoom is an output cap that does not fit beside this prompt: in the context, the rate limit or the credit.
 	ParamRoom = "room for output"
 )
 
@@ -49,7 +50,9 @@ type Error struct {
 	Parameter string
 	Limit     int
 	Retryable bool
-	// RetryAfter is the vendor's own delay, or zero.
+	// Overloaded says that the vendor turned the request away for want of capacity.
+	Overloaded bool
+	// RetryAfter is the vendor's own delay, or zero. For OutOfMoney it is the time until a usage limit lifts.
 	RetryAfter time.Duration
 	// Unbilled is true only when the request certainly cost nothing.
 	Unbilled bool

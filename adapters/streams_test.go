@@ -100,7 +100,7 @@ func TestErrorsInsideA200AreClassified(t *testing.T) {
 		{events(broke + `,"choices":[{"finish_reason":"stop"}],"usage":{"prompt_tokens":3,"completion_tokens":1}}`), adapters.OutOfMoney, false},
 		{`{"choices":null,"base_resp":{"status_code":1008,"status_msg":"no"}}`, adapters.OutOfMoney, true},
 		{`{"code":401,"msg":"who are you"}`, adapters.Auth, true},
-		{`{"error":{"code":429,"message":"slow down"}}`, adapters.RateLimit, false},
+		{`{"error":{"code":429,"message":"slow down"}}`, adapters.RateLimit, true},
 		{"event: error\n" + events(`{"error":{"code":"tool_use_failed","failed_generation":"<f>"}}`), adapters.BadToolCall, false},
 		{"event: error\n" + events("upstream died"), adapters.Unavailable, false},
 		{`{"choices":null}`, adapters.Unavailable, false},

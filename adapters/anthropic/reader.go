@@ -59,6 +59,8 @@ type reader struct {
 	usage   usage
 	ending  ending
 	stopped bool
+	// streamed counts the bytes of the deltas.
+	streamed int
 }
 
 func (r *reader) Read(frame []byte) (bool, error) {
@@ -83,7 +85,8 @@ func (r *reader) Read(frame []byte) (bool, error) {
 		if b == nil {
 			return false, errors.New("a delta came for a block that never started")
 		}
-		b.body.WriteString(e.Delta.Text + e.Delta.Thinking + e.Delta.PartialJSON)
+		n, _ := b.body.WriteString(e.Delta.Text + e.Delta.Thinking + e.Delta.PartialJSON)
+		r.streamed += n
 		b.signature.WriteString(e.Delta.Signature)
 	case "message_delta":
 		r.ending = cmp.Or(e.Delta.ending, r.ending)
@@ -103,6 +106,8 @@ func (r *reader) open(index int, b *block) {
 		r.blocks, r.byIndex[index] = append(r.blocks, b), b
 	}
 }
+
+func (r *reader) Content() int { return r.streamed + len(r.byIndex) }
 
 func (r *reader) Turn() wire.Turn {
 	u := r.usage

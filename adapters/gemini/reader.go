@@ -80,6 +80,8 @@ func (r *reader) add(raw json.RawMessage) error {
 	return nil
 }
 
+func (r *reader) Content() int { return len(r.parts) }
+
 func (r *reader) Turn() wire.Turn {
 	u := r.usage
 	prompt, output := u.PromptTokenCount.Plus(u.ToolUsePromptTokenCount), u.CandidatesTokenCount.Plus(u.ThoughtsTokenCount)

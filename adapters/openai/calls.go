@@ -15,6 +15,8 @@ type calls struct {
 	list    []*call
 	byID    map[string]*call
 	byIndex map[int]*call
+	// size counts the bytes of the names and arguments so far.
+	size int
 }
 
 type call struct {
@@ -45,6 +47,9 @@ func (c *calls) add(fields map[string]json.RawMessage) error {
 		current = &call{index: p.index, extra: wire.Object{}}
 		c.list = append(c.list, current)
 	}
+	if current.name == "" {
+		c.size += len(p.function.Name)
+	}
 	current.id, current.name = cmp.Or(current.id, p.id), cmp.Or(current.name, p.function.Name)
 	if p.id != "" {
 		c.byID[p.id] = current
@@ -58,6 +63,7 @@ func (c *calls) add(fields map[string]json.RawMessage) error {
 		arguments = string(p.function.Arguments)
 	}
 	current.arguments.WriteString(arguments)
+	c.size += len(arguments)
 	for name, value := range fields {
 		if name != "id" && name != "index" && name != "type" && name != "function" && string(value) != "null" {
 			current.extra[name] = value

@@ -86,6 +86,10 @@ func (r *reader) add(d *delta) error {
 	return nil
 }
 
+func (r *reader) Content() int {
+	return r.text.Len() + r.refusal.Len() + r.reasoning.size() + r.calls.size
+}
+
 func (r *reader) wrote() bool {
 	return r.text.Len() > 0 || len(r.calls.list) > 0 || r.reasoning.present()
 }

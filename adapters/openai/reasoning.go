@@ -10,6 +10,8 @@ import (
 type reasoning struct {
 	content, plain, parts strings.Builder
 	details               []*detail
+	// detailBytes counts the text of the details.
+	detailBytes int
 }
 
 // detail is one of OpenRouter's reasoning_details, whose text arrives in pieces.
@@ -31,6 +33,7 @@ func (r *reasoning) add(d *delta) {
 		for name, value := range piece {
 			if text, ok := value.(string); ok && name == field {
 				last.text.WriteString(text)
+				r.detailBytes += len(text)
 			} else if value != nil && value != "" {
 				last.fields[name] = value
 			}
@@ -52,6 +55,10 @@ func textField(piece wire.Object) string {
 		return "summary"
 	}
 	return ""
+}
+
+func (r *reasoning) size() int {
+	return r.content.Len() + r.plain.Len() + r.parts.Len() + r.detailBytes
 }
 
 func (r *reasoning) present() bool {

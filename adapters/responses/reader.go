@@ -46,6 +46,8 @@ type reader struct {
 	items  []item
 	final  *response
 	wrote  bool
+	// streamed counts the bytes of the deltas of every kind.
+	streamed int
 }
 
 func (r *reader) Read(frame []byte) (bool, error) {
@@ -60,9 +62,10 @@ func (r *reader) Read(frame []byte) (bool, error) {
 		return false, err
 	}
 	r.wrote = r.wrote || event.Delta != nil || event.Item.fields != nil
+	text, _ := event.Delta.(string)
+	r.streamed += len(text)
 	switch event.Type {
 	case "response.output_text.delta":
-		text, _ := event.Delta.(string)
 		r.deltas.WriteString(text)
 	case "response.output_item.done":
 		r.items = append(r.items, event.Item)
@@ -88,6 +91,8 @@ func (r *reader) end(data []byte, status string) error {
 	}
 	return nil
 }
+
+func (r *reader) Content() int { return r.streamed + len(r.items) }
 
 func (r *reader) Turn() wire.Turn {
 	// Ollama and llama.cpp call a reply "completed" that stopped at the cap.

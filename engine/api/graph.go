@@ -58,12 +58,16 @@ type Request struct {
 	Cost       *json.Number    `json:"cost"`
 	Currency   string          `json:"currency"`
 	CostSource string          `json:"costSource,omitempty"`
+	PriceDate  string          `json:"priceDate,omitempty"`
 	Estimated  bool            `json:"estimated,omitempty"`
 	Failure    string          `json:"failure,omitempty"`
 }
 
 // Stats is the spend of the last days, against the caps. A cap of zero is off.
 type Stats struct {
+	// Day is today's date in TimeZone, the zone in which the home's days end.
+	Day         string       `json:"day"`
+	TimeZone    string       `json:"timeZone"`
 	Total       Spend        `json:"total"`
 	Today       Spend        `json:"today"`
 	DailyBudget float64      `json:"dailyBudget"`
@@ -76,7 +80,7 @@ type Stats struct {
 	CostPerPass *json.Number `json:"costPerPass"`
 }
 
-// NamedSpend is the spend of one local day or one model.
+// NamedSpend is the spend of one day or one model.
 type NamedSpend struct {
 	Name  string `json:"name"`
 	Calls int    `json:"calls"`

@@ -44,13 +44,16 @@ func Failure(a Answer) *adapters.Error {
 			e.Kind = adapters.Parameter
 		}
 	}
+	if room := allowance(text, a.Sent); room > 0 {
+		e.Kind, e.Parameter, e.Limit = adapters.Parameter, adapters.ParamRoom, room
+	}
 	e.Kind = cmp.Or(e.Kind, kindByStatus(status))
-	e.RetryAfter = delay(a.Header, body, text, e.Kind)
+	e.Overloaded = e.Kind == adapters.Unavailable && (overloaded(status) || body.hasCode(overloadCodes...))
 	// OpenRouter answers so while other requests hold the credit.
 	if status == http.StatusPaymentRequired && a.Header.Get("Retry-After") != "" {
 		e.Kind = adapters.RateLimit
 	}
-	e.Retryable = passes(e.Kind)
+	e.RetryAfter, e.Retryable = delay(a.Header, body, text, e.Kind), passes(e.Kind)
 	return e
 }
 
@@ -78,6 +81,8 @@ func plain(message string) string {
 func passes(kind adapters.ErrorKind) bool {
 	return kind == adapters.RateLimit || kind == adapters.Unavailable || kind == adapters.Timeout
 }
+
+func overloaded(status int) bool { return status == http.StatusServiceUnavailable || status == 529 }
 
 // gatewayGaveUp says that something in between stopped waiting, so the model may have run and billed.
 func gatewayGaveUp(status int) bool {
@@ -117,7 +122,7 @@ func page(e *adapters.Error, a Answer) *adapters.Error {
 	if a.Status >= 300 {
 		e.Kind = kindByStatus(a.Status)
 	}
-	e.Retryable = passes(e.Kind)
+	e.Retryable, e.Overloaded = passes(e.Kind), overloaded(a.Status)
 	e.RetryAfter = delay(a.Header, envelope{}, "", e.Kind)
 	e.Unbilled = !gatewayGaveUp(a.Status)
 	e.Message = "the reply is an HTML page"

@@ -20,6 +20,9 @@ const (
 
 // delay is how long the vendor asked us to wait, or zero.
 func delay(header http.Header, body envelope, text string, kind adapters.ErrorKind) time.Duration {
+	if kind == adapters.OutOfMoney {
+		return untilLifted(text)
+	}
 	if slices.ContainsFunc(body.quotaIDs, func(id string) bool { return strings.Contains(id, "PerDay") }) {
 		return time.Until(time.Now().Add(-quotaReset).Truncate(day).Add(day + quotaReset))
 	}
@@ -30,6 +33,30 @@ func delay(header http.Header, body envelope, text string, kind adapters.ErrorKi
 		wait = cmp.Or(duration(strings.TrimRight(word, ".,")), reset(header))
 	}
 	return min(max(wait, 0), longestDelay)
+}
+
+// liftings are the ways in which vendors say when a usage limit ends. Z.ai and Zhipu give Beijing time without saying so.
+var liftings = []struct {
+	after, layout string
+	zone          *time.Location
+}{
+	{"regain access on ", "2006-01-02 at 15:04", time.UTC},
+	{"regain access on ", time.DateOnly, time.UTC},
+	{"will reset at ", time.DateTime, beijing},
+	{"将在 ", time.DateTime, beijing},
+}
+
+var beijing = time.FixedZone("CST", 8*60*60)
+
+// untilLifted is the time until the moment that a refusal names, or zero if it names none.
+func untilLifted(text string) time.Duration {
+	for _, l := range liftings {
+		_, rest, _ := strings.Cut(text, l.after)
+		if at, err := time.ParseInLocation(l.layout, rest[:min(len(rest), len(l.layout))], l.zone); err == nil {
+			return min(max(time.Until(at), time.Minute), longestDelay)
+		}
+	}
+	return 0
 }
 
 func retryAfter(header http.Header) time.Duration {

@@ -18,13 +18,15 @@ type sign struct {
 var signs = []sign{
 	{adapters.OutOfMoney,
 		[]string{"insufficient_quota", "insufficient_user_quota", "exceeded_current_quota_error", "billing_error",
-			"billing_hard_limit_reached", "arrearage", "accountoverdueerror", "account_overdue", "1113", "1008"},
+			"billing_hard_limit_reached", "arrearage", "accountoverdueerror", "account_overdue", "1113", "1008", "1308", "1310"},
 		[]string{"insufficient balance", "insufficient account balance", "insufficient credits", "insufficient funds",
-			"balance is too low", "balance is insufficient", "billing cycle", "used all available credits", "余额不足", "欠费"}},
+			"balance is too low", "balance is insufficient", "billing cycle", "used all available credits",
+			"api usage limits", "limit will reset at", "余额不足", "欠费"}},
 	{adapters.Blocked,
 		[]string{"content_filter", "content_policy_violation", "data_inspection_failed", "datainspectionfailed",
 			"internalerror.algo.datainspectionfailed", "sensitivecontentdetected", "inputtextsensitivecontentdetected",
-			"outputtextsensitivecontentdetected", "1301"},
+			"outputtextsensitivecontentdetected", "1301", "cyber_policy", "bio_policy", "misalignment_policy_violation",
+			"image_content_policy_violation"},
 		[]string{"content exists risk", "datainspectionfailed", "inappropriate content", "content management policy",
 			"considered high risk", "input was flagged"}},
 	{adapters.BadToolCall, []string{"tool_use_failed"}, []string{"error parsing tool call"}},
@@ -46,13 +48,19 @@ var signs = []sign{
 	{adapters.Auth,
 		[]string{"authentication_error", "invalid_api_key", "permission_error", "unauthenticated", "permission_denied"},
 		[]string{"api key not valid", "api key expired", "incorrect api key", "invalid api key"}},
-	{adapters.NotFound, []string{"model_not_found", "deploymentnotfound", "1211"}, []string{"model not exist", "model does not exist"}},
-	{adapters.Unavailable, []string{"overloaded_error", "engine_overloaded_error"}, nil},
+	{adapters.NotFound, []string{"model_not_found", "model_decommissioned", "invalid_model", "deploymentnotfound", "1211"},
+		[]string{"model not exist", "model does not exist", "model not found", "not a valid model id", "supported api model names"}},
+	{adapters.Unavailable, overloadCodes, nil},
 }
+
+var overloadCodes = []string{"overloaded_error", "engine_overloaded_error", "server_is_overloaded"}
 
 // kindByBody returns the kind that a body names, or nothing. Status is zero inside a 200.
 func kindByBody(body envelope, text string, status int) adapters.ErrorKind {
-	// Gemini words its rate limits like an empty account.
+	// Gemini words its rate limits like an empty account, and a model that the key may not use like a rate limit.
+	if (len(body.quotaIDs) > 0 || body.hasCode("resource_exhausted")) && containsAny(text+" ", "limit: 0,", "limit: 0 ", "limit: 0\n", "limit: 0. ") {
+		return adapters.NoAccess
+	}
 	if len(body.quotaIDs) > 0 {
 		return adapters.RateLimit
 	}
@@ -92,7 +100,7 @@ func Finish(reason string) (truncated bool, failure *adapters.Error) {
 		return true, nil
 	case "content_filter", "sensitive", "refusal", "safety", "recitation", "blocklist", "prohibited_content", "spii", "image_safety":
 		kind, words = adapters.Blocked, "the provider withheld the reply"
-	case "error", "failed", "network_error", "insufficient_system_resource":
+	case "error", "failed", "network_error", "insufficient_system_resource", "malformed_response":
 		kind, words = adapters.Unavailable, "the provider failed while it wrote the reply"
 	case "model_context_window_exceeded":
 		kind, words = adapters.ContextLength, "the model's context is full"
@@ -107,10 +115,16 @@ func Advice(e *adapters.Error) string {
 	switch {
 	case e.Kind == adapters.OutOfMoney && strings.Contains(e.Message, "1113"):
 		return "Top up the account. A Coding Plan key needs a baseUrl that ends in /api/coding/paas/v4."
+	case e.Kind == adapters.NoAccess:
+		return "This key has no quota for the model: turn on billing, or use another model."
+	case e.Kind == adapters.OutOfMoney && e.RetryAfter > 0:
+		return "Raise the account's limit, or wait until it lifts."
 	case e.Kind == adapters.OutOfMoney:
 		return "Top up the account, or use another endpoint."
 	case e.Kind == adapters.NotFound:
 		return "Check the model's name and the endpoint's baseUrl and protocol."
+	case e.Kind == adapters.ContextLength && strings.Contains(e.Message, "(TPM)"):
+		return "The prompt alone takes the account's tokens for a minute: send less, or raise the account's tier."
 	case e.Kind == adapters.ContextLength:
 		return "Send less, or use a model with a larger context."
 	case e.Kind == adapters.NoVision:

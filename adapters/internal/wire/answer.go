@@ -23,6 +23,8 @@ type answer struct {
 	body     *bufio.Reader
 	sent     []byte
 	broken   func(error) *adapters.Error
+	// progressed is called when content has arrived.
+	progressed func()
 }
 
 func (a answer) failure(body []byte) *adapters.Error {
@@ -128,7 +130,10 @@ func (a answer) feed(reader Reader, event sse.Event) (last bool, failure *adapte
 	frame := bytes.TrimSpace(event.Data)
 	var err error
 	if bytes.HasPrefix(frame, []byte("{")) || string(frame) == Done {
-		last, err = reader.Read(frame)
+		before := reader.Content()
+		if last, err = reader.Read(frame); reader.Content() > before {
+			a.progressed()
+		}
 	}
 	_, cut := errors.AsType[*json.SyntaxError](err)
 	switch {

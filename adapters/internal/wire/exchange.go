@@ -26,9 +26,14 @@ const (
 	maxReply = 64 << 20
 	// lingering is how long the end of a finished reply is awaited, so that its connection can be reused.
 	lingering = 50 * time.Millisecond
+	// patience is how many times the longest silence a reply may go on without content, as a model that thinks unseen does.
+	patience = 10
 )
 
-var errSilence = errors.New("silence")
+var (
+	errSilence   = errors.New("silence")
+	errNoContent = errors.New("no content")
+)
 
 var client = sync.OnceValue(func() *http.Client {
 	return &http.Client{
@@ -58,11 +63,13 @@ func (m *model) exchange(ctx context.Context, method string, target *url.URL, bo
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	silence := m.endpoint.Silence
-	if silence <= 0 {
-		silence = math.MaxInt64
+	if longest := time.Duration(math.MaxInt64 / patience); silence <= 0 || silence > longest {
+		silence = longest
 	}
 	watchdog := time.AfterFunc(silence, func() { cancel(errSilence) })
 	defer watchdog.Stop()
+	idling := time.AfterFunc(patience*silence, func() { cancel(errNoContent) })
+	defer idling.Stop()
 
 	// The transport asks for another connection only when the last one did not deliver the request.
 	var connected atomic.Bool
@@ -83,7 +90,7 @@ func (m *model) exchange(ctx context.Context, method string, target *url.URL, bo
 	defer response.Body.Close()
 
 	source := watched{http.MaxBytesReader(nil, response.Body, maxReply), watchdog, silence}
-	a := answer{response: response, body: bufio.NewReader(source), sent: body, broken: broken}
+	a := answer{response: response, body: bufio.NewReader(source), sent: body, broken: broken, progressed: func() { idling.Reset(patience * silence) }}
 	if response.StatusCode >= http.StatusMultipleChoices {
 		return a.refusal()
 	}
@@ -146,6 +153,9 @@ func brokenBy(ctx context.Context, err error, silence time.Duration) *adapters.E
 	case errors.Is(context.Cause(ctx), errSilence):
 		return &adapters.Error{Kind: adapters.Timeout, Retryable: true,
 			Message: fmt.Sprintf("nothing arrived for %s; raise timeoutMs if the model is only slow", silence)}
+	case errors.Is(context.Cause(ctx), errNoContent):
+		return &adapters.Error{Kind: adapters.Timeout, Retryable: true,
+			Message: fmt.Sprintf("the reply stayed open for %s without content; raise timeoutMs if the model thinks that long", patience*silence)}
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return &adapters.Error{Kind: adapters.Timeout, Message: "time ran out before the reply was complete"}
 	case ctx.Err() != nil:

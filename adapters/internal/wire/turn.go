@@ -48,11 +48,18 @@ func (t Turn) settle(failure *adapters.Error, body adapters.Body, origin string)
 		return reply, nil
 	}
 	failure.Bill = t.Bill
-	turnedAway := []adapters.ErrorKind{adapters.Auth, adapters.OutOfMoney, adapters.Parameter}
-	if failure.Status/100 == 2 && slices.Contains(turnedAway, failure.Kind) && !t.started() {
+	if failure.Status/100 == 2 && turnedAway(failure) && !t.started() {
 		failure.Unbilled = true
 	}
 	return adapters.Reply{}, failure
+}
+
+// turnedAway tells a refusal from a fault, which may have come after reasoning that was billed but never shown.
+func turnedAway(failure *adapters.Error) bool {
+	return failure.Overloaded || slices.Contains([]adapters.ErrorKind{
+		adapters.Auth, adapters.OutOfMoney, adapters.NoAccess, adapters.RateLimit, adapters.Parameter,
+		adapters.NotFound, adapters.ContextLength, adapters.Blocked,
+	}, failure.Kind)
 }
 
 func (t Turn) reply(body adapters.Body, origin string) (adapters.Reply, *adapters.Error) {

@@ -35,6 +35,8 @@ type Spec struct {
 type Reader interface {
 	// Read takes one event, or a whole JSON reply, and says whether it was the last.
 	Read(frame []byte) (last bool, err error)
+	// Content grows whenever the model has produced something, reasoning included, and at no other time.
+	Content() int
 	// Turn returns what has arrived so far.
 	Turn() Turn
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -13,7 +14,8 @@ import (
 	"triad/engine/internal/settings/config"
 )
 
-// reserve holds the most that the body can cost, under the caps that the file has at this moment.
+// reserve holds the most that the body can cost, under the caps that the file has at this moment. It may
+// hold less output than the body asks for, if the request's room allows that.
 func (x *exchange) reserve(ctx context.Context, body adapters.Body) (*journal.Held, error) {
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
@@ -31,20 +33,33 @@ func (x *exchange) reserve(ctx context.Context, body adapters.Body) (*journal.He
 	if settings.Currency != priced.Currency {
 		return nil, &Pause{Cause: fault.New(fault.Budget, "the currency changed to %s during the run; resume it to go on at the new prices", settings.Currency)}
 	}
-	held, err := x.account.Owner.Reserve(ctx, journal.Hold{
+	input, allowance, now := x.inputBound(body), x.reasoningAllowance(), x.now()
+	hold := journal.Hold{
 		Node:         x.account.Box,
 		ModelID:      x.target.ID,
 		Model:        x.target.Name,
 		Endpoint:     x.target.EndpointID,
-		Prices:       journal.Prices(x.target.Prices),
-		InputTokens:  x.inputBound(body),
-		OutputTokens: int64(body.MaxOutput),
+		Prices:       journal.Prices(x.target.Tariff.Hold(now, now.Add(timeLeft(ctx)), input)),
+		InputTokens:  input,
+		OutputTokens: int64(body.MaxOutput) + allowance,
 		Reviewer:     x.call.Reviewer,
-	}, caps)
+	}
+	if least := x.leastOutput(body); least > 0 {
+		hold.LeastOutput = int64(least) + allowance
+	}
+	held, err := x.account.Owner.Reserve(ctx, hold, caps)
 	if capped, ok := errors.AsType[*journal.CapError](err); ok {
 		return nil, &Pause{RetryAt: capped.RetryAt, Cause: fault.New(fault.Budget, "model %q: %w. %s", x.target.ID, capped, x.wayOn(capped, settings))}
 	}
 	return held, err
+}
+
+// timeLeft is the longest that a request can wait and run, and so how far ahead its prices can lie.
+func timeLeft(ctx context.Context) time.Duration {
+	if deadline, limited := ctx.Deadline(); limited {
+		return time.Until(deadline)
+	}
+	return 7 * 24 * time.Hour
 }
 
 // Affordable refuses a model of unknown price under a cap that its user asked for by name: such a
@@ -70,6 +85,7 @@ func capsOf(settings config.Settings, budget *decimal.Decimal) journal.Limits {
 		RunTokens:   settings.RunTokens,
 		DailyTokens: settings.DailyTokens,
 		Currency:    settings.Currency,
+		TimeZone:    settings.TimeZone,
 		USDRate:     decimal.NewFromFloat(settings.USDRate),
 	}
 	if budget != nil && (caps.Run.IsZero() || budget.LessThan(caps.Run)) {

@@ -26,6 +26,25 @@ type Dispatcher struct {
 	Journal *journal.Store
 
 	slots sync.Map // slotKey → slots
+	// clock is nil outside tests.
+	clock interface {
+		Now() time.Time
+		After(time.Duration) <-chan time.Time
+	}
+}
+
+func (d *Dispatcher) now() time.Time {
+	if d.clock == nil {
+		return time.Now()
+	}
+	return d.clock.Now()
+}
+
+func (d *Dispatcher) after(wait time.Duration) <-chan time.Time {
+	if d.clock == nil {
+		return time.After(wait)
+	}
+	return d.clock.After(wait)
 }
 
 // Account says who pays for a call, and where its answer is kept.
@@ -47,6 +66,8 @@ type Call struct {
 	FallbackID string
 	// Request needs no model name. What it leaves at zero comes from the model's config.
 	Request adapters.Request
+	// Room is the MoreRoom of an answer that was cut off, when this call asks again.
+	Room int
 	// Reviewer lets the call spend finalReviewReserve.
 	Reviewer bool
 	// Before is the size of this conversation's last request, which sharpens the estimate of the next.
@@ -67,7 +88,8 @@ type Size struct {
 // Answer is a finished call, as the journal keeps it.
 type Answer struct {
 	Message adapters.Message `json:"message"`
-	// ModelID is the model that answered, and FallbackFrom the one that it stood in for.
+	// ModelID is the model that answered, which may be the successor of a default one. FallbackFrom is
+	// the call's own model, if its fallback answered.
 	ModelID      string `json:"modelId"`
 	FallbackFrom string `json:"fallbackFrom,omitempty"`
 	Truncated    bool   `json:"truncated,omitempty"`
@@ -106,7 +128,7 @@ func (d *Dispatcher) withFallback(ctx context.Context, account Account, call Cal
 	started := time.Now()
 	first := exchange{Dispatcher: d, account: account, call: call, started: started}
 	stored, err := first.run(ctx, call.ModelID)
-	if !IsOutage(err) || call.FallbackID == "" || call.FallbackID == call.ModelID {
+	if !IsOutage(err) || !first.hasFallback() {
 		return stored, err
 	}
 	account.Progress(fmt.Sprintf("%s is unavailable; asking %s", call.ModelID, call.FallbackID))

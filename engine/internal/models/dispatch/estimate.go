@@ -41,9 +41,10 @@ func (x *exchange) inputBound(body adapters.Body) int64 {
 
 // partlySeen notices a server that cut the prompt down to its context and still answered 200.
 func partlySeen(request adapters.Request, reported int64) bool {
-	if reported < smallestCutPrompt {
-		return false
-	}
+	return reported >= smallestCutPrompt && reported < fewestInPrompt(request)*3/4
+}
+
+func fewestInPrompt(request adapters.Request) int64 {
 	fewest := fewestTokens(request.System)
 	for _, message := range request.Messages {
 		fewest += fewestTokens(message.Text)
@@ -51,7 +52,7 @@ func partlySeen(request adapters.Request, reported int64) bool {
 			fewest += fewestTokens(result.Text)
 		}
 	}
-	return reported < fewest*3/4
+	return fewest
 }
 
 // fewestTokens is a low estimate: a token for each word, or for each twelve letters of a long one,

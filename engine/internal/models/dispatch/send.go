@@ -5,12 +5,22 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"triad/adapters"
 	"triad/engine/internal/models/dispatch/degrade"
 	"triad/engine/internal/runs/journal"
 )
+
+// attempt is one HTTP request, with its hold.
+type attempt struct {
+	body adapters.Body
+	held *journal.Held
+	at   time.Time
+	// lowered says that the body's output cap was cut down to fit the budget.
+	lowered bool
+}
 
 // send makes one HTTP request under a slot and a hold. An answer is stored in the same commit that
 // settles its cost, so no crash can leave a call paid for and lost.
@@ -20,38 +30,53 @@ func (x *exchange) send(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	defer release()
-	body, err := x.wire.Encode(x.request)
+	sent, err := x.admit(ctx)
 	if err != nil {
 		return nil, err
 	}
-	held, err := x.reserve(ctx, body)
-	if err != nil {
-		return nil, err
-	}
-	reply, err := x.wire.Send(ctx, body)
+	reply, err := x.wire.Send(ctx, sent.body)
 	if err == nil {
-		return x.store(held, x.answer(reply, body), journal.Settlement{Usage: reply.Bill.Usage, CostUSD: reply.Bill.CostUSD})
+		return x.store(sent, reply, nil)
 	}
 	failure, ok := errors.AsType[*adapters.Error](err)
 	if !ok {
 		failure = &adapters.Error{Kind: adapters.BadReply, Message: err.Error()}
 	}
-	return x.settleFailure(held, body, failure)
+	return x.settleFailure(sent, failure)
 }
 
-func (x *exchange) settleFailure(held *journal.Held, body adapters.Body, failure *adapters.Error) (_ []byte, err error) {
+// admit encodes the request and takes its hold. If less output was held than asked for, it encodes the request again with that.
+func (x *exchange) admit(ctx context.Context) (attempt, error) {
+	body, err := x.wire.Encode(x.request)
+	if err != nil {
+		return attempt{}, err
+	}
+	held, err := x.reserve(ctx, body)
+	if err != nil {
+		return attempt{}, err
+	}
+	fits := int(held.Output() - x.reasoningAllowance())
+	lowered := fits < body.MaxOutput
+	if lowered {
+		if body, err = x.wire.Encode(x.withCap(fits)); err != nil {
+			return attempt{}, errors.Join(err, held.Release(string(adapters.BadRequest)))
+		}
+	}
+	return attempt{body, held, x.now(), lowered}, nil
+}
+
+func (x *exchange) settleFailure(sent attempt, failure *adapters.Error) (_ []byte, err error) {
 	failure.Message = x.Keys.Redact(failure.Message)
-	settlement := journal.Settlement{Usage: failure.Bill.Usage, CostUSD: failure.Bill.CostUSD, Partial: true, Failure: string(failure.Kind)}
 	switch {
 	case failure.Kind == adapters.BadToolCall && len(x.request.Tools) > 0:
 		// The model wrote something, and must be told what was wrong with it: that is a finished turn.
-		answer := x.answer(adapters.Reply{Bill: failure.Bill}, body)
-		answer.Rejected = failure.Message
-		return x.store(held, answer, settlement)
+		return x.store(sent, adapters.Reply{Bill: failure.Bill}, failure)
 	case failure.Unbilled:
-		err = held.Release(string(failure.Kind))
+		err = sent.held.Release(string(failure.Kind))
 	default:
-		_, err = held.Settle(settlement)
+		settlement, _ := x.bill(sent, adapters.Reply{Bill: failure.Bill}, true)
+		settlement.Failure = string(failure.Kind)
+		_, err = sent.held.Settle(settlement)
 	}
 	if err != nil {
 		return nil, err
@@ -59,20 +84,25 @@ func (x *exchange) settleFailure(held *journal.Held, body adapters.Body, failure
 	return nil, failure
 }
 
-func (x *exchange) store(held *journal.Held, answer Answer, settlement journal.Settlement) ([]byte, error) {
-	if !x.call.Verbatim {
-		answer.Message = adapters.Message{Role: adapters.Assistant, Text: x.Keys.Redact(answer.Message.Text)}
+// store settles a finished turn: a reply, or a tool call that the provider rejected.
+func (x *exchange) store(sent attempt, reply adapters.Reply, rejected *adapters.Error) ([]byte, error) {
+	settlement, doubts := x.bill(sent, reply, rejected != nil)
+	answer := x.answer(sent, reply, settlement.Usage)
+	answer.Warnings = slices.Concat(x.warnings(sent, answer), doubts)
+	if rejected != nil {
+		answer.Rejected, settlement.Failure = rejected.Message, string(rejected.Kind)
 	}
+	x.needed = x.neededRoom(sent, reply, answer.MoreRoom)
 	stored, err := json.Marshal(answer)
 	if err != nil {
 		return nil, err
 	}
 	settlement.StepKey, settlement.StepValue = x.account.Step, stored
-	_, err = held.Settle(settlement)
+	_, err = sent.held.Settle(settlement)
 	return stored, err
 }
 
-func (x *exchange) answer(reply adapters.Reply, body adapters.Body) Answer {
+func (x *exchange) answer(sent attempt, reply adapters.Reply, usage *adapters.Usage) Answer {
 	answer := Answer{
 		Message:   reply.Message,
 		ModelID:   x.target.ID,
@@ -80,34 +110,38 @@ func (x *exchange) answer(reply adapters.Reply, body adapters.Body) Answer {
 		Degraded:  degrade.Notes(x.request, x.known),
 		Ms:        time.Since(x.started).Milliseconds(),
 	}
-	if reply.Truncated {
-		answer.MoreRoom = x.moreRoom(body)
+	if !x.call.Verbatim {
+		answer.Message = adapters.Message{Role: adapters.Assistant, Text: x.Keys.Redact(reply.Message.Text)}
 	}
-	for _, note := range answer.Degraded {
-		answer.Warnings = append(answer.Warnings, fmt.Sprintf("model %q: %s", x.target.ID, note))
+	if reply.Truncated {
+		answer.MoreRoom = x.moreRoom(sent, reply)
 	}
 	if x.outage != nil {
 		answer.FallbackFrom = x.call.ModelID
-		answer.Warnings = append(answer.Warnings, fmt.Sprintf("the fallback %q answered in place of %s", x.target.ID, x.outage))
 	}
-	if usage := reply.Bill.Usage; usage != nil {
-		answer.Size = Size{x.target.ID, weigh(x.request, body), usage.Prompt()}
+	if usage != nil {
+		answer.Size = Size{x.target.ID, weigh(x.request, sent.body), usage.Prompt()}
 		answer.PartlySeen = partlySeen(x.request, usage.Prompt())
-	}
-	if answer.PartlySeen {
-		answer.Warnings = append(answer.Warnings, fmt.Sprintf("model %q saw only a part of its prompt (%d tokens): raise the server's "+
-			"context length (OLLAMA_CONTEXT_LENGTH for Ollama), or lower the model's caps.chunkChars", x.target.ID, answer.Size.Tokens))
 	}
 	return answer
 }
 
-// moreRoom doubles the output cap, unless a limit or extraBody would keep the body's cap where it is.
-func (x *exchange) moreRoom(sent adapters.Body) int {
-	roomier := x.request
-	roomier.MaxTokens *= 2
-	body, err := x.wire.Encode(shape(roomier, x.target, 0))
-	if err != nil || body.MaxOutput <= sent.MaxOutput {
-		return 0
+// warnings tells the user of everything that did not go as the config says.
+func (x *exchange) warnings(sent attempt, answer Answer) (warnings []string) {
+	warn := func(applies bool, format string, args ...any) {
+		if applies {
+			warnings = append(warnings, fmt.Sprintf(format, args...))
+		}
 	}
-	return roomier.MaxTokens
+	for _, note := range answer.Degraded {
+		warn(true, "model %q: %s", x.target.ID, note)
+	}
+	warn(x.outage != nil, "the fallback %q answered in place of %s", x.target.ID, x.outage)
+	warn(sent.lowered, "model %q was given less room for output, so that its requests fit under the caps", x.target.ID)
+	warn(answer.PartlySeen, "model %q saw only a part of its prompt (%d tokens): raise the server's "+
+		"context length (OLLAMA_CONTEXT_LENGTH for Ollama), or lower the model's caps.chunkChars", x.target.ID, answer.Size.Tokens)
+	for _, warning := range append(x.account.Config.PriceWarnings(x.target, x.now()), x.target.RelayWarning(), x.successionWarning()) {
+		warn(warning != "", "%s", warning)
+	}
+	return warnings
 }

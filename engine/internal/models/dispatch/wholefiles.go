@@ -7,11 +7,11 @@ import (
 
 // NeedsWholeFiles reports whether a model has shown that it accepts tools but changes no file with them.
 func (d *Dispatcher) NeedsWholeFiles(target config.Target) (bool, error) {
-	quirks, err := d.quirks(target)
+	quirks, err := recall[adapters.Quirks](d, aboutQuirks, target)
 	return quirks.IgnoresTools, err
 }
 
 // LearnWholeFiles remembers that among the model's quirks, until a probe forgets them.
 func (d *Dispatcher) LearnWholeFiles(target config.Target) error {
-	return (&exchange{Dispatcher: d, target: target}).remember(adapters.Quirks{IgnoresTools: true})
+	return d.addQuirks(target, adapters.Quirks{IgnoresTools: true})
 }

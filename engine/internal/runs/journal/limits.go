@@ -18,6 +18,8 @@ type Limits struct {
 	// Currency is USD when empty. USDRate is its units to a dollar.
 	Currency string
 	USDRate  decimal.Decimal
+	// TimeZone names the zone in which a day ends. When empty, it is the one that the home first saw.
+	TimeZone string
 }
 
 // CapError says that a request does not fit under a cap, even with no other in flight. Its kind is fault.Budget.
@@ -27,7 +29,7 @@ type CapError struct {
 	Limit, Spent, Needed decimal.Decimal
 	// Unit is the currency, or "tokens".
 	Unit string
-	// RetryAt is the next local midnight, if the request will fit then.
+	// RetryAt is the home's next midnight, if the request will fit then.
 	RetryAt *time.Time
 	// Reserve is finalReviewReserve if the request would fit but for that, else zero.
 	Reserve decimal.Decimal
@@ -137,14 +139,4 @@ func (g gauge) refusal(now time.Time) *CapError {
 		e.RetryAt = new(midnight(now, 1))
 	}
 	return e
-}
-
-// midnight is the start of the local day that lies days after t's.
-func midnight(t time.Time, days int) time.Time {
-	year, month, day := t.Date()
-	start := time.Date(year, month, day+days, 0, 0, 0, 0, t.Location())
-	if start.Hour() == 23 { // clocks that go forward at midnight skip it
-		return start.Add(time.Hour)
-	}
-	return start
 }

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/shopspring/decimal"
@@ -63,12 +64,15 @@ func (e entry) settled(s Settlement) entry {
 	e.State, e.Failure, e.Estimated = Settled, s.Failure, s.Usage == nil || s.Partial
 	var input, output int64
 	if e.Estimated && usage.Prompt() == 0 {
-		input = e.HeldInput
+		input = cmp.Or(plausible(s.EstimatedInput), e.HeldInput)
 	}
 	if e.Estimated && usage.Output == 0 {
-		output = e.HeldOutput
+		output = cmp.Or(plausible(s.EstimatedOutput), e.HeldOutput)
 	}
 	e.EstimatedTokens = input + output
+	if s.Prices != nil {
+		e.heldAt, e.Prices = new(e.Prices), *s.Prices
+	}
 	if cost, ok := reportedCost(s.CostUSD, e.denomination()); ok {
 		e.Cost, e.CostSource = &cost, "provider"
 	} else if e.Prices.Known {
@@ -88,7 +92,7 @@ func (e entry) hold(sign int64) account {
 	a := account{
 		Holds:  int(sign),
 		Tokens: tokens{Held: input + output},
-		Purses: []purse{{denomination: e.denomination(), Held: e.Prices.atMost(input, output)}},
+		Purses: []purse{{denomination: e.denomination(), Held: cmp.Or(e.heldAt, &e.Prices).atMost(input, output)}},
 	}
 	if !e.Prices.Known {
 		a.Unpriced = a.Tokens

@@ -63,6 +63,9 @@ type entry struct {
 	HeldInput  int64           `json:"heldInput"`
 	HeldOutput int64           `json:"heldOutput"`
 
+	// heldAt keeps the prices of the hold, once Prices are those of the charge.
+	heldAt *Prices
+
 	id    int64
 	runID string
 }

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"context"
+	"sort"
 	"sync"
 	"time"
 )
@@ -14,7 +15,9 @@ type Hold struct {
 	Node, ModelID, Model, Endpoint string
 	Prices                         Prices
 	InputTokens, OutputTokens      int64
-	Reviewer                       bool
+	// LeastOutput, if set, lets the ledger lower OutputTokens as far as this rather than refuse the request.
+	LeastOutput int64
+	Reviewer    bool
 }
 
 // Reserve sets aside the most that a request may cost, on disk. While only other requests' holds are in
@@ -62,7 +65,11 @@ func (o *Owner) tryReserve(hold Hold, caps Limits) (*Held, error) {
 }
 
 func (o *Owner) reserveIn(tx *statements, hold Hold, caps Limits) (_ *Held, _ *CapError, err error) {
-	e := o.newEntry(hold, caps)
+	now, err := o.store.settleHomeTime(tx, caps)
+	if err != nil {
+		return nil, nil, err
+	}
+	e := o.newEntry(hold, caps, now)
 	names := e.cappedAccounts()
 	var accounts [len(names)]account
 	for i, name := range names {
@@ -70,7 +77,19 @@ func (o *Owner) reserveIn(tx *statements, hold Hold, caps Limits) (_ *Held, _ *C
 			return nil, nil, err
 		}
 	}
-	refusal, crowded := admit(caps.gauges(e, hold.Reviewer, accounts[0], accounts[1], accounts[2]), e.Started)
+	admits := func(output int64) (*CapError, bool) {
+		e.HeldOutput = output
+		return admit(caps.gauges(e, hold.Reviewer, accounts[0], accounts[1], accounts[2]), now)
+	}
+	refusal, crowded := admits(e.HeldOutput)
+	if least := hold.LeastOutput; refusal != nil && least > 0 && least < e.HeldOutput {
+		// This finds the most output that is not refused, or else the least, whose refusal then stands.
+		spare := sort.Search(int(e.HeldOutput-least), func(i int) bool {
+			refused, _ := admits(least + int64(i) + 1)
+			return refused != nil
+		})
+		refusal, crowded = admits(least + int64(spare))
+	}
 	if refusal != nil || crowded {
 		return nil, refusal, nil
 	}
@@ -88,8 +107,8 @@ func (o *Owner) reserveIn(tx *statements, hold Hold, caps Limits) (_ *Held, _ *C
 	return &Held{owner: o, entry: e}, nil, err
 }
 
-func (o *Owner) newEntry(hold Hold, caps Limits) entry {
-	now, in := o.store.now(), caps.denomination()
+func (o *Owner) newEntry(hold Hold, caps Limits, now time.Time) entry {
+	in := caps.denomination()
 	return entry{
 		Request: Request{
 			Node: hold.Node, ModelID: hold.ModelID, Model: hold.Model, Endpoint: hold.Endpoint,

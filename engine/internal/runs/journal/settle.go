@@ -14,6 +14,9 @@ type Held struct {
 	ended atomic.Bool
 }
 
+// Output is the number of output tokens that are held, which is below Hold.OutputTokens if only that many fitted.
+func (h *Held) Output() int64 { return h.entry.HeldOutput }
+
 // Settlement is what became of a request that may have been billed.
 type Settlement struct {
 	// Usage is nil when the provider reported none. The whole hold is then charged, as an estimate.
@@ -22,6 +25,10 @@ type Settlement struct {
 	// Partial says that Usage may be behind. It is charged as an estimate, with the hold standing in
 	// for the input or output that it does not show.
 	Partial bool
+	// EstimatedInput and EstimatedOutput, where set, stand in instead of the hold.
+	EstimatedInput, EstimatedOutput int64
+	// Prices are those that applied, which may be below the hold's. Nil keeps the hold's.
+	Prices  *Prices
 	Failure string
 	// StepKey, if set, stores StepValue in the same commit, so that what was paid for is never lost.
 	StepKey   string

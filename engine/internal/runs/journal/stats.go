@@ -9,8 +9,10 @@ import (
 	"github.com/shopspring/decimal"
 )
 
-// Stats is the spend of some local days.
+// Stats is the spend of some of the home's days.
 type Stats struct {
+	// Now is in the home's time zone.
+	Now          time.Time
 	Total, Today Totals
 	// Days holds those with requests, newest first.
 	Days []DayStats
@@ -25,7 +27,7 @@ type Stats struct {
 	shown denomination
 }
 
-// DayStats is the spend of one local day, given as 2006-01-02.
+// DayStats is the spend of one day, given as 2006-01-02.
 type DayStats struct {
 	Day    string
 	Totals Totals
@@ -45,11 +47,15 @@ func modelAccount(e entry) string { return modelAccounts + e.Day + "\n" + e.Endp
 func (s *Store) Stats(days int, caps Limits) (Stats, error) {
 	// As in current, a full disk must not hide the history.
 	_ = s.sweep()
-	since := time.UnixMilli(0)
-	if days > 0 && days < int(s.now().Unix()/(24*60*60)) {
-		since = midnight(s.now(), 1-days)
+	now, _, err := s.homeTime(s.read, caps)
+	if err != nil {
+		return Stats{}, s.explain(err)
 	}
-	stats := Stats{shown: caps.denomination()}
+	since := time.UnixMilli(0)
+	if days > 0 && days < int(now.Unix()/(24*60*60)) {
+		since = midnight(now, 1-days)
+	}
+	stats := Stats{Now: now, shown: caps.denomination()}
 	for _, fill := range []func(*Stats, time.Time) error{s.fillDays, s.fillModels, s.fillRuns} {
 		if err := fill(&stats, since); err != nil {
 			return Stats{}, s.explain(err)
@@ -74,7 +80,7 @@ func (s *Store) fillDays(stats *Stats, since time.Time) error {
 	var total account
 	for _, a := range accounts {
 		day := DayStats{strings.TrimPrefix(a.name, dayAccounts), a.totalsIn(stats.shown)}
-		if day.Day == s.now().Format(time.DateOnly) {
+		if day.Day == stats.Now.Format(time.DateOnly) {
 			stats.Today = day.Totals
 		}
 		stats.Days = append(stats.Days, day)

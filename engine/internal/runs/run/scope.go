@@ -65,7 +65,7 @@ func (s Scope) Ask(ctx context.Context, call dispatch.Call) (dispatch.Answer, er
 	return answer, err
 }
 
-// AskWhole is Ask, with one more try at twice the output cap when the answer is cut off. The answer
+// AskWhole is Ask, with one more try at a larger output cap when the answer is cut off. The answer
 // may still be Truncated; when the second try fails, the first is returned beside the error.
 func (s Scope) AskWhole(ctx context.Context, call dispatch.Call) (dispatch.Answer, error) {
 	first, err := s.Ask(ctx, call)
@@ -73,7 +73,7 @@ func (s Scope) AskWhole(ctx context.Context, call dispatch.Call) (dispatch.Answe
 		return first, err
 	}
 	s.Progress(first.ModelID + " was cut off; asking again with more room")
-	call.Request.MaxTokens = first.MoreRoom
+	call.Room = first.MoreRoom
 	second, err := s.At("room").Ask(ctx, call)
 	if err != nil {
 		return first, err

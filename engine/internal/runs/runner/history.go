@@ -136,7 +136,7 @@ func (r *Runner) Box(id, key string) (detail api.BoxDetail, err error) {
 	for _, q := range requests {
 		detail.Requests = append(detail.Requests, api.Request{
 			ModelID: q.ModelID, Model: q.Model, Endpoint: q.Endpoint, State: string(q.State), Started: q.Started, Ms: q.Ms,
-			Usage: q.Usage, Cost: number(q.Cost), Currency: q.Currency, CostSource: q.CostSource, Estimated: q.Estimated, Failure: q.Failure,
+			Usage: q.Usage, Cost: number(q.Cost), Currency: q.Currency, CostSource: q.CostSource, PriceDate: q.Prices.Date, Estimated: q.Estimated, Failure: q.Failure,
 		})
 	}
 	return detail, err
@@ -149,8 +149,9 @@ func (r *Runner) Stats(days int) (api.Stats, error) {
 		return api.Stats{}, err
 	}
 	settings := r.Settings()
-	sums, err := store.Stats(days, journal.Limits{Currency: settings.Currency, USDRate: decimal.NewFromFloat(settings.USDRate)})
+	sums, err := store.Stats(days, journal.Limits{Currency: settings.Currency, USDRate: decimal.NewFromFloat(settings.USDRate), TimeZone: settings.TimeZone})
 	stats := api.Stats{
+		Day: sums.Now.Format(time.DateOnly), TimeZone: sums.Now.Location().String(),
 		Total: r.Spend(sums.Total), Today: r.Spend(sums.Today), DailyBudget: settings.DailyBudget, RunBudget: settings.RunBudget,
 		Days: []api.NamedSpend{}, Models: []api.NamedSpend{},
 		Runs: sums.Runs, Passed: r.summaries(sums.Passed...), CostPerPass: number(sums.CostPerPass),

@@ -17,9 +17,6 @@ import (
 	"triad/engine/internal/settings/config"
 )
 
-// listWithin keeps a silent endpoint from holding the others' lists past a host's time-out.
-const listWithin = 15 * time.Second
-
 // Listings is the result of list-models.
 type Listings struct {
 	Endpoints []Listing `json:"endpoints"`
@@ -72,7 +69,7 @@ func listing(ctx context.Context, configs *config.Store, cfg *config.Config, id 
 		known = catalog.Models(preset.ID)
 	}
 	result := Listing{ID: id, Source: "endpoint", Models: []ListedModel{}}
-	listed, err := list(ctx, configs, target)
+	listed, err := dispatch.List(ctx, configs, target)
 	if err != nil {
 		result.Source, result.Error = "catalogue", err.Error()
 		for _, model := range known {
@@ -91,12 +88,6 @@ func listing(ctx context.Context, configs *config.Store, cfg *config.Config, id 
 		return result, nil
 	}
 	return result, err
-}
-
-func list(ctx context.Context, configs *config.Store, target config.Target) ([]adapters.Listed, error) {
-	ctx, cancel := context.WithTimeout(ctx, listWithin)
-	defer cancel()
-	return dispatch.List(ctx, configs, target)
 }
 
 func (l Listings) String() string {

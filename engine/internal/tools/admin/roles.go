@@ -3,10 +3,10 @@ package admin
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"triad/adapters"
 	"triad/engine/api"
+	"triad/engine/internal/models/dispatch"
 	"triad/engine/internal/models/team"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/settings/config"
@@ -34,7 +34,7 @@ func RoleModels(ctx context.Context, configs *config.Store, cfg *config.Config) 
 			endpoints = append(endpoints, target)
 		}
 	}
-	lists, errs := run.Each(len(endpoints), func(i int) ([]adapters.Listed, error) { return list(ctx, configs, endpoints[i]) })
+	lists, errs := run.Each(len(endpoints), func(i int) ([]adapters.Listed, error) { return dispatch.List(ctx, configs, endpoints[i]) })
 	for i, endpoint := range endpoints {
 		if errs[i] != nil {
 			result.Catalogue.Errors = append(result.Catalogue.Errors, errs[i].Error())
@@ -54,8 +54,7 @@ func availability(name string, listed []adapters.Listed, err error) string {
 	switch {
 	case err != nil:
 		return "unknown"
-	// Ollama lists a model that is called without a tag as name:latest.
-	case slices.ContainsFunc(listed, func(m adapters.Listed) bool { return m.ID == name || strings.TrimSuffix(m.ID, ":latest") == name }):
+	case dispatch.IsListed(listed, name):
 		return "available"
 	default:
 		return "missing"

@@ -133,7 +133,7 @@ func repairOf(call dispatch.Call, unusable dispatch.Answer, reason string) dispa
 		messages = append(messages, adapters.Message{Role: adapters.Assistant, Text: clip.Middle(said, repairQuoteBytes)})
 	}
 	call.Request.Messages = withUserText(messages, wording.Text("repair", reason))
-	call.Request.MaxTokens = max(call.Request.MaxTokens, unusable.MoreRoom)
+	call.Room = unusable.MoreRoom
 	return call
 }
 
