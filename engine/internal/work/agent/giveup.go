@@ -21,6 +21,11 @@ func (j Job) statuses() []string {
 	return j.Statuses
 }
 
+// gaveUp reports whether the job has ended with a report of any status but the good one.
+func (a *agent) gaveUp() bool {
+	return a.outcome.Report != nil && a.outcome.Report.Status != a.job.statuses()[0]
+}
+
 // givesUpIn recognises a model that gives up in text, for want of the report tool or of the skill to call it.
 func (j Job) givesUpIn(text string) (handoff.Report, bool) {
 	if !j.MayGiveUp {

@@ -60,9 +60,8 @@ func isMessage(block string) bool {
 
 // failedAtTools reports whether a conversation that has stopped left the files alone for want of skill.
 func (c *conversation) failedAtTools() bool {
-	gaveUp := c.outcome.Report != nil && c.outcome.Report.Status != c.job.statuses()[0]
 	switch {
-	case !c.FitsWhole || gaveUp || len(c.ownChanges()) > 0 || c.outcome.Turns >= c.MaxSteps || c.outcome.StopReason == ContextFull:
+	case !c.FitsWhole || c.gaveUp() || len(c.ownChanges()) > 0 || c.outcome.Turns >= c.MaxSteps || c.outcome.StopReason == ContextFull:
 		return false
 	case holdsCode(c.skill.lastText):
 		return !c.skill.called || c.expectsChange()
@@ -82,7 +81,7 @@ func (c *conversation) tryWholeFiles(ctx context.Context) error {
 		return err
 	}
 	changed := len(c.ownChanges()) > 0
-	if !changed && c.outcome.StopReason != Completed && !(wroteCode && c.expectsChange()) {
+	if informative := changed || c.gaveUp() || wroteCode && c.expectsChange(); !informative {
 		earlier.Turns, earlier.Ms = c.outcome.Turns, c.outcome.Ms
 		c.outcome = earlier
 	}
