@@ -121,6 +121,8 @@ type agent struct {
 	turn int
 	// checks counts the calls of Job.Check.
 	checks int
+	// unread are the files that someone else has changed since the conversation showed them.
+	unread []string
 }
 
 // Run does a job at a place inside an open box. An error is an outage, a cap, a cancellation or a

@@ -66,6 +66,7 @@ func (c *conversation) runCalls(ctx context.Context, calls []adapters.ToolCall) 
 		}
 		for i, call := range batch {
 			c.record(done[i])
+			c.noteRead(call)
 			results = append(results, adapters.ToolResult{CallID: call.ID, Name: call.Name, Text: done[i].Text, IsError: done[i].Failed})
 		}
 	}

@@ -79,7 +79,7 @@ func numbered(items []string) []string {
 func (c *conversation) begin(digest string) {
 	brief := prompt.Paragraphs(say("guide", c.opening), c.job.Brief, digest)
 	c.request.Messages = []adapters.Message{{Role: adapters.User, Text: brief, Images: c.job.Images}}
-	c.size, c.sent, c.repeats, c.untried = dispatch.Size{}, 0, repeats{}, false
+	c.size, c.sent, c.repeats, c.untried, c.unread = dispatch.Size{}, 0, repeats{}, false, nil
 }
 
 func (c *conversation) step(ctx context.Context) error {

@@ -24,6 +24,7 @@ const shortGuideBytes = 2000
 // rewriteFiles is whole-file mode: one question that shows the files, and one answer that holds them
 // anew. A bad answer gets no repair request, as a weak model does better from a fresh start.
 func (a *agent) rewriteFiles(ctx context.Context) error {
+	a.unread = nil
 	files, err := a.showFiles()
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"triad/engine/internal/project/workspace"
@@ -13,6 +14,9 @@ import (
 
 // write gives a file a whole new text, unless that would damage it.
 func (a *agent) write(path, text string) (workspace.Effect, error) {
+	if len(a.unread) > 0 && slices.Contains(a.unread, a.canonical(path)) {
+		return workspace.Effect{}, errors.New(say("outdated", path)) // written from memory, it would undo that change
+	}
 	old, _ := a.view.Text(path) // Write reports whatever is wrong with the file
 	if !a.scope.Legacy() {
 		mended, err := damage.Written(path, a.redact(old), text)

@@ -74,6 +74,22 @@ func (c *conversation) takeUp() bool {
 	notes := say("going_on", map[string]any{"Outdated": c.Outdated, "Tools": len(c.tools) > 0, "MaxSteps": c.MaxSteps})
 	c.request.Messages = append(messages, adapters.Message{Role: adapters.User, Text: prompt.Paragraphs(c.job.FollowUp, notes)})
 	c.size, c.sent, c.untried = earlier.Size, earlier.Sent, true
+	c.unread = slices.DeleteFunc(slices.Clone(c.Outdated), func(path string) bool { return slices.Contains(c.job.Base.Paths(), path) })
 	// A third of the context must be left for the work.
 	return c.ContextTokens == 0 || c.tokens() <= c.ContextTokens*2/3
+}
+
+// noteRead lets a file be written again once the model has asked to see it as it is.
+func (c *conversation) noteRead(call adapters.ToolCall) {
+	if len(c.unread) == 0 || call.Name != "read" {
+		return
+	}
+	_, args, _ := c.understand(call) // a malformed call names no file
+	c.unread = slices.DeleteFunc(c.unread, func(path string) bool { return path == c.canonical(args.Path) })
+}
+
+// canonical returns a file's own name, or nothing for a name that no tool would take.
+func (a *agent) canonical(name string) string {
+	path, _ := a.scope.Workspace.Clean(name)
+	return path
 }

@@ -84,14 +84,18 @@ func TestAQuestionGoesOnWithoutToolsUntilItIsTooLong(t *testing.T) {
 	}
 }
 
-func TestAFollowUpNamesTheFilesThatChangedMeanwhile(t *testing.T) {
-	w := newWorld(t, inTurn(calls(call("read", "path", "notes.txt"), mendCalc), says("Mended.")))
+func TestAFollowUpCannotWriteOverTheUsersEditFromMemory(t *testing.T) {
+	rewrite := call("write", "path", "notes.txt", "content", "mine\n")
+	readNotes := call("read", "path", "./notes.txt")
+	w := newWorld(t, inTurn(calls(readNotes, mendCalc), says("Mended."), calls(rewrite, readNotes, rewrite), says("Noted.")))
 	w.write("notes.txt", "old\n")
-	job := w.followUp(worker(), w.expect(worker(), agent.Completed, 2), "Again.")
+	job := w.followUp(worker("notes.txt"), w.expect(worker("notes.txt"), agent.Completed, 2), "Again.")
 	w.write("notes.txt", "new\n")
-	w.expect(job, agent.Completed, 3)
-	messages := w.request(2).Messages
-	w.has(messages[len(messages)-1].Text, "rely on them: notes.txt.")
+	w.expect(job, agent.Completed, 4)
+	w.has(w.request(2).Last(), "rely on them: notes.txt.")
+	for i, want := range []string{"Read it first", "new", "Wrote"} {
+		w.has(w.results(3)[i].Text, want)
+	}
 }
 
 func checking(check agent.CheckFunc) agent.Job {
