@@ -26,7 +26,7 @@ type Request struct {
 	Wait *time.Duration
 	// Whole returns the result at its full size.
 	Whole bool
-	// AsUser lifts the guards that bind a model's calls of tri_config.
+	// AsUser lifts the guards that bind a model's calls: those of tri_config, and the one on a review's commands.
 	AsUser bool
 	// Revision, when set, makes an edit of the config a conflict if the file has changed since.
 	Revision string
@@ -87,6 +87,9 @@ func (c *call) answer(ctx context.Context) (reply Reply, err error) {
 
 func (c *call) dispatch(ctx context.Context) (any, error) {
 	if _, ok := c.runner.Tools[c.Tool]; ok {
+		if c.AsUser {
+			ctx = run.AsUser(ctx)
+		}
 		return c.runner.Call(ctx, c.Tool, c.Arguments, c.wait(0))
 	}
 	tools := directTools()

@@ -8,17 +8,19 @@ import (
 	"triad/engine/internal/runs/runner"
 	"triad/engine/internal/settings/config"
 	"triad/engine/internal/tools/admin"
+	"triad/engine/internal/tools/ask"
 	"triad/engine/internal/tools/delegate"
 	"triad/engine/internal/tools/orchestrate"
 	"triad/engine/internal/tools/pipeline"
-	"triad/engine/internal/work/review"
+	"triad/engine/internal/tools/reviewtool"
 )
 
 // runTools are the tools that start a run. The first function of each says whether a call involves files.
 func runTools() map[string]runner.Tool {
 	return map[string]runner.Tool{
 		"tri_run":           runner.Define(func(a *api.PipelineArgs) bool { return len(a.Files) > 0 || a.OutputFile != "" }, pipeline.Prepare, pipeline.Execute),
-		"tri_review":        runner.Define(func(a *api.ReviewArgs) bool { return len(a.Files) > 0 || a.Git != "" }, review.Prepare, review.Execute),
+		"tri_review":        runner.Define(reviewtool.UsesFiles, reviewtool.Prepare, reviewtool.Execute),
+		"tri_ask":           runner.Define(ask.UsesFiles, ask.Prepare, ask.Execute),
 		"tri_doctor":        runner.Define(func(*api.DoctorArgs) bool { return false }, admin.PrepareDoctor, admin.Doctor),
 		"team_delegate":     runner.Define(func(*api.DelegateArgs) bool { return true }, delegate.Prepare, delegate.Execute).AsAgent(),
 		"agent_delegate":    runner.Define(orchestrate.SingleUsesFiles, orchestrate.PrepareSingle, orchestrate.Execute).AsAgent(),

@@ -42,9 +42,14 @@ func statesRejection(text string) bool {
 // A list of issues that breaks off before it says how grave they are counts too.
 func Rejects(reply string) bool {
 	reply = strings.TrimSpace(reply)
-	if statesRejection(reply) || rejectsInWords().MatchString(reply) {
-		return true
+	return statesRejection(reply) || rejectsInWords().MatchString(reply) || leavesIssuesOpen(reply)
+}
+
+// leavesIssuesOpen reports whether a text starts to list issues, and shows neither a pass nor that the first is minor.
+func leavesIssuesOpen(text string) bool {
+	if !beginsIssue().MatchString(text) || statesPass().MatchString(text) {
+		return false
 	}
-	return beginsIssue().MatchString(reply) && !statesPass().MatchString(reply) && !slices.ContainsFunc(
-		statesSeverity().FindAllStringSubmatch(reply, 1), func(match []string) bool { return severityOf(match[1]) == Minor })
+	first := statesSeverity().FindStringSubmatch(text)
+	return first == nil || severityOf(first[1]) != Minor
 }

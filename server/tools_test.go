@@ -55,14 +55,14 @@ func TestEveryToolSuitsEveryHost(t *testing.T) {
 		}
 	}
 	listed, err := json.Marshal(tools())
-	if err != nil || len(listed) > 13_900 || strings.Contains(string(listed), "$ref") || strings.Contains(string(listed), "anyOf") {
-		t.Errorf("tools/list must be plain and, with its envelope, at most 14 KB; it is %d bytes (%v)", len(listed), err)
+	if err != nil || len(listed) > 14_900 || strings.Contains(string(listed), "$ref") || strings.Contains(string(listed), "anyOf") {
+		t.Errorf("tools/list must be plain and, with its envelope, at most 15 KB; it is %d bytes (%v)", len(listed), err)
 	}
 }
 
 func TestSchemasSayWhatTheEngineTakes(t *testing.T) {
 	types := map[string]any{
-		"tri_run": api.PipelineArgs{}, "tri_review": api.ReviewArgs{}, "tri_doctor": api.DoctorArgs{}, "tri_config": api.ConfigArgs{},
+		"tri_run": api.PipelineArgs{}, "tri_review": api.ReviewArgs{}, "tri_ask": api.AskArgs{}, "tri_doctor": api.DoctorArgs{}, "tri_config": api.ConfigArgs{},
 		"tri_job": api.JobArgs{}, "team_roles": struct{}{}, "team_delegate": api.DelegateArgs{}, "agent_role_models": struct{}{},
 		"agent_delegation_route": api.RouteArgs{}, "agent_delegate": api.AgentArgs{}, "agent_orchestrate": api.OrchestrateArgs{},
 	}

@@ -84,7 +84,7 @@ func endpointsAndPresets(ctx context.Context, e *engine.Engine) []string {
 
 func toolNames(context.Context, *engine.Engine) []string {
 	return []string{
-		"tri_run", "tri_review", "tri_doctor", "tri_config", "tri_job", "team_roles", "team_delegate",
+		"tri_run", "tri_review", "tri_ask", "tri_doctor", "tri_config", "tri_job", "team_roles", "team_delegate",
 		"agent_role_models", "agent_delegation_route", "agent_delegate", "agent_orchestrate",
 	}
 }

@@ -19,8 +19,11 @@ func (a *app) reviewCommand() *cobra.Command {
 		Use:   "review [FILE...]",
 		Short: "Have one model, or a panel, review files, a git change or a text",
 		Long: `Review files, a git change or a text. With none of them named, the text is read from stdin.
+A FILE may be a folder or a glob. Beside --git, files narrow the change.
 Exit status: 0 passed; 1 did not pass; 3 inconclusive or unfinished.`,
 		Example: `  triad review --git main
+  triad review --git main --command "go test ./..." src/
+  triad review --prior RUN
   triad review parser.go lexer.go --task "Look for off-by-one errors"
   triad review --reviewers MODEL1,MODEL2 < design.md
   triad review --git origin/main --format sarif > triad.sarif`,
@@ -48,6 +51,9 @@ Exit status: 0 passed; 1 did not pass; 3 inconclusive or unfinished.`,
 	flags.StringVar(&args.Task, "task", "", "`TEXT` that says what the work was meant to do, or what to look for")
 	flags.StringVar(&args.Reviewer, "reviewer", "", "the reviewing model's `ID` (default: the first review layer's)")
 	listFlag(cmd, &args.Reviewers, "reviewers", "the `IDS` of a panel's models, separated by commas")
+	exploreFlag(cmd, &args.Explore, "let reviewers read and search the reviewed files (default: on with --git; --explore=false turns it off)")
+	repeatedFlag(cmd, &args.Commands, "command", "a test `COMMAND`, with which reviewers can reproduce findings; may be repeated")
+	flags.StringVar(&args.Prior, "prior", "", "the `RUN` of an earlier review, to learn which of its findings are mended")
 	flags.StringVar(&format, "format", "text", "the output's `FORMAT`: text, json or sarif")
 	a.runFlags(cmd, &args.RunArgs)
 	_ = cmd.RegisterFlagCompletionFunc("git", oneOf("working", "staged"))
@@ -75,7 +81,7 @@ func (a *app) chooseFormat(format string) (asSARIF bool, err error) {
 
 // chooseSubject falls back on stdin only when nothing is named: an empty --git "$BASE" must not review something else.
 func chooseSubject(cmd *cobra.Command, args *api.ReviewArgs, files []string) (err error) {
-	named := len(files) > 0 || cmd.Flags().Changed("git") || cmd.Flags().Changed("content")
+	named := len(files) > 0 || cmd.Flags().Changed("git") || cmd.Flags().Changed("content") || args.Prior != ""
 	if len(files) == 1 && files[0] == "-" && args.Content == "" || !named && !isTerminal(os.Stdin) {
 		args.Content, files = "-", nil
 	}
@@ -83,7 +89,7 @@ func chooseSubject(cmd *cobra.Command, args *api.ReviewArgs, files []string) (er
 	if args.Content, err = textOrStdin(args.Content, "the text to review", textLimit); err != nil {
 		return err
 	}
-	if len(files) == 0 && strings.TrimSpace(args.Content+args.Git) == "" {
+	if len(files) == 0 && strings.TrimSpace(args.Content+args.Git+args.Prior) == "" {
 		return usagef("there is nothing to review; name files, or give --git working, --content TEXT or text on stdin")
 	}
 	return nil

@@ -27,10 +27,7 @@ Ctrl-C cancels the run and prints what it had; "triad runs resume" carries it on
 		},
 	}
 	listFlag(cmd, &args.Layers, "layers", "the `IDS` of the layers to run, in order, separated by commas")
-	cmd.Flags().Func("file", "a `PATH` to give as context; may be repeated", func(path string) error {
-		args.Files = append(args.Files, path)
-		return nil
-	})
+	repeatedFlag(cmd, &args.Files, "file", "a file, folder or glob to give as context, by its `PATH`; may be repeated")
 	listFlag(cmd, &args.Files, "files", "several such `PATHS`, separated by commas")
 	cmd.Flags().StringVar(&args.OutputFile, "output-file", "", "write the product to a new file at this `PATH`")
 	_ = cmd.RegisterFlagCompletionFunc("layers", a.complete(layerIDs))

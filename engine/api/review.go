@@ -10,6 +10,10 @@ type ReviewArgs struct {
 	Task      string `json:"task,omitempty" validate:"text"`
 	Reviewer  string `json:"reviewer,omitempty"`
 	Reviewers List   `json:"reviewers,omitempty" validate:"max=8,dive,notblank"`
+	// Explore is by default true with Git.
+	Explore  *bool  `json:"explore,omitempty"`
+	Commands List   `json:"commands,omitempty" validate:"max=32,dive,notblank"`
+	Prior    string `json:"prior,omitempty"`
 	RunArgs
 }
 

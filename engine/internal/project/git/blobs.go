@@ -11,14 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-
-	"triad/engine/internal/project/workspace"
 )
-
-// skip is the reason why a file is not shown.
-type skip string
-
-func (s skip) Error() string { return string(s) }
 
 // store reads versions of files: objects through one `git cat-file`, the rest from the work tree.
 type store struct {
@@ -55,7 +48,7 @@ func (s *store) read(path string, v version) (string, error) {
 	case v.mode == "":
 		return "", nil
 	case v.id != "":
-		return s.object(v.id)
+		return s.object(path, v.id)
 	case v.mode == modeLink:
 		target, _ := s.files.Readlink(path) // a link that cannot be read counts as changed
 		return target, nil
@@ -69,8 +62,9 @@ func (s *store) read(path string, v version) (string, error) {
 	if err != nil {
 		return "", skipUnreadable
 	}
-	if info.Size() > workspace.MaxFileBytes {
-		return "", skipTooLarge
+	if info.Size() > sizeLimit(path) {
+		start, _ := readText(f, sniffBytes) // a file that shrank meanwhile is judged by less
+		return "", skipOfLarge(path, start)
 	}
 	text, err := readText(f, info.Size())
 	if err != nil {
@@ -79,7 +73,7 @@ func (s *store) read(path string, v version) (string, error) {
 	return text, nil
 }
 
-func (s *store) object(id string) (string, error) {
+func (s *store) object(path, id string) (string, error) {
 	if _, err := fmt.Fprintln(s.requests, id); err != nil {
 		return "", err
 	}
@@ -91,11 +85,12 @@ func (s *store) object(id string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("git answered %q", header)
 	}
-	if size > workspace.MaxFileBytes {
-		if _, err := io.CopyN(io.Discard, s.replies, size+1); err != nil {
+	if size > sizeLimit(path) {
+		start, _ := readText(s.replies, sniffBytes) // a failure shows in the next read too
+		if _, err := io.CopyN(io.Discard, s.replies, size+1-sniffBytes); err != nil {
 			return "", err
 		}
-		return "", skipTooLarge
+		return "", skipOfLarge(path, start)
 	}
 	text, err := readText(s.replies, size+1)
 	return strings.TrimSuffix(text, "\n"), err

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
 	"triad/engine/internal/fault"
 	"triad/engine/internal/project/workspace/linediff"
+	"triad/engine/internal/text/notebook"
 )
 
 const (
@@ -38,8 +40,16 @@ func differing(before, after listing) []string {
 }
 
 // load reads both sides of each path, and drops those that prove to be the same.
-func (r repo) load(ctx context.Context, paths []string, before, after listing) ([]*change, error) {
-	attributes, err := r.attributes(ctx, paths, attrGenerated, "text", "eol")
+func (r repo) load(ctx context.Context, paths []string, between sides) ([]*change, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	names := []string{"text", "eol"}
+	// A change that touches the attributes could otherwise call its own source generated, and go unread.
+	if !slices.ContainsFunc(paths, func(file string) bool { return path.Base(file) == ".gitattributes" }) {
+		names = append(names, attrGenerated)
+	}
+	attributes, err := r.attributes(ctx, paths, names...)
 	if err != nil {
 		return nil, err
 	}
@@ -52,13 +62,13 @@ func (r repo) load(ctx context.Context, paths []string, before, after listing) (
 	var changes []*change
 	room := maxTotalBytes
 	for _, path := range paths {
-		c := &change{path: path, before: before[path], after: after[path]}
+		c := &change{path: path, before: between.before[path], after: between.after[path]}
 		err := c.read(s, convertsEndings(attributes[path], autoCRLF))
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		if err != nil && !errors.As(err, &c.skip) {
-			return nil, fault.New(fault.Argument, "git: cannot read %s from the repository (%w); triad never fetches, so in a partial clone run `git diff` on this change once first", path, err)
+			return nil, unreadableObject(path, err)
 		}
 		if err == nil && c.before.mode == c.after.mode && c.oldText == c.newText {
 			continue
@@ -67,6 +77,10 @@ func (r repo) load(ctx context.Context, paths []string, before, after listing) (
 		changes = append(changes, c)
 	}
 	return changes, nil
+}
+
+func unreadableObject(path string, cause error) error {
+	return fault.New(fault.Argument, "git: cannot read %s from the repository (%w); triad never fetches, so in a partial clone run `git diff` on this change once first", path, cause)
 }
 
 // convertsEndings reports whether git would store a work tree file's CRLF as LF.
@@ -99,6 +113,9 @@ func (c *change) classify(attributes map[string]string, room int) int {
 	} else if c.skip == "" {
 		c.skip = c.skipByContent()
 	}
+	if c.skip == skipTooLarge && c.after.mode == "" {
+		c.skip = skipLargeGone
+	}
 	size := len(c.oldText) + len(c.newText)
 	if c.skip == "" && size > room {
 		c.skip = skipPastTotal
@@ -115,7 +132,7 @@ func (c *change) describe() (File, skip) {
 	if c.skip != "" {
 		return File{}, c.skip
 	}
-	f := File{Path: c.path, OldPath: c.oldPath, Status: "modified", Hunks: Hunks(c.oldText, c.newText)}
+	f := File{Path: c.path, OldPath: c.oldPath, Status: "modified", Hunks: Hunks(c.path, c.oldText, c.newText)}
 	switch {
 	case c.oldPath != "":
 		f.Status = "renamed"
@@ -126,15 +143,18 @@ func (c *change) describe() (File, skip) {
 	case len(f.Hunks) > 0:
 	case c.oldText == c.newText:
 		return File{}, skipMode + skip(": "+c.before.mode+" to "+c.after.mode)
+	case notebook.Is(c.path):
+		return File{}, skipOutputs
 	default:
 		return File{}, skipEndings
 	}
 	return f, ""
 }
 
-// Hunks compares two texts as a reviewer is shown them, without their line endings.
-func Hunks(oldText, newText string) []Hunk {
-	return linediff.Hunks(bareLines(oldText), bareLines(newText), contextLines)
+// Hunks compares two versions of a file as a reviewer is shown them: without their line endings and,
+// for a notebook, without its outputs.
+func Hunks(file, oldText, newText string) []Hunk {
+	return linediff.Hunks(bareLines(notebook.Source(file, oldText)), bareLines(notebook.Source(file, newText)), contextLines)
 }
 
 func bareLines(text string) []string {

@@ -3,12 +3,11 @@
 package git
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"triad/engine/internal/fault"
@@ -20,12 +19,32 @@ const (
 	maxSpecBytes = 1000
 )
 
+// Options narrow a change.
+type Options struct {
+	// Private is a folder, such as triad's home, that is no part of any change.
+	Private string
+	// Wanted, if set, picks the files to review.
+	Wanted func(path string) bool
+}
+
+func (o Options) wants(path string) bool { return o.Wanted == nil || path != "" && o.Wanted(path) }
+
 // Review is a change, sorted by path. Paths are relative to the folder that was asked about.
 type Review struct {
 	Files   []File
 	Skipped []Skipped
+	// Unwanted are the changed files that Options.Wanted left out.
+	Unwanted []string
+	// Messages are those of a range's commits, the newest first.
+	Messages []string
+	// Guides are the repository's instructions for agents, as they were before the change.
+	Guides []Guide
+	// Revision is the state of the files after the change.
+	Revision Revision
 	// Uncommitted is set when a range ends at HEAD, and tracked files have edits that it leaves out.
 	Uncommitted bool
+	// Upstream is set when the range starts from it, because the branch that was named lags behind it.
+	Upstream string
 }
 
 // File is one changed file. One that was only renamed, or is empty, has no hunks.
@@ -42,15 +61,9 @@ type Hunk = linediff.Hunk
 // Line is one line of a hunk, without its ending.
 type Line = linediff.Line
 
-// Skipped is a changed file that is not shown.
-type Skipped struct {
-	Path, Reason string
-}
-
 // Changes returns what changed under root. spec is `working` (against HEAD, with untracked files), `staged`,
 // a branch or commit (from its merge base to HEAD), or a range (from the merge base to its end).
-// Whatever lies in a private folder, such as triad's home, is no part of the change.
-func Changes(ctx context.Context, root, spec string, private ...string) (Review, error) {
+func Changes(ctx context.Context, root, spec string, opts Options) (Review, error) {
 	if spec = strings.TrimSpace(spec); spec == "" || len(spec) > maxSpecBytes || strings.ContainsFunc(spec, unicode.IsControl) {
 		return Review{}, fault.New(fault.Argument, "git: %.100q names no change; give %s", spec, specForms)
 	}
@@ -58,103 +71,78 @@ func Changes(ctx context.Context, root, spec string, private ...string) (Review,
 	if err != nil {
 		return Review{}, err
 	}
-	changes, err := r.changes(ctx, root, spec, private)
+	var uncommitted bool
+	var beside sync.WaitGroup
+	if endsAtHead(spec) {
+		beside.Go(func() { uncommitted = r.hasEdits(ctx, opts.Private) })
+	}
+	review, err := r.review(ctx, spec, opts)
+	beside.Wait()
+	review.Uncommitted = uncommitted
+	switch {
+	case err != nil || len(review.Files)+len(review.Skipped) > 0:
+		return review, err
+	case len(review.Unwanted) > 0:
+		return review, fault.New(fault.Argument, "git: nothing to review: %q changes none of `files`; it changes %.1000s", spec, strings.Join(review.Unwanted, ", "))
+	case review.Uncommitted:
+		return review, fault.New(fault.Argument, "git: nothing to review: %q covers only commits; for your uncommitted edits, give `working`", spec)
+	}
+	return review, fault.New(fault.Argument, "git: nothing to review: %q has no changes in %s; make a change, or give another of %s", spec, root, specForms)
+}
+
+func (r repo) review(ctx context.Context, spec string, opts Options) (Review, error) {
+	s, err := r.sides(ctx, spec)
 	if err != nil {
 		return Review{}, err
 	}
-	review := Review{Uncommitted: endsAtHead(spec) && r.hasEdits(ctx, root, private)}
-	switch {
-	case len(changes) > 0:
-	case review.Uncommitted:
-		return Review{}, fault.New(fault.Argument, "git: nothing to review: %q covers only commits; for your uncommitted edits, give `working`", spec)
-	default:
-		return Review{}, fault.New(fault.Argument, "git: nothing to review: %q has no changes in %s; make a change, or give another of %s", spec, root, specForms)
+	// The wanted files are read first, so that the others cannot use up the room.
+	paths := r.without(differing(s.before, s.after), opts.Private)
+	wanted := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !opts.wants(path) })
+	changes, err := r.load(ctx, slices.Concat(wanted, slices.DeleteFunc(paths, opts.wants)), s)
+	if err != nil {
+		return Review{}, err
 	}
+	slices.SortFunc(changes, func(a, b *change) int { return strings.Compare(a.path, b.path) })
+	review := Review{Upstream: s.upstream, Revision: pin(s, changes)}
 	for _, c := range pairRenames(changes) {
-		if f, reason := c.describe(); reason != "" {
-			review.Skipped = append(review.Skipped, Skipped{c.path, string(reason)})
-		} else {
-			review.Files = append(review.Files, f)
+		if c.skip == skipSecret && c.oldPath != "" {
+			review.Revision.Files[c.path] = Pinned{} // its new name would not keep it from being read
 		}
+		review.add(c, opts)
 	}
-	return review, nil
+	if review.Messages, err = r.messages(ctx, s); err == nil {
+		review.Guides, err = r.guides(ctx, s.before, wanted)
+	}
+	return review, err
 }
 
-func (r repo) changes(ctx context.Context, root, spec string, private []string) ([]*change, error) {
-	before, after, err := r.sides(ctx, spec)
-	paths := without(differing(before, after), root, private)
-	if err != nil || len(paths) == 0 {
-		return nil, err
+func (review *Review) add(c *change, opts Options) {
+	if !opts.wants(c.path) && !opts.wants(c.oldPath) {
+		review.Unwanted = append(review.Unwanted, c.path)
+	} else if f, reason := c.describe(); reason != "" {
+		review.Skipped = append(review.Skipped, reason.of(c.path))
+	} else {
+		review.Files = append(review.Files, f)
 	}
-	return r.load(ctx, paths, before, after)
-}
-
-func endsAtHead(spec string) bool {
-	_, to := ends(spec)
-	return to == "HEAD" && !strings.EqualFold(spec, "working") && !strings.EqualFold(spec, "staged")
 }
 
 // hasEdits passes over new files, since CI leaves its own reports in the checkout.
-func (r repo) hasEdits(ctx context.Context, root string, private []string) bool {
-	before, after, err := r.sides(ctx, "working")
-	tracked := slices.DeleteFunc(without(differing(before, after), root, private), func(path string) bool { return before[path] == version{} })
-	if err != nil || len(tracked) == 0 {
+func (r repo) hasEdits(ctx context.Context, private string) bool {
+	s, err := r.sides(ctx, "working")
+	if err != nil {
 		return false // the range can be reviewed without this answer
 	}
-	edits, _ := r.load(ctx, tracked, before, after)
+	tracked := slices.DeleteFunc(r.without(differing(s.before, s.after), private), func(path string) bool { return s.before[path] == version{} })
+	edits, _ := r.load(ctx, tracked, s)
 	return len(edits) > 0
 }
 
-func without(paths []string, root string, folders []string) []string {
-	for _, folder := range folders {
-		if resolved, err := filepath.EvalSymlinks(folder); err == nil {
-			paths = slices.DeleteFunc(paths, func(path string) bool {
-				return strings.HasPrefix(filepath.Join(root, path), resolved+string(filepath.Separator))
-			})
-		}
+func (r repo) without(paths []string, folder string) []string {
+	resolved, err := filepath.EvalSymlinks(folder)
+	if folder == "" || err != nil {
+		return paths
 	}
-	return paths
-}
-
-func (r repo) sides(ctx context.Context, spec string) (before, after listing, err error) {
-	switch strings.ToLower(spec) {
-	case "working":
-		after, err = r.working(ctx)
-	case "staged":
-		after, err = r.staged(ctx)
-	default:
-		return r.rangeSides(ctx, spec)
-	}
-	if err == nil {
-		before, err = r.head(ctx)
-	}
-	return before, after, err
-}
-
-func ends(spec string) (from, to string) {
-	from, to, _ = strings.Cut(strings.Replace(spec, "...", "..", 1), "..")
-	return cmp.Or(strings.TrimSpace(from), "HEAD"), cmp.Or(strings.TrimSpace(to), "HEAD")
-}
-
-func (r repo) rangeSides(ctx context.Context, spec string) (before, after listing, err error) {
-	from, to := ends(spec)
-	start, err := r.commit(ctx, from)
-	if err != nil {
-		return nil, nil, err
-	}
-	end, err := r.commit(ctx, to)
-	if err != nil {
-		return nil, nil, err
-	}
-	base, err := r.output(ctx, "", "merge-base", start, end)
-	if errors.Is(err, errNothing) {
-		err = fault.New(fault.Argument, "git: %q and %q have no common commit; in a shallow clone, fetch more history first (`git fetch --unshallow`)", from, to)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	if before, err = r.tree(ctx, strings.TrimSpace(base)); err == nil {
-		after, err = r.tree(ctx, end)
-	}
-	return before, after, err
+	return slices.DeleteFunc(paths, func(path string) bool {
+		return strings.HasPrefix(filepath.Join(r.root, path), resolved+string(filepath.Separator))
+	})
 }

@@ -47,7 +47,7 @@ func numbered(word string, n int) string {
 // expect compares a review with one row for each file: its status, names and changed lines, or why it was skipped.
 func expect(t *testing.T, dir, spec string, want ...string) Review {
 	t.Helper()
-	review, err := Changes(t.Context(), dir, spec)
+	review, err := Changes(t.Context(), dir, spec, Options{})
 	must(t, err)
 	var got []string
 	for _, f := range review.Files {
@@ -86,7 +86,7 @@ func TestARangeTellsOfTheEditsThatItLeavesOut(t *testing.T) {
 
 func expectRefusal(t *testing.T, dir, spec, want string) {
 	t.Helper()
-	if _, err := Changes(t.Context(), dir, spec); fault.KindOf(err) != fault.Argument || !strings.Contains(err.Error(), want) {
+	if _, err := Changes(t.Context(), dir, spec, Options{}); fault.KindOf(err) != fault.Argument || !strings.Contains(err.Error(), want) {
 		t.Errorf("%q: got %v, want an argument fault with %q", spec, err, want)
 	}
 }
@@ -154,8 +154,8 @@ func TestSkippedFilesAreListed(t *testing.T) {
 	must(t, os.Symlink("ID_RSA", filepath.Join(dir, "link")))
 	run(t, filepath.Join(dir, "sub"), "init", "-q", "--template=")
 	commit(t, filepath.Join(dir, "sub"), nil)
-	want := []string{"modified hand.go +" + strings.TrimSpace(mark), "ID_RSA: secret file", "api/x.ts: generated file", "big.txt: too large: past 8 MiB",
-		"endings: only line endings changed", "env.bak: secret file", "gbk.txt: not UTF-8 text", "gen.go: generated file", "go.sum: lock file", "link: symlink",
+	want := []string{"added gbk.txt +\xc4\xe3", "modified hand.go +" + strings.TrimSpace(mark), "ID_RSA: secret file", "api/x.ts: generated file", "big.txt: too large: past 8 MiB",
+		"endings: only line endings changed", "env.bak: secret file", "gen.go: generated file", "go.sum: lock file", "link: symlink",
 		"logo.png: binary file", "run.sh: only the mode changed: 100644 to 100755", "sub: submodule", "web/package-lock.json: lock file"}
 	expect(t, dir, "working", want...)
 	run(t, dir, "add", "-A")
@@ -167,7 +167,7 @@ func TestPrivateFoldersAndLinkedFoldersAreNotRead(t *testing.T) {
 	write(t, dir, files{"home/a": "private\n"})
 	must(t, os.RemoveAll(filepath.Join(dir, "docs")))
 	must(t, os.Symlink("home", filepath.Join(dir, "docs")))
-	review, err := Changes(t.Context(), dir, "working", filepath.Join(dir, "home"))
+	review, err := Changes(t.Context(), dir, "working", Options{Private: filepath.Join(dir, "home")})
 	if err != nil || len(review.Files) != 1 || review.Files[0].Status != "deleted" {
 		t.Fatalf("%+v, %v", review, err)
 	}
@@ -225,7 +225,7 @@ func BenchmarkChanges(b *testing.B) {
 				write(b, dir, after)
 				b.ReportAllocs()
 				for b.Loop() {
-					_, err := Changes(b.Context(), dir, "working")
+					_, err := Changes(b.Context(), dir, "working", Options{})
 					must(b, err)
 				}
 			})

@@ -1,14 +1,16 @@
 package git
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Modes as git writes them, and one of our own for an index entry in conflict.
@@ -27,9 +29,15 @@ type version struct {
 
 type listing map[string]version
 
+func (v version) isFile() bool { return v.mode == modeFile || v.mode == modeExecutable }
+
+// tree lists a commit. Without one, the listing is empty.
 func (r repo) tree(ctx context.Context, commit string) (listing, error) {
+	if commit == "" {
+		return listing{}, nil
+	}
 	out, err := r.output(ctx, "", "ls-tree", "-r", "-z", commit)
-	files := listing{}
+	files := make(listing, strings.Count(out, "\x00"))
 	for row := range strings.SplitSeq(out, "\x00") {
 		facts, path, _ := strings.Cut(row, "\t")
 		if f := strings.Fields(facts); len(f) == 3 {
@@ -37,18 +45,6 @@ func (r repo) tree(ctx context.Context, commit string) (listing, error) {
 		}
 	}
 	return files, err
-}
-
-// head lists HEAD, which is empty before the first commit.
-func (r repo) head(ctx context.Context) (listing, error) {
-	id, err := r.output(ctx, "", "rev-parse", "--verify", "--quiet", "HEAD")
-	if errors.Is(err, errNothing) {
-		return listing{}, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	return r.tree(ctx, strings.TrimSpace(id))
 }
 
 const (
@@ -116,26 +112,30 @@ func (r repo) staged(ctx context.Context) (listing, error) {
 
 // working lists the work tree. A file that still matches the index's cached facts takes the index's id,
 // so it is never read, and whatever filters made of it at checkout is no change.
-func (r repo) working(ctx context.Context) (listing, error) {
+// trustFlags takes git's word for the files that the user told it not to look at.
+func (r repo) working(ctx context.Context, trustFlags bool) (listing, error) {
+	var untracked string
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		untracked, err = r.output(ctx, "", "ls-files", "-z", "--others", "--exclude-standard")
+		return err
+	})
+	disk := workTree{r.root, r.indexTime(ctx), r.setting(ctx, "core.filemode") != "false", trustFlags, map[string]bool{}}
 	entries, err := r.index(ctx)
-	if err != nil {
-		return nil, err
-	}
-	untracked, err := r.output(ctx, "", "ls-files", "-z", "--others", "--exclude-standard")
-	if err != nil {
-		return nil, err
-	}
-	for path := range strings.FieldsFuncSeq(untracked, func(r rune) bool { return r == 0 }) {
-		entries = append(entries, indexEntry{path: path})
-	}
-	disk := workTree{r.root, r.indexTime(ctx), r.setting(ctx, "core.filemode") != "false", map[string]bool{}}
-	files := listing{}
-	for _, e := range entries {
+	files := make(listing, len(entries))
+	add := func(e indexEntry) {
 		if v := disk.version(e); v.mode != "" {
 			files[strings.TrimSuffix(e.path, "/")] = v
 		}
 	}
-	return files, ctx.Err()
+	for _, e := range entries {
+		add(e)
+	}
+	err = cmp.Or(group.Wait(), err)
+	for path := range strings.FieldsFuncSeq(untracked, func(r rune) bool { return r == 0 }) {
+		add(indexEntry{path: path})
+	}
+	return files, cmp.Or(err, ctx.Err())
 }
 
 // indexTime is when the index was written. A file as new as that may have changed again unnoticed.
@@ -149,20 +149,24 @@ func (r repo) indexTime(ctx context.Context) time.Time {
 }
 
 type workTree struct {
-	root      string
-	indexTime time.Time
-	hasModes  bool
-	folders   map[string]bool
+	root       string
+	indexTime  time.Time
+	hasModes   bool
+	trustFlags bool
+	folders    map[string]bool
 }
 
 func (t workTree) version(e indexEntry) version {
-	if e.flags&(flagAssumeUnchanged|flagSkipWorktree) != 0 {
+	if t.trustFlags && e.flags&(flagAssumeUnchanged|flagSkipWorktree) != 0 {
 		return e.version
 	}
 	if strings.HasSuffix(e.path, "/") { // an untracked repository
 		return version{mode: modeSubmodule}
 	}
 	info, err := os.Lstat(filepath.Join(t.root, e.path))
+	if err != nil && e.flags&flagSkipWorktree != 0 {
+		return e.version // a sparse checkout left it out
+	}
 	if err != nil || !t.isRealFolder(filepath.Dir(e.path)) {
 		return version{}
 	}

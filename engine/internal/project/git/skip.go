@@ -1,12 +1,30 @@
 package git
 
 import (
+	"cmp"
 	"path"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"triad/engine/internal/project/workspace"
+	"triad/engine/internal/text/notebook"
 )
+
+// sniffBytes is how much of a file that is too large to read shows whether it is binary.
+const sniffBytes = 8000
+
+// Skipped is a changed file that is not shown.
+type Skipped struct {
+	Path, Reason string
+	// Unread says that it may hold source which deserved a review.
+	Unread bool
+}
+
+// skip is the reason why a file is not shown.
+type skip string
+
+func (s skip) Error() string { return string(s) }
 
 const (
 	skipSecret     skip = "secret file"
@@ -15,14 +33,44 @@ const (
 	skipBinary     skip = "binary file"
 	skipEncoding   skip = "not UTF-8 text"
 	skipTooLarge   skip = "too large: past 8 MiB"
+	skipLargeGone  skip = "deleted, and too large to show"
 	skipPastTotal  skip = "too large: the change is past 64 MiB in all"
 	skipLink       skip = "symlink"
 	skipSubmodule  skip = "submodule"
 	skipUnmerged   skip = "unresolved merge conflict"
 	skipUnreadable skip = "cannot be read"
 	skipEndings    skip = "only line endings changed"
+	skipOutputs    skip = "only outputs or metadata changed"
 	skipMode       skip = "only the mode changed"
 )
+
+func (s skip) of(file string) Skipped {
+	return Skipped{file, string(s), slices.Contains([]skip{skipEncoding, skipTooLarge, skipPastTotal, skipUnmerged, skipUnreadable}, s)}
+}
+
+// sourceExtensions mark files that are never taken for binary, or one NUL in a comment would hide a change from review.
+const sourceExtensions = " .bash .bat .c .cc .cjs .cmd .cpp .cs .css .cxx .dart .ex .go .h .hpp .html .java .js .json .jsx .kt .lua .md .mjs" +
+	" .php .pl .ps1 .py .r .rb .rs .scala .sh .sql .swift .toml .ts .tsx .vue .yaml .yml .zsh "
+
+// Skip says why a file with this text, or one that starts so, is left out of a review of whole files.
+// The reason is empty for a file that is shown.
+func Skip(file, text string) Skipped {
+	reason := cmp.Or(skipByName(file, nil), skipByBytes(file, text))
+	if reason == "" && isGenerated(text) {
+		reason = skipGenerated
+	}
+	return reason.of(file)
+}
+
+// sizeLimit is larger for a notebook, of which only the cells' source is kept.
+func sizeLimit(file string) int64 {
+	if notebook.Is(file) {
+		return maxTotalBytes / 2
+	}
+	return workspace.MaxFileBytes
+}
+
+func skipOfLarge(file, start string) skip { return cmp.Or(skipByBytes(file, start), skipTooLarge) }
 
 // skipByName gives the reason, if any, that needs no look at the bytes.
 func skipByName(file string, attributes map[string]string) skip {
@@ -53,10 +101,12 @@ func (c *change) skipByContent() skip {
 	switch {
 	case c.before.mode == modeLink || c.after.mode == modeLink:
 		return skipLink
-	case isBinary(c.oldText) || isBinary(c.newText):
+	case skipByBytes(c.path, c.newText) != "":
+		return skipByBytes(c.path, c.newText)
+	case skipByBytes(c.path, c.oldText) != "" && c.after.mode == "":
 		return skipBinary
-	case !utf8.ValidString(c.oldText) || !utf8.ValidString(c.newText):
-		return skipEncoding
+	case skipByBytes(c.path, c.oldText) != "":
+		c.oldText = "" // it has become text, all of which is shown as new
 	// Both sides must say so, or adding the comment would hide any change from review.
 	case (c.before.mode == "" || isGenerated(c.oldText)) && (c.after.mode == "" || isGenerated(c.newText)):
 		return skipGenerated
@@ -64,8 +114,20 @@ func (c *change) skipByContent() skip {
 	return ""
 }
 
-func isBinary(text string) bool {
-	return strings.IndexByte(text, 0) >= 0 || strings.HasPrefix(text, "version https://git-lfs.github.com/spec/")
+// skipByBytes lets through text in any encoding that keeps ASCII as it is. Its other bytes are replaced when it is shown.
+func skipByBytes(file, text string) skip {
+	nuls := strings.Count(text, "\x00")
+	isSource := strings.Contains(sourceExtensions, " "+strings.ToLower(path.Ext(file))+" ")
+	switch {
+	case strings.HasPrefix(text, "version https://git-lfs.github.com/spec/") && !isSource:
+		return skipBinary
+	case nuls > 0 && (strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff")), 
+		nuls > 0 && isSource && (nuls > len(text)/4 || !utf8.ValidString(text)):
+		return skipEncoding
+	case nuls > 0 && !isSource:
+		return skipBinary
+	}
+	return ""
 }
 
 // isGenerated looks for the usual marks in a comment near the top.

@@ -32,6 +32,8 @@ func FactsOf(result api.Result) Facts {
 		facts.ofPipeline(result)
 	case *api.ReviewResult:
 		facts.ofReview(result)
+	case *api.AskResult:
+		facts.ofAnswers(result)
 	case *api.DoctorResult:
 		facts.ofDoctor(result)
 	case *api.DelegateResult:
@@ -60,7 +62,21 @@ func (f *Facts) ofPipeline(result *api.PipelineResult) {
 func (f *Facts) ofReview(result *api.ReviewResult) {
 	f.ofVerdict(result.Verdict)
 	f.Unsettled = !f.Passed && !f.Failed
+	for i := range result.Checks {
+		f.longTexts = append(f.longTexts, &result.Checks[i].Tail)
+	}
+	for i := range result.Issues {
+		f.longTexts = append(f.longTexts, &result.Issues[i].TestOutput)
+	}
 	f.write = func(p *page) { p.review(result) }
+}
+
+func (f *Facts) ofAnswers(result *api.AskResult) {
+	f.Unsettled = !slices.ContainsFunc(result.Answers, func(a api.Answer) bool { return a.Error == "" })
+	for i := range result.Answers {
+		f.longTexts = append(f.longTexts, &result.Answers[i].Text)
+	}
+	f.write = func(p *page) { p.answers(result) }
 }
 
 func (f *Facts) ofDoctor(result *api.DoctorResult) {

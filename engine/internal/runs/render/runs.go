@@ -76,45 +76,6 @@ func (p *page) pipeline(result *api.PipelineResult) {
 	p.steps(result.Steps)
 }
 
-func (p *page) review(result *api.ReviewResult) {
-	p.head(&result.RunInfo, fmt.Sprintf("%s · %s %d", verdictText(result.Verdict, result.Score), p.say("segments", "分段"), result.Segments))
-	p.issues(result.Issues)
-	if len(result.Skipped) > 0 {
-		p.line("\n### %s\n", p.say("Skipped", "已跳过"))
-	}
-	for _, skipped := range result.Skipped {
-		p.line("- %s: %s", inline(skipped.File), skipped.Reason)
-	}
-	p.steps(result.Steps)
-}
-
-func (p *page) issues(issues []handoff.Issue) {
-	if len(issues) > 0 {
-		p.line("\n### %s\n", p.say("Issues", "问题"))
-	}
-	for _, issue := range issues {
-		label := string(issue.Severity)
-		if issue.Unverified {
-			label += p.say(", unverified", "，未核实")
-		}
-		if issue.RefutedBy != "" {
-			label += fmt.Sprintf(p.say(", refuted as a blocker by %s", "，%s 认为不构成阻塞"), issue.RefutedBy)
-		}
-		place := inline(issue.File)
-		if issue.Line > 0 {
-			place += fmt.Sprintf(":%d", issue.Line)
-		}
-		text := strings.TrimSpace(place + " " + inline(issue.Text))
-		if len(issue.Models) > 0 {
-			text += " (" + strings.Join(issue.Models, ", ") + ")"
-		}
-		p.line("- [%s] %s", label, text)
-		if issue.Quote != "" {
-			p.line("  > %s", inline(issue.Quote))
-		}
-	}
-}
-
 func (p *page) steps(steps []api.Step) {
 	p.line("\n### %s\n", p.say("Steps", "过程"))
 	p.line("%s", p.say("| Layer | Model | Round | Status | Time | Tokens | Cost |", "| 层 | 模型 | 轮次 | 状态 | 用时 | Tokens | 费用 |"))

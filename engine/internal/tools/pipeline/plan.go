@@ -57,7 +57,7 @@ func named(id string) func(config.Layer) bool {
 }
 
 // Prepare checks a call of tri_run, and reads the files that it names.
-func Prepare(_ context.Context, setup run.Setup, args *api.PipelineArgs) (plan Plan, err error) {
+func Prepare(ctx context.Context, setup run.Setup, args *api.PipelineArgs) (plan Plan, err error) {
 	if err := setup.Config.Ready(); err != nil {
 		return plan, err
 	}
@@ -73,7 +73,8 @@ func Prepare(_ context.Context, setup run.Setup, args *api.PipelineArgs) (plan P
 			return plan, fault.New(fault.KindOf(err), "outputFile: %w", err)
 		}
 	}
-	plan.Files, err = review.ReadFiles(setup, args.Files)
+	files, warnings, err := review.ReadContext(ctx, setup, args.Files)
+	plan.Files, plan.Warnings = files, append(plan.Warnings, warnings...)
 	return plan, err
 }
 

@@ -36,21 +36,12 @@ type Check struct {
 	// Context holds the files that came with the task.
 	Context []Piece
 	Work    []Piece
+	// Earlier are the findings of the last review of this work.
+	Earlier []handoff.Issue
 	// IsPlan says that the work is a plan for the task.
 	IsPlan bool
 	After  []string
 	Round  int
-}
-
-// Result is what a check found.
-type Result struct {
-	handoff.Verdict
-	// Rework says that it failed over something worth another attempt.
-	Rework bool
-	// Rejects says that a reviewer spoke against the work in an answer that could not be read.
-	Rejects  bool
-	Segments int
-	Turns    []run.Turn
 }
 
 // Run puts each segment of the work before each of the layer's models. Beside an error, the result
@@ -60,7 +51,7 @@ func (c Check) Run(ctx context.Context, scope run.Scope) (Result, error) {
 	if err != nil {
 		return Result{Verdict: inconclusive(err.Error())}, err
 	}
-	p := panel{Check: c, scope: scope, members: c.Layer.ModelIDs(), segments: segmentsOf(c.Work, limit)}
+	p := panel{Check: c, scope: scope, members: c.Layer.ModelIDs(), segments: segmentsOf(c.Work, limit), quotes: newLocator(c.Work)}
 	if err = run.RunQuorum(scope.At("heard"), func(quorum *run.Quorum) error { return p.hear(ctx, quorum) }); err == nil {
 		err = run.RunQuorum(scope.At("confirmed"), func(quorum *run.Quorum) error { return p.confirm(ctx, quorum) })
 	}
@@ -140,12 +131,10 @@ func (c Check) call(modelID string, segment []Piece, closing string) dispatch.Ca
 	if c.IsPlan {
 		nature = wording.Text("plan-under-review", nil)
 	} else if c.Work[0].Diff {
-		nature = wording.Text("diff", c.Look != nil)
+		nature = wording.Text("diff", c.Look.reads())
 	}
 	question := prompt.Paragraphs(wording.Tagged("files", Show(c.Context)), task, c.Brief, wording.Fill(template, values), tagged, nature, closing)
-	call := dispatch.Call{ModelID: modelID, Request: wording.Request(c.Layer, "review-system", question)}
-	call.Request.JSON = wording.Format(c.Layer, "verdict", nil)
-	return call
+	return dispatch.Call{ModelID: modelID, Request: wording.Request(c.Layer, "review-system", question)}
 }
 
 func partNotice(index, count int) string {

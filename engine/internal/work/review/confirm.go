@@ -41,6 +41,9 @@ func (p *panel) confirm(ctx context.Context, quorum *run.Quorum) error {
 
 func (p *panel) settle(ctx context.Context, quorum *run.Quorum, scope run.Scope, segment int, f *finding) (turns []run.Turn, _ error) {
 	claim := wording.Text("confirm", wording.Tagged("claim", IssuesBlock([]handoff.Issue{f.Issue})))
+	if f.IsReproduced() {
+		claim = prompt.Paragraphs(claim, wording.Text("claim-test", f.Issue))
+	}
 	for step := 1; step < len(p.members); step++ {
 		member := (f.member + step) % len(p.members)
 		first := p.opinions[member][segment]
@@ -52,7 +55,7 @@ func (p *panel) settle(ctx context.Context, quorum *run.Quorum, scope run.Scope,
 		turn, err := run.TakeTurn(scope.At(member), label, p.Round, func(box run.Scope, turn *run.Turn) error {
 			second := p.consult(ctx, quorum, box, p.call(modelID, p.segments[segment], prompt.Paragraphs(partNotice(segment, len(p.segments)), claim)))
 			turn.AddAnswer(second.answer)
-			turn.Status = f.weigh(second, modelID)
+			turn.Status = f.weigh(second, modelID, f.File == "" || p.quotes.byFile[f.File] != nil)
 			turn.Detail.Text, turn.Detail.Issues = second.answer.Message.Text, []handoff.Issue{f.Issue}
 			return second.err
 		})
@@ -63,12 +66,15 @@ func (p *panel) settle(ctx context.Context, quorum *run.Quorum, scope run.Scope,
 			p.scope.Warn("reviewer %q gave no second opinion: %v", modelID, err)
 		}
 	}
-	p.scope.Warn("%s", unsettled)
+	if !f.IsReproduced() {
+		p.scope.Warn("%s", unsettled)
+	}
 	return turns, nil
 }
 
 // weigh applies a second opinion to the finding, and returns the status of that turn.
-func (f *finding) weigh(second opinion, modelID string) string {
+// shown says whether the finding can be judged from the prompt alone.
+func (f *finding) weigh(second opinion, modelID string, shown bool) string {
 	switch {
 	case !second.usable():
 		return string(handoff.Inconclusive)
@@ -78,10 +84,10 @@ func (f *finding) weigh(second opinion, modelID string) string {
 			f.Models = append(f.Models, modelID)
 		}
 		return confirmed
-	case second.answer.PartlySeen:
+	case second.answer.PartlySeen || second.withoutTools && !shown:
 		return string(handoff.Inconclusive) // the fault may lie in what it was not shown
 	}
-	f.Severity, f.RefutedBy = handoff.Minor, modelID
+	f.Severity, f.RefutedBy, f.Unverified = handoff.Minor, modelID, f.File != "" && f.Quote == ""
 	return refuted
 }
 
@@ -89,23 +95,26 @@ func (f *finding) weigh(second opinion, modelID string) string {
 func IssuesBlock(issues []handoff.Issue) string {
 	var lines []string
 	for _, issue := range issues {
-		if issue.RefutedBy != "" {
-			continue
+		if issue.RefutedBy == "" {
+			lines = append(lines, "- "+issueLine(issue))
 		}
-		line := "- [" + string(issue.Severity)
-		if issue.Unverified {
-			line += ", unverified"
-		}
-		if issue.File != "" {
-			line += ", " + issue.File
-		}
-		if issue.Line > 0 {
-			line += fmt.Sprintf(", line %d", issue.Line)
-		}
-		if line += "] " + issue.Text; issue.Quote != "" {
-			line += "\n  > " + strings.ReplaceAll(issue.Quote, "\n", "\n  > ")
-		}
-		lines = append(lines, line)
 	}
 	return strings.Join(lines, "\n")
+}
+
+func issueLine(issue handoff.Issue) string {
+	line := "[" + string(issue.Severity)
+	if issue.Unverified {
+		line += ", unverified"
+	}
+	if issue.File != "" {
+		line += ", " + issue.File
+	}
+	if issue.Line > 0 {
+		line += fmt.Sprintf(", line %d", issue.Line)
+	}
+	if line += "] " + issue.Text; issue.Quote != "" {
+		line += "\n  > " + strings.ReplaceAll(issue.Quote, "\n", "\n  > ")
+	}
+	return line
 }

@@ -6,20 +6,21 @@ import (
 	"triad/engine/internal/project/git"
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/run"
+	"triad/engine/internal/text/notebook"
 )
 
 // ChangePieces returns a changeset as the work of a check.
 func ChangePieces(setup run.Setup, changes workspace.Changeset) []Piece {
 	var pieces []Piece
 	for _, entry := range changes {
-		file := git.File{Path: entry.Path, Status: "modified", Hunks: git.Hunks(string(entry.Old), string(entry.New))}
+		file := git.File{Path: entry.Path, Status: "modified", Hunks: git.Hunks(entry.Path, string(entry.Old), string(entry.New))}
 		switch {
 		case !entry.Existed:
 			file.Status = "added"
 		case entry.Deleted:
 			file.Status = "deleted"
 		case len(file.Hunks) == 0:
-			file.Status = "only line endings changed"
+			file.Status = "only line endings or a notebook's outputs changed"
 		}
 		pieces = append(pieces, FilePieces(setup, file)...)
 	}
@@ -32,12 +33,15 @@ func FilePieces(setup run.Setup, file git.File) []Piece {
 	if file.OldPath != "" {
 		piece.Note += " from " + file.OldPath
 	}
+	if notebook.Is(file.Path) {
+		piece.Note += "; " + notebook.Note
+	}
 	if len(file.Hunks) == 0 {
 		return []Piece{piece}
 	}
 	pieces := make([]Piece, len(file.Hunks))
 	for i, hunk := range file.Hunks {
-		piece.Text, piece.Offset = plain(setup, marked(hunk)), max(hunk.NewStart-1, 0)
+		piece.Text, piece.Offset = Plain(setup, marked(hunk)), max(hunk.NewStart-1, 0)
 		pieces[i] = piece
 	}
 	return pieces
@@ -50,5 +54,5 @@ func marked(hunk git.Hunk) string {
 		text.WriteString(line.Text)
 		text.WriteByte('\n')
 	}
-	return strings.ToValidUTF8(text.String(), "\uFFFD")
+	return text.String()
 }

@@ -26,7 +26,7 @@ func withIssue(findings []*finding, issue handoff.Issue, member int, modelID str
 	if issue.Blocks() {
 		fresh.blockers = []string{modelID}
 	}
-	for _, same := range []func(*finding, *finding) bool{saysTheSame, faultsTheSameLine} {
+	for _, same := range []func(*finding, *finding) bool{repeatsTheSame, saysTheSame, faultsTheSameLine} {
 		for _, known := range findings {
 			if !slices.Contains(known.Models, modelID) && same(known, fresh) {
 				known.absorb(fresh)
@@ -36,6 +36,8 @@ func withIssue(findings []*finding, issue handoff.Issue, member int, modelID str
 	}
 	return append(findings, fresh)
 }
+
+func repeatsTheSame(a, b *finding) bool { return a.Earlier > 0 && a.Earlier == b.Earlier }
 
 func saysTheSame(a, b *finding) bool {
 	elsewhere := a.File != "" && b.File != "" && a.File != b.File || a.isPlaced() && b.isPlaced() && a.Line != b.Line
@@ -53,10 +55,14 @@ func (f *finding) isPlaced() bool { return f.Quote != "" && f.Line > 0 && !f.Unv
 func (f *finding) absorb(other *finding) {
 	models, blockers := append(f.Models, other.Models...), append(f.blockers, other.blockers...)
 	graver, lesser := *f, *other
-	graver.Models, lesser.Models = nil, nil
-	if handoff.CompareIssues(lesser.Issue, graver.Issue) < 0 {
+	gravity := func(f finding) handoff.Issue { return handoff.Issue{Severity: f.Severity, Unverified: f.Unverified} }
+	if handoff.CompareIssues(gravity(lesser), gravity(graver)) < 0 {
 		graver, lesser = lesser, graver
 	}
+	if graver.Test == "" || lesser.IsReproduced() && !graver.IsReproduced() {
+		takeTest(&graver.Issue, lesser.Issue)
+	}
+	graver.Earlier = cmp.Or(graver.Earlier, lesser.Earlier)
 	if !alike(graver.words, lesser.words) {
 		graver.Text += " | " + lesser.Text
 	}

@@ -1,22 +1,24 @@
 package review
 
 import (
-	"path"
+	"cmp"
 	"slices"
 	"sort"
 	"strings"
-	"unicode"
+	"sync"
 
 	"triad/handoff"
 )
 
-// locator checks quotes against the work. It ignores white space, which models seldom copy exactly.
+// locator checks quotes against the work. It is safe for concurrent use.
 type locator struct {
 	byFile map[string][]Piece
-	sides  map[Piece][]side
+
+	mu    sync.Mutex
+	sides map[Piece][]side
 }
 
-// side is a piece without its white space; of a diff, the text after the change, before it, or both.
+// side is a piece, squeezed; of a diff, the text after the change, before it, or both.
 type side struct {
 	text string
 	// starts holds where each line starts in text, and lines its number in the file.
@@ -34,14 +36,18 @@ func newLocator(pieces []Piece) *locator {
 // place gives an issue the file and line where its quote stands, looking first at the named file in
 // the segment that its reviewer saw. One that names a file and cannot be placed is unverified.
 func (l *locator) place(issue handoff.Issue, segment []Piece) handoff.Issue {
-	named := path.Clean(strings.ReplaceAll(issue.File, `\`, "/"))
-	inNamed := slices.DeleteFunc(slices.Clone(segment), func(piece Piece) bool { return piece.File != named })
-	for _, pieces := range [][]Piece{inNamed, segment, l.byFile[named]} {
-		for _, quote := range readings(issue.Quote) {
-			if file, line := l.nearest(pieces, quote, issue.Line); line > 0 {
-				if issue.Line = line; file != "" {
-					issue.File = file
-				}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	names := spellings(issue.File)
+	inNamed := slices.DeleteFunc(slices.Clone(segment), func(piece Piece) bool { return !slices.Contains(names, piece.File) })
+	searched := [][]Piece{inNamed, segment}
+	for _, name := range names {
+		searched = append(searched, l.byFile[name])
+	}
+	for _, pieces := range searched {
+		for _, stretches := range readings(issue.Quote) {
+			if file, line := l.nearest(pieces, stretches[0], issue.Line); line > 0 && l.holdsAll(file, stretches[1:]) {
+				issue.File, issue.Line, issue.Unverified = cmp.Or(file, issue.File), line, false
 				return issue
 			}
 		}
@@ -50,14 +56,11 @@ func (l *locator) place(issue handoff.Issue, segment []Piece) handoff.Issue {
 	return issue
 }
 
-// readings are a quote as it is, and without the marks that a model may have copied or added.
-func readings(quote string) []string {
-	var bare strings.Builder
-	for line := range strings.Lines(strings.Trim(quote, "`….\n ")) {
-		bare.WriteString(strings.TrimLeft(line, "+-"))
-	}
-	found := slices.Compact([]string{squeezed(quote), squeezed(bare.String())})
-	return slices.DeleteFunc(found, func(reading string) bool { return reading == "" })
+func (l *locator) holdsAll(file string, stretches []string) bool {
+	return !slices.ContainsFunc(stretches, func(stretch string) bool {
+		_, line := l.nearest(l.byFile[file], stretch, 0)
+		return line == 0
+	})
 }
 
 // nearest returns the place of the quote that is closest to the claimed line, or line 0.
@@ -116,13 +119,4 @@ func sideOf(piece Piece, without string) side {
 	}
 	s.text = text.String()
 	return s
-}
-
-func squeezed(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) {
-			return -1
-		}
-		return r
-	}, text)
 }

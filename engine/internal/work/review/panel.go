@@ -3,17 +3,20 @@ package review
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"math"
 	"slices"
 
 	"triad/engine/internal/models/dispatch"
 	"triad/engine/internal/runs/run"
+	"triad/engine/internal/text/clip"
+	"triad/engine/internal/text/prompt"
 	"triad/handoff"
 )
 
 // maxInFlight bounds the prompts that one member holds in memory while they wait for a slot.
 const maxInFlight = 64
+
+// quotedAnswerBytes is how much of an unreadable rejection a warning passes on.
+const quotedAnswerBytes = 1000
 
 // panel is one check under way. A lone reviewer is a panel of one, whose blockers need no second.
 type panel struct {
@@ -21,6 +24,7 @@ type panel struct {
 	scope    run.Scope
 	members  []string
 	segments [][]Piece
+	quotes   *locator
 
 	// opinions are by member and segment, and findings by segment.
 	opinions [][]opinion
@@ -60,16 +64,18 @@ func (p *panel) hear(ctx context.Context, quorum *run.Quorum) error {
 func (p *panel) hearMember(ctx context.Context, quorum *run.Quorum, box run.Scope, member int, turn *run.Turn) error {
 	own := p.opinions[member]
 	_, errs := eachBounded(len(own), func(segment int) (struct{}, error) {
-		call := p.call(p.members[member], p.segments[segment], partNotice(segment, len(own)))
-		call.FallbackID = p.Layer.FallbackModelID
-		own[segment] = p.consult(ctx, quorum, box.At(segment), call)
+		own[segment] = p.hearOn(ctx, quorum, box.At(segment), p.members[member], segment)
 		return struct{}{}, own[segment].err
 	})
 	verdicts := make([]handoff.Verdict, len(own))
 	for segment, opinion := range own {
 		turn.AddAnswer(opinion.answer)
 		verdicts[segment] = opinion.Verdict
-		if opinion.err == nil && !opinion.usable() {
+		switch {
+		case opinion.err != nil || opinion.report != nil:
+		case opinion.rejects:
+			p.scope.Warn("reviewer %q gave no usable verdict: %s. It said: %s", opinion.answer.ModelID, unreadable, clip.Middle(opinion.said(), quotedAnswerBytes))
+		case !opinion.usable():
 			p.scope.Warn("reviewer %q gave no usable verdict: %s", opinion.answer.ModelID, opinion.Reason)
 		}
 	}
@@ -81,14 +87,22 @@ func (p *panel) hearMember(ctx context.Context, quorum *run.Quorum, box run.Scop
 	return cmp.Or(run.Fatal(errs...), cmp.Or(errs...))
 }
 
+// hearOn gets a member's own opinion on a segment, with its quotes and tests checked.
+func (p *panel) hearOn(ctx context.Context, quorum *run.Quorum, place run.Scope, modelID string, segment int) opinion {
+	pieces := p.segments[segment]
+	call := p.call(modelID, pieces, prompt.Paragraphs(partNotice(segment, len(p.segments)), p.earlierNotice(modelID, pieces)))
+	call.FallbackID = p.Layer.FallbackModelID
+	o := p.consult(ctx, quorum, place, call)
+	if o.err == nil {
+		o.Issues, o.err = p.weighEvidence(ctx, place, pieces, o)
+	}
+	return o
+}
+
 // consult gets one model's opinion, unless the round has gone on without it.
 func (p *panel) consult(ctx context.Context, quorum *run.Quorum, place run.Scope, call dispatch.Call) (o opinion) {
 	err := quorum.Try(place, func() error {
-		if p.Look != nil {
-			o = p.explore(ctx, place, call)
-		} else {
-			o = askVerdict(ctx, place, withVerdictForm(call))
-		}
+		o = p.opinionOn(ctx, place, call)
 		return o.err
 	})
 	if err == nil {
@@ -120,9 +134,8 @@ func eachBounded[T any](n int, do func(i int) (T, error)) ([]T, []error) {
 	})
 }
 
-// merge checks every issue's quote, and makes one finding of those that are the same.
+// merge makes one finding of the issues that are the same.
 func (p *panel) merge() {
-	quotes := newLocator(p.Work)
 	p.findings = make([][]*finding, len(p.segments))
 	for member, own := range p.opinions {
 		for segment, opinion := range own {
@@ -131,7 +144,10 @@ func (p *panel) merge() {
 				opinion.Issues = []handoff.Issue{{Text: "the reviewer rejected the work without naming a problem", Severity: handoff.Major}}
 			}
 			for _, issue := range opinion.Issues {
-				p.findings[segment] = withIssue(p.findings[segment], quotes.place(issue, p.segments[segment]), member, opinion.answer.ModelID)
+				if issue.Quote == "" && len(p.members) > 1 {
+					issue.Unverified = false // it has misquoted nothing, so a second opinion decides
+				}
+				p.findings[segment] = withIssue(p.findings[segment], issue, member, opinion.answer.ModelID)
 			}
 		}
 	}
@@ -140,62 +156,4 @@ func (p *panel) merge() {
 // isLone reports whether a finding would block on one member's word, in a panel that has others.
 func (p *panel) isLone(f *finding) bool {
 	return len(p.members) > 1 && f.Blocks() && len(f.blockers) < 2
-}
-
-func (p *panel) result() Result {
-	result := Result{Segments: len(p.segments), Turns: p.turns}
-	verdicts := make([]handoff.Verdict, len(p.segments))
-	for segment := range p.segments {
-		verdict := p.verdictOn(segment)
-		result.Rework = result.Rework || verdict.Outcome == handoff.Fail && callsForRework(verdict.Issues)
-		verdicts[segment] = verdict
-		result.Rejects = result.Rejects || p.unreadRejection(segment) != ""
-	}
-	result.Verdict = Worst(verdicts...)
-	return result
-}
-
-// unreadRejection says who rejected a segment in an answer that could not be read, if anyone did.
-func (p *panel) unreadRejection(segment int) string {
-	for member, own := range p.opinions {
-		if own[segment].rejects {
-			return fmt.Sprintf("reviewer %q rejected the work in an answer that could not be read", p.members[member])
-		}
-	}
-	return ""
-}
-
-// verdictOn passes a segment that a member passed, if no blocking finding is left.
-func (p *panel) verdictOn(segment int) handoff.Verdict {
-	var verdict handoff.Verdict
-	var blocked, disputed, passed, failed bool
-	for _, f := range p.findings[segment] {
-		verdict.Issues = append(verdict.Issues, f.Issue)
-		blocked, disputed = blocked || f.Blocks() && !p.isLone(f), disputed || p.isLone(f)
-	}
-	var sum, scores float64
-	for _, own := range p.opinions {
-		passed, failed = passed || own[segment].Outcome == handoff.Pass, failed || own[segment].Outcome == handoff.Fail
-		if score := own[segment].Score; score != nil {
-			sum, scores = sum+*score, scores+1
-		}
-	}
-	if scores > 0 {
-		verdict.Score = new(math.Round(100*sum/scores) / 100)
-	}
-	switch {
-	case blocked:
-		verdict.Outcome = handoff.Fail
-	case disputed:
-		verdict.Outcome, verdict.Reason = handoff.Inconclusive, unsettled
-	case p.unreadRejection(segment) != "":
-		verdict.Outcome, verdict.Reason = handoff.Inconclusive, p.unreadRejection(segment)
-	case passed:
-		verdict.Outcome = handoff.Pass
-	case failed:
-		verdict.Outcome = handoff.Fail
-	default:
-		verdict.Outcome, verdict.Reason = handoff.Inconclusive, p.opinions[0][segment].Reason
-	}
-	return verdict
 }

@@ -10,6 +10,7 @@ import (
 	"triad/engine/internal/settings/config"
 	"triad/engine/internal/text/clip"
 	"triad/engine/internal/text/prompt"
+	"triad/engine/internal/work/explore"
 	"triad/engine/internal/work/review/wording"
 	"triad/handoff"
 )
@@ -38,7 +39,7 @@ func Verify(ctx context.Context, scope run.Scope, v Verifier) (Result, error) {
 		Work:  ChangePieces(scope.Setup, v.Changes), After: v.After,
 	}
 	if scope.Workspace != nil {
-		check.Look = &Look{Changes: v.Changes}
+		check.Look = &Look{Files: explore.Files{Changes: v.Changes}, Tools: explore.ReadingTools()}
 	}
 	switch {
 	case len(check.Work) == 0:
@@ -51,10 +52,15 @@ func Verify(ctx context.Context, scope run.Scope, v Verifier) (Result, error) {
 	for i := range result.Issues {
 		result.Issues[i].Unverified = false // nobody else is asked, so its word stands even where it misquotes
 	}
-	if result.Outcome == handoff.Fail && !result.Rework {
-		result.Outcome, result.Reason, result.Rejects = handoff.Inconclusive, minorOnly, true
+	return result.ForRework(), err
+}
+
+// ForRework makes a fail over minor issues alone inconclusive, since it is no pass and not worth another attempt.
+func (r Result) ForRework() Result {
+	if r.Outcome == handoff.Fail && !r.Rework {
+		r.Outcome, r.Reason, r.Rejects = handoff.Inconclusive, minorOnly, true
 	}
-	return result, err
+	return r
 }
 
 // IsUnavailable reports whether a check ended because its model could not be had: its provider

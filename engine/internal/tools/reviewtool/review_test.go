@@ -1,4 +1,4 @@
-package review_test
+package reviewtool_test
 
 import (
 	"fmt"

@@ -1,0 +1,119 @@
+package review
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"triad/engine/internal/models/dispatch"
+	"triad/engine/internal/project/workspace"
+	"triad/engine/internal/work/agent"
+	"triad/engine/internal/work/explore"
+	"triad/engine/internal/work/review/wording"
+	"triad/handoff"
+)
+
+// The reasons of verdicts that are no pass and call for no rework.
+const (
+	minorOnly  = "the reviewer failed the work, but over minor issues only"
+	unreadable = "it rejected the work in an answer that could not be read"
+)
+
+// opinion is what one model said of one segment.
+type opinion struct {
+	handoff.Verdict
+	// rejects says that it spoke against the work in an answer that could not be read, or only in part.
+	// breaksOff says that its verdict ends too early to tell.
+	rejects, breaksOff bool
+	// report is set if it answered with one.
+	report *handoff.Report
+	// scratch holds the files that it wrote.
+	scratch      workspace.Changeset
+	thread       explore.Thread
+	withoutTools bool
+	answer       dispatch.Answer
+	err          error
+}
+
+func (o opinion) usable() bool { return o.Outcome == handoff.Pass || o.Outcome == handoff.Fail }
+
+func (o opinion) said() string { return strings.TrimSpace(o.answer.Message.Text) }
+
+// ifWhollySeen withholds the pass of a model whose server cut the prompt down.
+func (o opinion) ifWhollySeen() opinion {
+	if o.Outcome == handoff.Pass && o.answer.PartlySeen {
+		o.Verdict, o.report = inconclusive("the model saw only a part of the work"), nil
+	}
+	return o
+}
+
+func inconclusive(reason string) handoff.Verdict {
+	return handoff.Verdict{Outcome: handoff.Inconclusive, Reason: reason}
+}
+
+// callsForRework reports whether a fail with these issues is worth another attempt.
+func callsForRework(issues []handoff.Issue) bool {
+	return len(issues) == 0 || slices.ContainsFunc(issues, func(issue handoff.Issue) bool { return issue.Severity != handoff.Minor })
+}
+
+// read finds the verdict, or the report that stands for one, in an answer.
+func (q question) read(answer dispatch.Answer) opinion {
+	o := opinion{answer: answer}
+	switch {
+	case answer.Truncated:
+		o.Verdict = inconclusive("the reply was cut off")
+	case o.said() == "":
+		o.Verdict = inconclusive("the reply was empty")
+	default:
+		shown := append([]string{q.Request.System}, q.alsoShown...)
+		for _, message := range q.Request.Messages {
+			shown = append(shown, message.Text)
+		}
+		o.Verdict = handoff.ReadVerdict(o.said(), shown...)
+		// Where a reply holds both, the report can only take a pass away.
+		report, err := handoff.ParseReport(o.said(), q.statuses)
+		if reported := verdictOfReport(report); err == nil && o.Outcome != handoff.Fail && (reported.Outcome != handoff.Pass || !o.usable() && !handoff.Rejects(o.said())) {
+			o.Verdict, o.report = reported, &report
+		}
+	}
+	if !o.usable() && o.report == nil {
+		o.rejects, o.breaksOff = handoff.Rejects(withoutForm(o.said())), breaksOff(o.said())
+	}
+	return o
+}
+
+// withoutForm leaves out the lines in which a reply repeats the instructions for a verdict, since those name the severities too.
+func withoutForm(reply string) string {
+	for line := range strings.Lines(wording.Text("verdict", nil)) {
+		if line = strings.TrimSpace(line); line != "" {
+			reply = strings.ReplaceAll(reply, line, "")
+		}
+	}
+	return reply
+}
+
+// breaksOff reports whether a reply starts a JSON object and ends before the object does.
+func breaksOff(reply string) bool {
+	start := strings.IndexByte(reply, '{')
+	return start >= 0 && errors.Is(json.NewDecoder(strings.NewReader(reply[start:])).Decode(new(json.RawMessage)), io.ErrUnexpectedEOF)
+}
+
+// verdictOfReport fails the work for a report's blocking findings, and is inconclusive where its author was blocked.
+func verdictOfReport(report handoff.Report) handoff.Verdict {
+	if report.Status == agent.Blocked {
+		return inconclusive(report.Summary)
+	}
+	verdict, blocking := handoff.Verdict{Outcome: handoff.Pass, Summary: report.Summary}, report.Blocking
+	if report.Status == "findings" && len(blocking)+len(report.Findings) == 0 {
+		blocking = []string{report.Summary} // findings that are not listed cannot be taken for harmless
+	}
+	for _, text := range blocking {
+		verdict.Outcome, verdict.Issues = handoff.Fail, append(verdict.Issues, handoff.Issue{Text: text, Severity: handoff.Blocker})
+	}
+	for _, text := range report.Findings {
+		verdict.Issues = append(verdict.Issues, handoff.Issue{Text: text, Severity: handoff.Minor})
+	}
+	return verdict
+}
