@@ -29,6 +29,8 @@ type link struct {
 
 	calls   sync.WaitGroup
 	cancels sync.Map // a request's id as JSON → context.CancelCauseFunc
+	// listeners are the open subscriptions to changes of the tools.
+	listeners sync.Map // a request's id as JSON → nil
 }
 
 func newLink(out io.Writer) *link {
@@ -86,9 +88,14 @@ func (l *link) receive(ctx context.Context, handler *server.MCPServer, next line
 	}
 	_ = json.Unmarshal(next.data, &head) // the handler answers what is malformed
 	if head.Method == string(mcp.MethodNotificationCancelled) {
+		l.listeners.Delete(string(head.Params.RequestID))
 		if cancel, ok := l.cancels.Load(string(head.Params.RequestID)); ok {
 			cancel.(context.CancelCauseFunc)(errHostCancelled)
 		}
+		return
+	}
+	if head.Method == string(mcp.MethodSubscriptionsListen) && head.ID != nil {
+		l.listen(head.ID, next.data)
 		return
 	}
 	ctx, cancel := context.WithCancelCause(ctx)

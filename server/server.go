@@ -77,10 +77,12 @@ func (d *door) progress(meta *mcp.Meta) func(string) {
 // the newer protocol take no notice that they have not subscribed to.
 func (d *door) noteChangedTools(ctx context.Context) {
 	listed := d.listedAgents.Load()
-	if listed == nil || server.RequestProtocolInfoFromContext(ctx).Modern {
+	if listed == nil || *listed == d.engine.AgentsEnabled() || !d.listedAgents.CompareAndSwap(listed, nil) {
 		return
 	}
-	if *listed != d.engine.AgentsEnabled() && d.listedAgents.CompareAndSwap(listed, nil) {
-		d.link.notify("notifications/tools/list_changed", map[string]any{})
+	if server.RequestProtocolInfoFromContext(ctx).Modern {
+		d.link.tellListeners()
+	} else {
+		d.link.notify(mcp.MethodNotificationToolsListChanged, map[string]any{})
 	}
 }

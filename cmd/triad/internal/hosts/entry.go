@@ -49,10 +49,30 @@ func (h host) changes(current entry, binary, triadHome string) []field {
 	} else {
 		wanted = append(wanted, field{[]string{"command"}, binary}, field{[]string{"args"}, args})
 	}
+	wanted = append(wanted, h.forwarding(current)...)
 	if triadHome != "" {
 		wanted = append(wanted, field{[]string{h.envField, homeVariable}, triadHome})
 	}
 	return slices.DeleteFunc(wanted, func(f field) bool { return reflect.DeepEqual(valueAt(current, f.path...), f.value) })
+}
+
+// proxyVariables are those by which triad reaches a vendor through a proxy.
+var proxyVariables = []string{"HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "https_proxy", "http_proxy", "no_proxy"}
+
+// forwarding adds the proxy's variables to those that the user has the host hand on. It leaves alone a
+// list that holds more than names, which could not be written back.
+func (h host) forwarding(current entry) []field {
+	listed, _ := current[h.forwardField].([]any)
+	if h.forwardField == "" || slices.ContainsFunc(listed, func(item any) bool { _, isName := item.(string); return !isName }) {
+		return nil
+	}
+	names, _ := valueAt(current, h.forwardField).([]string)
+	for _, name := range proxyVariables {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return []field{{[]string{h.forwardField}, names}}
 }
 
 // arguments keeps the flags that the user gave `serve`, and adds those that suit the host.

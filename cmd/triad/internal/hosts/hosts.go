@@ -23,6 +23,8 @@ type host struct {
 	// envField names the entry's environment. With joined, the arguments follow the program in `command`.
 	envField string
 	joined   bool
+	// forwardField lists the variables that the host hands on, where it drops the proxy's otherwise.
+	forwardField string
 	// add is the host's own command for a new entry, where it has one.
 	add func(launch) []string
 	// advice says how keys reach the server, and what else to set.
@@ -49,7 +51,7 @@ func known() []host {
 		},
 		advice: keysPassed,
 	}, {
-		name: "codex", title: "Codex", waitSeconds: 240, inlineBytes: 10000, envField: "env",
+		name: "codex", title: "Codex", waitSeconds: 240, inlineBytes: 10000, envField: "env", forwardField: "env_vars",
 		file: under("CODEX_HOME", ".codex", "config.toml"), format: tomlFile{},
 		add: func(l launch) []string {
 			return slices.Concat([]string{"codex", "mcp", "add", serverName}, l.envFlag(), []string{"--", l.binary}, l.args)

@@ -186,7 +186,11 @@ func (job installation) addByCommand(ctx context.Context, file settingsFile) err
 		return fmt.Errorf("`%s` failed (%w): %s", shellLine(words), err, strings.TrimSpace(string(output)))
 	}
 	fmt.Fprintf(job.Out, "Ran %s\n", shellLine(words))
-	_, added, err := job.load()
+	file, added, err := job.load()
+	// The host's command has no flag for the variables to hand on.
+	if forwarding := job.forwarding(added); err == nil && added != nil && forwarding != nil {
+		return job.merge(file, forwarding)
+	}
 	if err := job.confirm(added, err); err != nil {
 		return fmt.Errorf("after `%s mcp add`, %w; look at `%[1]s mcp list`", words[0], err)
 	}

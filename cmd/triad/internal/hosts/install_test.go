@@ -124,6 +124,7 @@ printf '[mcp_servers.%s]\ncommand = "%s"\nargs = ["%s", "%s", "%s", "%s", "%s"]\
 	const arguments = "mcp\nadd\ntriad\n--\n" + binary + "\nserve\n--wait\n240\n--inline-bytes\n10000\n"
 	holds(t, "arguments", arguments)
 	holds(t, path+".triad-1.bak", "# mine\n")
+	contains(t, read(t, path), `env_vars = ["HTTPS_PROXY"`)
 
 	mustInstall(t, Options{Host: "codex", Binary: "/moved"})
 	holds(t, "arguments", arguments)

@@ -78,7 +78,7 @@ func (m match) holds(name string) bool {
 
 // ReadFeed keeps what a feed says of the presets' vendors, dated now. Any flaw in that part refuses the whole.
 func ReadFeed(data []byte, now time.Time) (*Book, error) {
-	providers, err := feedProviders(bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF"))))
+	providers, err := feedProviders(bytes.TrimSpace(data))
 	if err != nil {
 		return nil, err
 	}

@@ -103,7 +103,7 @@ func TestAFeedIsReadByItsOwnRules(t *testing.T) {
 		{"constraint": {"start_date": "2026-01-01"}, "prices": {"input_mtok": {"base": 1, "tiers": [{"start": 100, "price": 2}]}, "output_mtok": {"base": 3, "tiers": [{"start": 200, "price": 4}]}}},
 		{"constraint": {"start_time": "07:00:00+08:00", "end_time": "01:00:00Z"}, "prices": {"input_mtok": 0.5, "output_mtok": 0.5, "cache_read_mtok": 0.1}}]}`
 	now := utc("2030-01-01 12:00")
-	for _, data := range []string{string(feedOf(models)), "\uFEFF\r\n{\"providers\": " + string(feedOf(models)) + "}\r\n"} {
+	for _, data := range []string{string(feedOf(models)), "\r\n{\"providers\": " + string(feedOf(models)) + "}\r\n"} {
 		fresh, err := ReadFeed([]byte(data), now)
 		if err != nil {
 			t.Fatal(err)

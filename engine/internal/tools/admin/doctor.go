@@ -43,12 +43,7 @@ func PrepareDoctor(_ context.Context, setup run.Setup, args *api.DoctorArgs) (Ch
 	return allModels(setup), nil
 }
 
-func allModels(setup run.Setup) (plan Checkup) {
-	for _, model := range setup.Config.Models {
-		plan.Models = append(plan.Models, model.ID)
-	}
-	return plan
-}
+func allModels(setup run.Setup) Checkup { return Checkup{modelIDs(setup.Config)} }
 
 // Doctor asks each model for a word, side by side, and launches the sandbox.
 func Doctor(ctx context.Context, scope run.Scope, plan Checkup) (*api.DoctorResult, error) {
@@ -56,6 +51,7 @@ func Doctor(ctx context.Context, scope run.Scope, plan Checkup) (*api.DoctorResu
 		plan = allModels(scope.Setup) // resumed once there are some, it must not report health with none asked
 	}
 	result := &api.DoctorResult{Sandbox: api.Sandbox(sandbox.Probe(ctx, change.SandboxOptions(scope.Setup)))}
+	warnOfSetUp(ctx, scope, plan.Models)
 	var errs []error
 	result.Models, errs = run.Each(len(plan.Models), func(i int) (api.ModelHealth, error) {
 		return probe(ctx, scope.At(plan.Models[i]), plan.Models[i])

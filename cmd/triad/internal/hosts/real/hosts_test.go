@@ -113,7 +113,10 @@ func TestCodexExecNeedsApproval(t *testing.T) {
 func TestHostsPassAKeyInAVariable(t *testing.T) {
 	notInShort(t)
 	forwarding := codex()
-	forwarding.after = addToCodexEntry("default_tools_approval_mode = \"approve\"\nenv_vars = [\"TEAM_API_KEY\"]")
+	forwarding.after = func(u *user) {
+		addToCodexEntry(`default_tools_approval_mode = "approve"`)(u)
+		u.write(codexSettings(u), strings.Replace(u.read(codexSettings(u)), "env_vars = [", `env_vars = ["TEAM_API_KEY", `, 1))
+	}
 	for _, h := range []agentHost{claude(), forwarding, opencode()} {
 		t.Run(h.name, func(t *testing.T) {
 			u := team{keyField: "envKey: TEAM_API_KEY"}.user(t)
