@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"encoding/json"
+	"reflect"
 
 	"triad/engine/api"
 	"triad/engine/internal/args"
@@ -16,6 +17,8 @@ type Args interface{ Common() *api.RunArgs }
 type Tool struct {
 	// Agent tools count against maxParallel, and are refused while settings.agents is off.
 	Agent bool
+	// Arguments are hashed and Plan is stored, so tests hold both types to rules that keep old runs usable.
+	Arguments, Plan reflect.Type
 
 	decode    func([]byte) (Args, error)
 	usesFiles func(Args) bool
@@ -39,6 +42,7 @@ func Define[A, R any, P run.Plan, PA interface {
 	execute func(context.Context, run.Scope, P) (PR, error),
 ) Tool {
 	return Tool{
+		Arguments: reflect.TypeFor[A](), Plan: reflect.TypeFor[P](),
 		decode: func(data []byte) (Args, error) {
 			decoded, err := args.Decode[A](data)
 			return PA(decoded), err
