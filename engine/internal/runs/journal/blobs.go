@@ -42,16 +42,20 @@ func (s *Store) step(runID, key string) (value []byte, ok bool, err error) {
 
 // Step returns what was stored under key, by this owner or an earlier one.
 func (o *Owner) Step(key string) (value []byte, ok bool, err error) {
+	if _, written := o.written.Load(key); o.first && !written {
+		return nil, false, nil
+	}
 	return o.store.step(o.runID, key)
 }
 
 // PutStep stores a finished step, and returns once it is on disk.
 func (o *Owner) PutStep(key string, value []byte) error {
-	return o.write(func(tx *statements) error { return putStep(tx, o.runID, key, value) })
+	return o.write(func(tx *statements) error { return o.putStep(tx, key, value) })
 }
 
-func putStep(tx *statements, runID, key string, value []byte) error {
-	return putValue(tx, "steps", runID, key, value)
+func (o *Owner) putStep(tx *statements, key string, value []byte) error {
+	o.written.Store(key, true)
+	return putValue(tx, "steps", o.runID, key, value)
 }
 
 func getStep(q *statements, runID, key string) (value []byte, found bool, err error) {

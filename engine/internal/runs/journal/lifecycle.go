@@ -37,6 +37,7 @@ func (s *Store) Start(n NewRun) (Run, *Owner, error) {
 	if owner == nil {
 		return run, nil, err
 	}
+	owner.first = true
 	if err := s.explain(os.MkdirAll(s.Dir(run.ID), 0o700)); err != nil {
 		_ = owner.Finish(Ending{Status: Errored, ErrorKind: string(fault.Storage), ErrorMessage: err.Error()}) // the first failure is the one to tell
 		return Run{}, nil, err

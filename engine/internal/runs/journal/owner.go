@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 
 	"github.com/gofrs/flock"
@@ -21,6 +22,10 @@ type Owner struct {
 	runID string
 	name  string
 	lock  *flock.Flock
+
+	// first says that the run has had no other owner, so that it has no steps but those in written.
+	first   bool
+	written sync.Map
 
 	ended     atomic.Bool
 	lostNode  atomic.Pointer[error] // a failure that the next PutNode reports

@@ -56,7 +56,7 @@ func (h *Held) end(e entry, stepKey string, stepValue []byte) error {
 	e.Ms = o.store.now().Sub(e.Started).Milliseconds()
 	err := o.write(func(tx *statements) error {
 		if stepKey != "" {
-			if err := putStep(tx, o.runID, stepKey, stepValue); err != nil {
+			if err := o.putStep(tx, stepKey, stepValue); err != nil {
 				return err
 			}
 		}

@@ -45,7 +45,7 @@ func (s *Store) putUnsaved(tx *statements, runID string) error {
 	for key, value := range s.Unsaved(runID) {
 		_, filled, err := getStep(tx, runID, key)
 		if err == nil && !filled {
-			err = putStep(tx, runID, key, value)
+			err = putValue(tx, "steps", runID, key, value)
 		}
 		if err != nil {
 			return err
