@@ -67,7 +67,8 @@ func (o *orchestration) briefed(role team.Role, item Item, results string) agent
 			b.Evidence = append(b.Evidence, evidence{author.Name, report.Status, strings.TrimSpace(agent.ReportText(report.Report) + "\n\n" + report.Commands)})
 		}
 	}
-	if role.Stage == implement || slices.Contains(role.Receives, implement) {
+	shownInSegments := role.Stage == review && !o.scope.Legacy()
+	if role.Stage == implement || slices.Contains(role.Receives, implement) && !shownInSegments {
 		b.Diff = o.scope.Keys.Redact(o.saved.Whole().Diff())
 	}
 	job := o.job(o.scope.Setup, role, item, o.saved)

@@ -55,6 +55,8 @@ type Plan struct {
 type Stage struct {
 	Role  team.Role `json:"Role"`
 	Items []Item    `json:"Items"`
+	// Panel holds the models of a review stage that has several.
+	Panel []string `json:"Panel,omitempty"`
 }
 
 // Item is one agent's share of a stage.
@@ -71,7 +73,7 @@ func (p Plan) Title() string { return p.Task }
 // ModelIDs implements run.Plan.
 func (p Plan) ModelIDs() (ids []string) {
 	for _, stage := range p.Stages {
-		ids = append(ids, stage.Role.ModelIDs()...)
+		ids = slices.Concat(ids, stage.Role.ModelIDs(), stage.Panel)
 	}
 	return ids
 }

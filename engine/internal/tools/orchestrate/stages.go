@@ -28,7 +28,7 @@ func (p *Plan) assignStages(setup run.Setup, args *api.OrchestrateArgs) error {
 		if err != nil {
 			return err
 		}
-		p.Stages = append(p.Stages, Stage{team.Of(setup.Config, role), items})
+		p.Stages = append(p.Stages, withPanel(setup.Config, Stage{Role: team.Of(setup.Config, role), Items: items}))
 	}
 	p.warnOfUnused(args, names)
 	if p.Candidates > 1 && (!slices.Contains(names, implement) || !slices.Contains(names, test)) {
