@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -56,6 +57,8 @@ type editFinder struct {
 	files  *os.Root // dir, or nil if there is none
 	staged map[string]workspace.Entry
 	rules  map[string]ignore.Rules // by folder
+	// original is Task.Original.
+	original func(name string) ([]byte, bool)
 }
 
 func (f *editFinder) find(job *launcher.Job, copied *view.Copy, changes workspace.Changeset, allow func(string) bool) (edits Edits, err error) {
@@ -159,7 +162,11 @@ func (f *editFinder) before(name string) fileState {
 	if cover, ok := f.plan.Covers[f.real(name)]; ok {
 		return fileState{exists: true, regular: true, data: cover, size: int64(len(cover))}
 	}
-	return stateOf(f.plan.Root, name, func(string) ([]byte, error) { return os.ReadFile(f.real(name)) })
+	state := stateOf(f.plan.Root, name, func(string) ([]byte, error) { return os.ReadFile(f.real(name)) })
+	if data, known := f.originalOf(name); known {
+		return fileState{exists: true, regular: true, data: data, mode: cmp.Or(state.mode, 0o644), size: int64(len(data))}
+	}
+	return state
 }
 
 // stateOf follows no link. A device is an overlay's mark for a deleted file.

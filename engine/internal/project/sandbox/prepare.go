@@ -29,7 +29,7 @@ func prepare(ctx context.Context, job *launcher.Job, opts Options, at *place) (e
 	}
 	job.ReadTests = opts.ReadTests
 	inPlace := job.Backend == launcher.Overlay
-	job.Plan, err = policy.New(policy.Request{Root: at.root, ReadPaths: opts.ReadPaths, TriadHome: opts.Home, Views: filepath.Dir(job.Scratch), InPlace: inPlace})
+	job.Plan, err = policy.New(policy.Request{Root: at.root, ReadPaths: opts.ReadPaths, TriadHome: opts.Home, Views: filepath.Dir(job.Scratch), InPlace: inPlace, Program: opts.program.needs()})
 	if err != nil {
 		return err
 	}
@@ -41,6 +41,7 @@ func prepare(ctx context.Context, job *launcher.Job, opts Options, at *place) (e
 	} else if err := prepareCopy(ctx, job, at, env, opts.Env); err != nil {
 		return err
 	}
+	opts.program.addTo(job, env)
 	job.Env = env.List()
 	return nil
 }

@@ -85,10 +85,15 @@ func exposedKeys(opts Options) (reasons []string) {
 		}
 	}
 	for _, setting := range opts.Env {
-		name, _, _ := strings.Cut(setting, "=")
-		if slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASSWORD"}, func(word string) bool { return strings.Contains(strings.ToUpper(name), word) }) {
+		if name, _, _ := strings.Cut(setting, "="); namesSecret(name) {
 			reasons = append(reasons, "sandbox.env passes "+name)
 		}
 	}
 	return reasons
+}
+
+// namesSecret reports whether NAME or NAME=value is a variable that may hold a secret.
+func namesSecret(setting string) bool {
+	name, _, _ := strings.Cut(strings.ToUpper(setting), "=")
+	return slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASSWORD"}, func(word string) bool { return strings.Contains(name, word) })
 }

@@ -28,6 +28,9 @@ type Options struct {
 	ReadTests bool
 	// Views, if set, keeps a copy of the workspace for the next call.
 	Views *Views
+
+	// program, if set, runs in the place of the commands.
+	program *Program
 }
 
 // Report names the back end and the promises that hold on it.
@@ -56,6 +59,9 @@ type Result struct {
 	Hindrance string `json:"hindrance,omitempty"`
 	// Tests is nil where no known runner was seen.
 	Tests *testreport.Report `json:"tests,omitempty"`
+
+	// restored is Launched.Restored.
+	restored []string
 }
 
 // Err returns the refusal to run commands, or nil if they can be run.
@@ -124,7 +130,7 @@ func run(ctx context.Context, backend launcher.Backend, opts Options, root strin
 	}
 	results := make([]Result, len(outcomes))
 	for i, o := range outcomes {
-		results[i] = Result{Command: commands[i], Exit: o.Exit, Ms: o.Ms, Output: o.Output, TimedOut: o.TimedOut, Altered: o.Altered, Tests: o.Tests}
+		results[i] = Result{Command: commands[i], Exit: o.Exit, Ms: o.Ms, Output: o.Output, TimedOut: o.TimedOut, Altered: o.Altered, Tests: o.Tests, restored: o.Restored}
 		if o.Exit != 0 {
 			results[i].Hindrance = hindrance(job, o.Output)
 		}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"unsafe"
@@ -19,10 +20,11 @@ import (
 
 // broker changes modes, owners and times on behalf of commands. Landlock does not govern these, and
 // linkers and installers cannot do without them, so the filter hands each such call over. The broker
-// opens the file once, and changes that very file only if it lies in the scratch folder.
+// opens the file once, and changes that very file only if it lies in the scratch folder or in a program's login.
 type broker struct {
 	listener int
 	scratch  string
+	logins   []string
 }
 
 // call says which of a system call's arguments holds what.
@@ -101,10 +103,14 @@ func (b broker) perform(n *notice) error {
 	}
 	defer unix.Close(fd)
 	file := fmt.Sprint("/proc/self/fd/", fd)
-	if place, err := os.Readlink(file); err != nil || place == b.scratch || !policy.Within(b.scratch, place) {
+	if place, err := os.Readlink(file); err != nil || !b.governs(place) {
 		return unix.EPERM
 	}
 	return c.change(n, file, c.value)
+}
+
+func (b broker) governs(place string) bool {
+	return place != b.scratch && policy.Within(b.scratch, place) || slices.ContainsFunc(b.logins, func(login string) bool { return policy.Within(login, place) })
 }
 
 // open finds the file that the caller means, starting from the caller's own folder or descriptor.

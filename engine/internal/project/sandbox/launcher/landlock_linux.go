@@ -71,6 +71,9 @@ func (r ruleset) allowPlan(j *Job) error {
 	for _, device := range strings.Fields(harmlessDevices) {
 		err = errors.Join(err, r.allow(device, fileRights))
 	}
+	for _, login := range j.Plan.Logins {
+		err = errors.Join(err, r.allow(login, allRights))
+	}
 	for _, rule := range j.Plan.Rules {
 		if rule.Access == policy.System || rule.Access == policy.Shown {
 			err = errors.Join(err, r.allowAround(rule.Path, j.Plan.HolesIn(rule.Path)))

@@ -48,6 +48,7 @@ type Job struct {
 	Shell    []string
 	Changes  workspace.Changeset
 	Commands []string
+	Program  *Program // if set, it runs in the place of the commands
 	Timeout  time.Duration
 
 	ReadTests bool
@@ -74,9 +75,12 @@ type CommandResult struct {
 	TimedOut bool
 	Altered  []string
 	Tests    *testreport.Report
+	Restored []string // a program's settings that were put back
 }
 
+// answer ends a job, unless it only carries a part of a program's stdout.
 type answer struct {
+	Stdout   []byte
 	Outcomes []CommandResult
 	Failure  string
 	DiskFull bool
@@ -111,8 +115,12 @@ func Launch(ctx context.Context, backend Backend, network bool, prepare func() (
 	if err != nil {
 		return nil, err
 	}
-	var reply, crash bytes.Buffer
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = &reply, &crash, supervisorAttributes(backend, network)
+	var crash bytes.Buffer
+	cmd.Stderr, cmd.SysProcAttr = &crash, supervisorAttributes(backend, network)
+	reply, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
 	lifeline, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -130,9 +138,9 @@ func Launch(ctx context.Context, backend Backend, network bool, prepare func() (
 	if sent != nil {
 		_ = lifeline.Close()
 	}
-	ended := cmd.Wait()
-	var got answer
-	if err := gob.NewDecoder(&reply).Decode(&got); err != nil {
+	got, err := job.receive(gob.NewDecoder(reply))
+	_ = lifeline.Close()
+	if ended := cmd.Wait(); err != nil {
 		return nil, fmt.Errorf("the launcher gave no answer: %w %.500s", errors.Join(ended, sent, err), crash.String())
 	}
 	if got.DiskFull {

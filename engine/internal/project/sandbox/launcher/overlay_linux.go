@@ -51,7 +51,7 @@ func (j *Job) enterOverlay(server *gob.Decoder) error {
 	if err := r.pivot(); err != nil {
 		return fmt.Errorf("changing the root: %w", err)
 	}
-	// From here on no path, whatever links it holds, leads to anything real that can be written.
+	// From here on no path, whatever links it holds, leads to anything real that can be written, but for a program's login.
 	for _, path := range slices.Sorted(maps.Keys(j.Plan.Links)) {
 		_ = os.MkdirAll(filepath.Dir(path), 0o755)
 		_ = os.Symlink(j.Plan.Links[path], path) // fails where the real link is visible already
@@ -75,6 +75,7 @@ func (r *newRoot) steps() []step {
 	steps := []step{{"/", r.empty}, {"/dev", r.devices}, {"/proc", r.processes}, {"/tmp", r.temporary}, {"/var/tmp", r.temporary}}
 	mounts := map[policy.Access]func(string) error{
 		policy.Hidden: r.empty, policy.System: r.readOnly, policy.Shown: r.throwAwayOrReadOnly, policy.View: r.workspace,
+		policy.Writable: r.writable,
 	}
 	for _, rule := range r.plan.Rules {
 		steps = append(steps, step{rule.Path, mounts[rule.Access]})
@@ -141,6 +142,8 @@ func (r *newRoot) temporary(path string) error {
 }
 
 func (r *newRoot) readOnly(path string) error { return bindReadOnly(path, r.dir+path) }
+
+func (r *newRoot) writable(path string) error { return bind(path, r.dir+path) }
 
 func (r *newRoot) mount(kind, path string, flags uintptr, options string) error {
 	if err := os.MkdirAll(r.dir+path, 0o755); err != nil {

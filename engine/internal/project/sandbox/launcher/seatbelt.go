@@ -35,10 +35,15 @@ func (j *Job) seatbeltArguments() []string {
 		profile.WriteString(seatbeltNetwork)
 	}
 	for _, rule := range j.Plan.Rules {
-		if rule.Access == policy.System || rule.Access == policy.Shown {
-			add(readable, rule.Path)
-		} else {
+		if rule.Access == policy.Hidden || rule.Access == policy.View {
 			add(unreadable, rule.Path)
+		} else {
+			add(readable, rule.Path)
+		}
+		if rule.Access == policy.Writable {
+			add("(allow file-write* %s)", rule.Path)
+		} else if j.Program != nil {
+			add("(deny file-write* %s)", rule.Path) // It may be a setting inside the login folder.
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(j.Plan.Covers)) {

@@ -35,7 +35,7 @@ func (j *Job) filterThread() error {
 		return fmt.Errorf("installing the seccomp filter: %w", errno)
 	}
 	if j.Backend == Landlock {
-		go broker{listener: int(listener), scratch: j.Scratch}.serve()
+		go broker{listener: int(listener), scratch: j.Scratch, logins: j.Plan.Logins}.serve()
 	}
 	return nil
 }

@@ -21,21 +21,25 @@ import (
 // exitTimedOut is the status that timeout(1) uses.
 const exitTimedOut = 124
 
+// drainTime bounds the wait for the end of the output. On macOS a daemon may still hold the pipe.
+const drainTime = 2 * time.Second
+
 func supervise() error {
 	var job Job
 	server := gob.NewDecoder(os.Stdin)
 	if err := server.Decode(&job); err != nil {
 		return err
 	}
-	outcomes, err := job.run(server)
+	reply := gob.NewEncoder(os.Stdout)
+	outcomes, err := job.run(server, reply)
 	got := answer{Outcomes: outcomes}
 	if err != nil {
 		got.Failure, got.DiskFull = err.Error(), errors.Is(err, ErrDiskFull)
 	}
-	return gob.NewEncoder(os.Stdout).Encode(got)
+	return reply.Encode(got)
 }
 
-func (j *Job) run(server *gob.Decoder) ([]CommandResult, error) {
+func (j *Job) run(server *gob.Decoder, reply *gob.Encoder) ([]CommandResult, error) {
 	if err := j.enter(server); err != nil {
 		return nil, err
 	}
@@ -53,6 +57,12 @@ func (j *Job) run(server *gob.Decoder) ([]CommandResult, error) {
 		return nil, err
 	}
 	_ = gocache.ExpireTests(j.GoCache) // go itself refuses a cache that cannot be written
+	if j.Program != nil {
+		// A write to a server that has died must not end the supervisor before it has cleaned up.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+		outcome, err := j.runProgram(ctx, reply)
+		return []CommandResult{outcome}, err
+	}
 	var tests *testreport.Watcher
 	if j.ReadTests {
 		if tests, err = j.watchTests(root); err != nil {
@@ -88,7 +98,8 @@ func (j *Job) runWatched(ctx context.Context, command string, tests *testreport.
 		listener = tests
 	}
 	disk := watchDisk(j.Dir)
-	outcome, err := j.runCommand(ctx, command, listener)
+	args := append(slices.Clone(j.Shell), command)
+	outcome, err := j.runProcess(ctx, &exec.Cmd{Path: args[0], Args: args}, listener)
 	if tests != nil {
 		outcome.Output, outcome.Tests = testreport.Plain(outcome.Output), tests.End(outcome.Exit)
 	}
@@ -99,18 +110,22 @@ func (j *Job) runWatched(ctx context.Context, command string, tests *testreport.
 	return outcome, err
 }
 
-func (j *Job) runCommand(ctx context.Context, command string, listener io.Writer) (CommandResult, error) {
+// runProcess keeps the process's stderr and, unless it already has a place to go, its stdout.
+func (j *Job) runProcess(ctx context.Context, cmd *exec.Cmd, listener io.Writer) (CommandResult, error) {
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return CommandResult{}, err
 	}
 	defer reader.Close()
-	args := append(slices.Clone(j.Shell), command)
+	cmd.Dir, cmd.Env, cmd.Stderr = j.Dir, j.Env, writer
+	if cmd.Stdout == nil {
+		cmd.Stdout = writer
+	}
 	began := time.Now()
-	tree, err := j.start(&exec.Cmd{Path: args[0], Args: args, Dir: j.Dir, Env: j.Env, Stdout: writer, Stderr: writer})
+	tree, err := j.start(cmd)
 	_ = writer.Close()
 	if err != nil {
-		return CommandResult{}, fmt.Errorf("starting %s: %w", args[0], err)
+		return CommandResult{}, fmt.Errorf("starting %s: %w", cmd.Path, err)
 	}
 	var output headAndTail
 	drained := make(chan struct{})
@@ -127,7 +142,7 @@ func (j *Job) runCommand(ctx context.Context, command string, listener io.Writer
 		outcome.Exit, outcome.TimedOut = exitTimedOut, true
 	}
 	tree.end()
-	_ = reader.SetReadDeadline(time.Now().Add(2 * time.Second)) // on macOS a daemon may still hold the pipe
+	_ = reader.SetReadDeadline(time.Now().Add(drainTime))
 	<-drained
 	outcome.Output = output.String()
 	return outcome, ctx.Err()

@@ -17,12 +17,13 @@ import (
 // Access is what a command gets of a path and of all below it. A path under no rule is hidden.
 type Access int
 
-// The kinds of access. None of them lets a write reach the real path.
+// The kinds of access. Only Writable lets a write reach the real path.
 const (
-	Hidden Access = iota
-	System        // the operating system's own folders
-	Shown         // a toolchain, a cache or one of the user's readPaths
-	View          // the workspace with its enclosing repository
+	Hidden   Access = iota
+	System          // the operating system's own folders
+	Shown           // a toolchain, a cache or one of the user's readPaths
+	View            // the workspace with its enclosing repository
+	Writable        // an agent program's login
 )
 
 // Rule gives access to a path that has no links in it.
@@ -36,8 +37,9 @@ type Request struct {
 	Root      string
 	ReadPaths []string
 	TriadHome string
-	Views     string // the folder that holds every run's view
-	InPlace   bool   // the view is an overlay at the real path, not a copy
+	Views     string   // the folder that holds every run's view
+	InPlace   bool     // the view is an overlay at the real path, not a copy
+	Program   *Program // nil for commands
 }
 
 // Plan is the file system as a command should find it.
@@ -51,6 +53,7 @@ type Plan struct {
 	Covers  map[string][]byte // files, and the bytes that stand in for them
 	GoCache string            // the user's Go build cache
 	Tools   map[string]string // variables that lead toolchains to their folders
+	Logins  []string          // the paths that are Writable
 
 	triadHome string
 	named     []string // the user's readPaths
@@ -82,6 +85,11 @@ func New(req Request) (*Plan, error) {
 	p.showToolchains(req.InPlace)
 	p.showPathEntries()
 	p.showGitDir()
+	if req.Program != nil {
+		if err := p.showProgram(*req.Program, req); err != nil {
+			return nil, err
+		}
+	}
 	p.tidyRules()
 	return p, nil
 }

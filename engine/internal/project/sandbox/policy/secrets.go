@@ -37,6 +37,7 @@ func (p *Plan) CoverSecrets() {
 	for _, path := range p.named {
 		delete(p.Covers, path)
 	}
+	p.uncoverLogins()
 }
 
 type search struct {

@@ -20,7 +20,7 @@ func Furnish(plan *policy.Plan, home string) error {
 	}
 	targets := maps.Clone(plan.Links)
 	for _, rule := range plan.Rules {
-		if rule.Access == policy.Shown {
+		if rule.Access == policy.Shown || rule.Access == policy.Writable {
 			targets[rule.Path] = rule.Path
 		}
 	}

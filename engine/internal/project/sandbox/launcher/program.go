@@ -1,0 +1,116 @@
+package launcher
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"triad/engine/internal/project/sandbox/login"
+	"triad/engine/internal/project/sandbox/policy"
+)
+
+// Program is an agent program, which runs in the place of a job's commands.
+type Program struct {
+	Args  []string
+	Input string
+	// Caches are folders inside its login folder that it rewrites at each start.
+	Caches []string
+	// Listen is given its stdout as it comes. As a function, it stays with the server.
+	Listen func([]byte)
+}
+
+// runProgram returns the program's stderr as the output, and sends its stdout to the server.
+func (j *Job) runProgram(ctx context.Context, server *gob.Encoder) (outcome CommandResult, err error) {
+	for _, dir := range j.Plan.Logins {
+		restore, watchErr := j.watchLogin(ctx, dir)
+		if watchErr != nil {
+			return outcome, fmt.Errorf("watching the settings in %s: %w", dir, watchErr)
+		}
+		// The supervisor outlives the server, so this holds after a crash too.
+		defer func() {
+			changed, failed := restore()
+			outcome.Restored = append(outcome.Restored, changed...)
+			if failed != nil {
+				err = errors.Join(err, fmt.Errorf("the program changed its settings in %s, and they could not be put back; look at them before you start it again: %w", dir, failed))
+			}
+		}()
+	}
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return outcome, err
+	}
+	defer reader.Close()
+	sent := make(chan struct{})
+	go func() {
+		_, _ = io.Copy(stream{server}, reader)
+		close(sent)
+	}()
+	args := j.Program.Args
+	outcome, err = j.runProcess(ctx, &exec.Cmd{Path: args[0], Args: args, Stdin: strings.NewReader(j.Program.Input), Stdout: writer}, io.Discard)
+	_ = writer.Close()
+	_ = reader.SetReadDeadline(time.Now().Add(drainTime))
+	<-sent
+	return outcome, err
+}
+
+// watchLogin returns the function that undoes what the program will do to the settings in a login folder.
+func (j *Job) watchLogin(ctx context.Context, dir string) (restore func() ([]string, error), err error) {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() || j.Backend == Off {
+		return func() ([]string, error) { return nil, nil }, err
+	}
+	turn := flock.New(dir, flock.SetFlag(os.O_RDONLY))
+	if j.Backend == Landlock {
+		// Here a change is real until it is undone, and a launch beside this one would take it for the user's.
+		if _, err := turn.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+			return nil, err
+		}
+	}
+	before, err := login.Take(dir, j.unwatched(dir))
+	return func() ([]string, error) {
+		defer func() { _ = turn.Close() }()
+		return before.Restore(j.Program.Caches)
+	}, err
+}
+
+// unwatched names the entries of a login folder that cannot really change, or that are logins themselves.
+func (j *Job) unwatched(dir string) (names []string) {
+	var paths []string
+	for _, rule := range j.Plan.Rules {
+		if rule.Access == policy.Shown && j.Backend != Landlock {
+			paths = append(paths, rule.Path)
+		}
+	}
+	for _, path := range append(paths, j.Plan.Logins...) {
+		if filepath.Dir(path) == dir {
+			names = append(names, filepath.Base(path))
+		}
+	}
+	return names
+}
+
+// stream sends each write to the server, ahead of the job's answer.
+type stream struct{ server *gob.Encoder }
+
+func (s stream) Write(data []byte) (int, error) {
+	return len(data), s.server.Encode(answer{Stdout: data})
+}
+
+// receive passes a program's stdout on, until the answer comes.
+func (j *Job) receive(from *gob.Decoder) (answer, error) {
+	for {
+		var got answer
+		if err := from.Decode(&got); err != nil || len(got.Stdout) == 0 {
+			return got, err
+		}
+		j.Program.Listen(got.Stdout)
+	}
+}
