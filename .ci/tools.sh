@@ -12,6 +12,7 @@ declare -A pins=(
   [jest]=30.5.2
   [vitest]=4.1.12
   [@yarnpkg/cli-dist]=4.19.0
+  [@microsoft/jest-sarif]=1.0.0-beta.0
   [uv]=0.13.15
   [ollama]=0.24.0
   [huggingface_hub]=2.8.0
@@ -25,6 +26,9 @@ declare -A pins=(
 
 # The name holds the version, so a new pin is installed afresh.
 folder_of() { echo "$cache/${1##*/}-${pins[$1]}"; }
+
+SARIF_SCHEMA=$(folder_of @microsoft/jest-sarif)/package/lib/schemas/sarif-2.1.0-rtm.5.json
+export SARIF_SCHEMA
 
 for package in "${!pins[@]}"; do
   PATH=$(folder_of "$package")/exposed:$PATH

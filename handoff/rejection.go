@@ -32,6 +32,9 @@ func pattern(expression string) func() *regexp.Regexp {
 
 // statesRejection reports whether a text holds a failing verdict or a blocking issue, in however broken a form.
 func statesRejection(text string) bool {
+	if !strings.ContainsAny(text, ":=：") { // every such statement has one, and the patterns are slow on a long reply
+		return false
+	}
 	return statesFailure().MatchString(text) || slices.ContainsFunc(statesSeverity().FindAllStringSubmatch(text, maxIssues), func(match []string) bool {
 		severity := severityOf(match[1])
 		return severity == Blocker || severity == Major
@@ -43,6 +46,21 @@ func statesRejection(text string) bool {
 func Rejects(reply string) bool {
 	reply = strings.TrimSpace(reply)
 	return statesRejection(reply) || rejectsInWords().MatchString(reply) || leavesIssuesOpen(reply)
+}
+
+// holdsBrokenVerdict reports whether prose starts a verdict that could not be parsed, and may have said
+// anything. The form that checkers are shown, with its <placeholders>, is none.
+func holdsBrokenVerdict(prose string) bool {
+	return !strings.Contains(prose, `": <`) && slices.ContainsFunc(strings.Split(prose, "{")[1:], startsWithVerdictKey)
+}
+
+// startsWithVerdictKey is given what follows an opening brace.
+func startsWithVerdictKey(text string) bool {
+	text = strings.TrimLeft(text[:min(len(text), 32)], " \t\r\n")
+	key := strings.ToLower(strings.TrimLeft(text, `\"'“‘`))
+	return len(key) < len(text) && slices.ContainsFunc([]string{"pas", "iss", "summary", "score"}, func(start string) bool {
+		return strings.HasPrefix(key, start) && !strings.HasPrefix(key, "passw")
+	})
 }
 
 // leavesIssuesOpen reports whether a text starts to list issues, and shows neither a pass nor that the first is minor.

@@ -17,7 +17,7 @@ func jsonObjects(text string) []json.RawMessage {
 // No byte is parsed more than twice, so hostile input takes linear time.
 func scan(text string) (objects []json.RawMessage, prose string) {
 	var words []byte
-	unclosed := map[string]bool{}
+	unclosed, inBrokenVerdict := map[string]bool{}, false
 	for text != "" {
 		used := 1
 		switch name, closing := reasoningTag(text); {
@@ -27,9 +27,12 @@ func scan(text string) (objects []json.RawMessage, prose string) {
 				objects, text = append(objects, object), text[used:]
 				continue
 			}
+			inBrokenVerdict = inBrokenVerdict || startsWithVerdictKey(text[1:])
+		case closing && inBrokenVerdict && !beginsAnswer(text[len("</>")+len(name):]):
+			// One of the verdict's own strings holds the tag.
 		case closing:
 			// Some servers put the opening tag in the prompt, so all that came before was reasoning.
-			objects, words, text = nil, nil, text[len("</>")+len(name):]
+			objects, words, inBrokenVerdict, text = nil, nil, false, text[len("</>")+len(name):]
 			continue
 		case name != "":
 			if rest, closed := afterReasoning(text, name, unclosed); closed || endsLine(words) {
@@ -40,6 +43,11 @@ func scan(text string) (objects []json.RawMessage, prose string) {
 		words, text = append(words, text[:used]...), text[used:]
 	}
 	return objects, string(words)
+}
+
+// beginsAnswer reports whether a text starts as an answer after a reasoning block does.
+func beginsAnswer(text string) bool {
+	return text != "" && strings.ContainsRune("\r\n{`", rune(text[0]))
 }
 
 // leadingObject parses the object that text starts with. Where there is none, used reaches to the

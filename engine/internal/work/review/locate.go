@@ -38,6 +38,9 @@ func newLocator(pieces []Piece) *locator {
 func (l *locator) place(issue handoff.Issue, segment []Piece) handoff.Issue {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if squeezed(elision().ReplaceAllString(issue.Quote, "")) == "" {
+		issue.Quote = ""
+	}
 	names := spellings(issue.File)
 	inNamed := slices.DeleteFunc(slices.Clone(segment), func(piece Piece) bool { return !slices.Contains(names, piece.File) })
 	searched := [][]Piece{inNamed, segment}

@@ -1,11 +1,10 @@
 package review
 
 import (
-	"encoding/json"
-	"errors"
-	"io"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"triad/engine/internal/models/dispatch"
 	"triad/engine/internal/project/workspace"
@@ -94,10 +93,11 @@ func withoutForm(reply string) string {
 	return reply
 }
 
-// breaksOff reports whether a reply starts a JSON object and ends before the object does.
+var opensObject = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\s*($|[\\"'“‘])`) })
+
+// breaksOff reports whether a reply starts a JSON object, however badly quoted, and ends before the object does.
 func breaksOff(reply string) bool {
-	start := strings.IndexByte(reply, '{')
-	return start >= 0 && errors.Is(json.NewDecoder(strings.NewReader(reply[start:])).Decode(new(json.RawMessage)), io.ErrUnexpectedEOF)
+	return opensObject().MatchString(reply) && strings.Count(reply, "{") > strings.Count(reply, "}")
 }
 
 // verdictOfReport fails the work for a report's blocking findings, and is inconclusive where its author was blocked.
