@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -33,6 +34,11 @@ func (m *model) present(e *adapters.Error, target *url.URL) *adapters.Error {
 	for _, secret := range m.secrets(target) {
 		e.Message = strings.ReplaceAll(e.Message, secret, "[redacted]")
 		e.URL = strings.ReplaceAll(e.URL, secret, "[redacted]")
+	}
+	// A refusal of the key is the one message that is likely to quote it, so there even a short one goes.
+	if key := m.endpoint.Key; key != "" && e.Kind == adapters.Auth {
+		word := regexp.MustCompile(`(^|[^[:alnum:]])` + regexp.QuoteMeta(strings.ToValidUTF8(key, "")) + `($|[^[:alnum:]])`)
+		e.Message = word.ReplaceAllString(e.Message, "${1}[redacted]${2}")
 	}
 	if len(e.Message) > longestMessage {
 		e.Message = e.Message[:longestMessage] + "…"

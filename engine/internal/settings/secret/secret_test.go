@@ -114,6 +114,13 @@ func TestRedact(t *testing.T) {
 	if got := keys.Redact("ollama " + key + "-longer " + key); got != "ollama [redacted] [redacted]" {
 		t.Error(got)
 	}
+	for _, short := range []string{"sk-1234", "abc123", "1234", "lm-studio"} {
+		keys.Remember(short)
+	}
+	got := keys.Redact(`sk-1234 sk-1234, "\nabc123" 0fabc123e 1234 lm-studio`)
+	if got != `[redacted] [redacted], "\n[redacted]" 0fabc123e 1234 lm-studio` {
+		t.Error(got)
+	}
 }
 
 // silentBus listens like a session bus that never answers, and counts who dials it.

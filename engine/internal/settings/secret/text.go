@@ -2,6 +2,7 @@ package secret
 
 import (
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -12,8 +13,8 @@ import (
 
 const (
 	maxKeyBytes = 8192
-	// minSecretBytes spares dummies such as "ollama" and "lm-studio", which are also plain words.
-	minSecretBytes = 10
+	// A key below longKeyBytes may also be a part of some word, and one below shortestKeyBytes is no secret.
+	longKeyBytes, shortestKeyBytes = 10, 5
 	// Redacted stands where a key was.
 	Redacted = "[redacted]"
 )
@@ -61,12 +62,33 @@ func (r *redactor) current() []string {
 	return r.keys
 }
 
+// isDummy recognises the stand-ins that local servers are given, such as "ollama", "lm-studio" and
+// "1234". They are ordinary words too, and removing them would garble a task.
+func isDummy(key string) bool {
+	mixed := strings.ContainsFunc(key, unicode.IsLetter) && strings.ContainsFunc(key, unicode.IsDigit)
+	return len(key) < shortestKeyBytes || len(key) < longKeyBytes && !mixed && !strings.HasPrefix(key, "sk-")
+}
+
+// redactWord removes a key wherever no letter or digit adjoins it.
+func redactWord(text, key string) string {
+	if !strings.Contains(text, key) {
+		return text
+	}
+	// The text may be JSON, in which a line break before the key ends in a letter.
+	word := regexp.MustCompile(`(^|\\[nrt]|[^[:alnum:]])` + regexp.QuoteMeta(key) + `($|[^[:alnum:]])`)
+	// Two keys that are one character apart share it, so the second is found by a second pass.
+	for range 2 {
+		text = word.ReplaceAllString(text, "${1}"+Redacted+"${2}")
+	}
+	return text
+}
+
 // Remember makes Redact remove a key that came from somewhere else.
 func (k *Keys) Remember(key string) {
 	if clean, err := Clean(key); err == nil {
 		key = clean
 	}
-	if len(key) < minSecretBytes || slices.Contains(k.seen.current(), key) {
+	if isDummy(key) || slices.Contains(k.seen.current(), key) {
 		return
 	}
 	k.seen.mu.Lock()
@@ -87,7 +109,11 @@ func (k *Keys) Redact(text string) string {
 		}
 	})
 	for _, key := range k.seen.current() {
-		text = strings.ReplaceAll(text, key, Redacted)
+		if len(key) < longKeyBytes {
+			text = redactWord(text, key)
+		} else {
+			text = strings.ReplaceAll(text, key, Redacted)
+		}
 	}
 	return text
 }
