@@ -63,19 +63,9 @@ func Of(cfg *config.Config, base roles.Role) Role {
 	if role.FallbackID == role.ModelID {
 		role.FallbackID = ""
 	}
-	role.Tools = slices.DeleteFunc(append([]string{}, base.Tools...), func(tool string) bool { return !allows(entry.ToolAllow, tool) })
+	role.Tools = slices.DeleteFunc(append([]string{}, base.Tools...), func(tool string) bool { return !entry.Allows(tool) })
 	role.Prompt = strings.TrimSpace(strings.TrimSpace(base.Prompt) + "\n\n" + entry.System)
 	return role
-}
-
-// shorthands are the tools that do nothing which these others cannot do together.
-var shorthands = map[string][]string{"replace": {"edit"}, "move": {"write", "delete"}}
-
-// allows reports whether a role's toolAllow lets it keep a tool. An empty list allows them all.
-func allows(toolAllow []string, tool string) bool {
-	lacks := func(name string) bool { return !slices.Contains(toolAllow, name) }
-	parts, isShorthand := shorthands[tool]
-	return len(toolAllow) == 0 || !lacks(tool) || isShorthand && !slices.ContainsFunc(parts, lacks)
 }
 
 // Edits reports whether the role has a tool that changes files.

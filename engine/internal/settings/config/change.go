@@ -26,6 +26,8 @@ type change struct {
 	// keys are to be stored, by endpoint id.
 	keys       map[string]string
 	keepBackup bool
+	// strict refuses new mistakes. An import takes them, as a file does.
+	strict bool
 	// keyOnly leaves the file alone.
 	keyOnly bool
 	notes   []string
@@ -64,6 +66,7 @@ func (s *Store) transact(ctx context.Context, asUser bool, ifRevision string, mu
 	if err := c.commit(ctx, data, after); err != nil {
 		return nil, err
 	}
+	c.noteLostPrices(after)
 	if err := after.Ready(); err != nil && len(after.Endpoints) > 0 {
 		c.note("Next, %v", err)
 	}
@@ -83,9 +86,7 @@ func (c *change) begin() error {
 	if c.before == nil {
 		return c.broken
 	}
-	if c.doc.Inline() {
-		c.note("The file's YAML aliases are now written out.")
-	}
+	c.doc.Inline()
 	if len(c.doc.Root.Content) == 0 {
 		return c.patch(map[string]any{"version": Version})
 	}
@@ -94,9 +95,13 @@ func (c *change) begin() error {
 
 // result checks the bytes that will be written, rather than the tree that they were made from.
 func (c *change) result() ([]byte, *Config, error) {
-	data, err := c.doc.Bytes()
+	data, inPlace, err := c.doc.Bytes()
 	if err != nil {
 		return nil, nil, err
+	}
+	if !inPlace && !c.keyOnly {
+		c.keepBackup = true
+		c.note("The file's layout could not be kept, so it was written anew, without its comments.")
 	}
 	doc, err := yamldoc.Parse(data)
 	if err != nil {
@@ -109,7 +114,10 @@ func (c *change) result() ([]byte, *Config, error) {
 	if redact := c.store.keys.Redact; redact(string(data)) != string(data) && redact(string(c.old)) == string(c.old) {
 		return nil, nil, problem("", keyAdvice)
 	}
-	return data, after, nil
+	if c.strict {
+		err = c.checkMistakes(after)
+	}
+	return data, after, err
 }
 
 // refusal blames a problem on the request, unless the file had one already.
@@ -196,26 +204,20 @@ func merge(into *yamldoc.Node, fields map[string]any, t reflect.Type) error {
 // list returns a section to change. One that the file lacks is first written out from its defaults.
 func (c *change) list(section string) (*yamldoc.Node, error) {
 	if yamldoc.IsNull(yamldoc.Get(c.doc.Root, section)) {
-		if section == layers {
-			if err := c.pinModels(); err != nil {
-				return nil, err
-			}
-		}
 		if err := c.patch(map[string]any{section: c.before.asWritten(section)}); err != nil {
 			return nil, err
 		}
 	}
-	list := yamldoc.Get(c.doc.Root, section)
-	if len(list.Content) == 0 {
-		list.Style = 0 // [] grows into a block
-	}
-	return list, nil
+	return yamldoc.Get(c.doc.Root, section), nil
 }
 
 // pinModels writes the default models out once the file names one, since the defaults depend on
 // the environment, which differs from host to host.
-func (c *change) pinModels() error {
-	if len(c.before.Models) == 0 {
+func (c *change) pinModels(given spec) error {
+	names := func(key string) bool { return !isEmpty(given[key]) }
+	if len(c.before.Models) == 0 || !slices.ContainsFunc([]string{
+		"model", "models", "choices", "modelId", "fallbackModelId", "verifierModelId", "workerModelId", "mainModelId",
+	}, names) {
 		return nil
 	}
 	_, err := c.list(models)
@@ -236,10 +238,7 @@ func (c *Config) asWritten(section string) any {
 	case models:
 		return c.Models
 	case layers:
-		if len(c.Layers) == 0 {
-			return defaultLayers()
-		}
-		return c.Layers
+		return defaultLayers() // their models stay automatic
 	}
 	return []Role{}
 }

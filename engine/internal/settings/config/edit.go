@@ -51,6 +51,7 @@ func (s *Store) Edit(ctx context.Context, e Edit) (Edited, error) {
 	}
 	var done Edited
 	c, err := s.transact(ctx, e.AsUser, e.IfRevision, func(c *change) (err error) {
+		c.strict = true
 		done, err = c.apply(e)
 		return err
 	})
@@ -91,7 +92,7 @@ func (c *change) apply(e Edit) (Edited, error) {
 		order, err = c.setLayer(id, spec, e.Index)
 		summary += " The order is " + strings.Join(order, ", ") + "."
 	default:
-		if err = c.pinModels(); err == nil {
+		if err = c.pinModels(spec); err == nil {
 			err = c.upsert(section, id, spec)
 		}
 	}
@@ -116,15 +117,20 @@ func (c *change) setSettings(e Edit) (Edited, error) {
 		return Edited{}, fault.New(fault.Argument, `settings: give at least one, as in {"runBudget": 1}`)
 	}
 	values := specOf(settings, given)
-	if values.text("workerModelId")+values.text("mainModelId") != "" {
-		if err := c.pinModels(); err != nil {
-			return Edited{}, err
-		}
-	}
-	if sandbox, ok := values["sandbox"].(map[string]any); ok {
-		values["sandbox"] = c.before.Settings.Sandbox.unmask(sandbox)
-	}
 	summary := "Saved the settings " + strings.Join(slices.Sorted(maps.Keys(values)), ", ") + "."
+	if err := c.pinModels(values); err != nil {
+		return Edited{}, err
+	}
+	var err error
+	if sandbox, ok := values["sandbox"].(map[string]any); ok {
+		values["sandbox"], err = withEnv(sandbox, c.before.Settings.Sandbox.Env)
+	}
+	if err == nil && e.AsUser { // anyone else is refused a new currency
+		err = c.changeCurrency(values)
+	}
+	if err != nil {
+		return Edited{}, err
+	}
 	return Edited{Summary: summary}, c.patch(map[string]any{settings: values})
 }
 
@@ -141,16 +147,15 @@ func (c *change) setEndpoint(id string, spec spec, asUser bool) error {
 		}
 	}
 	delete(spec, "apiKey")
-	if headers, ok := spec["headers"].(map[string]any); ok {
-		headers = maps.Clone(headers)
-		maps.DeleteFunc(headers, func(_ string, value any) bool { return value == Masked })
-		spec["headers"] = headers
-	}
 	old, existed := c.before.endpoint(id)
 	if _, isPreset := presetNamed(id); isPreset && !existed && spec.text("baseUrl")+spec.text("preset") == "" {
 		spec["preset"] = strings.ToLower(id)
 	}
-	if err := c.upsert(endpoints, id, spec); err != nil {
+	unmasked, err := withHeaders(spec, old.Headers)
+	if err != nil {
+		return err
+	}
+	if err := c.upsert(endpoints, id, unmasked); err != nil {
 		return err
 	}
 	written, err := decode(c.doc.Root)
@@ -178,7 +183,7 @@ func (c *change) moved(old Endpoint, given spec, asUser bool) error {
 	if err := c.upsert(endpoints, old.ID, spec{"headers": nil, "envKey": nil}); err != nil {
 		return err
 	}
-	return c.upsert(endpoints, old.ID, given)
+	return c.upsert(endpoints, old.ID, withoutMasks(given))
 }
 
 // offerModels lets the default models back in if the file's list is empty, and else says how to
@@ -204,7 +209,7 @@ func (c *change) setLayer(id string, spec spec, index *int) (order []string, err
 			spec[other] = nil
 		}
 	}
-	if err := c.pinModels(); err != nil {
+	if err := c.pinModels(spec); err != nil {
 		return nil, err
 	}
 	if err := c.upsert(layers, id, spec); err != nil {

@@ -47,7 +47,7 @@ func TestEditsKeepCommentsOrderAndLineEndings(t *testing.T) {
 func TestJSONStaysJSON(t *testing.T) {
 	s := newStore(t, `{"version":1,"settings":{"maxSteps":3}}`)
 	edit(t, s, `set-settings {"language": "zh"}`)
-	if want := "{\n  \"version\": 1,\n  \"settings\": {\n    \"maxSteps\": 3,\n    \"language\": \"zh\"\n  }\n}\n"; fileOf(s) != want {
+	if want := `{"version":1,"settings":{"maxSteps":3, "language": "zh"}}`; fileOf(s) != want {
 		t.Errorf("got:\n%s", fileOf(s))
 	}
 }

@@ -167,8 +167,11 @@ func (c *change) users(section, id string) (users []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	// Default layers count too, but for the last model, with which they go.
-	if c.before.isDefault(layers) && (section == layers || (section == models && len(c.before.Models) > 1)) {
+	// What triad chose by itself counts too, or another model would take over unnoticed. The last model has no successor.
+	switch {
+	case section == models && len(c.before.Models) > 1:
+		written = c.before
+	case section == layers && c.before.isDefault(layers):
 		written.Layers = c.before.Layers
 	}
 	going := map[string]names{section: {ids: []string{id}}}

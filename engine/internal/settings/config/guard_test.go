@@ -48,7 +48,7 @@ func TestGuardsRefuseACallerButNotTheUser(t *testing.T) {
 		{`set-settings {"sandbox": {"network": true}}`},
 		{`set-settings {"sandbox": {"env": ["DEEPSEEK_API_KEY"]}}`},
 		{`set-settings {"fetchHosts": ["a.example"]}`},
-		{`set-settings {"currency": "JPY"}`},
+		{`set-settings {"currency": "JPY", "usdRate": 150}`},
 		{`set-settings {"usdRate": 0.01}`},
 		{`reset`},
 		{`update-model listed {"inputPrice": 0.01}`},

@@ -2,15 +2,11 @@ package config
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
 	"triad/engine/internal/models/catalog"
 )
-
-// Masked stands for a value that Show does not reveal. Sent back in an edit, it keeps that value.
-const Masked = "********"
 
 // Shown is the effective config, fit to be shown to anyone.
 type Shown struct {
@@ -18,7 +14,9 @@ type Shown struct {
 	Revision string `json:"revision"`
 	Version  int    `json:"version"`
 	// Defaults names the sections that the file lacks.
-	Defaults  []string        `json:"defaults"`
+	Defaults []string `json:"defaults"`
+	// Automatic names the fields that triad chose, as in layers.review.model. They follow other changes.
+	Automatic []string        `json:"automatic"`
 	Endpoints []ShownEndpoint `json:"endpoints"`
 	Models    []ShownModel    `json:"models"`
 	Layers    []Layer         `json:"layers"`
@@ -56,8 +54,13 @@ func (s *Store) Show() (Shown, error) {
 	if err != nil {
 		return Shown{}, err
 	}
+	written, err := decode(file.root)
+	if err != nil {
+		return Shown{}, s.inFile(err)
+	}
 	shown := Shown{
-		Path: s.Path(), Revision: revision(file.data), Version: c.Version, Defaults: append([]string{}, c.defaulted...),
+		Automatic: automatic(written, c),
+		Path:      s.Path(), Revision: revision(file.data), Version: c.Version, Defaults: append([]string{}, c.defaulted...),
 		Endpoints: []ShownEndpoint{}, Models: []ShownModel{}, Layers: c.Layers, Roles: append([]Role{}, c.Roles...), Settings: c.Settings,
 	}
 	for _, e := range c.Endpoints {
@@ -79,23 +82,31 @@ func (s *Store) Show() (Shown, error) {
 			shown.Settings.Sandbox.Env[i] = name + "=" + Masked
 		}
 	}
-	shown.Warnings = append([]string{}, slices.Concat(shown.endpointWarnings(), shown.priceWarnings(), c.teamWarnings())...)
+	shown.Warnings = append([]string{}, slices.Concat(c.mistakeWarnings(), shown.endpointWarnings(), shown.priceWarnings(), c.teamWarnings())...)
 	return shown, nil
 }
 
-// unmask puts back the values that Show hid, in sandbox settings that are sent back to be saved.
-func (s Sandbox) unmask(given map[string]any) map[string]any {
-	env, ok := given["env"].([]any)
-	if !ok {
-		return given
-	}
-	given, env = maps.Clone(given), slices.Clone(env)
-	for _, assignment := range s.Env {
-		name, _, _ := strings.Cut(assignment, "=")
-		if i := slices.Index(env, any(name+"="+Masked)); i >= 0 {
-			env[i] = assignment
+// automatic names the fields that the file leaves open, and that triad has filled in.
+func automatic(written, c *Config) []string {
+	paths := []string{}
+	add := func(given, filled string, path ...string) {
+		if given == "" && filled != "" {
+			paths = append(paths, strings.Join(path, "."))
 		}
 	}
-	given["env"] = env
-	return given
+	for _, e := range c.Endpoints {
+		own, _ := written.endpoint(e.ID)
+		add(own.Protocol, cmp.Or(e.Protocol, e.preset().Protocol), endpoints, e.ID, "protocol")
+	}
+	for i, l := range c.Layers {
+		var own Layer
+		if i < len(written.Layers) {
+			own = written.Layers[i]
+		}
+		add(own.Model, l.Model, layers, l.ID, "model")
+		add(own.Target, l.Target, layers, l.ID, "target")
+	}
+	add(written.Settings.MainModelID, c.Settings.MainModelID, settings, "mainModelId")
+	add(written.Settings.WorkerModelID, c.Settings.WorkerModelID, settings, "workerModelId")
+	return paths
 }

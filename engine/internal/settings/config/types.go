@@ -169,3 +169,13 @@ type Role struct {
 	ToolAllow       []string `yaml:"toolAllow,omitempty" json:"toolAllow,omitempty" text:"lower" validate:"dive,tool"`
 	System          string   `yaml:"system,omitempty" json:"system,omitempty" text:"raw"`
 }
+
+// shorthands are the tools that do nothing which these others cannot do together.
+var shorthands = map[string][]string{"replace": {"edit"}, "move": {"write", "delete"}}
+
+// Allows reports whether the role's toolAllow lets it keep a tool. An empty list allows them all.
+func (r Role) Allows(tool string) bool {
+	lacks := func(name string) bool { return !slices.Contains(r.ToolAllow, name) }
+	parts, isShorthand := shorthands[tool]
+	return len(r.ToolAllow) == 0 || !lacks(tool) || isShorthand && !slices.ContainsFunc(parts, lacks)
+}

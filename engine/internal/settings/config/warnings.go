@@ -47,8 +47,8 @@ func (c *Config) teamWarnings() (warnings []string) {
 	if err := c.Ready(); err != nil {
 		return []string{err.Error()}
 	}
-	if !slices.ContainsFunc(c.Layers, func(l Layer) bool { return l.Drafts() && l.IsEnabled() }) {
-		warnings = append(warnings, "no execute or custom layer is enabled, so tri_run has nothing to write its product; add or enable one")
+	if !slices.ContainsFunc(c.Layers, Layer.Drafts) {
+		warnings = append(warnings, "there is no execute or custom layer, so tri_run has nothing to write its product; add one")
 	}
 	for i, l := range c.Layers {
 		if j := c.names(layers).index(reworkTarget(c.Layers[:i])); j >= 0 && l.Checks() && l.IsEnabled() {

@@ -40,48 +40,54 @@ func FromValue(value any) (*Node, error) {
 		return nil, err
 	}
 	n := d.Root.Content[1]
-	plain(n)
+	unplace(n)
 	return n, nil
 }
 
-// plain drops the style and the place that a node had in its own document.
-func plain(n *Node) {
-	n.Style, n.Line, n.Column = 0, 0, 0
-	if n.Kind == yaml.ScalarNode && n.Tag == "!!str" && needsQuotes(n.Value) {
-		n.Style = yaml.DoubleQuotedStyle
-	}
+// unplace drops the place that a node had in its own document.
+func unplace(n *Node) {
+	n.Line, n.Column = 0, 0
 	for _, child := range n.Content {
-		plain(child)
+		unplace(child)
 	}
 }
 
-// needsQuotes picks out the texts that the encoder's own choice of style does not keep intact.
-func needsQuotes(text string) bool {
-	return text == "<<" || strings.TrimLeft(text, " \t\n") != text || strings.HasSuffix(text, "\n\n") || strings.ContainsAny(text, "\u0085\u2028\u2029")
+// compact writes a node as JSON, in its own order and with its aliases written out.
+func compact(n *Node) string {
+	var out bytes.Buffer
+	appendJSON(&out, n)
+	return out.String()
 }
 
-// appendJSON writes a node as compact JSON, in its own order.
 func appendJSON(out *bytes.Buffer, n *Node) {
-	if n.Kind == yaml.ScalarNode {
-		if n.ShortTag() != "!!str" {
-			out.WriteString(n.Value)
-			return
-		}
+	switch n = resolve(n); {
+	case IsNull(n):
+		out.WriteString("null")
+	case n.ShortTag() == "!!str":
 		text := json.NewEncoder(out)
 		text.SetEscapeHTML(false)
 		_ = text.Encode(n.Value) // a string always encodes
-		return
+		out.Truncate(out.Len() - len("\n"))
+	case n.Kind == yaml.ScalarNode:
+		out.WriteString(n.Value)
+	case n.Kind == yaml.MappingNode:
+		appendAll(out, "{}", Pairs(n), func(pair Pair) {
+			appendJSON(out, pair.Key)
+			out.WriteString(": ")
+			appendJSON(out, pair.Value)
+		})
+	default:
+		appendAll(out, "[]", n.Content, func(item *Node) { appendJSON(out, item) })
 	}
-	brackets, separators := "[]", ",,"
-	if n.Kind == yaml.MappingNode {
-		brackets, separators = "{}", ",:"
-	}
+}
+
+func appendAll[T any](out *bytes.Buffer, brackets string, all []T, appendOne func(T)) {
 	out.WriteByte(brackets[0])
-	for i, child := range n.Content {
+	for i, one := range all {
 		if i > 0 {
-			out.WriteByte(separators[i%2])
+			out.WriteString(", ")
 		}
-		appendJSON(out, child)
+		appendOne(one)
 	}
 	out.WriteByte(brackets[1])
 }

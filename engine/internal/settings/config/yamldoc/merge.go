@@ -17,16 +17,13 @@ func Merge(into, patch *Node, t reflect.Type) {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	if len(into.Content) == 0 {
-		into.Style = 0 // {} grows into a block
-	}
 	for _, pair := range inFieldOrder(patch, t) {
 		key, inner := slot(t, pair.Key.Value)
 		i := keyIndex(into, t, key)
 		switch {
 		case IsNull(pair.Value) || (t.Kind() == reflect.Struct && pair.Value.Kind == yaml.ScalarNode && pair.Value.Value == ""):
 			if i >= 0 {
-				remove(into, i)
+				into.Content = slices.Delete(into.Content, i, i+2)
 			}
 		case IsMapping(pair.Value) && inner.Kind() != reflect.Slice:
 			if i < 0 || !IsMapping(into.Content[i+1]) {
@@ -71,28 +68,11 @@ func keyIndex(mapping *Node, t reflect.Type, key string) int {
 // put sets the value of the key at index i, or adds the key if i is negative, and returns its index.
 func put(mapping *Node, i int, key string, value *Node) int {
 	if i < 0 {
-		name := &Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: key}
-		plain(name)
-		mapping.Content = append(mapping.Content, name, value)
+		mapping.Content = append(mapping.Content, newText(key), value)
 		return len(mapping.Content) - 2
-	}
-	name, old := mapping.Content[i], mapping.Content[i+1]
-	value.HeadComment, value.FootComment = old.HeadComment, old.FootComment
-	if value.Kind == yaml.ScalarNode {
-		value.LineComment = old.LineComment
-	} else {
-		// A block starts on the next line, so the comment stays with its key.
-		name.LineComment = cmp.Or(name.LineComment, old.LineComment)
 	}
 	mapping.Content[i+1] = value
 	return i
 }
 
-// remove deletes the entry at index i, and hands the comment above it to its neighbour.
-func remove(mapping *Node, i int) {
-	above := mapping.Content[i].HeadComment
-	mapping.Content = slices.Delete(mapping.Content, i, i+2)
-	if above != "" && i < len(mapping.Content) {
-		mapping.Content[i].HeadComment = above + "\n" + mapping.Content[i].HeadComment
-	}
-}
+func newText(text string) *Node { return &Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text} }

@@ -26,6 +26,8 @@ const (
 	maxDepth = 32
 	// MaxEntries is the length of the longest mapping, and of the longest section.
 	MaxEntries = 1000
+
+	utf8Mark = "\ufeff"
 )
 
 // Node is a part of a document.
@@ -55,9 +57,11 @@ func (p *Problem) Error() string {
 type Doc struct {
 	Root *Node
 
-	document Node
-	text     string
-	crlf     bool
+	// text has neither the byte-order mark nor carriage returns.
+	text, byteOrderMark string
+	crlf                bool
+	// blank says that the text holds no value, though it may hold comments.
+	blank bool
 }
 
 // Parse reads a document whose top level is a mapping. An empty document is an empty mapping.
@@ -74,11 +78,15 @@ func ParseAny(data []byte) (*Doc, error) {
 	if len(data) > MaxBytes {
 		return nil, &Problem{Message: "the file is larger than the limit of 1 MiB; shorten it"}
 	}
+	marked := bytes.HasPrefix(data, []byte(utf8Mark))
 	data, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
 	if err != nil || !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
 		return nil, &Problem{Message: "the file is not UTF-8 text; save it with the UTF-8 encoding"}
 	}
 	d := &Doc{text: strings.ReplaceAll(string(data), "\r\n", "\n"), crlf: bytes.Contains(data, []byte("\r\n"))}
+	if marked {
+		d.byteOrderMark = utf8Mark
+	}
 	if err := d.parse(); err != nil {
 		return nil, err
 	}
@@ -91,7 +99,8 @@ func ParseAny(data []byte) (*Doc, error) {
 
 func (d *Doc) parse() error {
 	documents := yaml.NewDecoder(strings.NewReader(d.source()))
-	if err := documents.Decode(&d.document); err != nil && !errors.Is(err, io.EOF) {
+	var first Node
+	if err := documents.Decode(&first); err != nil && !errors.Is(err, io.EOF) {
 		return d.syntaxProblem(err)
 	}
 	var second Node
@@ -100,22 +109,11 @@ func (d *Doc) parse() error {
 	} else if err != nil && !errors.Is(err, io.EOF) {
 		return d.syntaxProblem(err)
 	}
-	if len(d.document.Content) == 0 || IsNull(d.document.Content[0]) {
-		d.document = Node{Kind: yaml.DocumentNode, HeadComment: d.commentLines(), Content: []*Node{{Kind: yaml.MappingNode}}}
+	d.Root, d.blank = NewMapping(), len(first.Content) == 0 || IsNull(first.Content[0])
+	if !d.blank {
+		d.Root = first.Content[0]
 	}
-	d.Root = d.document.Content[0]
 	return nil
-}
-
-// commentLines rescues the comments of a document that has nothing else, which the parser drops.
-func (d *Doc) commentLines() string {
-	var comments []string
-	for line := range strings.Lines(d.text) {
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, "#") {
-			comments = append(comments, line)
-		}
-	}
-	return strings.Join(comments, "\n")
 }
 
 // measure refuses aliases that expand without bound, so that all other code may follow them freely.

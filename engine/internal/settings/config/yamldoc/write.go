@@ -8,86 +8,138 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Bytes writes the document as UTF-8 in the format, and with the line endings, that it was read in.
-func (d *Doc) Bytes() ([]byte, error) {
-	var out bytes.Buffer
-	if d.isJSON() {
-		if err := json.Indent(&out, []byte(compact(d.Root)+"\n"), "", "  "); err != nil {
-			return nil, err
-		}
-	} else {
-		encoder := yaml.NewEncoder(&out)
-		encoder.SetIndent(2)
-		if err := encoder.Encode(&d.document); err != nil {
-			return nil, err
+// style is how new values are written.
+type style struct {
+	json bool
+	// quoteLines writes a text of several lines in quotes, since a block would swallow a comment that
+	// is indented below it.
+	quoteLines bool
+	// expandAliases writes every alias out, since a value that one refers to has changed.
+	expandAliases bool
+}
+
+// Bytes writes the document as UTF-8, with the line endings that it was read with. Only the lines of
+// what has changed differ, and every comment stays. Where the text has a form that cannot be edited
+// in place, all of it is written anew, and inPlace is false.
+func (d *Doc) Bytes() (data []byte, inPlace bool, err error) {
+	text, inPlace := d.edited()
+	if !inPlace {
+		if text, err = d.anew(); err != nil {
+			return nil, false, err
 		}
 	}
-	text := d.spaced(out.String())
 	if d.crlf {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
-	return []byte(text), nil
+	return []byte(d.byteOrderMark + text), inPlace, nil
 }
 
-func compact(n *Node) string {
+// edited tries the least intrusive style first, and takes a text only if it reads back as the tree.
+func (d *Doc) edited() (text string, ok bool) {
+	old, err := Parse([]byte(d.text))
+	if err != nil {
+		return "", false
+	}
+	lines := strings.TrimSuffix(d.text, "\n") + "\n"
+	write := func(s style) string { return strings.TrimPrefix(lines, "\n") + s.encode(d.Root, false) + "\n" }
+	if !old.blank {
+		l, ok := layOut(lines, old.Root)
+		if !ok {
+			return "", false
+		}
+		write = func(s style) string { return strings.TrimSuffix(rewriter{l, s}.document(d.Root), lines[len(d.text):]) }
+	}
+	wanted, isJSON := compact(d.Root), d.isJSON()
+	for _, s := range []style{{json: isJSON}, {quoteLines: true}, {expandAliases: true}, {quoteLines: true, expandAliases: true}} {
+		text = write(s)
+		if again, err := Parse([]byte(text)); err == nil && compact(again.Root) == wanted && again.isJSON() == isJSON {
+			return text, true
+		}
+	}
+	return "", false
+}
+
+func (d *Doc) anew() (string, error) {
+	if !d.isJSON() {
+		return style{}.encode(d.Root, false) + "\n", nil
+	}
 	var out bytes.Buffer
-	appendJSON(&out, n)
-	return out.String()
+	err := json.Indent(&out, []byte(compact(d.Root)+"\n"), "", "  ")
+	return out.String(), err
 }
 
-// spaced puts back the blank lines that the encoder drops, unless that would change a value.
-func (d *Doc) spaced(encoded string) string {
-	squeeze := func(line string) string { return strings.Join(strings.Fields(line), " ") }
-	afterBlank := map[string]bool{}
-	previous := "start"
-	for line := range strings.Lines(d.text) {
-		line = squeeze(line)
-		always, seen := afterBlank[line]
-		afterBlank[line] = previous == "" && (always || !seen)
-		previous = line
-	}
+// encode writes a node by itself, without comments and without a last line break.
+func (s style) encode(n *Node, flow bool) string {
 	var out strings.Builder
-	previous = ""
-	for line := range strings.Lines(encoded) {
-		key := squeeze(line)
-		if afterBlank[key] && previous != "" && key != "" {
-			out.WriteString("\n")
-		}
-		out.WriteString(line)
-		previous = key
-	}
-	plain, plainErr := Parse([]byte(encoded))
-	roomy, roomyErr := Parse([]byte(out.String()))
-	if plainErr != nil || roomyErr != nil || compact(plain.Root) != compact(roomy.Root) {
-		return encoded
-	}
-	return out.String()
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	_ = encoder.Encode(s.bare(n, flow)) // a tree that was parsed encodes, and the caller reads the text back
+	return strings.TrimSuffix(out.String(), "\n")
 }
 
-// Inline writes every alias out, so that changing one value changes no other. It reports whether
-// there was any.
-func (d *Doc) Inline() (had bool) {
-	var expand func(n *Node) *Node
-	expand = func(n *Node) *Node {
-		had = had || n.Kind == yaml.AliasNode
-		own := *resolve(n)
-		own.Anchor, own.HeadComment, own.LineComment, own.FootComment = "", n.HeadComment, n.LineComment, n.FootComment
-		children := own.Content
-		if own.Kind == yaml.MappingNode {
-			children = nil
-			for _, child := range own.Content {
-				had = had || child.Kind == yaml.AliasNode
-			}
-			for _, pair := range Pairs(n) {
-				children = append(children, pair.Key, pair.Value)
-			}
-		}
-		own.Content = nil
-		for _, child := range children {
-			own.Content = append(own.Content, expand(child))
-		}
-		return &own
+func (s style) bare(n *Node, flow bool) *Node {
+	own := &Node{Kind: n.Kind, Tag: n.Tag, Value: n.Value}
+	switch {
+	case IsNull(n):
+		own.Value = "null"
+	case n.Kind != yaml.ScalarNode && flow:
+		own.Style = yaml.FlowStyle
+	case n.ShortTag() == "!!str" && (needsQuotes(n.Value) || (flow || s.quoteLines) && strings.Contains(n.Value, "\n")):
+		own.Style = yaml.DoubleQuotedStyle
 	}
-	*d.Root = *expand(d.Root)
-	return had
+	for _, child := range n.Content {
+		own.Content = append(own.Content, s.bare(child, flow))
+	}
+	return own
+}
+
+// needsQuotes picks out the texts that the encoder's own choice of style does not keep intact.
+func needsQuotes(text string) bool {
+	return text == "<<" || strings.TrimLeft(text, " \t\n") != text || strings.HasSuffix(text, "\n\n") || strings.ContainsAny(text, "\u0085\u2028\u2029")
+}
+
+// flowValue writes a value as it stands between brackets.
+func (s style) flowValue(n *Node) string {
+	if s.json {
+		return compact(n)
+	}
+	list := s.encode(&Node{Kind: yaml.SequenceNode, Content: []*Node{n}}, true)
+	return strings.TrimSuffix(strings.TrimPrefix(list, "["), "]")
+}
+
+// blockEntry writes a key with its value or, without a key, an item. Its first line is not indented.
+func (s style) blockEntry(key, value *Node, indent string) string {
+	if key == nil {
+		return "-" + s.blockValue(false, value, indent)
+	}
+	return s.flowValue(key) + ":" + s.blockValue(true, value, indent)
+}
+
+// blockValue writes what follows a key's colon, or an item's dash.
+func (s style) blockValue(keyed bool, value *Node, indent string) string {
+	parent, head := &Node{Kind: yaml.SequenceNode, Content: []*Node{value}}, "-"
+	if keyed {
+		parent, head = &Node{Kind: yaml.MappingNode, Content: []*Node{newText("k"), value}}, "k:"
+	}
+	lines := strings.Split(strings.TrimPrefix(s.encode(parent, false), head), "\n")
+	for i, line := range lines {
+		if i > 0 && line != "" {
+			lines[i] = indent + line
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Inline gives every alias a copy of its value, so that changing one value changes no other.
+func (d *Doc) Inline() { *d.Root = *expanded(d.Root) }
+
+func expanded(n *Node) *Node {
+	own := &Node{Kind: resolve(n).Kind, Tag: resolve(n).Tag, Value: resolve(n).Value, Line: n.Line, Column: n.Column}
+	for _, pair := range Pairs(n) {
+		own.Content = append(own.Content, expanded(pair.Key), expanded(pair.Value))
+	}
+	for _, item := range Items(n) {
+		own.Content = append(own.Content, expanded(item))
+	}
+	return own
 }
