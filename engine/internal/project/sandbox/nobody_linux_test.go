@@ -24,7 +24,9 @@ func TestUnprivileged(t *testing.T) {
 		t.Skip("the other tests are unprivileged already")
 	}
 	newBox(t, "auto", "overlay") // root can mount, then
-	cmd := exec.Command(must(os.Executable()), "helper", "as-nobody", "-test.v")
+	// These need programs that only root can reach, or add much time and nothing about users.
+	const skipped = "-test.skip=TestRunner(Pytest|Node|Jest|Cargo|Maven)|TestProject(Yarn|Maven|Uv|CMake)"
+	cmd := exec.Command(must(os.Executable()), "helper", "as-nobody", "-test.v", skipped)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: unix.CLONE_NEWNS}
 	output, err := cmd.CombinedOutput()
 	if err != nil || !strings.Contains(string(output), "--- PASS: TestNoWriteOutside") {

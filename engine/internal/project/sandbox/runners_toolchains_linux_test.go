@@ -61,7 +61,7 @@ func TestRunnerPytest(t *testing.T) {
 			command: "pytest test_outer.py", want: "pytest: +test_outer.py::test_outer",
 		},
 	)
-	printsTheSame(t, project, "pytest", "python3 -c 'import sys; print(sys.path, sys.executable)'")
+	printsTheSame(t, project, "pytest --cov", "python3 -m coverage run -m pytest -q; python3 -m coverage report", "python3 -c 'import sys; print(sys.path, sys.executable)'")
 }
 
 func TestRunnerUnittest(t *testing.T) {
@@ -118,7 +118,7 @@ func TestZero(t *testing.T) { t.Log("quiet"); t.Skip() }
 		runnerCase{name: "missing", command: "go test ./absent ./cmd", want: "go test:"},
 		runnerCase{name: "no test command", command: "go run ./cmd", want: "unknown"},
 	)
-	printsTheSame(t, project, "go test -vet=off", "go test -vet=off -v .", "go test -vet=off -run Zero", "go run ./cmd")
+	printsTheSame(t, project, "go test -vet=off", "go test -vet=off -v .", "go test -vet=off -cover -run Zero", "go run ./cmd")
 }
 
 func TestRunnerNode(t *testing.T) {
@@ -142,5 +142,12 @@ describe("calc", () => { it("adds", () => assert.equal(add(1, 2), 3)); it("zero"
 			runnerCase{name: "missing file", command: "node --test absent.js", want: "node --test:"},
 			runnerCase{name: "no runner", command: "node calc.js", want: "unknown"},
 		)
+		b := newBox(t, "auto", "overlay")
+		b.ReadTests = true
+		write(b.root, project)
+		if got := summary(b.run(nil, "node --test --test-name-pattern=zero")[0].Tests); strings.Contains(got, " -calc") || !strings.Contains(got, "+calc") {
+			t.Errorf("a test that was filtered out has failed: %s", got)
+		}
+		printsTheSame(t, project, "node --test --experimental-test-coverage --test-reporter=tap | grep -F '|'")
 	}
 }

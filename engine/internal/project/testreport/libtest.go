@@ -21,7 +21,7 @@ var (
 	docTest            = pattern(`^(\S+) - (.*?) ?\(line \d+\)$`)
 )
 
-const logfileWarning = "warning: `--logfile` is deprecated\n"
+const logfileWarning = "warning: `--logfile` is deprecated"
 
 // isLibtest looks into the binary for a variable that only libtest reads, since another harness would refuse its options.
 func isLibtest(command []string) bool {
@@ -164,7 +164,7 @@ type libtestTee struct {
 
 func (t *libtestTee) Write(data []byte) (int, error) {
 	_, _ = t.lines.Write(data)
-	_, err := t.out.Write(bytes.TrimPrefix(data, []byte(logfileWarning)))
+	_, err := t.out.Write(bytes.Replace(data, []byte(logfileWarning), nil, 1))
 	return len(data), err
 }
 

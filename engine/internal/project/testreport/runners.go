@@ -49,8 +49,8 @@ var toolchains = []toolchain{
 		Variable: "PYTHONPATH", Separator: string(filepath.ListSeparator), Everywhere: true,
 	},
 	{
-		// Node's permission model would refuse to load the hook.
-		folder: "node", programs: "node", ask: askNode, Name: nodeTest, Starts: `*" --test "*`, Unless: `*" --permission "* | *" --experimental-permission "*`,
+		// Coverage tools pass over a folder of this name. Node's permission model would refuse to load the hook.
+		folder: "node_modules", programs: "node", ask: askNode, Name: nodeTest, Starts: `*" --test "*`, Unless: `*" --permission "* | *" --experimental-permission "*`,
 		Variable: "NODE_OPTIONS", Separator: " ", Everywhere: true,
 	},
 	{
@@ -77,7 +77,7 @@ func copyHooks(dir string, names ...string) error {
 
 // askPython also hooks the view's virtual environments, whose programs are run without a look at PATH.
 func askPython(w *Watcher, dir string) (string, error) {
-	line := fmt.Sprintf("import sys; sys.path.append(%q); import triad_tests\n", dir)
+	line := fmt.Sprintf("import os, sys; %q in os.environ or 'triad_tests' in sys.modules or (sys.path.append(%q), __import__('triad_tests'))\n", insideTest, dir)
 	marks, _ := fs.Glob(w.View.FS(), "*/pyvenv.cfg")
 	for _, mark := range marks {
 		sites, _ := fs.Glob(w.View.FS(), strings.TrimSuffix(mark, "pyvenv.cfg")+"lib/python*/site-packages")
@@ -85,7 +85,7 @@ func askPython(w *Watcher, dir string) (string, error) {
 			_ = w.View.WriteFile(site+"/triad-tests.pth", []byte(line), 0o644) // PYTHONPATH still serves most commands.
 		}
 	}
-	return dir, copyHooks(dir, "sitecustomize.py", "triad_tests.py")
+	return dir, copyHooks(dir, "sitecustomize.py", "triad_tests.py", "python.py")
 }
 
 func askNode(_ *Watcher, dir string) (string, error) {

@@ -62,10 +62,6 @@ func (t *tapReader) result(line string) bool {
 	}
 	depth := len(match[1]) / 4
 	if depth == 0 {
-		// A stream that follows a complete one starts again from 1.
-		if s.hasPlan && s.results == s.plan && match[3] == "1" {
-			t.close()
-		}
 		s.results++
 	}
 	name := cmp.Or(match[4], "test "+cmp.Or(match[3], strconv.Itoa(s.results)))

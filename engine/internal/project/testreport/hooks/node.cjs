@@ -57,7 +57,10 @@ function describe(error) {
 /** Listens to the events of node:test in the process that runs the tests, where printed text cannot pose as one. */
 function watchNodeTest() {
   const isChild = Boolean(process.env.NODE_TEST_CONTEXT);
-  const sharesProcess = /test-isolation[= ]none/.test(`${process.execArgv.join(' ')} ${process.env.NODE_OPTIONS}`);
+  const options = `${process.execArgv.join(' ')} ${process.env.NODE_OPTIONS}`;
+  const sharesProcess = /test-isolation[= ]none/.test(options);
+  // A test that a filter leaves out begins and is never reported, just like one that ends the process.
+  let tracksStarts = !/--test-(name-pattern|skip-pattern|only)/.test(options);
   let log = isChild ? beginTests('node --test') : undefined;
   let isParent = false;
   let results = 0;
@@ -74,6 +77,10 @@ function watchNodeTest() {
    * @param {any} data
    */
   function hear(type, data) {
+    if (type === 'test:plan') {
+      tracksStarts = tracksStarts && data.nesting > 0; // The outermost plan ends an orderly run.
+      return;
+    }
     const source = isChild ? process.argv[1] : data.file || process.argv[1];
     const file = source.startsWith('file:') ? fileURLToPath(source) : source;
     // Node reports each file as a test of its own, which passes when the file exits early.
@@ -104,7 +111,7 @@ function watchNodeTest() {
     writable: true,
     /** @param {any[]} args */
     value: function emit(...args) {
-      if (typeof args[0] === 'string' && args[0].startsWith('test:') && this.constructor.name === 'TestsStream' && /:(enqueue|dequeue|start|pass|fail)$/.test(args[0])) {
+      if (typeof args[0] === 'string' && args[0].startsWith('test:') && this.constructor.name === 'TestsStream' && /:(enqueue|dequeue|start|pass|fail|plan)$/.test(args[0])) {
         try {
           if (args[0] !== 'test:enqueue' || (!isChild && !log)) hear(args[0], args[1]);
         } catch {
@@ -117,7 +124,7 @@ function watchNodeTest() {
   if (isChild) process.on('uncaughtExceptionMonitor', (error) => (crash = crash || describe(error)));
   process.on('exit', (code) => {
     if (!log) return;
-    running.forEach((entry) => log?.(entry));
+    if (tracksStarts) running.forEach((entry) => log?.(entry));
     if (isChild && code && results + running.size === 0) log({ file: process.argv[1], status: 'unbuilt', output: crash || `The file ended with status ${code}.` });
   });
 }

@@ -1,0 +1,271 @@
+"""Logs how each test of pytest or unittest ends, in the format that log.go reads.
+
+Every Python program loads this module, so it does little until a runner is imported.
+triad_tests.py sets HERE to this folder.
+"""
+import os
+import sys
+
+INSIDE = "TRIAD_INSIDE_TEST"
+
+
+class Log(object):
+    """The log of one run. A runner that a test starts meanwhile is not logged."""
+
+    current = None
+
+    @classmethod
+    def begin(cls, runner):
+        if cls.current or os.environ.get(INSIDE):
+            return None
+        try:
+            cls.current = cls(runner)
+        except OSError:
+            return None
+        # The programs that tests start need no hook.
+        os.environ[INSIDE] = "1"
+        own = [entry for entry in os.environ.pop("PYTHONPATH", HERE).split(os.pathsep) if entry != HERE]
+        if own:
+            os.environ["PYTHONPATH"] = os.pathsep.join(own)
+        return cls.current
+
+    def __init__(self, runner):
+        import json
+        import time
+
+        # These are kept because tests replace them with mocks.
+        self.encode, self.send = json.JSONEncoder().encode, os.write
+        name = "%d-%d.log" % (time.time() * 1e9, os.getpid())
+        self.file = os.open(os.path.join(HERE, "..", "logs", name), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        self.write(runner=runner)
+
+    def write(self, output="", **fields):
+        if len(output) > 16000:
+            output = output[:8000] + "\n...\n" + output[-8000:]
+        try:
+            self.send(self.file, (self.encode(dict(fields, output=output)) + "\n").encode())
+        except OSError:
+            pass
+
+    def end(self):
+        Log.current = None
+        os.environ.pop(INSIDE, None)
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [HERE, os.environ.get("PYTHONPATH")]))
+
+
+class PytestPlugin(object):
+    def __init__(self, config, log):
+        self.config, self.log, self.running = config, log, {}
+
+    def identify(self, nodeid):
+        path, _, name = nodeid.partition("::")
+        root = getattr(self.config, "rootpath", None) or self.config.rootdir
+        function = name.partition("[")[0]
+        return dict(file=os.path.join(str(root), path), name=name, function=function if function != name else "")
+
+    def pytest_load_initial_conftests(self):
+        failure = (yield).excinfo
+        if failure and failure[0].__name__ == "ConftestImportFailure":
+            self.log.write(file=os.path.dirname(str(failure[1].path)) + "/", status="unbuilt", output=str(failure[1]))
+
+    pytest_load_initial_conftests.pytest_impl = {"hookwrapper": True}
+
+    def pytest_collectreport(self, report):
+        if report.failed:
+            path = self.identify(report.nodeid)["file"]
+            self.log.write(file=path + "/" if os.path.isdir(path) else path, status="unbuilt", output=report.longreprtext)
+
+    def pytest_runtest_logstart(self, nodeid):
+        if nodeid not in self.running:
+            self.log.write(status="started", **self.identify(nodeid))
+        self.running[nodeid] = []
+
+    def pytest_runtest_logreport(self, report):
+        if hasattr(report, "context") and hasattr(report, "_sub_test_description"):
+            test = self.identify(report.nodeid)
+            test.update(name=test["name"] + " " + report._sub_test_description(), function=test["function"] or test["name"])
+            self.finish(test, [report])
+            return
+        self.running.setdefault(report.nodeid, []).append(report)
+        # pytest-xdist reports a worker's crash in a phase that it calls "???".
+        if report.when in ("teardown", "???") and all(r.outcome != "rerun" for r in self.running[report.nodeid]):
+            self.finish(self.identify(report.nodeid), self.running.pop(report.nodeid))
+
+    def finish(self, test, reports):
+        failed = [r for r in reports if r.failed]
+        if failed:
+            printed = ["%s:\n%s" % section for section in failed[-1].sections]
+            self.log.write(status="failed", output="\n".join([r.longreprtext for r in failed] + printed), **test)
+        else:
+            ran = any(r.when == "call" and r.passed for r in reports) and not any(r.skipped for r in reports)
+            self.log.write(status="passed" if ran else "skipped", **test)
+
+
+def hook_pytest(module):
+    get_config = module.get_config
+
+    def get_watched_config(*args, **options):
+        config = get_config(*args, **options)
+        log = "--version" not in sys.argv and Log.begin("pytest")
+        if log:
+            config.add_cleanup(log.end)
+            config.pluginmanager.register(PytestPlugin(config, log), "triad-tests")
+        return config
+
+    module.get_config = get_watched_config
+
+
+class UnittestListener(object):
+    """Listens to the calls that one run makes on its result object."""
+
+    STATUSES = dict(addSuccess="passed", addFailure="failed", addError="failed", addUnexpectedSuccess="failed",
+                    addSkip="skipped", addExpectedFailure="skipped")
+
+    def __init__(self, log, result):
+        self.log, self.result, self.test, self.own, self.parts = log, result, None, [], []
+        for method in list(self.STATUSES) + ["startTest", "stopTest", "addSubTest"]:
+            if hasattr(result, method):
+                setattr(result, method, self.listening(method, getattr(result, method)))
+
+    def listening(self, method, original):
+        def call(test, *args, **options):
+            answer = original(test, *args, **options)
+            try:
+                self.hear(method, test, *args)
+            except Exception:  # A test of an unusual class must not stop the run.
+                pass
+            return answer
+
+        return call
+
+    def hear(self, method, test, *args):
+        if type(test).__name__ == "_FailedTest":
+            if method == "addError":
+                log_unimported(self.log, str(args[0][1]))
+        elif method == "startTest":
+            self.test, self.own, self.parts = test, [], []
+            self.log.write(status="started", **self.identify(test))
+        elif method == "stopTest":
+            self.stop(test)
+        elif method == "addSubTest":
+            self.add(args[0], "failed" if args[1] else "passed", args[1])
+        else:
+            self.add(test, self.STATUSES[method], args[0] if args else None)
+
+    def add(self, test, status, error):
+        output = self.result._exc_info_to_string(error, test) if status == "failed" and error else ""
+        if test is self.test:
+            self.own.append((status, output))
+        elif hasattr(test, "test_case"):
+            self.parts.append((status, ""))
+            parent = self.identify(test.test_case)
+            self.log.write(file=parent["file"], name=parent["name"] + " " + test._subDescription(), function=parent["name"], status=status, output=output)
+        elif status == "failed":  # A class or module could not be set up.
+            log_unimported(self.log, output)
+
+    def stop(self, test):
+        statuses = [status for status, _ in self.own + self.parts]
+        if not statuses:
+            return
+        skipped = "passed" not in statuses or any(status == "skipped" for status, _ in self.own)
+        status = "failed" if "failed" in statuses else "skipped" if skipped else "passed"
+        self.log.write(status=status, output="\n".join(output for _, output in self.own), **self.identify(test))
+
+    def identify(self, test):
+        module = type(test).__module__
+        if module.partition(".")[0] in ("unittest", "doctest"):
+            return dict(file="", name=test.id())
+        file = getattr(sys.modules.get(module), "__file__", None)
+        return dict(file=os.path.abspath(file) if file else "", name=test.id().replace(module + ".", "", 1))
+
+
+def log_unimported(log, trace):
+    """Logs the first file of a traceback that is not the runner's. A missing test file leaves none."""
+    import re
+
+    files = [path for path in re.findall(r'File "([^"<]+)"', trace) if os.sep + "unittest" + os.sep not in path]
+    if files:
+        log.write(file=os.path.abspath(files[0]), status="unbuilt", output=trace)
+
+
+def hook_unittest(unittest):
+    load, run = unittest.TestProgram.parseArgs, unittest.TextTestRunner.run
+
+    def watched_load(self, argv):
+        # Loading imports the code under test, which may end the process, so the start is logged first.
+        log = Log.begin("unittest")
+        try:
+            return load(self, argv)
+        except Exception:
+            if log:
+                import traceback
+
+                log_unimported(log, traceback.format_exc())
+            raise
+        finally:
+            if log:
+                log.end()
+
+    def watched_run(self, test):
+        log = Log.begin("unittest")
+        if not log:
+            return run(self, test)
+        make = self._makeResult
+        self._makeResult = lambda: UnittestListener(log, make()).result
+        try:
+            return run(self, test)
+        finally:
+            self._makeResult = make
+            log.end()
+
+    unittest.TestProgram.parseArgs, unittest.TextTestRunner.run = watched_load, watched_run
+
+
+def watch_script(path):
+    """Covers `python test_x.py`, which can fail or exit before it reaches unittest.main()."""
+    import atexit
+
+    with open(path, "rb") as source:
+        log = b"unittest.main(" in source.read() and Log.begin("unittest")
+    if not log:
+        return
+    log.end()
+
+    def log_crash():
+        import traceback
+
+        if isinstance(getattr(sys, "last_value", None), Exception):
+            output = "".join(traceback.format_exception(sys.last_type, sys.last_value, sys.last_traceback))
+            log.write(file=path, status="unbuilt", output=output)
+
+    atexit.register(log_crash)
+
+
+class AfterImport(object):
+    """A finder that runs a hook on a module once the usual finders have loaded it."""
+
+    hooks = {"_pytest.config": hook_pytest, "unittest": hook_unittest}
+
+    def find_spec(self, name, path=None, target=None):
+        if name not in self.hooks:
+            return None
+        others = (f.find_spec(name, path, target) for f in sys.meta_path if f is not self and hasattr(f, "find_spec"))
+        spec = next((found for found in others if found), None)
+        if spec and type(spec.loader).__name__ == "SourceFileLoader":
+            execute = spec.loader.exec_module
+
+            def execute_and_hook(module):
+                execute(module)
+                try:
+                    self.hooks[name](module)
+                except AttributeError:  # This version of the runner is not known.
+                    pass
+
+            spec.loader.exec_module = execute_and_hook
+        return spec
+
+
+sys.meta_path.insert(0, AfterImport())
+script = getattr(sys, "argv", [""])[0]
+if script.endswith(".py") and os.path.isfile(script):
+    watch_script(os.path.abspath(script))
