@@ -76,8 +76,11 @@ func TestMessagesAreBoundedAndHoldNoSecret(t *testing.T) {
 	if len(text) > 1000 {
 		t.Errorf("the message has %d bytes", len(text))
 	}
+	// A short key may be an ordinary word, so it goes only from a refusal of the key.
 	endpoint.Key = "ollama"
-	holds(t, failureOf(t, wires[chat](endpoint), ask(), adapters.Auth).Message, "ollama")
+	lacks(t, failureOf(t, wires[chat](endpoint), ask(), adapters.Auth).Message, "ollama")
+	endpoint.BaseURL = provider(t, scripted.Reply{Status: 400, Body: `{"error":{"message":"update ollama"}}`}).URL
+	holds(t, failureOf(t, wires[chat](endpoint), ask(), adapters.BadRequest).Message, "update ollama")
 }
 
 func TestHTMLIsReportedAndRetriedOnlyOn5xx(t *testing.T) {
