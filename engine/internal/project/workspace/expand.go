@@ -1,9 +1,7 @@
 package workspace
 
 import (
-	"bytes"
 	"context"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -105,14 +103,7 @@ func tooManyFiles() error {
 
 // isBinary looks for a NUL at the start of a file, as git does.
 func (w *Workspace) isBinary(file string) bool {
-	f, err := w.files.OpenFile(file, readFlags, 0)
-	if err != nil {
-		return false // whoever reads the file says what is wrong with it
-	}
-	defer f.Close()
-	var start [8000]byte
-	n, _ := io.ReadFull(f, start[:])
-	return bytes.IndexByte(start[:n], 0) >= 0
+	return strings.Contains(w.start(file), "\x00")
 }
 
 func (w *Workspace) exists(name string) bool {

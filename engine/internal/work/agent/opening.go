@@ -88,7 +88,7 @@ func (a *agent) survey() (opening, error) {
 }
 
 func (o *opening) readGuide(view *workspace.View) {
-	for _, name := range []string{"AGENTS.md", "agents.md", "Agents.md", "CLAUDE.md", "claude.md", "Claude.md"} {
+	for _, name := range workspace.GuideNames {
 		text, err := view.Text(name)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			o.Warning = cmp.Or(o.Warning, "agents work without the repository's instructions: "+err.Error())
