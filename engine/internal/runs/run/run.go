@@ -13,6 +13,7 @@ import (
 
 	"triad/engine/internal/fault"
 	"triad/engine/internal/models/dispatch"
+	"triad/engine/internal/project/sandbox"
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/journal"
 	"triad/engine/internal/settings/config"
@@ -27,6 +28,16 @@ type Setup struct {
 	Config *config.Config
 	// Workspace is nil for a call that involves no files.
 	Workspace *workspace.Workspace
+	// Views keeps the sandbox's copies of the workspace from one check to the next.
+	Views *sandbox.Views
+}
+
+// Close frees the workspace and its copies.
+func (s Setup) Close() {
+	s.Views.Close()
+	if s.Workspace != nil {
+		_ = s.Workspace.Close() // Every write has been flushed or taken back by now.
+	}
 }
 
 // Plan is all that a run keeps from its start, stored as JSON: its input, and the layers and roles

@@ -116,7 +116,7 @@ func (r *Runner) editAndReport(ctx context.Context, action string, record journa
 	if err != nil {
 		return nil, err
 	}
-	defer setup.Workspace.Close()
+	defer setup.Close()
 	stored, err := r.storedResult(record)
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 
 	"triad/engine/internal/fault"
 	"triad/engine/internal/models/dispatch"
+	"triad/engine/internal/project/sandbox"
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/journal"
 	"triad/engine/internal/runs/render"
@@ -63,7 +64,7 @@ func (r *Runner) Journal() (*journal.Store, error) {
 
 // setup reads today's config, and opens the workspace if there is one.
 func (r *Runner) setup(root string) (setup run.Setup, err error) {
-	setup = run.Setup{Dispatcher: r.dispatcher, Home: r.Home}
+	setup = run.Setup{Dispatcher: r.dispatcher, Home: r.Home, Views: &sandbox.Views{}}
 	if setup.Config, err = r.Configs.Load(); err != nil || root == "" {
 		return setup, err
 	}
@@ -89,9 +90,7 @@ func (r *Runner) admit(tool Tool, setup run.Setup) (leave func(), err error) {
 	}
 	r.agents += places
 	return func() {
-		if setup.Workspace != nil {
-			_ = setup.Workspace.Close() // it was only read
-		}
+		setup.Close()
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.agents -= places
