@@ -51,6 +51,8 @@ type call struct {
 	arrived time.Time
 	// style is how the result reads: that of the tool which started the run, when there is one.
 	style render.Style
+	// brief asks for a result without its long texts.
+	brief bool
 }
 
 // Call carries out a request. A refusal or a failure is a Reply too. Cancelling ctx cancels a run
@@ -121,10 +123,14 @@ func (c *call) adoptStyle(runID string) error {
 	return err
 }
 
-// fit shortens a result that is past inlineBytes, once the whole of it is safe in a file.
+// fit shortens a result that is past inlineBytes or was asked for in brief, once the whole of it is safe in a file.
 func (c *call) fit(result api.Result) error {
 	info, limit := result.Info(), c.inlineBytes()
-	if err := c.adoptStyle(info.RunID); err != nil || c.Whole || c.style.Size(result) <= limit {
+	if c.brief && info.Status == api.StatusRunning && info.Next != nil {
+		info.Next.Arguments.Brief = true
+		c.brief = false // there is nothing to leave out yet
+	}
+	if err := c.adoptStyle(info.RunID); err != nil || !c.brief && (c.Whole || c.style.Size(result) <= limit) {
 		return err
 	}
 	path, err := c.saveWhole(result)
@@ -132,7 +138,11 @@ func (c *call) fit(result api.Result) error {
 		return err
 	}
 	info.Truncated, info.ResultFile = true, path
-	c.style.Shorten(result, limit)
+	if c.brief {
+		c.style.Brief(result)
+	} else {
+		c.style.Shorten(result, limit)
+	}
 	return nil
 }
 

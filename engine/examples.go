@@ -12,7 +12,7 @@ func withExample(tool string, err error) error {
 		"tri_run":                `{"task":"Write a haiku about rain"}`,
 		"tri_review":             `{"git":"working"}, {"files":["main.go"]} or {"content":"…"}`,
 		"tri_ask":                `{"question":"Is this lock needed?","files":["cache.go"]}`,
-		"team_delegate":          `{"role":"worker","task":"Fix Add","acceptance":"TestAdd passes","files":["add.go"],"commands":["go test ./..."]}`,
+		"team_delegate":          `{"task":"Fix Add","files":["add.go"],"commands":["go test ./..."]}`,
 		"agent_delegate":         `{"role":"worker","task":"Fix Add","files":["add.go"]}`,
 		"agent_orchestrate":      `{"task":"Fix Add","plan":["explore"]}`,
 		"agent_delegation_route": `{"scopeCount":2,"risk":"low","taskKind":"implementation"}`,

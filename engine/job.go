@@ -20,6 +20,7 @@ const listedRuns = 20
 
 func job(ctx context.Context, c *call, a *api.JobArgs) (any, error) {
 	wait := c.wait(a.Poll)
+	c.brief = a.Brief
 	switch a.Action {
 	case "list":
 		return c.runner.List(listedRuns, "")

@@ -22,6 +22,8 @@ type DoctorResult struct {
 	RunInfo
 	Models  []ModelHealth `json:"models"`
 	Sandbox Sandbox       `json:"sandbox"`
+	// Verifier says who reads the worker's changes, or that nobody does.
+	Verifier string `json:"verifier,omitempty"`
 }
 
 // ModelHealth is how one model answered a short request.
@@ -56,6 +58,8 @@ type JobArgs struct {
 	File   string   `json:"file,omitempty"`
 	Offset int64    `json:"offset,omitempty" validate:"gte=0"`
 	Budget *float64 `json:"budget,omitempty" validate:"omitnil,gt=0"`
+	// Brief leaves output, diffs and tails to the result's file.
+	Brief bool `json:"brief,omitempty"`
 }
 
 // RunList is the result of tri_job's list.

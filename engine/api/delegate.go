@@ -8,22 +8,27 @@ const (
 
 // DelegateArgs are the arguments of team_delegate.
 type DelegateArgs struct {
-	Role       string `json:"role" validate:"notblank"`
+	Role       string `json:"role"`
 	Task       string `json:"task" validate:"notblank,text"`
-	Acceptance string `json:"acceptance" validate:"notblank,text"`
+	Acceptance string `json:"acceptance" validate:"text"`
 	Context    string `json:"context,omitempty" validate:"text"`
 	Files      List   `json:"files,omitempty" validate:"dive,notblank"`
 	Commands   List   `json:"commands,omitempty" validate:"max=32,dive,notblank"`
 	Candidates int    `json:"candidates,omitempty" validate:"gte=0,lte=8"`
 	Apply      string `json:"apply,omitempty" validate:"omitempty,oneof=on-pass never"`
 	RunArgs
+	FixCommands List `json:"fixCommands,omitempty" validate:"max=32,dive,notblank"`
+	// Prior is the id of the run to go on from.
+	Prior string `json:"prior,omitempty"`
 }
 
 // DelegateResult is the result of team_delegate.
 type DelegateResult struct {
 	RunInfo
 	// Accepted is nil when nothing independent showed the work to be right or wrong.
-	Accepted *bool     `json:"accepted"`
+	Accepted *bool `json:"accepted"`
+	// Proof is nil only for a run that the first release began.
+	Proof    *Proof    `json:"proof,omitempty"`
 	Role     string    `json:"role"`
 	Output   string    `json:"output"`
 	Attempts []Attempt `json:"attempts"`
@@ -54,13 +59,22 @@ type Check struct {
 
 // Changes is what a run changed, whether or not it has reached the workspace.
 type Changes struct {
-	Files   []string `json:"files"`
-	Applied bool     `json:"applied"`
+	Files []string `json:"files"`
+	// Stat is nil only in a result that the first release stored.
+	Stat    *Stat `json:"stat,omitempty"`
+	Applied bool  `json:"applied"`
 	// State is one of the Patch constants, and Note explains one that needs attention.
 	State     string `json:"state,omitempty"`
 	Note      string `json:"note,omitempty"`
 	PatchFile string `json:"patchFile,omitempty"`
 	Diff      string `json:"diff"`
+}
+
+// Stat is the size of a change, in files and lines.
+type Stat struct {
+	Files   int `json:"files"`
+	Added   int `json:"added"`
+	Removed int `json:"removed"`
 }
 
 // TeamRoles is the result of team_roles.
@@ -70,16 +84,20 @@ type TeamRoles struct {
 	Models         []TeamModel `json:"models"`
 	MaxParallel    int         `json:"maxParallel"`
 	QualityRetries int         `json:"qualityRetries"`
-	Instruction    string      `json:"instruction"`
+	// Verifier says who reads the worker's changes, or that nobody does.
+	Verifier    string `json:"verifier"`
+	Instruction string `json:"instruction"`
 }
 
 // TeamRole is a role with the models and tools that it would use now.
 type TeamRole struct {
-	Name            string   `json:"name"`
-	Description     string   `json:"description,omitempty"`
-	ModelID         string   `json:"modelId"`
-	FallbackModelID string   `json:"fallbackModelId,omitempty"`
-	VerifierModelID string   `json:"verifierModelId,omitempty"`
+	Name            string `json:"name"`
+	Description     string `json:"description,omitempty"`
+	ModelID         string `json:"modelId"`
+	FallbackModelID string `json:"fallbackModelId,omitempty"`
+	VerifierModelID string `json:"verifierModelId,omitempty"`
+	// DefaultVerifier reads the role's changes where it names no verifier.
+	DefaultVerifier string   `json:"defaultVerifierModelId,omitempty"`
 	Tools           []string `json:"tools"`
 }
 

@@ -67,6 +67,7 @@ type OrchestrateArgs struct {
 	Candidates         int            `json:"candidates,omitempty" validate:"gte=0,lte=8"`
 	Apply              string         `json:"apply,omitempty" validate:"omitempty,oneof=on-pass never"`
 	RunArgs
+	FixCommands List `json:"fixCommands,omitempty" validate:"max=32,dive,notblank"`
 }
 
 // WorkTask is one worker's share of the implement stage.

@@ -20,6 +20,8 @@ type OrchestrateResult struct {
 type Orchestration struct {
 	Verdict   string `json:"verdict"`
 	CanAccept bool   `json:"canAccept"`
+	// Proof is nil only for a run that the first release began.
+	Proof *Proof `json:"proof,omitempty"`
 	// TaskComplete is always false: the manager decides that.
 	TaskComplete bool                    `json:"taskComplete"`
 	OperationID  string                  `json:"operationId"`

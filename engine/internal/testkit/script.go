@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"strings"
 	"testing"
 
 	"triad/adapters"
@@ -25,6 +26,17 @@ func Use(tool string, args Args) scripted.Reply {
 
 // FirstTurn reports whether a request opens its conversation.
 func FirstTurn(request scripted.Request) bool { return len(request.Messages) == 1 }
+
+// Prompted reports whether a request ends with a message from triad, as the first of an attempt does,
+// and not with the results of tools.
+func Prompted(request scripted.Request) bool {
+	return len(request.Messages[len(request.Messages)-1].ToolResults) == 0
+}
+
+// Verifying reports whether a request is a verifier's.
+func Verifying(request scripted.Request) bool {
+	return strings.HasPrefix(request.System, "You verify work")
+}
 
 // NeedSandbox skips a test on a machine where commands cannot be confined, except in CI.
 func NeedSandbox(tb testing.TB) {

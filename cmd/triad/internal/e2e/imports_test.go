@@ -13,7 +13,7 @@ var rows = []string{
 	"adapters handoff roles internal/atomicfile ~fault ~text/clip ~text/prompt",
 	"adapters/internal engine/api ~args ~models/catalog ~settings/secret ~project/workspace ~project/testreport ~fetch ~runs/journal ~work/loop",
 	"adapters/openai adapters/responses adapters/anthropic adapters/gemini adapters/scripted ~settings/config ~project/sandbox ~text/notebook",
-	"~project/git ~models/dispatch ~models/team ~runs/render",
+	"~work/proof ~project/git ~models/dispatch ~models/team ~runs/render",
 	"~runs/run",
 	"~work/agent",
 	"~work/explore",

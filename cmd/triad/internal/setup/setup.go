@@ -43,7 +43,9 @@ type Summary struct {
 	Endpoint string            `json:"endpoint"`
 	Team     map[string]string `json:"team"`
 	Tests    []api.ModelHealth `json:"tests"`
-	Host     string            `json:"host,omitempty"`
+	// Verifier says who reads the worker's changes, or that nobody does.
+	Verifier string `json:"verifier,omitempty"`
+	Host     string `json:"host,omitempty"`
 }
 
 func (o Summary) String() string {
@@ -56,7 +58,7 @@ func (o Summary) String() string {
 			rows = append(rows, []string{"  " + kind, show.Line(model)})
 		}
 	}
-	text := "Saved in " + o.Path + ":\n" + show.Table(rows) + "Try it: triad run \"Write a haiku about rain\"\n"
+	text := "Saved in " + o.Path + ":\n" + show.Table(rows) + "Verifier: " + show.Line(o.Verifier) + ".\nTry it: triad run \"Write a haiku about rain\"\n"
 	if o.Host == "" {
 		text += "To use it from an agent host: triad install HOST\n"
 	}
@@ -76,6 +78,11 @@ func (g *Guide) Run() (Summary, error) {
 	if err != nil || !outcome.OK {
 		return outcome, err
 	}
+	var roles api.TeamRoles
+	if err := g.Call("team_roles", struct{}{}, &roles); err != nil {
+		return outcome, err
+	}
+	outcome.Verifier = roles.Verifier
 	outcome.Host, err = g.register()
 	g.say("")
 	return outcome, err

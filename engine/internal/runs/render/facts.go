@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"slices"
 
 	"triad/engine/api"
@@ -18,6 +19,8 @@ type Facts struct {
 	// Changes points into the result. It is empty for a tool that changes no files.
 	Changes *api.Changes
 
+	// proof points into the result too, and is empty where it has none.
+	proof *api.Proof
 	// longTexts point at what may be shortened.
 	longTexts []*string
 	// write gives the result as Markdown.
@@ -26,7 +29,7 @@ type Facts struct {
 
 // FactsOf is the table of results. A new tool adds its one case here.
 func FactsOf(result api.Result) Facts {
-	facts := Facts{Changes: &api.Changes{}, write: func(p *page) { p.head(result.Info(), "") }}
+	facts := Facts{Changes: &api.Changes{}, proof: &api.Proof{}, write: func(p *page) { p.head(result.Info(), "") }}
 	switch result := result.(type) {
 	case *api.PipelineResult:
 		facts.ofPipeline(result)
@@ -94,7 +97,7 @@ func (f *Facts) ofDelegation(result *api.DelegateResult) {
 	default:
 		f.Verdict, f.Failed = "rejected", true
 	}
-	f.ofChange(&result.Changes, result.Checks)
+	f.ofChange(&result.Changes, result.Proof, result.Checks)
 	f.longTexts = append(f.longTexts, &result.Output)
 	for i := range result.Attempts {
 		f.longTexts = append(f.longTexts, &result.Attempts[i].Feedback)
@@ -104,11 +107,12 @@ func (f *Facts) ofDelegation(result *api.DelegateResult) {
 func (f *Facts) ofOrchestration(result *api.Orchestration) {
 	f.Verdict, f.Passed = result.Verdict, result.CanAccept
 	f.Failed, f.Unsettled = result.Verdict == api.VerdictFailed, result.Verdict == api.VerdictBlocked
-	f.ofChange(&result.Changes, result.Checks)
+	f.ofChange(&result.Changes, result.Proof, result.Checks)
 	f.longTexts = append(f.longTexts, excerpts(result)...)
 }
 
-func (f *Facts) ofChange(changes *api.Changes, checks []api.Check) {
+func (f *Facts) ofChange(changes *api.Changes, proof *api.Proof, checks []api.Check) {
+	f.proof = cmp.Or(proof, f.proof)
 	f.Changes, f.longTexts = changes, []*string{&changes.Diff}
 	for i := range checks {
 		f.longTexts = append(f.longTexts, &checks[i].Tail)

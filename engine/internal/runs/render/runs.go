@@ -109,6 +109,9 @@ func (p *page) doctor(result *api.DoctorResult) {
 			p.line("  - %s", note)
 		}
 	}
+	if result.Verifier != "" {
+		p.line("\n## %s\n\n%s", p.say("Verifier", "验证模型"), inline(result.Verifier))
+	}
 	box := result.Sandbox
 	p.line("\n## %s\n\n%s · available %t · workspace safe %t · keys hidden %t · no network %t · loopback %t",
 		p.say("Sandbox", "沙箱"), box.Backend, box.Available, box.WorkspaceSafe, box.KeysHidden, box.NoNetwork, box.Loopback)

@@ -41,7 +41,7 @@ func (r *Runner) execute(ctx context.Context, tool Tool, execution *run.Run, sna
 		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(limit)*time.Millisecond, late)
 		defer cancel()
 	}
-	stored, err := decodePlan(execution.ID, snapshot)
+	stored, err := run.DecodePlan(execution.ID, snapshot)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func (r *Runner) execute(ctx context.Context, tool Tool, execution *run.Run, sna
 	if err != nil {
 		return nil, err
 	}
-	result, err = tool.execute(ctx, root, stored.Plan)
+	result, err = tool.execute(ctx, root, stored)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}

@@ -182,7 +182,7 @@ func (r *Runner) plan(ctx context.Context, setup run.Setup, arguments Args, want
 	if r.Keys.Redact(wanted.OperationID) != wanted.OperationID {
 		return fault.New(fault.Argument, "operationId holds a key, and would be stored; make up another id")
 	}
-	snapshot, err := encodePlan(plan)
+	snapshot, err := run.EncodePlan(plan)
 	wanted.Snapshot = []byte(r.Keys.Redact(string(snapshot)))
 	wanted.Priors = priorsOf(arguments, plan)
 	wanted.Title = title(r.Keys.Redact(plan.Title()))
@@ -226,7 +226,7 @@ func (r *Runner) Resume(ctx context.Context, id string, budget *float64, wait Wa
 		return nil, err
 	}
 	// A run of a newer release is refused before it is claimed, so that it stays as that release left it.
-	if _, err := decodePlan(record.ID, snapshot); err != nil {
+	if _, err := run.DecodePlan(record.ID, snapshot); err != nil {
 		return nil, err
 	}
 	setup, err := r.setup(record.Workspace)

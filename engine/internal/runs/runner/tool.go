@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"encoding/json"
 	"reflect"
 
 	"triad/engine/api"
@@ -23,7 +22,7 @@ type Tool struct {
 	decode    func([]byte) (Args, error)
 	usesFiles func(Args) bool
 	prepare   func(context.Context, run.Setup, Args) (run.Plan, error)
-	execute   func(context.Context, run.Scope, []byte) (api.Result, error)
+	execute   func(context.Context, run.Scope, run.StoredPlan) (api.Result, error)
 	newResult func() api.Result
 }
 
@@ -51,10 +50,10 @@ func Define[A, R any, P run.Plan, PA interface {
 		prepare: func(ctx context.Context, setup run.Setup, a Args) (run.Plan, error) {
 			return prepare(ctx, setup, a.(PA))
 		},
-		execute: func(ctx context.Context, scope run.Scope, stored []byte) (api.Result, error) {
+		execute: func(ctx context.Context, scope run.Scope, stored run.StoredPlan) (api.Result, error) {
 			var plan P
-			if err := json.Unmarshal(stored, &plan); err != nil {
-				return nil, damagedPlan(err)
+			if err := stored.Into(&plan); err != nil {
+				return nil, err
 			}
 			result, err := execute(ctx, scope, plan)
 			if result == nil {

@@ -50,6 +50,9 @@ func (c *change) guardSettings(old, now Settings) error {
 			return c.store.refuse("raise or switch off the cap settings.%s, which is %.15g", limit.name, limit.old)
 		}
 	}
+	if old.AutoVerify && !now.AutoVerify {
+		return c.store.refuse("switch off settings.autoVerify")
+	}
 	for _, fixed := range []struct {
 		name string
 		same bool

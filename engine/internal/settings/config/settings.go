@@ -14,6 +14,7 @@ type Settings struct {
 	WorkerModelID      string   `yaml:"workerModelId" json:"workerModelId"`
 	MainModelID        string   `yaml:"mainModelId" json:"mainModelId"`
 	QualityRetries     int      `yaml:"qualityRetries" json:"qualityRetries" validate:"min=0,max=3"`
+	AutoVerify         bool     `yaml:"autoVerify" json:"autoVerify"`
 	MaxParallel        int      `yaml:"maxParallel" json:"maxParallel" validate:"min=1,max=1024"`
 	MaxSteps           int      `yaml:"maxSteps" json:"maxSteps" validate:"min=1,max=10000"`
 	RunBudget          float64  `yaml:"runBudget" json:"runBudget" validate:"amount"`
@@ -45,7 +46,7 @@ type Sandbox struct {
 func DefaultSettings() Settings {
 	return Settings{
 		MaxRounds: 2, TimeoutMs: 120_000, RunTimeoutMs: 3_600_000, WaitSeconds: 45, InlineBytes: 10_000,
-		MaxOutputTokens: 8192, Agents: true, QualityRetries: 1, MaxParallel: 3, MaxSteps: 40,
+		MaxOutputTokens: 8192, Agents: true, QualityRetries: 1, AutoVerify: true, MaxParallel: 3, MaxSteps: 40,
 		RunBudget: 2, DailyBudget: 20, RunTokens: 2_000_000, DailyTokens: 20_000_000,
 		Currency: "USD", HistoryLimit: 200, Language: "auto",
 		Sandbox: Sandbox{Mode: "auto", TimeoutMs: 600_000},

@@ -11,6 +11,7 @@ import (
 	"triad/engine/api"
 	"triad/engine/internal/fault"
 	"triad/engine/internal/models/dispatch"
+	"triad/engine/internal/models/team"
 	"triad/engine/internal/project/sandbox"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/text/clip"
@@ -50,7 +51,7 @@ func Doctor(ctx context.Context, scope run.Scope, plan Checkup) (*api.DoctorResu
 	if len(plan.Models) == 0 {
 		plan = allModels(scope.Setup) // resumed once there are some, it must not report health with none asked
 	}
-	result := &api.DoctorResult{Sandbox: api.Sandbox(sandbox.Probe(ctx, change.SandboxOptions(scope.Setup)))}
+	result := &api.DoctorResult{Verifier: team.WhoVerifies(scope.Config), Sandbox: api.Sandbox(sandbox.Probe(ctx, change.SandboxOptions(scope.Setup)))}
 	warnOfSetUp(ctx, scope, plan.Models)
 	var errs []error
 	result.Models, errs = run.Each(len(plan.Models), func(i int) (api.ModelHealth, error) {

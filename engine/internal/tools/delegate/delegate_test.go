@@ -23,7 +23,7 @@ const (
 func writes(contents ...string) func(scripted.Request) scripted.Reply {
 	var attempts atomic.Int32
 	return func(request scripted.Request) scripted.Reply {
-		if !testkit.FirstTurn(request) {
+		if !testkit.Prompted(request) {
 			return scripted.Reply{Text: "done"}
 		}
 		return testkit.Use("write", testkit.Args{"path": "a.txt", "content": contents[min(int(attempts.Add(1)), len(contents))-1]})
@@ -42,7 +42,13 @@ func judgedBy(verdict func() string, worker func(scripted.Request) scripted.Repl
 func project(t *testing.T, config string, script func(scripted.Request) scripted.Reply) *testkit.Kit {
 	t.Helper()
 	testkit.NeedSandbox(t)
-	kit := testkit.New(t, config, script)
+	kit := testkit.New(t, config, func(request scripted.Request) scripted.Reply {
+		// The default verifier passes all, unless a test gives that job to "other".
+		if testkit.Verifying(request) && request.Model != "other" {
+			return scripted.Reply{Text: testkit.Passes}
+		}
+		return script(request)
+	})
 	kit.Write("a.txt", "broken\n")
 	return kit
 }
@@ -81,7 +87,7 @@ func TestAFailureIsFedBackAndAProvenFixIsAppliedAndUndone(t *testing.T) {
 	if check := result.Checks[0]; *check.Before != 1 || *check.After != 0 || len(result.Attempts) != 2 || !result.Changes.Applied || result.Next != nil {
 		t.Errorf("got %+v", result)
 	}
-	kit.Contains(kit.Asked("cheap")[2].Prompt(), "+wrong", "FAIL: a.txt says wrong")
+	kit.Contains(kit.Asked("cheap")[2].Prompt(), "Wrote a.txt", "FAIL: a.txt says wrong")
 	patch, err := os.ReadFile(result.Changes.PatchFile)
 	kit.Must(err)
 	kit.Contains(string(patch), "-broken\n+right\n")
@@ -127,8 +133,9 @@ func TestARoleThatChangesNothingIsNotRetriedOverAFailingCommand(t *testing.T) {
 func TestBracketsAreAGlobOnlyWhereTheyPickOtherFiles(t *testing.T) {
 	t.Parallel()
 	kit := project(t, team, writes("right\n"))
-	kit.Refused("team_delegate", call(testkit.Args{"files": "[ab].txt"}), "is a glob")
+	expect(kit, delegate(kit, testkit.Args{"files": "[ab].txt", "apply": "never"}), "true", "broken\n")
 	kit.Write("[ab].txt", "a name like any other")
+	expect(kit, delegate(kit, testkit.Args{"files": "[ab].txt"}), "false", "broken\n")
 	expect(kit, delegate(kit, testkit.Args{"files": []string{"a.txt", "[ab].txt", "app/[id]/page.tsx"}}), "true", "right\n")
 }
 
@@ -185,7 +192,7 @@ func TestTheVerifierSeesTheRealEvidenceAndHasTheLastWord(t *testing.T) {
 	expect(kit, result, "true", "right\n")
 	question := kit.Asked("other")[0]
 	kit.Contains(question.Prompt(), "+right?", "exited 0")
-	if len(question.Tools) != 0 || result.Attempts[0].Feedback != "it is wrong" || result.Attempts[1].VerifierSessionID == "" {
+	if strings.Join(question.Tools, " ") != "glob grep read" || result.Attempts[0].Feedback != "it is wrong" || result.Attempts[1].VerifierSessionID == "" {
 		t.Errorf("got %+v", result.Attempts)
 	}
 }
@@ -218,7 +225,7 @@ func TestAnOutageSpendsNoAttemptAndTheRunResumes(t *testing.T) {
 	down.Store(false)
 	kit.Restart()
 	resumed := testkit.Result[api.DelegateResult](kit, stopped.Next.Tool, stopped.Next.Arguments)
-	if expect(kit, resumed, "true", "right\n"); stopped.Error.Kind != "out_of_money" || len(resumed.Attempts) != 1 || len(kit.Provider.Requests()) != 3 {
+	if expect(kit, resumed, "true", "right\n"); stopped.Error.Kind != "out_of_money" || len(resumed.Attempts) != 1 || len(kit.Asked("cheap")) != 3 {
 		t.Errorf("got %+v after %d requests", resumed, len(kit.Provider.Requests()))
 	}
 }
@@ -321,7 +328,7 @@ func TestACustomRoleGetsItsPromptAndOnlyItsTools(t *testing.T) {
 	kit := project(t, testkit.Models+"roles: [{name: 翻译, modelId: other, system: Speak plainly., toolAllow: [read]}]", writes("right\n"))
 	result := delegate(kit, testkit.Args{"role": "翻译", "commands": nil})
 	expect(kit, result, "null", "broken\n")
-	if asked := kit.Asked("other")[0]; strings.Join(asked.Tools, " ") != "read" || !strings.Contains(asked.System, "Speak plainly.") || len(result.Changes.Files) != 0 {
+	if asked := kit.Asked("other")[0]; strings.Join(asked.Tools, " ") != "read report" || !strings.Contains(asked.System, "Speak plainly.") || len(result.Changes.Files) != 0 {
 		t.Errorf("offered %v, changed %v", asked.Tools, result.Changes.Files)
 	}
 	kit.Contains(kit.Call("team_roles", nil).Text, `"name":"翻译"`, `"name":"scribe"`, `"inputPrice":3`)
@@ -333,18 +340,18 @@ func TestBadCallsAreRefusedBeforeAnySpend(t *testing.T) {
 	kit.Write(".env", "DATABASE_URL=x\n")
 	kit.Write("logo.png", "\x89PNG\x00\x00")
 	for want, with := range map[string]testkit.Args{
-		"the roles are":          {"role": "wizard"},
-		"outside":                {"files": "../a.txt"},
-		"is a glob":              {"files": "*.txt"},
-		".env":                   {"files": ".env"},
-		"logo.png":               {"files": "logo.png"},
-		"is missing":             {"commands": "no-such-program --version"},
-		"shell cannot read":      {"commands": "grep 'right a.txt"},
-		"changes files":          {"candidates": 2, "role": "explorer"},
-		"the sandbox stops":      {"commands": "set -u; . ./.env; echo $DATABASE_URL"},
-		"limit of 8":             {"candidates": 9},
-		"needs commands":         {"candidates": 2, "commands": nil},
-		"acceptance is required": {"acceptance": ""},
+		"the roles are":     {"role": "wizard"},
+		"outside":           {"files": "../a.txt"},
+		"no-such-formatter": {"fixCommands": "no-such-formatter ."},
+		".env":              {"files": ".env"},
+		"logo.png":          {"files": "logo.png"},
+		"is missing":        {"commands": "no-such-program --version"},
+		"shell cannot read": {"commands": "grep 'right a.txt"},
+		"changes files":     {"candidates": 2, "role": "explorer"},
+		"the sandbox stops": {"commands": "set -u; . ./.env; echo $DATABASE_URL"},
+		"limit of 8":        {"candidates": 9},
+		"needs commands":    {"candidates": 2, "commands": nil},
+		"prior":             {"prior": "r000000000"},
 	} {
 		kit.Refused("team_delegate", call(with), want)
 	}

@@ -3,9 +3,10 @@
 package delegate
 
 import (
+	"cmp"
 	"context"
-	_ "embed" // for the prompts
 	"slices"
+	"strings"
 
 	"triad/engine/api"
 	"triad/engine/internal/fault"
@@ -14,15 +15,14 @@ import (
 	"triad/engine/internal/project/sandbox"
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/run"
-	"triad/engine/internal/text/prompt"
 	"triad/engine/internal/work/agent"
 	"triad/engine/internal/work/change"
 )
 
-//go:embed prompts/brief.md
-var briefText string
-
-var briefPrompt = prompt.New(briefText)
+const (
+	defaultRole       = "worker"
+	defaultAcceptance = "the task is done and the commands pass"
+)
 
 // Plan is a delegation as its run keeps it.
 type Plan struct {
@@ -30,13 +30,19 @@ type Plan struct {
 	Task       string    `json:"Task"`
 	Acceptance string    `json:"Acceptance"`
 	Context    string    `json:"Context"`
-	Files      []string  `json:"Files"`
-	Commands   []string  `json:"Commands"`
-	Retries    int       `json:"Retries"`
-	Candidates int       `json:"Candidates"`
-	MaxSteps   int       `json:"MaxSteps"`
+	// Files exist or are named, and Patterns also allow new ones.
+	Files       []string `json:"Files"`
+	Patterns    []string `json:"patterns,omitempty"`
+	Commands    []string `json:"Commands"`
+	FixCommands []string `json:"fixCommands,omitempty"`
+	Retries     int      `json:"Retries"`
+	Candidates  int      `json:"Candidates"`
+	MaxSteps    int      `json:"MaxSteps"`
+	// Verifiers maps each of the role's models to its default verifier.
+	Verifiers map[string]string `json:"verifiers,omitempty"`
 	// Apply says that accepted work is applied by itself.
 	Apply    bool     `json:"Apply"`
+	Prior    Prior    `json:"prior,omitzero"`
 	Warnings []string `json:"Warnings"`
 }
 
@@ -53,38 +59,68 @@ func (p Plan) ModelIDs() []string {
 
 // Prepare refuses what can be refused without running anything.
 func Prepare(ctx context.Context, setup run.Setup, args *api.DelegateArgs) (plan Plan, err error) {
-	settings := setup.Config.Settings
-	plan = Plan{
-		Task: args.Task, Acceptance: args.Acceptance, Context: args.Context, Commands: args.Commands,
-		Retries: settings.QualityRetries, Candidates: args.Candidates, MaxSteps: settings.MaxSteps,
-		// Without a list, the caller has not said which files may change, so it must see the patch first.
-		Apply: args.Apply != api.ApplyNever && len(args.Files) > 0,
+	earlier, prior, err := loadPrior(setup, args.Prior)
+	if err != nil {
+		return plan, err
 	}
-	if plan.Role, err = team.Named(setup.Config, args.Role); err != nil {
+	plan = Plan{
+		Task: args.Task, Acceptance: cmp.Or(strings.TrimSpace(args.Acceptance), earlier.Acceptance, defaultAcceptance), Context: cmp.Or(args.Context, earlier.Context),
+		Commands: listOr(args.Commands, earlier.Commands), FixCommands: listOr(args.FixCommands, earlier.FixCommands), Prior: prior,
+		Retries: setup.Config.Settings.QualityRetries, Candidates: cmp.Or(args.Candidates, earlier.Candidates), MaxSteps: setup.Config.Settings.MaxSteps,
+	}
+	if plan.Role, err = team.Named(setup.Config, cmp.Or(strings.TrimSpace(args.Role), earlier.Role.Name, defaultRole)); err != nil {
 		return plan, err
 	}
 	if err := setup.Config.Ready(); err != nil {
 		return plan, err
 	}
-	if plan.Files, err = change.Files(setup, "files", args.Files); err != nil {
+	may, err := change.Files(ctx, setup, "files", listOr(args.Files, slices.Concat(earlier.listed().Named(), earlier.Patterns)))
+	if err != nil {
 		return plan, err
 	}
-	if plan.Candidates > 1 && len(plan.Commands) == 0 {
-		return plan, fault.New(fault.Argument, "candidates needs commands, which choose among them")
+	plan.Files, plan.Patterns = may.Files, may.Patterns
+	// Without a list, the caller has not said which files may change, so it must see the patch first.
+	plan.Apply = args.Apply != api.ApplyNever && !may.IsEmpty() && !prior.Unlisted
+	plan.chooseModels(setup)
+	return plan, plan.check(ctx, setup)
+}
+
+func listOr(given, inherited []string) []string {
+	if len(given) > 0 {
+		return given
 	}
-	if plan.Candidates > 1 && !plan.Role.Edits() {
-		return plan, fault.New(fault.Argument, "candidates needs a role that changes files: commands cannot choose among the answers of the %s", plan.Role.Name)
+	return inherited
+}
+
+func (p *Plan) chooseModels(setup run.Setup) {
+	if author := p.Prior.Change.AuthorID; author != "" && author == p.Role.FallbackID {
+		p.Role.ModelID, p.Role.FallbackID = author, "" // the conversation that goes on is the fallback's
 	}
-	plan.dropUnfitFallback(setup)
-	if err := agent.Fit(setup, plan.job(setup, nil)); err != nil || len(plan.Commands) == 0 {
-		return plan, err
+	p.dropUnfitFallback(setup)
+	if p.Role.VerifierID == "" {
+		p.Verifiers = team.DefaultVerifiers(setup.Config, p.Role.ModelIDs())
 	}
-	return plan, sandbox.Probe(ctx, change.SandboxOptions(setup)).Err()
+}
+
+// check refuses a plan that its role or this machine cannot carry out.
+func (p Plan) check(ctx context.Context, setup run.Setup) error {
+	switch {
+	case p.Candidates > 1 && len(p.Commands) == 0:
+		return fault.New(fault.Argument, "candidates needs commands, which choose among them")
+	case p.Candidates > 1 && !p.Role.Edits():
+		return fault.New(fault.Argument, "candidates needs a role that changes files: commands cannot choose among the answers of the %s", p.Role.Name)
+	case len(p.FixCommands) > 0 && !p.Role.Edits():
+		return fault.New(fault.Argument, "fixCommands needs a role that changes files, and the %s does not", p.Role.Name)
+	}
+	if err := agent.Fit(setup, p.job(setup)); err != nil || len(p.Commands)+len(p.FixCommands) == 0 {
+		return err
+	}
+	return sandbox.Probe(ctx, change.SandboxOptions(setup)).Err()
 }
 
 // dropUnfitFallback ends the ladder a rung early, where that rung would be refused after the others were paid for.
 func (p *Plan) dropUnfitFallback(setup run.Setup) {
-	job := p.job(setup, nil)
+	job := p.job(setup)
 	if job.ModelID = p.Role.FallbackID; job.ModelID == "" {
 		return
 	}
@@ -93,17 +129,19 @@ func (p *Plan) dropUnfitFallback(setup run.Setup) {
 	}
 }
 
-func (p Plan) job(setup run.Setup, before *change.Trial) agent.Job {
+func (p Plan) listed() workspace.Writable {
+	return workspace.Writable{Files: p.Files, Patterns: p.Patterns}
+}
+
+// job is the worker without its brief.
+func (p Plan) job(setup run.Setup) agent.Job {
 	job := agent.Job{
 		ModelID: p.Role.ModelID, System: p.Role.Prompt, Tools: p.Role.Tools, MaxSteps: p.MaxSteps,
 		MustLook: !p.Role.Edits() && len(p.Role.Tools) > 0, Reviewer: p.Role.Name == "reviewer",
-		Brief: briefPrompt.Fill(struct {
-			Plan
-			Failing string
-		}{p, change.Complaint(before.Verdict())}),
 	}
 	if p.Role.Edits() {
-		job.May = workspace.Writable{Any: len(p.Files) == 0, Files: p.Files}
+		job.May = p.listed()
+		job.May.Any = job.May.IsEmpty()
 	}
 	if slices.Contains(p.Role.Tools, "fetch") {
 		job.Fetch = fetch.New(fetch.HostsIn(p.Task, p.Acceptance, p.Context), setup.Config.Settings.FetchHosts)

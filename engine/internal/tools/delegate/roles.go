@@ -17,7 +17,7 @@ func Roles(cfg *config.Config) (api.TeamRoles, error) {
 	settings := cfg.Settings
 	listing := api.TeamRoles{
 		Enabled: settings.Agents, Models: []api.TeamModel{}, MaxParallel: settings.MaxParallel,
-		QualityRetries: settings.QualityRetries, Instruction: strings.TrimSpace(instruction),
+		QualityRetries: settings.QualityRetries, Verifier: team.WhoVerifies(cfg), Instruction: strings.TrimSpace(instruction),
 	}
 	if err := cfg.Ready(); err != nil {
 		listing.Instruction = err.Error()
@@ -27,6 +27,9 @@ func Roles(cfg *config.Config) (api.TeamRoles, error) {
 			Name: role.Name, Description: role.Description, Tools: role.Tools,
 			ModelID: role.ModelID, FallbackModelID: role.FallbackID, VerifierModelID: role.VerifierID,
 		})
+		if role.VerifierID == "" && role.Edits() {
+			listing.Roles[len(listing.Roles)-1].DefaultVerifier = team.DefaultVerifier(cfg, role.ModelID)
+		}
 	}
 	for _, entry := range cfg.Models {
 		target, err := cfg.Target(entry.ID)

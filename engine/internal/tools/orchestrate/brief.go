@@ -24,6 +24,7 @@ type brief struct {
 	Task, RootPlan        string
 	Item                  Item
 	Constraints, Criteria []string
+	Commands              []string
 	VisionInputs          *VisionInputs
 	Evidence              []evidence
 	Diff, Results         string
@@ -52,11 +53,21 @@ func (p Plan) job(setup run.Setup, role team.Role, item Item, saved change.Saved
 	return job
 }
 
-// briefed is an agent with the whole reports of the stages that its role receives.
-func (o *orchestration) briefed(role team.Role, item Item, results string) agent.Job {
-	b := brief{Task: o.Task, Item: item, Constraints: o.handoff.Constraints, Criteria: o.handoff.AcceptanceCriteria, Results: results}
+// goal is the part of a brief that is the same for every role.
+func (o *orchestration) goal() brief {
+	b := brief{Task: o.Task, Constraints: o.handoff.Constraints, Criteria: o.handoff.AcceptanceCriteria}
 	if o.hasRootPlan() && o.rootPlanText() != o.Task {
 		b.RootPlan = o.rootPlanText()
+	}
+	return b
+}
+
+// briefed is an agent with the whole reports of the stages that its role receives.
+func (o *orchestration) briefed(role team.Role, item Item, results string) agent.Job {
+	b := o.goal()
+	b.Item, b.Results = item, results
+	if role.Stage == implement && !o.scope.Legacy() {
+		b.Commands = o.Commands
 	}
 	if role.Stage == vision {
 		b.VisionInputs = &o.VisionInputs

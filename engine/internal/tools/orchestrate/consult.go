@@ -11,7 +11,6 @@ import (
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/work/agent"
-	"triad/engine/internal/work/change"
 	"triad/handoff"
 )
 
@@ -48,6 +47,7 @@ func (o *orchestration) scribe(ctx context.Context, stage Stage) (handoff.Verdic
 		return o.consult(ctx, scope, stage)
 	}
 	o.begin(stage)
+	reviewed := o.evidence()
 	var agents []agent.Work
 	var err error
 	for i := 0; i < len(stage.Items) && err == nil; i++ {
@@ -56,13 +56,18 @@ func (o *orchestration) scribe(ctx context.Context, stage Stage) (handoff.Verdic
 		o.saved.Changes, agents = o.saved.Changes.Merge(worked.Changes, may), append(agents, worked)
 	}
 	verdict, err := o.conclude(stage, agents, err)
-	if err != nil || verdict.Outcome != handoff.Pass || len(o.Commands) == 0 || o.saved.Tested() != handoff.Unreviewed {
+	if err != nil || verdict.Outcome != handoff.Pass || o.saved.Tested() != handoff.Unreviewed {
 		return verdict, err
 	}
-	// The commands passed on a change that has moved since.
-	trial, err := change.Try(ctx, scope.At("commands"), o.latest, o.saved.Changes, o.Commands)
-	o.tried(trial)
-	return trial.Verdict(), err
+	checked, err := o.checker.Check(ctx, scope, o.latest, o.saved.Changes)
+	if err != nil {
+		return verdict, err
+	}
+	if o.takeChecked(checked); checked.Trial == nil {
+		return verdict, nil
+	}
+	o.keepOpinion(reviewed) // the commands have passed what the scribe added since
+	return o.saved.Trial.Verdict(), nil
 }
 
 func (o *orchestration) label(stage Stage, item int) run.Label {

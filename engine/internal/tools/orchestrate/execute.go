@@ -20,9 +20,11 @@ type orchestration struct {
 	// handoff holds the whole reports so far, and kept the change so far.
 	handoff api.Handoff
 	saved   change.SavedChange
-	before  *change.Trial
-	// authorID is the model whose attempt the change is, if this call made it.
-	authorID string
+	checker *change.Checker
+	// before is the run without the change that the result shows.
+	before *change.Trial
+	// askedAbout is the hash of the work whose doubts the default verifier has been given.
+	askedAbout string
 	// at is the stage under way, and latest the boxes that the next one takes up.
 	at      string
 	latest  []string
@@ -43,6 +45,7 @@ type tally struct {
 func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.OrchestrateResult, error) {
 	scope.Channels = dispatch.NewChannels(plan.Channels)
 	o := &orchestration{Plan: plan, scope: scope, handoff: plan.Prior, saved: plan.Carried, tallies: map[string][]tally{}}
+	o.checker = &change.Checker{Commands: plan.Commands, FixCommands: plan.FixCommands}
 	for _, warning := range plan.Warnings {
 		scope.Warn("%s", warning)
 	}
@@ -74,6 +77,7 @@ func (o *orchestration) work(ctx context.Context) (verdict handoff.Verdict, err 
 	if err := cmp.Or(keepOwnReports(o.scope, &o.handoff), o.baseline(ctx)); err != nil {
 		return verdict, err
 	}
+	defer o.checker.Close()
 	_, implements := o.stage(implement)
 	for _, stage := range o.Stages {
 		switch name := stage.Role.Stage; {
@@ -84,34 +88,44 @@ func (o *orchestration) work(ctx context.Context) (verdict handoff.Verdict, err 
 		case name == test:
 			verdict, err = o.testAlone(ctx, stage)
 		case name == review:
-			verdict, err = o.reviewStage(ctx, o.scope.At(review), stage, "")
+			verdict, err = o.review(ctx, o.scope.At(review), stage)
 		case name == scribe:
 			verdict, err = o.scribe(ctx, stage)
 		default:
 			verdict, err = o.consult(ctx, o.scope.At(name), stage)
 		}
 		if err != nil || verdict.Outcome != handoff.Pass {
-			break
+			return verdict, err
 		}
 	}
-	return verdict, err
+	return o.askAboutDoubts(ctx, o.scope.At("doubts"))
 }
 
 // baseline comes before every stage, so that commands which cannot run are found before any spend.
-func (o *orchestration) baseline(ctx context.Context) (err error) {
+func (o *orchestration) baseline(ctx context.Context) error {
 	workers, implements := o.stage(implement)
-	if _, tests := o.stage(test); !tests || implements && !o.hasRootPlan() {
+	if implements && !o.hasRootPlan() || len(o.Stages) == 0 {
 		return nil
+	}
+	_, tests := o.stage(test)
+	if _, scribes := o.stage(scribe); !tests && o.scope.Legacy() {
+		return nil
+	} else if !tests && !scribes {
+		o.checker.Commands = nil // the test stage has passed in the run that this one resumes
 	}
 	files := o.saved.Changes.Paths()
 	for _, item := range workers.Items {
 		files = append(files, item.Files...)
 	}
 	o.at = o.Stages[0].Role.Stage
-	if o.before, err = change.Baseline(ctx, o.scope.At("before"), o.Commands, files); err == nil {
-		o.latest = []string{o.before.Box}
+	if err := o.checker.Begin(ctx, o.scope, o.saved.Earlier, files); err != nil || o.checker.Before == nil {
+		return err
 	}
-	return err
+	o.before, o.latest = o.checker.Before, []string{o.checker.Before.Box}
+	if implements || len(o.saved.Whole()) > 0 {
+		o.checker.Repeat(ctx, o.scope)
+	}
+	return nil
 }
 
 // begin clears what rested on the stage's earlier reports.
@@ -150,7 +164,9 @@ func (o *orchestration) deliver(ctx context.Context, verdict handoff.Verdict, st
 	if r.Changes, err = o.saved.Save(o.scope); err != nil || stopped != nil || verdict.Outcome != handoff.Pass || len(o.Stages) == 0 {
 		return verdict, err
 	}
-	if r.CanAccept = o.checked(); len(o.saved.Changes) == 0 {
+	evidence := o.evidence()
+	change.WarnOfEvidence(o.scope, evidence)
+	if r.CanAccept = o.checked() && !evidence.InDoubt(); len(o.saved.Changes) == 0 {
 		return verdict, nil
 	}
 	if len(o.saved.Objections) > 0 {
@@ -165,7 +181,7 @@ func (o *orchestration) deliver(ctx context.Context, verdict handoff.Verdict, st
 	applied, err := o.saved.ApplyIfPassed(ctx, o.scope, &result.RunInfo, &r.Changes)
 	o.saved.Trial = cmp.Or(applied.Again, o.saved.Trial)
 	if r.CanAccept = err == nil && !applied.Broke(); applied.Broke() {
-		o.at = test
+		o.at, o.saved.Proof = test, nil
 		return applied.Again.Verdict(), nil
 	}
 	return verdict, err
@@ -173,9 +189,10 @@ func (o *orchestration) deliver(ctx context.Context, verdict handoff.Verdict, st
 
 // checked reports whether exactly the change as it stands has passed a test or review stage of this call.
 func (o *orchestration) checked() bool {
-	return len(o.saved.Changes) == 0 ||
-		o.covers(test) && o.saved.Tested() == handoff.Pass ||
-		o.covers(review) && o.saved.Reviewed == o.saved.Changes.Hash()
+	if len(o.saved.Changes) == 0 {
+		return o.covers(test) || o.covers(review) || o.scope.Legacy()
+	}
+	return o.covers(test) && o.saved.Tested() == handoff.Pass || o.covers(review) && o.saved.Reviewed == o.saved.Changes.Hash()
 }
 
 // recordVerdict remembers whether a stage passed the change, so that a later call cannot get round its

@@ -25,7 +25,7 @@ func (o *orchestration) implement(ctx context.Context, stage Stage) (handoff.Ver
 		return handoff.Verdict{Outcome: handoff.Inconclusive, Reason: noRootPlan}, o.publish(stage, reports)
 	}
 	ladder := change.Ladder{
-		Role: stage.Role, Base: o.saved.Changes, Commands: o.Commands, Retries: o.Retries, Candidates: o.Candidates, After: o.latest,
+		Role: stage.Role, Base: o.saved.Changes, Checker: o.checker, Retries: o.Retries, Candidates: o.Candidates, After: o.latest,
 		Judge: func(ctx context.Context, scope run.Scope, attempt *change.Attempt, commands handoff.Verdict) (handoff.Verdict, error) {
 			return o.judge(ctx, scope, stage, attempt, commands)
 		},
@@ -72,8 +72,8 @@ func (o *orchestration) adopt(stage Stage, attempt change.Attempt) error {
 	if attempt.Changes.Hash() != o.saved.Changes.Hash() {
 		o.saved.Objections = nil
 	}
-	o.saved.Changes, o.latest, o.authorID = attempt.Changes, attempt.Latest, attempt.ModelID
-	o.tried(attempt.Trial)
+	o.saved.Changes, o.latest, o.saved.AuthorID = attempt.Changes, attempt.Latest, attempt.ModelID
+	o.takeChecked(attempt.Checked)
 	reports := make([]api.StageReport, len(attempt.Workers))
 	for i, worker := range attempt.Workers {
 		reports[i] = o.reportOf(worker, stage.Items[i], statusFailed)
@@ -91,21 +91,26 @@ func (o *orchestration) judge(ctx context.Context, scope run.Scope, workers Stag
 	if stage, tests := o.stage(test); tests {
 		verdict, err = o.test(ctx, scope.At(test), stage, commands)
 	}
-	if stage, reviews := o.stage(review); reviews && err == nil && verdict.Outcome == handoff.Pass {
-		verdict, err = o.reviewStage(ctx, scope.At(review), stage, "")
+	if err != nil || verdict.Outcome != handoff.Pass {
+		return verdict, err
 	}
-	return verdict, err
+	if stage, reviews := o.stage(review); reviews {
+		return o.review(ctx, scope.At(review), stage)
+	}
+	return o.askAboutDoubts(ctx, scope.At("doubts"))
 }
 
 func (o *orchestration) countRounds(stage Stage, rounds []change.Round) {
 	for _, round := range rounds {
 		for _, attempt := range append(round.Work.Rivals, round.Work) {
 			for i, worker := range attempt.Workers {
-				o.count(stage, i, worker)
+				if !attempt.Rests(i) {
+					o.count(stage, i, worker)
+				}
 			}
 		}
 		for i := range stage.Items {
-			if round.Verdict.Outcome == handoff.Fail {
+			if round.Verdict.Outcome == handoff.Fail && !round.Work.Rests(i) {
 				o.tallies[implement][i].failures++
 			}
 		}

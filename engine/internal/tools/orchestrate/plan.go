@@ -38,9 +38,12 @@ type Plan struct {
 	Prior   api.Handoff        `json:"Prior"`
 	Carried change.SavedChange `json:"Carried"`
 	// TakenOver are the stages that had passed in the run which this one resumes.
-	TakenOver    []api.StageRun `json:"TakenOver"`
-	Commands     []string       `json:"Commands"`
-	VisionInputs VisionInputs   `json:"Sights"`
+	TakenOver   []api.StageRun `json:"TakenOver"`
+	FixCommands []string       `json:"fixCommands,omitempty"`
+	// Verifiers maps each model that may have made the change to the one that is asked about its doubts.
+	Verifiers    map[string]string `json:"verifiers,omitempty"`
+	Commands     []string          `json:"Commands"`
+	VisionInputs VisionInputs      `json:"Sights"`
 	// Hosts are those that the call names, from which its agents may fetch.
 	Hosts      []string       `json:"Hosts"`
 	Channels   map[string]int `json:"Channels"`
@@ -112,9 +115,10 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.OrchestrateArgs) (p
 	if err := plan.inherit(setup, args); err != nil {
 		return plan, err
 	}
-	if err := plan.assignStages(setup, args); err != nil {
+	if err := plan.assignStages(ctx, setup, args); err != nil {
 		return plan, err
 	}
+	plan.chooseVerifiers(setup)
 	plan.Hosts = fetch.HostsIn(slices.Concat([]string{args.Task}, args.ResearchQuestions, args.VisionInputs, args.VisionTargets, args.Constraints, args.AcceptanceCriteria)...)
 	if _, sees := plan.stage(vision); sees {
 		if plan.VisionInputs, err = readVisionInputs(setup, args, plan.fetcher(setup)); err != nil {
@@ -149,7 +153,7 @@ func (p *Plan) check(ctx context.Context, setup run.Setup) error {
 			return fault.New(fault.KindOf(err), "the %s: %w", stage.Role.Name, err)
 		}
 	}
-	if len(p.Commands) == 0 {
+	if len(p.Commands)+len(p.FixCommands) == 0 {
 		return nil
 	}
 	return sandbox.Probe(ctx, change.SandboxOptions(setup)).Err()

@@ -6,7 +6,6 @@ import (
 
 	"triad/engine/api"
 	"triad/engine/internal/fault"
-	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/journal"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/work/change"
@@ -85,27 +84,8 @@ func (p *Plan) carryFrom(setup run.Setup, runID string) (api.Orchestration, erro
 	if setup.Workspace == nil || record.Workspace != setup.Workspace.Root {
 		return earlier.Result, refuse(priorExample+`,"workspace":"`+record.Workspace+`"`, "run %s changed files in another workspace", record.ID)
 	}
-	p.Carried, err = carried(setup, record.ID, saved)
+	p.Carried, err = change.Carry(setup, record.ID, saved)
 	return earlier.Result, err
-}
-
-// carried splits a change into what the workspace has by now, and what is still to be written.
-func carried(setup run.Setup, runID string, saved change.SavedChange) (change.SavedChange, error) {
-	pending, err := setup.Workspace.Pending(saved.Changes)
-	// A change that has been applied may be edited at will. Reverted whole, it is as good as undone.
-	if change.Applied(setup.Journal, runID) && len(pending) < len(saved.Changes) {
-		return change.SavedChange{Earlier: saved.Whole()}, nil
-	}
-	if err != nil {
-		return saved, fault.New(fault.KindOf(err), "the change of run %s no longer fits the workspace; call again without its runId and impl to start afresh: %w", runID, err)
-	}
-	paths := pending.Paths()
-	landed := slices.DeleteFunc(slices.Clone(saved.Changes), func(e workspace.Entry) bool { return slices.Contains(paths, e.Path) })
-	if len(pending) == 0 {
-		saved.Trial, saved.Objections = nil, nil
-	}
-	saved.Changes, saved.Earlier = pending, saved.Earlier.With(landed)
-	return saved, nil
 }
 
 // takeOver drops the leading stages that passed in a finished run, and goes on from what it left.

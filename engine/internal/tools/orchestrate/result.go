@@ -13,7 +13,7 @@ import (
 )
 
 // phaseBytes keeps a phase to a glance; the handoff beside it has more.
-const phaseBytes = 240
+const phaseBytes = 160
 
 // report fills in the result from what the stages left behind.
 func (o *orchestration) report(result *api.OrchestrateResult, input string, verdict handoff.Verdict, stopped error) error {
@@ -24,6 +24,9 @@ func (o *orchestration) report(result *api.OrchestrateResult, input string, verd
 	r.Checks, r.Sandbox = []api.Check{}, o.before.Report()
 	if o.before != nil {
 		r.Checks = change.Checks(o.before, o.ownTrial())
+	}
+	if !o.scope.Legacy() {
+		r.Proof = o.evidence().Proof()
 	}
 	r.Verdict, r.Errors = o.verdict(verdict, stopped)
 	if result.Error != nil {
@@ -124,6 +127,8 @@ func (o *orchestration) suggestion(r *api.Orchestration, stopped bool) string {
 		return "The change is applied; tri_job undo takes it back. Decide whether the task is complete."
 	case len(r.Changes.Files) > 0 && len(o.saved.Objections) > 0:
 		return "The change is not applied, as it did not pass an earlier call's " + o.saved.Objections[0] + ". Call again with " + prior + " to have it mended, or read the diff and judge it yourself."
+	case len(r.Changes.Files) > 0 && o.checked() && o.evidence().InDoubt():
+		return `The change is not applied, as proof lists doubts that no verifier has settled. Call again with ` + prior + ` and plan ["test","review"], or read the diff and judge it yourself.`
 	case len(r.Changes.Files) > 0 && !r.CanAccept:
 		return `The change is not applied, as no test or review stage of this call has passed all of it. Call again with ` + prior + ` and plan ["test","review"], or read the diff and judge it yourself.`
 	case len(r.Changes.Files) > 0:

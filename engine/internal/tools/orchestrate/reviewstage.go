@@ -132,7 +132,7 @@ func (o *orchestration) warnOfOneFamily(reviewerID string) {
 	worker, _ := team.Named(o.scope.Config, "worker")
 	// An unknown model is reported by the call to it.
 	judge, _ := o.scope.Config.Target(reviewerID)
-	author, _ := o.scope.Config.Target(cmp.Or(o.authorID, worker.ModelID))
+	author, _ := o.scope.Config.Target(cmp.Or(o.saved.AuthorID, worker.ModelID))
 	if judge.Family == author.Family {
 		o.scope.Warn("the reviewer and the worker are of the same model family (%s), and share its blind spots; give the reviewer another vendor's model", judge.Family)
 	}

@@ -9,7 +9,6 @@ import (
 	"triad/engine/api"
 	"triad/engine/internal/fault"
 	"triad/engine/internal/runs/run"
-	"triad/engine/internal/work/change"
 	"triad/roles"
 )
 
@@ -33,7 +32,7 @@ func PrepareSingle(ctx context.Context, setup run.Setup, args *api.AgentArgs) (P
 		Task: args.Task, Plan: []string{role.Stage}, Prior: &api.Handoff{RootPlan: rootPlan}, VisionInputs: args.VisionInputs,
 		Constraints: args.Constraints, AcceptanceCriteria: args.AcceptanceCriteria, Apply: args.Apply,
 	}
-	if err := assign(setup, role, args, staged); err != nil {
+	if err := assign(ctx, setup, role, args, staged); err != nil {
 		return Plan{}, err
 	}
 	plan, err := Prepare(ctx, setup, staged)
@@ -44,10 +43,10 @@ func PrepareSingle(ctx context.Context, setup run.Setup, args *api.AgentArgs) (P
 }
 
 // assign passes files and commands on as what they mean for the role.
-func assign(setup run.Setup, role roles.Role, args *api.AgentArgs, staged *api.OrchestrateArgs) error {
+func assign(ctx context.Context, setup run.Setup, role roles.Role, args *api.AgentArgs, staged *api.OrchestrateArgs) error {
 	switch role.Stage {
 	case implement, scribe:
-		_, err := change.Files(setup, "files", args.Files)
+		_, err := exactFiles(ctx, setup, "files", args.Files)
 		if err == nil && len(args.Files) == 0 && role.Stage == implement {
 			err = fault.New(fault.Argument, "a worker needs files: the exact paths that it may change")
 		}

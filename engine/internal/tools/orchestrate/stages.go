@@ -2,11 +2,13 @@ package orchestrate
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"slices"
 	"strings"
 
 	"triad/engine/api"
+	"triad/engine/internal/fault"
 	"triad/engine/internal/models/team"
 	"triad/engine/internal/runs/render"
 	"triad/engine/internal/runs/run"
@@ -17,18 +19,21 @@ import (
 const workExample = `"prior":{"rootPlan":"…"},"workTasks":[{"objective":"…","files":["src/a.go"]},{"objective":"…","files":["src/b.go"]}],"testCommands":["go test ./..."]`
 
 // assignStages gives each stage of the call its role and its items.
-func (p *Plan) assignStages(setup run.Setup, args *api.OrchestrateArgs) error {
+func (p *Plan) assignStages(ctx context.Context, setup run.Setup, args *api.OrchestrateArgs) error {
 	names, err := stageNames(args, p.hasRootPlan())
 	if err != nil {
 		return err
 	}
 	for _, name := range names {
 		role, _ := roles.ByStage(name)
-		items, err := p.items(setup, name, args)
+		items, err := p.items(ctx, setup, name, args)
 		if err != nil {
 			return err
 		}
 		p.Stages = append(p.Stages, withPanel(setup.Config, Stage{Role: team.Of(setup.Config, role), Items: items}))
+	}
+	if slices.Contains(names, implement) {
+		p.FixCommands = args.FixCommands
 	}
 	p.warnOfUnused(args, names)
 	if p.Candidates > 1 && (!slices.Contains(names, implement) || !slices.Contains(names, test)) {
@@ -40,7 +45,7 @@ func (p *Plan) assignStages(setup run.Setup, args *api.OrchestrateArgs) error {
 // warnOfUnused keeps a pass from being taken for one of work that the plan never did.
 func (p *Plan) warnOfUnused(args *api.OrchestrateArgs, names []string) {
 	given := map[string]int{
-		vision: len(args.VisionTargets), explore: len(args.ExploreTargets), research: len(args.ResearchQuestions), implement: len(args.WorkTasks),
+		vision: len(args.VisionTargets), explore: len(args.ExploreTargets), research: len(args.ResearchQuestions), implement: len(args.WorkTasks) + len(args.FixCommands),
 		test: len(args.TestCommands) + len(args.TestTasks), review: len(args.ReviewTasks), scribe: len(args.ScribeTasks) + len(args.ScribeFiles),
 	}
 	for _, role := range roles.All() {
@@ -104,14 +109,14 @@ func flaw(names, order []string) string {
 	return "has its stages out of order"
 }
 
-func (p *Plan) items(setup run.Setup, stage string, args *api.OrchestrateArgs) ([]Item, error) {
+func (p *Plan) items(ctx context.Context, setup run.Setup, stage string, args *api.OrchestrateArgs) ([]Item, error) {
 	switch stage {
 	case implement:
-		return p.workItems(setup, args.WorkTasks)
+		return p.workItems(ctx, setup, args.WorkTasks)
 	case test:
 		return p.testItems(args)
 	case scribe:
-		files, err := change.Files(setup, "scribeFiles", args.ScribeFiles)
+		files, err := exactFiles(ctx, setup, "scribeFiles", args.ScribeFiles)
 		if err != nil {
 			return nil, refuse(`"plan":["scribe"],"scribeFiles":["docs/usage.md"]`, "%v", err)
 		}
@@ -145,7 +150,7 @@ func (p *Plan) testItems(args *api.OrchestrateArgs) ([]Item, error) {
 	return items, nil
 }
 
-func (p *Plan) workItems(setup run.Setup, tasks []api.WorkTask) ([]Item, error) {
+func (p *Plan) workItems(ctx context.Context, setup run.Setup, tasks []api.WorkTask) ([]Item, error) {
 	argument := "workTasks"
 	if len(tasks) == 0 {
 		if !p.hasRootPlan() {
@@ -158,7 +163,7 @@ func (p *Plan) workItems(setup run.Setup, tasks []api.WorkTask) ([]Item, error) 
 	var items []Item
 	owners := map[string]int{}
 	for i, task := range tasks {
-		files, err := change.Files(setup, argument, task.Files)
+		files, err := exactFiles(ctx, setup, argument, task.Files)
 		if err != nil {
 			return nil, refuse(workExample, "%v", err)
 		}
@@ -175,4 +180,13 @@ func (p *Plan) workItems(setup run.Setup, tasks []api.WorkTask) ([]Item, error) 
 		items = append(items, Item{Text: task.Objective, Files: files})
 	}
 	return items, nil
+}
+
+// exactFiles takes no folders or globs, since each file must have one owner among the workers.
+func exactFiles(ctx context.Context, setup run.Setup, argument string, names []string) ([]string, error) {
+	if selected, _ := setup.Workspace.Select(names); len(selected.Patterns) > 0 { // Files reports any other problem
+		return nil, fault.New(fault.Argument, "%s: %.200q is a glob or a folder; list each file by its exact path", argument, selected.Patterns[0])
+	}
+	may, err := change.Files(ctx, setup, argument, names)
+	return may.Files, err
 }

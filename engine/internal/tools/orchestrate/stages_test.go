@@ -223,7 +223,7 @@ func BenchmarkExploreItems(b *testing.B) {
 			})
 			kit.Write("a.txt", "x\n")
 			for b.Loop() {
-				expect(kit, orchestrate(kit, testkit.Args{"task": "x", "exploreTargets": strings.Fields(items)}), "passed", true, "x\n")
+				expect(kit, orchestrate(kit, testkit.Args{"task": "x", "exploreTargets": strings.Fields(items)}), "passed", false, "x\n")
 			}
 		})
 	}

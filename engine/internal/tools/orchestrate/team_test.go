@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	"triad/adapters"
 	"triad/adapters/scripted"
 	"triad/engine/api"
 	"triad/engine/internal/testkit"
@@ -53,7 +54,8 @@ func (p parts) script() func(scripted.Request) scripted.Reply {
 	return func(request scripted.Request) scripted.Reply {
 		mu.Lock()
 		defer mu.Unlock()
-		if testkit.FirstTurn(request) {
+		turn := turnOf(request)
+		if turn == 0 {
 			started[request.Model]++
 		}
 		own := all[request.Model]
@@ -61,8 +63,27 @@ func (p parts) script() func(scripted.Request) scripted.Reply {
 			return report("done", "seen by the "+request.Model)
 		}
 		turns := own[min(started[request.Model], len(own))-1]
-		return turns[min(len(request.Messages)/2, len(turns)-1)]
+		return turns[min(turn, len(turns)-1)]
 	}
+}
+
+// turnOf counts a request's turns since its attempt began. A retry goes on in the same conversation.
+func turnOf(request scripted.Request) int {
+	start := 0
+	for i, message := range request.Messages {
+		if strings.Contains(textOf(message), "The last attempt was not accepted") {
+			start = i
+		}
+	}
+	return (len(request.Messages) - start) / 2
+}
+
+func textOf(message adapters.Message) string {
+	text := message.Text
+	for _, result := range message.ToolResults {
+		text += result.Text
+	}
+	return text
 }
 
 func project(t *testing.T, p parts) *testkit.Kit {
@@ -94,7 +115,7 @@ func expect(kit *testkit.Kit, result api.OrchestrateResult, verdict string, canA
 
 func lastBrief(kit *testkit.Kit, model string) string {
 	asked := kit.Asked(model)
-	return asked[len(asked)-1].Messages[0].Text
+	return asked[len(asked)-1].Prompt()
 }
 
 func all(texts []string) string { return strings.Join(texts, "\n") }

@@ -14,19 +14,24 @@ import (
 // testAlone tests the carried change or, where there is none, the workspace as it is.
 func (o *orchestration) testAlone(ctx context.Context, stage Stage) (handoff.Verdict, error) {
 	o.at = test
-	trial := o.before
-	if len(o.saved.Changes) > 0 {
-		var err error
-		if trial, err = change.Try(ctx, o.scope.At(test, "commands"), o.latest, o.saved.Changes, o.Commands); err != nil {
-			return handoff.Verdict{Outcome: handoff.Inconclusive}, err
-		}
+	checked, err := o.checkAlone(ctx)
+	if err != nil {
+		return handoff.Verdict{Outcome: handoff.Inconclusive}, err
 	}
-	o.tried(trial)
-	o.latest = []string{trial.Box}
-	return o.test(ctx, o.scope.At(test), stage, trial.Verdict())
+	o.takeChecked(checked)
+	o.latest = []string{o.saved.Trial.Box}
+	return o.test(ctx, o.scope.At(test), stage, o.saved.Trial.Verdict())
 }
 
-// test reports what the exit codes say. The tester's model is asked only why a command failed, and
+func (o *orchestration) checkAlone(ctx context.Context) (change.Checked, error) {
+	scope := o.scope.At(test)
+	if len(o.saved.Changes) == 0 && (len(o.saved.Earlier) == 0 || o.scope.Legacy()) {
+		return o.checker.Prove(ctx, scope.At("proof"), nil, o.before) // the baseline ran on these very files
+	}
+	return o.checker.Check(ctx, scope, o.latest, o.saved.Changes)
+}
+
+// test reports what the commands say. The tester's model is asked only why a command failed, and
 // nothing that it says can change the verdict.
 func (o *orchestration) test(ctx context.Context, scope run.Scope, stage Stage, verdict handoff.Verdict) (handoff.Verdict, error) {
 	o.begin(stage)

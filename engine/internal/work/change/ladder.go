@@ -2,7 +2,6 @@ package change
 
 import (
 	"context"
-	_ "embed" // for the retry prompt
 	"fmt"
 	"slices"
 	"strings"
@@ -10,20 +9,10 @@ import (
 	"triad/engine/internal/models/team"
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/run"
-	"triad/engine/internal/text/clip"
-	"triad/engine/internal/text/prompt"
 	"triad/engine/internal/work/agent"
 	"triad/engine/internal/work/loop"
 	"triad/handoff"
 )
-
-//go:embed retry.md
-var retryText string
-
-var retryPrompt = prompt.New(retryText)
-
-// diffShown bounds the last attempt in a retry's brief; the files themselves can still be read.
-const diffShown = 12_000
 
 // Ladder makes a change: the role's model Retries+1 times, and then its fallback once.
 type Ladder struct {
@@ -31,7 +20,7 @@ type Ladder struct {
 	// Jobs are the workers of one attempt, on files of their own. The ladder sets their model and base.
 	Jobs                []agent.Job
 	Base                workspace.Changeset
-	Commands            []string
+	Checker             *Checker
 	Retries, Candidates int
 	// After holds the boxes that the first attempt takes up.
 	After []string
@@ -49,7 +38,7 @@ func (l Ladder) Climb(ctx context.Context, scope run.Scope) ([]Round, error) {
 	rounds, err := loop.Loop[Attempt]{
 		Attempts: len(models),
 		Attempt: func(ctx context.Context, failed []Round) (Attempt, error) {
-			attempt, err := l.race(ctx, scope.At(len(failed)), l.rung(models[len(failed)], failed))
+			attempt, err := l.race(ctx, scope.At(len(failed)), l.rung(scope, models[len(failed)], failed))
 			if attempt.Stopped = err != nil; attempt.Stopped {
 				stopped = attempt
 			}
@@ -66,41 +55,6 @@ func (l Ladder) Climb(ctx context.Context, scope run.Scope) ([]Round, error) {
 		rounds = append(rounds, Round{Work: stopped, Verdict: handoff.Verdict{Outcome: handoff.Inconclusive, Reason: err.Error()}})
 	}
 	return rounds, err
-}
-
-// rung is how one attempt begins.
-type rung struct {
-	modelID string
-	base    workspace.Changeset
-	// feedback ends each worker's brief.
-	feedback string
-	after    []string
-	rework   bool
-}
-
-func (l Ladder) rung(modelID string, failed []Round) rung {
-	next := rung{modelID: modelID, base: l.Base, after: l.After}
-	if len(failed) == 0 {
-		return next
-	}
-	last := failed[len(failed)-1]
-	next.after, next.rework = last.Work.Latest, true
-	// A model that has gone round in a circle is only held there by seeing its own work again.
-	repeated := slices.ContainsFunc(failed[:len(failed)-1], func(r Round) bool { return r.Work.Changes.Hash() == last.Work.Changes.Hash() })
-	if repeated && last.Work.ModelID == modelID {
-		return next
-	}
-	var said []string
-	for _, worker := range last.Work.Workers {
-		said = append(said, worker.Said())
-	}
-	next.base = last.Work.Changes
-	next.feedback = retryPrompt.Fill(map[string]string{
-		"Diff":      clip.Middle(last.Work.Changes.Diff(), diffShown),
-		"Said":      clip.Middle(strings.Join(said, "\n"), diffShown),
-		"Complaint": Complaint(last.Verdict),
-	})
-	return next
 }
 
 // Complaint is what stood in the way of a pass, as a text.

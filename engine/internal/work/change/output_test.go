@@ -15,13 +15,3 @@ func TestAnEarlyFailureSurvivesALongOutput(t *testing.T) {
 	}
 }
 
-func TestTestFilesAreToldFromSource(t *testing.T) {
-	for file, want := range map[string]bool{
-		"a_test.go": true, "tests/a.rs": true, "pkg/test_a.py": true, "a.spec.ts": true, "src/AddTest.java": true, "conftest.py": true, "test.sh": true,
-		"contest.go": false, "latest.py": false, "src/attestation/a.go": false,
-	} {
-		if testFile().MatchString(file) != want {
-			t.Errorf("%s: want %t", file, want)
-		}
-	}
-}

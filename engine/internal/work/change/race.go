@@ -32,7 +32,7 @@ func (l Ladder) race(ctx context.Context, scope run.Scope, start rung) (Attempt,
 	}
 	var raced []Attempt
 	result, err := run.Once(scope.At("standing"), func() (result standing, err error) {
-		raced, result, err = l.compete(ctx, candidate)
+		raced, result, err = l.compete(ctx, scope, candidate)
 		return result, err
 	})
 	if err != nil {
@@ -61,14 +61,14 @@ func withRivals(attempts []Attempt, winner int) Attempt {
 	return attempt
 }
 
-// compete cancels the rest at the first full pass. Without one, the candidate nearest to it wins.
-func (l Ladder) compete(ctx context.Context, candidate func(context.Context, int) (Attempt, error)) ([]Attempt, standing, error) {
+// compete cancels the rest at the first change that is proven beyond doubt. Without one, the candidate nearest to it wins.
+func (l Ladder) compete(ctx context.Context, scope run.Scope, candidate func(context.Context, int) (Attempt, error)) ([]Attempt, standing, error) {
 	racing, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var first atomic.Int32 // the winner's index plus one
 	attempts, errs := run.Each(l.Candidates, func(i int) (Attempt, error) {
 		attempt, err := candidate(racing, i)
-		if err == nil && l.distance(attempt) == 0 && first.CompareAndSwap(0, int32(i+1)) {
+		if err == nil && l.distance(scope, attempt) == proven && first.CompareAndSwap(0, int32(i+1)) {
 			stop(errOutrun)
 		}
 		return attempt, err
@@ -82,22 +82,52 @@ func (l Ladder) compete(ctx context.Context, candidate func(context.Context, int
 	}
 	result.Winner = 0
 	for i, attempt := range attempts {
-		if l.distance(attempt) < l.distance(attempts[result.Winner]) {
+		if l.distance(scope, attempt) < l.distance(scope, attempts[result.Winner]) {
 			result.Winner = i
 		}
 	}
 	return attempts, result, run.First(errs)
 }
 
-// distance is zero for a full pass. Changing nothing is never one: it would win any race on a green suite.
-func (l Ladder) distance(attempt Attempt) int {
-	verdict := attempt.Trial.Verdict()
-	if verdict.Outcome != handoff.Pass && verdict.Outcome != handoff.Fail {
+// How far a candidate is from being accepted, the nearest first.
+const (
+	proven = iota
+	provenWithDoubts
+	unproven
+	unchanged
+	unprovenWithDoubts
+	gaveUp
+	bentJudges
+	failing
+)
+
+// distance ranks a candidate. One that may have gamed its commands never ends a race, since an honest
+// one may still finish. Neither does one that changed nothing: it would win any race on a green suite.
+func (l Ladder) distance(scope run.Scope, attempt Attempt) int {
+	verdict, findings := attempt.Trial.Verdict(), attempt.Findings
+	idle, doubted := attempt.Changes.Hash() == l.Base.Hash(), len(findings.Doubts) > 0
+	switch {
+	case attempt.Blocked() && !scope.Legacy():
+		return gaveUp
+	case verdict.Outcome == handoff.Fail:
+		distance := failing + 2*(len(verdict.Issues)+len(attempt.Trial.Lost))
+		if idle {
+			distance++
+		}
+		return distance
+	case verdict.Outcome != handoff.Pass:
 		return math.MaxInt
+	case idle:
+		return unchanged
+	case findings.Bent:
+		return bentJudges
+	case doubted && findings.Proves():
+		return provenWithDoubts
+	case doubted:
+		return unprovenWithDoubts
+	case findings.Proves() || l.Role.VerifierID != "" || scope.Legacy():
+		return proven
+	default:
+		return unproven
 	}
-	distance := 2 * len(verdict.Issues)
-	if attempt.Changes.Hash() == l.Base.Hash() {
-		distance++
-	}
-	return distance
 }

@@ -13,6 +13,7 @@ import (
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/journal"
 	"triad/engine/internal/runs/run"
+	"triad/engine/internal/work/proof"
 	"triad/handoff"
 )
 
@@ -38,6 +39,29 @@ type SavedChange struct {
 	// Objections names the stages that spoke against the change, and have not passed it since.
 	// It is cleared when a worker edits the change.
 	Objections []string `json:"objections,omitempty"`
+	// AuthorID is the model that made the change.
+	AuthorID string `json:"authorId,omitempty"`
+	// Proof is the latest evidence, perhaps about an earlier state of the work.
+	Proof *SavedProof `json:"proof,omitempty"`
+}
+
+// SavedProof is evidence, bound to the hash of the whole work that it is about.
+type SavedProof struct {
+	proof.Evidence
+	Subject string `json:"subject"`
+}
+
+// Evidence returns what is known of exactly this state of the work.
+func (s SavedChange) Evidence() (evidence proof.Evidence, known bool) {
+	if s.Proof == nil || s.Proof.Subject != s.Whole().Hash() {
+		return evidence, false
+	}
+	return s.Proof.Evidence, true
+}
+
+// SetEvidence binds evidence to the work as it stands.
+func (s *SavedChange) SetEvidence(evidence proof.Evidence) {
+	s.Proof = &SavedProof{evidence, s.Whole().Hash()}
 }
 
 // Load returns a run's change, which is empty if it made none.
@@ -61,6 +85,8 @@ func Load(store *journal.Store, runID string) (saved SavedChange, err error) {
 // Save keeps the change in the journal, and its patch in the run's folder.
 func (s SavedChange) Save(scope run.Scope) (changes api.Changes, err error) {
 	changes = api.Changes{Files: append([]string{}, s.Changes.Paths()...), Diff: s.Changes.Diff(), Applied: Applied(scope.Journal, scope.ID)}
+	added, removed := s.Changes.LineCounts()
+	changes.Stat = &api.Stat{Files: len(s.Changes), Added: added, Removed: removed}
 	s.Version = scope.Version
 	data, err := json.Marshal(s)
 	if err == nil {
@@ -97,7 +123,7 @@ func (s SavedChange) Apply(ctx context.Context, setup run.Setup, runID string) (
 		for _, result := range s.Trial.Results {
 			commands = append(commands, result.Command)
 		}
-		trial, err := execute(ctx, setup, s.Changes, commands)
+		trial, err := execute(ctx, setup, s.Version, s.Changes, commands)
 		if again = trial; err != nil || trial.Verdict().Outcome == handoff.Pass {
 			return err
 		}
@@ -135,6 +161,7 @@ func (s SavedChange) ApplyIfPassed(ctx context.Context, scope run.Scope, info *a
 			return ApplyResult{}, nil // the process died between the apply and this step's record
 		}
 		scope.Progress("applying the change")
+		s.Version = scope.Version
 		again, err := s.Apply(ctx, scope.Setup, scope.ID)
 		if fault.KindOf(err) == fault.Conflict {
 			return ApplyResult{Conflict: err.Error(), Again: again}, nil
@@ -150,5 +177,5 @@ func (s SavedChange) ApplyIfPassed(ctx context.Context, scope run.Scope, info *a
 
 // ApplyCall is the call that applies a run's patch.
 func ApplyCall(runID string) *api.Next {
-	return &api.Next{Tool: "tri_job", Arguments: api.JobArgs{Action: "apply", RunID: runID}}
+	return &api.Next{Tool: "tri_job", Arguments: api.JobArgs{Action: "apply", RunID: runID, Brief: true}}
 }

@@ -14,16 +14,17 @@ import (
 	"triad/engine/api"
 	"triad/engine/internal/fault"
 	"triad/engine/internal/project/sandbox"
+	"triad/engine/internal/project/testreport"
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/text/clip"
+	"triad/engine/internal/work/proof"
 	"triad/handoff"
 )
 
 const (
 	exitMisuse   = 2
 	exitNotFound = 127
-	tailBytes    = 2000
 	correctIt    = `call again with commands as a shell takes them, such as ["go test ./..."]`
 )
 
@@ -40,6 +41,8 @@ type Trial struct {
 	// Subject is the changeset's hash, and Fingerprint the state of the workspace beneath it.
 	Subject     string `json:"subject"`
 	Fingerprint string `json:"fingerprint"`
+	// Lost names, for each command that exited well, the tests that ran before the change and no longer do.
+	Lost map[string]string `json:"lost,omitempty"`
 	// Box is the trial's place in the call graph.
 	Box string `json:"-"`
 }
@@ -53,22 +56,14 @@ func SandboxOptions(setup run.Setup) sandbox.Options {
 	}
 }
 
-// Baseline runs the commands on the untouched workspace. A failure that no change could mend is an
-// error, before any money is spent; it is not stored, so that the run can be resumed once it is mended.
-func Baseline(ctx context.Context, scope run.Scope, commands, files []string) (*Trial, error) {
-	return journaled(scope, run.Label{Kind: "commands", Name: "before the change"}, func() (*Trial, error) {
-		trial, err := sharing(ctx, scope.Setup, nil, commands)
-		if err != nil {
-			return nil, err
-		}
-		return trial, trial.hopeless(files)
-	})
-}
-
 // Try runs the commands on the workspace plus a changeset.
 func Try(ctx context.Context, scope run.Scope, after []string, changes workspace.Changeset, commands []string) (*Trial, error) {
-	return journaled(scope, run.Label{Kind: "commands", Name: "commands", After: after}, func() (*Trial, error) {
-		return sharing(ctx, scope.Setup, changes, commands)
+	return tryAs(ctx, scope, "commands", after, changes, commands)
+}
+
+func tryAs(ctx context.Context, scope run.Scope, name string, after []string, changes workspace.Changeset, commands []string) (*Trial, error) {
+	return journaled(scope, run.Label{Kind: "commands", Name: name, After: after}, func() (*Trial, error) {
+		return sharing(ctx, scope, changes, commands)
 	})
 }
 
@@ -83,30 +78,46 @@ func journaled(scope run.Scope, label run.Label, try func() (*Trial, error)) (*T
 }
 
 // sharing keeps applies out of the workspace while the commands read it.
-func sharing(ctx context.Context, setup run.Setup, changes workspace.Changeset, commands []string) (*Trial, error) {
-	release, err := setup.Workspace.Share(ctx)
+func sharing(ctx context.Context, scope run.Scope, changes workspace.Changeset, commands []string) (*Trial, error) {
+	release, err := scope.Workspace.Share(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	return execute(ctx, setup, changes, commands)
+	return execute(ctx, scope.Setup, scope.Version, changes, commands)
 }
 
-func execute(ctx context.Context, setup run.Setup, changes workspace.Changeset, commands []string) (_ *Trial, err error) {
-	trial := &Trial{Subject: changes.Hash()}
+func execute(ctx context.Context, setup run.Setup, version run.Version, changes workspace.Changeset, commands []string) (_ *Trial, err error) {
+	trial, options := &Trial{Subject: changes.Hash()}, SandboxOptions(setup)
+	options.ReadTests = version != run.FirstVersion
 	// Taken first, so that an edit made while the commands run counts as a move.
 	if trial.Fingerprint, err = setup.Workspace.Fingerprint(ctx); err != nil {
 		return nil, err
 	}
-	if trial.Results, trial.Sandbox, err = sandbox.Run(ctx, SandboxOptions(setup), setup.Workspace.Root, changes, commands); err != nil {
+	if trial.Results, trial.Sandbox, err = sandbox.Run(ctx, options, setup.Workspace.Root, changes, commands); err != nil {
 		return nil, err
 	}
-	for i, result := range trial.Results {
-		trial.Results[i].Output = setup.Keys.Redact(result.Output)
-	}
+	redact(setup, trial.Results)
 	return trial, nil
 }
 
+// redact takes keys out of all that commands printed, before it is stored or shown.
+func redact(setup run.Setup, results []sandbox.Result) {
+	for i, result := range results {
+		results[i].Output = setup.Keys.Redact(result.Output)
+		if result.Tests == nil {
+			continue
+		}
+		for _, tests := range [][]testreport.Test{result.Tests.Tests, result.Tests.Unbuilt} {
+			for j := range tests {
+				test := &tests[j]
+				test.Name, test.Function, test.Output = setup.Keys.Redact(test.Name), setup.Keys.Redact(test.Function), setup.Keys.Redact(test.Output)
+			}
+		}
+	}
+}
+
+// hopeless returns an error for a failure that no change to the files could mend.
 func (t *Trial) hopeless(files []string) error {
 	for _, result := range t.Results {
 		output := strings.TrimSpace(clip.Middle(result.Output, 400))
@@ -130,7 +141,7 @@ func (t *Trial) Only(commands []string) *Trial {
 	return &part
 }
 
-// Verdict goes by exit codes alone. No trial is Unreviewed.
+// Verdict goes by the exit codes, the runners' reports and the lost tests. No trial is Unreviewed.
 func (t *Trial) Verdict() handoff.Verdict {
 	if t == nil || len(t.Results) == 0 {
 		return handoff.Verdict{Outcome: handoff.Unreviewed}
@@ -141,9 +152,9 @@ func (t *Trial) Verdict() handoff.Verdict {
 			return handoff.Verdict{Outcome: handoff.Inconclusive, Reason: fmt.Sprintf("the command %q rewrote %s, so its result is about "+
 				"other bytes than the patch holds; use a command that only checks", result.Command, strings.Join(result.Altered, ", "))}
 		}
-		if result.Exit != 0 {
+		if proof.Fails(result) || t.Lost[result.Command] != "" {
 			verdict.Outcome = handoff.Fail
-			verdict.Issues = append(verdict.Issues, describe(result))
+			verdict.Issues = append(verdict.Issues, t.describe(result))
 		}
 	}
 	return verdict
@@ -156,52 +167,12 @@ func (t *Trial) Transcript() string {
 	}
 	parts := make([]string, len(t.Results))
 	for i, result := range t.Results {
-		parts[i] = issueText(describe(result))
+		parts[i] = issueText(t.describe(result))
 	}
 	return strings.Join(parts, "\n\n")
 }
 
-// describe says how a command ended, and quotes the useful part of its output.
-func describe(result sandbox.Result) handoff.Issue {
-	ending, output := fmt.Sprintf("exited %d", result.Exit), usefulPart(result.Output)
-	if result.TimedOut {
-		ending = "ran out of time"
-	}
-	if result.Exit == 0 {
-		output = clip.Tail(result.Output, tailBytes/4)
-	}
-	return handoff.Issue{Severity: handoff.Blocker, Text: fmt.Sprintf("`%s` %s", result.Command, ending), Quote: output}
-}
-
-// TurnedGreen reports whether a command that failed before passes after.
-func TurnedGreen(before, after *Trial) bool {
-	return slices.ContainsFunc(Checks(before, after), func(c api.Check) bool {
-		return c.Before != nil && *c.Before != 0 && c.After != nil && *c.After == 0
-	})
-}
-
-// Checks sets two trials of the same commands side by side. Either may be nil.
-func Checks(before, after *Trial) []api.Check {
-	checks := []api.Check{}
-	for _, trial := range []*Trial{before, after} {
-		if trial == nil {
-			continue
-		}
-		for i, result := range trial.Results {
-			if i == len(checks) {
-				checks = append(checks, api.Check{Command: result.Command})
-			}
-			checks[i].Ms, checks[i].Tail = result.Ms, clip.Tail(result.Output, tailBytes)
-			if trial == before {
-				checks[i].Before = &result.Exit
-			}
-			if trial == after {
-				checks[i].After = &result.Exit
-			}
-		}
-	}
-	return checks
-}
+func (t *Trial) passes() bool { return t.Verdict().Outcome == handoff.Pass }
 
 // Report names the back end that the trial ran on, or is nil for no trial.
 func (t *Trial) Report() *api.Sandbox {

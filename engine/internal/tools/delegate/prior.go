@@ -1,0 +1,72 @@
+package delegate
+
+import (
+	"strings"
+
+	"triad/engine/internal/fault"
+	"triad/engine/internal/runs/run"
+	"triad/engine/internal/text/clip"
+	"triad/engine/internal/work/agent"
+	"triad/engine/internal/work/change"
+)
+
+const (
+	// conversationPlace is where a finished run keeps its last worker's conversation.
+	conversationPlace = "conversation"
+	// maxEarlierTaskBytes keeps a long chain of instructions within a model's context.
+	maxEarlierTaskBytes = 16_000
+)
+
+// Prior is what a delegation takes over from the run that it goes on from.
+type Prior struct {
+	RunID string `json:"runId"`
+	// Tasks are the instructions of the runs before this one, the first one first.
+	Tasks  []string           `json:"tasks"`
+	Change change.SavedChange `json:"change"`
+	// Context is that of the prior run, which its conversation holds already.
+	Context string `json:"context,omitempty"`
+	// Unlisted says that a part of the change is still unapplied and was made without a list of files.
+	Unlisted bool `json:"unlisted,omitempty"`
+}
+
+// loadPrior returns an earlier delegation's plan, whose arguments are the defaults, and what is taken over from it.
+func loadPrior(setup run.Setup, runID string) (earlier Plan, prior Prior, _ error) {
+	if strings.TrimSpace(runID) == "" {
+		return earlier, prior, nil
+	}
+	record, err := setup.Finished(runID, "team_delegate")
+	if err != nil {
+		return earlier, prior, err
+	}
+	if record.Workspace != setup.Workspace.Root {
+		return earlier, prior, fault.New(fault.Argument, "prior: run %s worked in %s; leave workspace out to go on there", record.ID, record.Workspace)
+	}
+	if earlier, err = run.PlanOf[Plan](setup, record.ID); err != nil {
+		return earlier, prior, err
+	}
+	prior = Prior{RunID: record.ID, Tasks: append(earlier.Prior.Tasks, clip.Middle(earlier.Task, maxEarlierTaskBytes)), Context: earlier.Context}
+	if err := run.CheckChain(len(prior.Tasks) + 1); err != nil {
+		return earlier, prior, err
+	}
+	saved, err := change.Load(setup.Journal, record.ID)
+	if err == nil {
+		saved, err = change.Carry(setup, record.ID, saved)
+	}
+	prior.Change = change.SavedChange{Changes: saved.Changes, Earlier: saved.Earlier, AuthorID: saved.AuthorID}
+	prior.Unlisted = len(saved.Changes) > 0 && (earlier.Prior.Unlisted || earlier.listed().IsEmpty())
+	return earlier, prior, err
+}
+
+// conversation is nil where the prior run kept none, and the worker then starts from its brief.
+func (p Prior) conversation(setup run.Setup) (*agent.Conversation, error) {
+	conversation, _, err := run.StepOf[*agent.Conversation](setup, p.RunID, conversationPlace)
+	return conversation, err
+}
+
+func (d *delegation) keepConversation(last change.Attempt) error {
+	if len(last.Workers) == 0 || d.scope.Legacy() {
+		return nil
+	}
+	_, err := run.Once(d.scope.At(conversationPlace), func() (*agent.Conversation, error) { return last.Workers[0].Conversation, nil })
+	return err
+}

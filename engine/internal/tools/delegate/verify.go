@@ -1,0 +1,69 @@
+package delegate
+
+import (
+	"context"
+
+	"triad/engine/internal/models/team"
+	"triad/engine/internal/runs/run"
+	"triad/engine/internal/text/prompt"
+	"triad/engine/internal/work/change"
+	"triad/engine/internal/work/proof"
+	"triad/engine/internal/work/review"
+	"triad/handoff"
+)
+
+// verify has a verifier read work that no command has objected to: the role's own, or else the default
+// one if the experiments support the work.
+func (d *delegation) verify(ctx context.Context, scope run.Scope, attempt *change.Attempt, commands handoff.Verdict) (handoff.Verdict, error) {
+	modelID, ask := d.Role.VerifierID, change.Verify
+	if modelID == "" && attempt.Findings.Proves() {
+		modelID, ask = d.Verifiers[attempt.ModelID], change.VerifyIfAble
+	}
+	if modelID == "" || commands.Outcome == handoff.Fail || commands.Outcome == handoff.Inconclusive {
+		return commands, nil
+	}
+	d.warnOfOwnModel(attempt.ModelID)
+	heard, err := ask(ctx, scope.At("verifier"), review.Verifier{
+		ModelID: modelID, Changes: d.Prior.Change.Earlier.With(attempt.Changes), Answer: attempt.Workers[0].Output, After: attempt.Latest,
+		Brief: prompt.Paragraphs(briefPrompt.FillPart("task", d.Plan), change.EvidenceText(attempt.Findings, attempt.Trial)),
+	})
+	if len(heard.Boxes) > 0 {
+		d.verifiers[attempt.Workers[0].Box], attempt.Latest = heard.Boxes[0], heard.Boxes
+	}
+	if err == nil && heard.Verdict.Outcome == "" {
+		return commands, nil
+	}
+	attempt.Opinion = proof.Opinion{ModelID: modelID, Outcome: heard.Verdict.Outcome, Named: d.Role.VerifierID != ""}
+	return heard.Verdict, err
+}
+
+func (d *delegation) warnOfOwnModel(workerID string) {
+	if d.Role.VerifierID != "" && team.SameModel(d.scope.Config, workerID, d.Role.VerifierID) {
+		d.scope.Warn("the verifier %q is the worker's own model, and shares its blind spots; give the role another verifierModelId", d.Role.VerifierID)
+	}
+}
+
+// accepted is true only for work that something independent showed to be right.
+func (d *delegation) accepted(last change.Round) *bool {
+	evidence := last.Work.Evidence()
+	switch {
+	case last.Verdict.Outcome == handoff.Fail:
+		return new(false)
+	case last.Verdict.Outcome == handoff.Inconclusive:
+		d.scope.Warn("the check was inconclusive: %s", last.Verdict.Reason)
+	case last.Verdict.Outcome != handoff.Pass:
+		d.scope.Warn("nothing checked this work: pass commands, or give the role a verifierModelId")
+	case evidence.Accepted(), d.scope.Legacy() && d.acceptedAsReleased(last.Work):
+		change.WarnOfEvidence(d.scope, evidence)
+		return new(true)
+	case evidence.Findings.Bent:
+		d.scope.Warn("the commands pass only because tests or their settings were changed, which proves no fix; judge the diff yourself")
+	case !evidence.Findings.Proves():
+		d.scope.Warn("the commands pass, but no change turned a failing one green, so they prove no fix; judge the diff yourself")
+	case !evidence.InDoubt():
+		d.scope.Warn("only the worker's own tests show this change, and no verifier has read them; judge the diff yourself")
+	default:
+		change.WarnOfEvidence(d.scope, evidence)
+	}
+	return nil
+}

@@ -1,0 +1,64 @@
+package change
+
+import (
+	"context"
+	"strings"
+
+	"triad/engine/api"
+	"triad/engine/internal/project/sandbox"
+	"triad/engine/internal/project/workspace"
+	"triad/engine/internal/runs/run"
+	"triad/engine/internal/text/clip"
+	"triad/handoff"
+)
+
+// fixes are what the fix commands printed and wrote.
+type fixes struct {
+	Edits   sandbox.Edits    `json:"edits"`
+	Results []sandbox.Result `json:"results"`
+}
+
+func (f fixes) trial() *Trial { return &Trial{Results: f.Results} }
+
+func (c *Checker) runFixCommands(ctx context.Context, scope run.Scope, changes workspace.Changeset, allow func(string) bool) (f fixes, err error) {
+	release, err := scope.Workspace.Share(ctx)
+	if err != nil {
+		return f, err
+	}
+	defer release()
+	f.Edits, f.Results, err = sandbox.Edit(ctx, SandboxOptions(scope.Setup), scope.Workspace, changes, c.FixCommands, allow)
+	redact(scope.Setup, f.Results)
+	return f, err
+}
+
+// tryFixCommands finds a formatter that is missing before any model is paid.
+func (c *Checker) tryFixCommands(ctx context.Context, scope run.Scope, files []string) error {
+	_, err := run.Once(scope, func() (bool, error) {
+		f, err := c.runFixCommands(ctx, scope, nil, func(string) bool { return false })
+		if err != nil {
+			return false, err
+		}
+		return true, f.trial().hopeless(files)
+	})
+	return err
+}
+
+// fix returns a change with what the fix commands wrote to the allowed files, and the complaint of
+// any that failed. Such a failure decides nothing: many fixers fail on what they cannot mend.
+func (c *Checker) fix(ctx context.Context, scope run.Scope, after []string, changes workspace.Changeset, allow func(string) bool) (workspace.Changeset, string, error) {
+	if len(c.FixCommands) == 0 {
+		return changes, "", nil
+	}
+	box := scope.Open(run.Label{Kind: "commands", Name: "fix commands", After: after})
+	f, err := run.Once(box.Scope, func() (fixes, error) { return c.runFixCommands(ctx, scope, changes, allow) })
+	verdict := f.trial().Verdict()
+	box.Close(string(verdict.Outcome), api.BoxDetail{Checks: Checks(nil, f.trial()), Diff: f.Edits.Changes.Diff()}, err)
+	if dropped := f.Edits.DroppedCount; dropped > 0 {
+		scope.Warn("fixCommands also wrote files that may not change, so the patch leaves them out (%d): %s",
+			dropped, clip.Head(strings.Join(f.Edits.Dropped, ", "), tailBytes, "…"))
+	}
+	if verdict.Outcome == handoff.Fail {
+		scope.Warn("a fix command failed: %s", verdict.Issues[0].Text)
+	}
+	return changes.With(f.Edits.Changes), Complaint(verdict), err
+}

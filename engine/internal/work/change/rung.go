@@ -1,0 +1,118 @@
+package change
+
+import (
+	_ "embed" // for the retry prompt
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"triad/engine/internal/project/workspace"
+	"triad/engine/internal/runs/run"
+	"triad/engine/internal/text/clip"
+	"triad/engine/internal/text/prompt"
+	"triad/engine/internal/work/agent"
+	"triad/handoff"
+)
+
+//go:embed retry.md
+var retryText string
+
+var retryPrompt = prompt.New(retryText)
+
+// diffShown bounds the last attempt in a retry's brief; the files themselves can still be read.
+const diffShown = 12_000
+
+// rung is how one attempt begins.
+type rung struct {
+	modelID string
+	base    workspace.Changeset
+	// last is the attempt that this one goes on from. It is nil for a fresh start.
+	last *Attempt
+	// followUp is the next message of a worker that goes on in its conversation. feedback ends the
+	// brief of one that cannot, so it also holds what the last attempt did.
+	followUp, feedback string
+	// rested marks the workers that have nothing to mend.
+	rested []bool
+	after  []string
+	rework bool
+}
+
+// trials knows the last attempt's result already, since a retry often checks before it edits.
+func (r rung) trials(checker *Checker, allow func(string) bool) trials {
+	t := trials{Checker: checker, allow: allow, known: map[string]tried{}}
+	if r.followUp != "" && r.last.Trial != nil {
+		t.known[r.base.Hash()] = tried{changes: r.base, trial: r.last.Trial}
+	}
+	return t
+}
+
+func (l Ladder) rung(scope run.Scope, modelID string, failed []Round) rung {
+	next := rung{modelID: modelID, base: l.Base, after: l.After}
+	if len(failed) == 0 {
+		return next
+	}
+	last := failed[len(failed)-1]
+	next.after, next.rework = last.Work.Latest, true
+	// A model that has gone round in a circle is only held there by seeing its own work again.
+	repeated := slices.ContainsFunc(failed[:len(failed)-1], func(r Round) bool { return r.Work.Changes.Hash() == last.Work.Changes.Hash() })
+	if repeated && last.Work.ModelID == modelID {
+		return next
+	}
+	var said []string
+	for _, worker := range last.Work.Workers {
+		said = append(said, worker.Said())
+	}
+	complaint := Complaint(last.Verdict)
+	next.base, next.last = last.Work.Changes, &last.Work
+	next.feedback = retryPrompt.Fill(map[string]string{
+		"Diff":      clip.Middle(last.Work.Changes.Diff(), diffShown),
+		"Said":      clip.Middle(strings.Join(said, "\n"), diffShown),
+		"Complaint": complaint,
+	})
+	if !scope.Legacy() {
+		next.followUp = strings.TrimSpace(retryPrompt.Fill(map[string]string{"Diff": "", "Said": "", "Complaint": complaint}))
+		next.rested = l.unconcerned(last)
+	}
+	return next
+}
+
+// unconcerned marks the workers whose files no complaint is about. It is nil where that is not known.
+func (l Ladder) unconcerned(last Round) []bool {
+	if len(l.Jobs) == 1 {
+		return nil
+	}
+	rested := make([]bool, len(l.Jobs))
+	if !last.Work.Finished() {
+		for i, worker := range last.Work.Workers {
+			rested[i] = Attempt{Workers: []agent.Work{worker}}.Finished()
+		}
+		return rested
+	}
+	issues := last.Verdict.Blocking()
+	// A file that a failure only mentions may not be its cause, so such a guess is not made twice in a row.
+	mayGuess := !slices.Contains(last.Work.rested, true)
+	concerns := func(job agent.Job, issue handoff.Issue) bool {
+		if issue.File != "" {
+			return job.May.Allows(issue.File)
+		}
+		return mayGuess && mentions(issue.Text+"\n"+issue.Quote, job.May.Files)
+	}
+	for _, issue := range issues {
+		if !slices.ContainsFunc(l.Jobs, func(job agent.Job) bool { return concerns(job, issue) }) {
+			return nil
+		}
+	}
+	for i, job := range l.Jobs {
+		rested[i] = len(issues) > 0 && !slices.ContainsFunc(issues, func(issue handoff.Issue) bool { return concerns(job, issue) })
+	}
+	return rested
+}
+
+// mentions reports whether a text holds the name of one of the files as a word of its own.
+func mentions(text string, files []string) bool {
+	return slices.ContainsFunc(files, func(file string) bool {
+		name := path.Base(file)
+		return strings.Contains(text, name) && regexp.MustCompile(`(^|[^\w.-])`+regexp.QuoteMeta(name)+`($|\W)`).MatchString(text)
+	})
+}
