@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -69,14 +70,15 @@ func TestSchemasSayWhatTheEngineTakes(t *testing.T) {
 	for _, tool := range tools() {
 		s := schemaOf(t, tool.RawInputSchema)
 		for _, field := range reflect.VisibleFields(reflect.TypeOf(types[tool.Name])) {
-			name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			if field.Anonymous || tool.Name == "tri_doctor" && name == "workspace" {
 				continue
 			}
 			property := s.Properties[name]
 			delete(s.Properties, name)
 			_, values, isEnum := strings.Cut(field.Tag.Get("validate"), "oneof=")
-			if property == nil || isEnum && strings.Join(property.Enum, " ") != values || slices.Contains(s.Required, name) != (options == "") {
+			required := regexp.MustCompile(`^(notblank|required|oneof)`).MatchString(field.Tag.Get("validate"))
+			if property == nil || isEnum && strings.Join(property.Enum, " ") != values || slices.Contains(s.Required, name) != required {
 				t.Errorf("%s.%s: the schema has %+v", tool.Name, name, property)
 			}
 		}
