@@ -48,7 +48,8 @@ func errOf[T any](_ T, err error) error { return err }
 
 // chore is both the arguments and the plan of the tool that these tests run.
 type chore struct {
-	Task string `json:"task"`
+	Task  string `json:"task"`
+	Prior string `json:"prior,omitempty"`
 	api.RunArgs
 }
 
@@ -90,13 +91,18 @@ func newBench(t *testing.T, settings string, do work) *bench {
 // restart puts a new runner on the same home, as the next process would be.
 func (b *bench) restart() {
 	must(b.t, b.Close())
+	b.Runner = b.another()
+}
+
+// another returns one more runner on the same home, as a second process would be.
+func (b *bench) another() *Runner {
 	keys := secret.NewKeys(b.Home)
 	prepare := func(_ context.Context, _ run.Setup, a *chore) (chore, error) { return *a, nil }
 	r := &Runner{Home: b.Home, Workspace: b.Workspace, Keys: keys, Configs: config.NewStore(b.Home, keys), Tools: map[string]Tool{
 		"chore": Define(func(*chore) bool { return true }, prepare, b.work).AsAgent(),
 	}}
-	b.Runner = r
 	b.t.Cleanup(func() { _ = r.Close() }) // it may have been closed already
+	return r
 }
 
 var (

@@ -2,12 +2,14 @@ package runner
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
 
+	"triad/adapters"
 	"triad/engine/api"
 	"triad/engine/internal/fault"
 	"triad/engine/internal/models/dispatch"
@@ -97,11 +99,11 @@ func TestAnInterruptedRunDoesNotShowTheResultOfAnEarlierStop(t *testing.T) {
 
 func TestAnOperationRunsOnce(t *testing.T) {
 	b := newBench(t, "", echo)
-	call := chore{"task", api.RunArgs{OperationID: "once"}}
+	call := chore{Task: "task", RunArgs: api.RunArgs{OperationID: "once"}}
 	id := b.info(b.try(call, toTheEnd)).RunID
 	equal(t, b.info(b.try(call, toTheEnd)).RunID, id)
-	equal(t, b.info(b.try(chore{"task", api.RunArgs{OperationID: id}}, toTheEnd)).RunID, id)
-	refused(t, errOf(b.try(chore{"another", api.RunArgs{OperationID: id}}, toTheEnd)), fault.Conflict, id)
+	equal(t, b.info(b.try(chore{Task: "task", RunArgs: api.RunArgs{OperationID: id}}, toTheEnd)).RunID, id)
+	refused(t, errOf(b.try(chore{Task: "another", RunArgs: api.RunArgs{OperationID: id}}, toTheEnd)), fault.Conflict, id)
 	call.Workspace = t.TempDir()
 	refused(t, errOf(b.try(call, toTheEnd)), fault.Conflict, id)
 }
@@ -126,4 +128,33 @@ func TestNoKeyIsStored(t *testing.T) {
 func TestATitleIsOneShortLine(t *testing.T) {
 	equal(t, title(" fix\n\tthis "), "fix this")
 	equal(t, title("a"+strings.Repeat("字", 1000)), "a"+strings.Repeat("字", titleRunes-1)+"…")
+}
+
+func TestARunKeepsItsPriorFromBeingPruned(t *testing.T) {
+	b := newBench(t, "", func(_ context.Context, _ run.Scope, plan chore) (*api.DelegateResult, error) {
+		if plan.Prior != "" {
+			return nil, errors.New("an outage")
+		}
+		return &api.DelegateResult{}, nil
+	})
+	needed, spent := b.info(b.try(chore{}, toTheEnd)).RunID, b.info(b.try(chore{}, toTheEnd)).RunID
+	b.info(b.try(chore{Prior: needed}, toTheEnd))
+	report, err := b.Prune(api.PruneOptions{})
+	must(t, err)
+	equal(t, strings.Join(report.RunIDs, " "), spent)
+}
+
+func TestAJournalThatFailsStillYieldsTheWorkAndThePaidAnswers(t *testing.T) {
+	b := newBench(t, "", func(ctx context.Context, scope run.Scope, _ chore) (*api.DelegateResult, error) {
+		held, err := scope.Owner.Reserve(ctx, journal.Hold{}, journal.Limits{})
+		if err = errors.Join(err, scope.Journal.Close()); err != nil {
+			return nil, err
+		}
+		answer, _ := json.Marshal(dispatch.Answer{ModelID: "m", Message: adapters.Message{Text: "said", ToolCalls: []adapters.ToolCall{{Name: "write", Arguments: "{}"}}}})
+		_, err = held.Settle(journal.Settlement{StepKey: "/turn", StepValue: answer})
+		return &api.DelegateResult{Output: "the work"}, err
+	})
+	result, err := b.try(chore{}, toTheEnd)
+	info := b.info(result, err)
+	equal(t, fmt.Sprintln(info.Status, info.Error.Kind, result.(*api.DelegateResult).Output, info.Unsaved), "error storage the work [{/turn m said\nwrite {}}]\n")
 }

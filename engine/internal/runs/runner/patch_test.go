@@ -15,6 +15,7 @@ import (
 	"triad/engine/internal/fault"
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/project/workspace/treetest"
+	"triad/engine/internal/runs/journal"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/work/change"
 )
@@ -163,6 +164,9 @@ func TestAnUnfinishedPatchIsToldOfUntilItIsSettled(t *testing.T) {
 		contains(t, fmt.Sprint(list.Warnings), id, "unfinished")
 		contains(t, warnings(beside), id, "unfinished")
 		equal(t, warnings(elsewhere), "")
+		doctor := &api.DoctorResult{}
+		b.showPatch(doctor, journal.Run{})
+		contains(t, fmt.Sprint(doctor.Warnings), id, "unfinished")
 		pruned, err := b.Prune(api.PruneOptions{Applied: true, DryRun: true})
 		must(t, err)
 		equal(t, fmt.Sprint(pruned.RunIDs), fmt.Sprint([]string{beside, elsewhere}))
