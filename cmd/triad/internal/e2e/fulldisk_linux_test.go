@@ -69,6 +69,12 @@ func TestAFullDiskLeavesAllOfAPatchOrNone(t *testing.T) {
 					}
 				}
 			}
+			w.must(h.in.Close())
+			w.must(h.exit())
+			if disk.fill(0); under == "home" { // a new process cannot even open the journal
+				w.contains(w.triad("runs", "apply", id), "the disk is full")
+				w.expectTree(allOld)
+			}
 		})
 	}
 }

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
@@ -91,6 +92,9 @@ func (w *Workspace) Apply(ctx context.Context, cs Changeset, recordFile string, 
 		if err = check(ctx); err == nil {
 			steps, err = w.Pending(cs)
 		}
+	}
+	if err != nil && len(unfinished) > 0 {
+		return fmt.Errorf("the patch stays unfinished, and an undo would take out the part that is written: %w", err)
 	}
 	if err != nil {
 		return err

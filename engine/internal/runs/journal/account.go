@@ -124,9 +124,7 @@ func post(tx *statements, change account, names ...string) error {
 			return err
 		}
 		a.add(change)
-		if err := saveAccount(tx, name, a); err != nil {
-			return err
-		}
+		saveAccount(tx, name, a)
 	}
 	return nil
 }

@@ -47,7 +47,6 @@ func loadAccount(q *statements, name string) (account, error) {
 }
 
 // saveAccount takes effect at once for the rest of the transaction, and is written with its commit.
-func saveAccount(tx *statements, name string, a account) error {
+func saveAccount(tx *statements, name string, a account) {
 	tx.accounts.known[name], tx.accounts.changed[name] = a, true
-	return nil
 }

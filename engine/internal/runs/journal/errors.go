@@ -43,10 +43,11 @@ func (s *Store) explain(err error) error {
 }
 
 func remedy(err error) string {
-	code := 0
+	exact := 0
 	if cause, ok := errors.AsType[*sqlite.Error](err); ok {
-		code = cause.Code() & 0xff
+		exact = cause.Code()
 	}
+	code := exact & 0xff
 	switch {
 	case errors.Is(err, errNewer):
 		return "upgrade triad and start it again, or set TRIAD_HOME to another folder"
@@ -54,7 +55,7 @@ func remedy(err error) string {
 		return "start triad again and resume the run"
 	case errors.Is(err, errDamaged), code == sqlite3.SQLITE_CORRUPT, code == sqlite3.SQLITE_NOTADB:
 		return "it is damaged and was left as it is: restore it from a backup, or move it aside with its -wal and -shm files to start an empty history"
-	case errors.Is(err, syscall.ENOSPC), code == sqlite3.SQLITE_FULL:
+	case errors.Is(err, syscall.ENOSPC), code == sqlite3.SQLITE_FULL, exact == sqlite3.SQLITE_IOERR_SHMSIZE:
 		return "the disk is full: free some space, then repeat the call or resume the run"
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS), code == sqlite3.SQLITE_READONLY, code == sqlite3.SQLITE_CANTOPEN:
 		return "make the file and its folder writable, or set TRIAD_HOME to a folder that is"

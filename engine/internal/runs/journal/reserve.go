@@ -96,9 +96,7 @@ func (o *Owner) reserveIn(tx *statements, hold Hold, caps Limits) (_ *Held, _ *C
 	change := e.hold(1)
 	for i, name := range names {
 		accounts[i].add(change)
-		if err := saveAccount(tx, name, accounts[i]); err != nil {
-			return nil, nil, err
-		}
+		saveAccount(tx, name, accounts[i])
 	}
 	if err := tx.exec(`INSERT INTO requests (run_id, node, held, record) VALUES (?, ?, 1, ?)`, e.runID, e.Node, record{e}); err != nil {
 		return nil, nil, err
