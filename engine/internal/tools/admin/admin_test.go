@@ -173,3 +173,32 @@ func TestAnUpdateReplacesAFileThatCannotBeRead(t *testing.T) {
 		t.Errorf("got %+v", list)
 	}
 }
+
+func TestPricesThatALaterOneHasReplacedAreNotShown(t *testing.T) {
+	t.Parallel()
+	kit := testkit.New(t, priced, ok)
+	const tier = `"tiers": [{"input": %d, "output": %[1]d, "cacheRead": 1, "cacheWrite": 1}]`
+	book := `{"version": 1, "date": "2999-01-01", "vendors": {"deepseek": [{"id": "deepseek-v4-pro", "rules": [{` +
+		fmt.Sprintf(tier, 1) + `}, {"from": "2020-01-01", ` + fmt.Sprintf(tier, 2) + `}]}]}}`
+	kit.Must(os.WriteFile(filepath.Join(kit.Home, "prices.json"), []byte(book), 0o600))
+	if got := outputPrice(kit, "pro"); got != "2" {
+		t.Errorf("the first price shown is %s", got)
+	}
+}
+
+func TestAToolCallIsNotTakenForTheUser(t *testing.T) {
+	t.Parallel()
+	testkit.New(t, testkit.Models, ok).Refused("tri_config", testkit.Args{"action": "set-settings", "settings": testkit.Args{"runBudget": 99}}, "may not raise")
+}
+
+func TestAMissingKeyIsAFindingAndNeverAMissingModel(t *testing.T) {
+	t.Parallel()
+	kit := testkit.New(t, `{endpoints: [{id: e, baseUrl: "$URL", envKey: TRIAD_TEST_UNSET}], models: [{id: m, endpoint: e, model: m}]}`, ok)
+	if got := testkit.Result[api.DoctorResult](kit, "tri_doctor", testkit.Args{}); got.Status != "done" || !strings.Contains(got.Models[0].Error, "has no key") {
+		t.Errorf("got %+v", got)
+	}
+	if got := testkit.Result[api.RoleModels](kit, "agent_role_models", testkit.Args{}).Catalogue; got.OK || got.Availability["worker"] != "unknown" {
+		t.Errorf("got %+v", got)
+	}
+	kit.Refused("tri_config", testkit.Args{"action": "list-models"}, "has no key")
+}
