@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"triad/adapters/scripted"
+	"triad/engine/internal/project/workspace/treetest"
 	"triad/engine/internal/testkit"
 	"triad/handoff"
 )
@@ -68,6 +69,57 @@ func BenchmarkDiff(b *testing.B) {
 			git(k, "commit", "-m", "first")
 			write(2)
 			measure(b, k, testkit.Args{"git": "working", "reviewer": "cheap"}, 2)
+		})
+	}
+}
+
+// BenchmarkExploringPanel gives each member three turns on a git revision: a search, a read and the verdict.
+func BenchmarkExploringPanel(b *testing.B) {
+	config := testkit.Models + "  - {id: fourth, endpoint: chat, model: fourth}\n" + uncapped
+	script := func(r scripted.Request) scripted.Reply {
+		reply := turns(testkit.Use("grep", testkit.Args{"pattern": "calls"}), read("caller.txt"), say(pass))(r)
+		reply.Delay = slowly(r).Delay
+		return reply
+	}
+	for name, reviewers := range map[string][]string{"slowest": {"strong"}, "four": {"cheap", "strong", "other", "fourth"}} {
+		b.Run(name, func(b *testing.B) {
+			k := repository(b, config, script)
+			k.Write("lib.txt", "new\n")
+			measure(b, k, testkit.Args{"git": "working", "reviewers": reviewers}, 1)
+		})
+	}
+}
+
+// BenchmarkFirstRequest reports the time from the call to the first request, and from there to the
+// second, which follows one search of the revision. The repository has 15,000 files.
+func BenchmarkFirstRequest(b *testing.B) {
+	arrivals := make(chan time.Time, 2)
+	k := repository(b, testkit.Models+uncapped, func(r scripted.Request) scripted.Reply {
+		arrivals <- time.Now()
+		return turns(testkit.Use("grep", testkit.Args{"pattern": "calls"}), say(pass))(r)
+	})
+	files := map[string]string{}
+	for i := range 15_000 {
+		files[fmt.Sprintf("pkg%d/file%d.go", i/30, i)] = strings.Repeat(fmt.Sprintf("value%d := compute()\n", i), 50)
+	}
+	treetest.Write(b, k.Workspace, files)
+	commit(k, "many", nil)
+	commit(k, "one", map[string]string{"lib.txt": "new\n"})
+	k.Write("lib.txt", "newer\n")
+	git(k, "add", "lib.txt")
+	for _, spec := range []string{"working", "staged", "HEAD~1"} {
+		b.Run(spec, func(b *testing.B) {
+			var first, search time.Duration
+			for b.Loop() {
+				started := time.Now()
+				if result := review(k, testkit.Args{"git": spec, "reviewer": "cheap"}); result.Verdict != handoff.Pass {
+					b.Fatalf("got %+v", result)
+				}
+				arrived := <-arrivals
+				first, search = first+arrived.Sub(started), search+(<-arrivals).Sub(arrived)
+			}
+			b.ReportMetric(float64(first.Milliseconds())/float64(b.N), "first-ms")
+			b.ReportMetric(float64(search.Milliseconds())/float64(b.N), "search-ms")
 		})
 	}
 }

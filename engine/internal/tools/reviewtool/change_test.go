@@ -2,25 +2,18 @@ package reviewtool_test
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
+	"triad/engine/internal/project/workspace/treetest"
 	"triad/engine/internal/testkit"
 	"triad/engine/internal/work/review/reviewtest"
 )
 
 func git(k *testkit.Kit, args ...string) {
 	k.Helper()
-	if _, err := exec.LookPath("git"); err != nil && os.Getenv("CI") == "" {
-		k.Skip("git is not installed")
-	}
-	command := exec.Command("git", append([]string{"-C", k.Workspace, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
-	command.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
-	if output, err := command.CombinedOutput(); err != nil {
-		k.Fatalf("git %v: %v: %s", args, err, output)
-	}
+	treetest.Need(k.TB, "git")
+	treetest.Git(k, k.Workspace, args...)
 }
 
 func TestGitChanges(t *testing.T) {
