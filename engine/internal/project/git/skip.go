@@ -121,7 +121,7 @@ func skipByBytes(file, text string) skip {
 	switch {
 	case strings.HasPrefix(text, "version https://git-lfs.github.com/spec/") && !isSource:
 		return skipBinary
-	case nuls > 0 && (strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff")), 
+	case nuls > 0 && (strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff")),
 		nuls > 0 && isSource && (nuls > len(text)/4 || !utf8.ValidString(text)):
 		return skipEncoding
 	case nuls > 0 && !isSource:

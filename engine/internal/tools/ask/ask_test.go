@@ -96,7 +96,7 @@ func TestOnlyACapOrALossOfEveryModelStopsTheRun(t *testing.T) {
 	expect(k, stopped, "error calls=1 cheap=!")
 	expect(k, resume(k, stopped), "done calls=2 cheap=c")
 
-	keyless := strings.Replace(testkit.Models, "protocol: anthropic", "protocol: anthropic, apiKeyEnv: TRIAD_TEST_UNSET", 1)
+	keyless := strings.Replace(testkit.Models, "protocol: anthropic", "protocol: anthropic, envKey: TRIAD_TEST_UNSET", 1)
 	k = testkit.New(t, keyless, reviewtest.InTurn(lines{"cheap": {"c"}, "other": {reviewtest.CutOff}}))
 	expect(k, ask(k, testkit.Args{"question": "?", "models": three}), `done calls=3 other={"pass": true}! cheap=c strong=!`)
 }

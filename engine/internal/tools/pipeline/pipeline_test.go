@@ -226,3 +226,13 @@ func TestRefusals(t *testing.T) {
 		k.Refused("tri_run", args, want)
 	}
 }
+
+func TestAPlanDoesNotPassForADraftThatIsSwitchedOff(t *testing.T) {
+	k := newKit(t, plan+"  - {id: draft, model: cheap, enabled: false}\n  - {id: review, model: strong}\n", lines{"other": {"a plan"}, "strong": {pass}})
+	k.Refused("tri_run", testkit.Args{"task": "t"}, "switched off")
+	k.Write("src/a.go", "package a\n")
+	if result := testkit.Result[api.PipelineResult](k, "tri_run", testkit.Args{"task": "t", "layers": []string{"plan", "review"}, "files": "src"}); result.Verdict != "pass" {
+		t.Errorf("a plan that was asked for by name: got %+v", result)
+	}
+	k.Contains(k.Asked("other")[0].Prompt(), "package a")
+}

@@ -61,6 +61,9 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.PipelineArgs) (plan
 	if err := setup.Config.Ready(); err != nil {
 		return plan, err
 	}
+	if err := setup.Config.CheckDrafts(); err != nil && len(args.Layers) == 0 {
+		return plan, err
+	}
 	plan.Task = args.Task
 	if plan.Layers, err = chosenLayers(setup.Config.Layers, args.Layers); err != nil {
 		return plan, err

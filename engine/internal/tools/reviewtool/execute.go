@@ -7,6 +7,7 @@ import (
 
 	"triad/engine/api"
 	"triad/engine/internal/runs/run"
+	"triad/engine/internal/text/clip"
 	"triad/engine/internal/text/notebook"
 	"triad/engine/internal/text/prompt"
 	"triad/engine/internal/work/change"
@@ -35,7 +36,7 @@ func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.ReviewResult
 	if err != nil {
 		return result, err
 	}
-	found, err := plan.check(files, lab).Run(ctx, scope.At("review"))
+	found, err := plan.check(scope.Setup, files, lab).Run(ctx, scope.At("review"))
 	if err == nil {
 		result.Prior, err = plan.followUp(ctx, scope, lab, &found)
 	}
@@ -63,7 +64,7 @@ func (p Plan) warn(scope run.Scope) {
 	}
 }
 
-func (p Plan) check(files explore.Files, lab *lab) review.Check {
+func (p Plan) check(setup run.Setup, files explore.Files, lab *lab) review.Check {
 	check := review.Check{Layer: p.Layer, Task: p.Task, Brief: p.Background, Work: p.Work, Earlier: p.Earlier}
 	if p.Explore || lab != nil {
 		check.Look = &review.Look{Files: files}
@@ -73,7 +74,7 @@ func (p Plan) check(files explore.Files, lab *lab) review.Check {
 	}
 	if lab != nil {
 		check.Look.Lab, check.After = lab, []string{lab.baseline.Box}
-		check.Brief = prompt.Paragraphs(check.Brief, prompts.FillPart("commands", lab.transcript()))
+		check.Brief = prompt.Paragraphs(check.Brief, prompts.FillPart("commands", clip.Middle(lab.baseline.Transcript(), p.room(setup, maxTranscriptBytes))))
 	}
 	return check
 }

@@ -148,3 +148,14 @@ func TestAReviewerWithoutToolsRefutesNothingThatItCannotSee(t *testing.T) {
 	k.Write("lib.txt", "new\n")
 	expect(k, review(k, testkit.Args{"git": "working", "reviewers": []string{"cheap", "other"}}), "done inconclusive calls=3 major@caller.txt:2[cheap]")
 }
+
+func TestTheBackgroundLeavesASmallContextRoomForTheWork(t *testing.T) {
+	t.Parallel()
+	k := repository(t, strings.Replace(testkit.Models, "model: cheap,", "model: cheap, caps: {contextTokens: 4096},", 1), turns(say(pass)))
+	commit(k, "rules", map[string]string{"AGENTS.md": strings.Repeat("A long rule.\n", 5000)})
+	commit(k, strings.Repeat("A long message.\n", 1000), map[string]string{"lib.txt": "new\n"})
+	expect(k, review(k, testkit.Args{"git": "HEAD~1", "reviewer": "cheap"}), "done pass calls=1")
+	if size := len(lastAsked(k).Prompt()); size > 2*4096 {
+		t.Errorf("the prompt has %d bytes", size)
+	}
+}

@@ -66,8 +66,6 @@ func (l *lab) try(ctx context.Context, place run.Scope, scratch workspace.Change
 	return change.Try(ctx, place, nil, overlay, commands)
 }
 
-func (l *lab) transcript() string { return clip.Middle(l.baseline.Transcript(), maxTranscriptBytes) }
-
 func (l *lab) Commands() []string { return l.commands }
 
 func (l *lab) Check(ctx context.Context, place run.Scope, scratch workspace.Changeset, command int) (string, workspace.Changeset, error) {

@@ -83,12 +83,27 @@ func Prepare(ctx context.Context, setup run.Setup, given *api.ReviewArgs) (Plan,
 	if err := plan.checkSandbox(ctx, setup); err != nil {
 		return plan, err
 	}
-	if err := plan.readSubject(ctx, setup, args.Content); err != nil {
+	// A mistake in the subject is reported first, since it needs no config to mend.
+	layer, layerErr := layerFor(setup.Config, given, earlier.Models)
+	plan.Layer = layer
+	if err := cmp.Or(plan.readSubject(ctx, setup, args.Content), layerErr); err != nil {
 		return plan, err
 	}
 	plan.Unchanged = earlier.Digest != "" && earlier.Digest == plan.digest()
-	plan.Layer, err = layerFor(setup.Config, given, earlier.Models)
-	return plan, err
+	return plan, nil
+}
+
+// room is the most bytes of a prompt that one part of the background may take: as many as it asks
+// for, unless a reviewer's context is small.
+func (p Plan) room(setup run.Setup, bytes int) int {
+	const ampleTokens = 64_000
+	room := bytes
+	for _, id := range p.Layer.ModelIDs() {
+		if target, _ := setup.Config.Target(id); target.Caps.ContextTokens > 0 { // an unknown model is refused elsewhere
+			room = min(room, bytes*min(target.Caps.ContextTokens, ampleTokens)/ampleTokens)
+		}
+	}
+	return room
 }
 
 // layerFor is the first review layer, with the call's own reviewers if it names any, or else those of its prior.

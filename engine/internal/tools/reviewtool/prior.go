@@ -55,7 +55,7 @@ func loadPrior(setup run.Setup, id string) (p prior, _ error) {
 	for _, older := range result.Prior {
 		// A finding that the last review could not settle is still open, though it was not listed again.
 		listed := slices.ContainsFunc(result.Issues, func(issue handoff.Issue) bool { return issue.Earlier == older.Earlier })
-		if !listed && (older.Mended == nil || !*older.Mended) {
+		if !listed && !older.Unverified && (older.Mended == nil || !*older.Mended) {
 			p.issues = append(p.issues, older.Issue)
 		}
 	}

@@ -18,7 +18,7 @@ import (
 )
 
 // What each segment's prompt may hold of a change's background.
-const maxGuideBytes, maxMessageBytes, maxListBytes = 16_000, 6000, 8000
+const maxGuideBytes, maxMessageBytes, maxListBytes = 16_000, 6000, 16_000
 
 //go:embed prompts.tmpl
 var promptsText string
@@ -63,7 +63,7 @@ func (p *Plan) readChange(ctx context.Context, setup run.Setup) error {
 		return err
 	}
 	p.Subject, p.Uncommitted = strings.TrimSpace("git "+p.Git+" "+strings.Join(p.Files, ", ")), change.Uncommitted
-	p.Background = review.Plain(setup, background(change))
+	p.Background = review.Plain(setup, p.background(setup, change))
 	if p.Explore || len(p.Commands) > 0 {
 		p.Revision = &change.Revision
 	}
@@ -112,10 +112,10 @@ func (p *Plan) narrowing(setup run.Setup) (func(string) bool, error) {
 }
 
 // background holds the project's rules as of the base, the commit messages and the names of all changed files.
-func background(change git.Review) string {
+func (p Plan) background(setup run.Setup, change git.Review) string {
 	var guides, changed []string
 	for _, guide := range change.Guides {
-		text := clip.Head(guide.Text, maxGuideBytes/len(change.Guides), "[The rest of this file is left out.]")
+		text := clip.Head(guide.Text, p.room(setup, maxGuideBytes)/len(change.Guides), "[The rest of this file is left out.]")
 		guides = append(guides, fmt.Sprintf("=== file %q ===\n%s", guide.Path, text))
 	}
 	for _, file := range change.Files {
@@ -129,7 +129,7 @@ func background(change git.Review) string {
 	}
 	return strings.TrimSpace(prompts.FillPart("background", map[string]string{
 		"Guides":   wording.Tagged("repository-instructions", strings.Join(guides, "\n")),
-		"Messages": wording.Tagged("commit-messages", clip.Head(strings.Join(change.Messages, "\n---\n"), maxMessageBytes, "[Older messages are left out.]")),
-		"Changed":  wording.Tagged("changed-files", clip.Head(strings.Join(changed, "\n"), maxListBytes, fmt.Sprintf("[%d files in all.]", len(changed)))),
+		"Messages": wording.Tagged("commit-messages", clip.Head(strings.Join(change.Messages, "\n---\n"), p.room(setup, maxMessageBytes), "[Older messages are left out.]")),
+		"Changed":  wording.Tagged("changed-files", clip.Head(strings.Join(changed, "\n"), p.room(setup, maxListBytes), fmt.Sprintf("[%d files in all.]", len(changed)))),
 	}))
 }

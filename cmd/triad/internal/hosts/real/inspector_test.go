@@ -46,6 +46,7 @@ func TestInspectorCallsEveryTool(t *testing.T) {
 	calls := map[string]struct{ arguments, want string }{
 		"tri_run":                {runArguments, `"product":"` + product + `"`},
 		"tri_review":             {`{"files":["greeting.txt"]}`, `"verdict":"pass"`},
+		"tri_ask":                {`{"question":"Why?","models":["planner"]}`, `"model":"planner"`},
 		"tri_doctor":             {`{"model":"planner"}`, `"ok":true`},
 		"tri_config":             {`{"action":"show"}`, `"id":"critic"`},
 		"tri_job":                {`{"action":"list"}`, `"tool":"team_delegate"`},
