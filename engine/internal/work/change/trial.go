@@ -52,7 +52,7 @@ func SandboxOptions(setup run.Setup) sandbox.Options {
 	s := setup.Config.Settings.Sandbox
 	return sandbox.Options{
 		Mode: s.Mode, Network: s.Network, ReadPaths: s.ReadPaths, Env: s.Env,
-		Timeout: time.Duration(s.TimeoutMs) * time.Millisecond, Home: setup.Home,
+		Timeout: time.Duration(s.TimeoutMs) * time.Millisecond, Home: setup.Home, Views: setup.Views,
 	}
 }
 
