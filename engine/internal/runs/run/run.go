@@ -71,8 +71,11 @@ type Run struct {
 
 // Root returns the outermost place of the run.
 func (r *Run) Root() (Scope, error) {
+	r.boxes = map[string]journal.Node{}
+	if !r.Resumed {
+		return Scope{Run: r}, nil // it has no boxes yet, and asking would wait for those of other runs to be written
+	}
 	nodes, err := r.Journal.Nodes(r.ID)
-	r.boxes = make(map[string]journal.Node, len(nodes))
 	for _, node := range nodes {
 		r.boxes[node.Key] = node
 	}
