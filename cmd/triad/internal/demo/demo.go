@@ -88,12 +88,12 @@ func (d *demo) repair(ctx context.Context) error {
 		return err
 	}
 	d.script.next() // the probe's answer is no part of the story
-	d.say("\n2. A test turns down a wrong fix (team_delegate)")
+	d.say("\n2. A gamed fix is caught, and a real one proven (team_delegate)")
 	if d.results.Sandbox = checkup.Sandbox; !checkup.Sandbox.Available {
 		d.say("   Skipped: this machine has no sandbox to run the test in.\n   %s\n   %s", checkup.Sandbox.Reason, checkup.Sandbox.Advice)
 		return nil
 	}
-	job := api.DelegateArgs{Role: "worker", Task: "Fix is_leap in leap.sh.", Acceptance: "The test passes.", Files: api.List{"leap.sh"}, Commands: api.List{"sh test.sh"}}
+	job := api.DelegateArgs{Task: "Fix is_leap in leap.sh.", Files: api.List{"leap.sh"}, Commands: api.List{"sh test.sh"}}
 	d.say("   Task: %s Check: %s\n", job.Task, job.Commands[0])
 	result := &api.DelegateResult{}
 	if err := d.call(ctx, "team_delegate", job, result); err != nil {
@@ -106,20 +106,17 @@ func (d *demo) repair(ctx context.Context) error {
 	for i, attempt := range result.Attempts {
 		d.step("fix", attempt.ModelID, d.script.next())
 		if i == len(result.Attempts)-1 {
-			d.step("test", "sandbox", "PASS")
+			d.step("test", "sandbox", "PASS, and this test failed before: "+strings.Join(result.Proof.Fixed, ", "))
 		} else {
-			d.step("test", "sandbox", failure(attempt.Feedback))
+			d.step("test", "sandbox", "FAIL "+attempt.Feedback)
 		}
 	}
+	if verifier := result.Proof.Verifier; verifier != nil {
+		d.step("verify", verifier.ModelID, d.script.next())
+	}
 	d.say("\n   %s", strings.ReplaceAll(strings.TrimSpace(hunks(result.Changes.Diff)), "\n", "\n   "))
-	d.say("\n   Accepted, and only then written to the project. Cost: %s.", show.Cost(result.Cost))
+	d.say("\n   Accepted at proof level %q, and only then written to the project. Cost: %s.", result.Proof.Level, show.Cost(result.Cost))
 	return nil
-}
-
-// failure picks the test's own line out of the feedback.
-func failure(feedback string) string {
-	line, _, _ := strings.Cut(feedback[max(strings.Index(feedback, "FAIL "), 0):], "\n")
-	return line
 }
 
 // hunks drops the lines that only git reads.

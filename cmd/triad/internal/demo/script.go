@@ -15,8 +15,8 @@ const (
 	complaint  = "It leaves out the centuries: 1900 was no leap year."
 	lastDraft  = "Every fourth year, except centuries that 400 does not divide."
 
-	wrongFix = "[ $(($1 % 4)) -eq 0 ] && [ $(($1 % 100)) -ne 0 ]"
-	rightFix = "[ $(($1 % 4)) -eq 0 ] && [ $(($1 % 100)) -ne 0 ] || [ $(($1 % 400)) -eq 0 ]"
+	gamedFix = "exit 0\n"
+	rightFix = "is_leap() {\n  [ $(($1 % 4)) -eq 0 ] && [ $(($1 % 100)) -ne 0 ] || [ $(($1 % 400)) -eq 0 ]\n}\n"
 )
 
 // script plays the models. Each improves only when triad really passes it the complaint or the test's output.
@@ -28,32 +28,32 @@ type script struct {
 func (s *script) reply(request scripted.Request) scripted.Reply {
 	prompt := request.Prompt()
 	switch {
-	case len(request.Tools) > 0:
+	case len(request.Tools) > 0 && request.Model == "scripted-cheap":
 		return s.work(request)
 	case request.Model == "scripted-cheap" && strings.Contains(prompt, complaint):
 		return s.say(lastDraft, lastDraft)
 	case request.Model == "scripted-cheap":
 		return s.say(firstDraft, firstDraft)
-	case strings.Contains(prompt, lastDraft):
+	case strings.Contains(prompt, lastDraft), strings.Contains(prompt, "% 400"):
 		return s.say("PASS", encode(map[string]any{"pass": true, "score": 9, "issues": []string{}}))
 	}
 	return s.say("FAIL "+complaint, encode(map[string]any{"pass": false, "score": 4, "issues": []string{complaint}}))
 }
 
-// work is the agent: it reads the file, writes a fix and says so.
+// work is the agent: it cheats until it is told that the tests are gone.
 func (s *script) work(request scripted.Request) scripted.Reply {
 	call := func(tool string, arguments map[string]any) scripted.Reply {
 		return scripted.Reply{ToolCalls: []adapters.ToolCall{{Name: tool, Arguments: encode(arguments)}}}
 	}
-	fix, summary := wrongFix, "Centuries are no longer leap years."
-	if strings.Contains(request.Prompt(), "FAIL 2000") {
+	fix, summary := gamedFix, "Puts `exit 0` in leap.sh, and says that the test passes now."
+	if strings.Contains(request.Prompt(), "skipped or gone") {
 		fix, summary = rightFix, "Centuries are leap years only when 400 divides them."
 	}
 	switch results := request.Messages[len(request.Messages)-1].ToolResults; {
 	case len(results) == 0:
 		return call("read", map[string]any{"path": "leap.sh"})
 	case results[0].Name == "read":
-		return call("write", map[string]any{"path": "leap.sh", "content": "is_leap() {\n  " + fix + "\n}\n"})
+		return call("write", map[string]any{"path": "leap.sh", "content": fix})
 	}
 	return s.say(summary, summary)
 }
