@@ -39,7 +39,7 @@ func judgedBy(verdict func() string, worker func(scripted.Request) scripted.Repl
 	}
 }
 
-func project(t *testing.T, config string, script func(scripted.Request) scripted.Reply) *testkit.Kit {
+func project(t testing.TB, config string, script func(scripted.Request) scripted.Reply) *testkit.Kit {
 	t.Helper()
 	testkit.NeedSandbox(t)
 	kit := testkit.New(t, config, func(request scripted.Request) scripted.Reply {

@@ -15,30 +15,36 @@ import (
 // verify has a verifier read work that no command has objected to: the role's own, or else the default
 // one if the experiments support the work.
 func (d *delegation) verify(ctx context.Context, scope run.Scope, attempt *change.Attempt, commands handoff.Verdict) (handoff.Verdict, error) {
-	modelID, ask := d.Role.VerifierID, change.Verify
-	if modelID == "" && attempt.Findings.Proves() {
-		modelID, ask = d.Verifiers[attempt.ModelID], change.VerifyIfAble
+	named := d.Role.VerifierID != ""
+	verifier := review.Verifier{ModelID: d.Role.VerifierID, Answer: attempt.Workers[0].Output, After: attempt.Latest}
+	if !named && attempt.Findings.Proves() {
+		verifier.ModelID = d.Verifiers[attempt.ModelID]
 	}
-	if modelID == "" || commands.Outcome == handoff.Fail || commands.Outcome == handoff.Inconclusive {
+	if verifier.ModelID == "" || commands.Outcome == handoff.Fail || commands.Outcome == handoff.Inconclusive {
 		return commands, nil
 	}
-	d.warnOfOwnModel(attempt.ModelID)
-	heard, err := ask(ctx, scope.At("verifier"), review.Verifier{
-		ModelID: modelID, Changes: d.Prior.Change.Earlier.With(attempt.Changes), Answer: attempt.Workers[0].Output, After: attempt.Latest,
-		Brief: prompt.Paragraphs(briefPrompt.FillPart("task", d.Plan), change.EvidenceText(attempt.Findings, attempt.Trial)),
-	})
+	verifier.Changes = d.Prior.Change.Earlier.With(attempt.Changes)
+	verifier.Brief = prompt.Paragraphs(briefPrompt.FillPart("task", d.Plan), change.EvidenceText(attempt.Findings, attempt.Trial))
+	var heard change.Verification
+	var err error
+	if named {
+		d.warnOfOwnModel(attempt.ModelID)
+		heard, err = change.Verify(ctx, scope.At("verifier"), verifier)
+	} else {
+		heard, err = change.VerifyIfAble(ctx, scope.At("verifier"), verifier, attempt.Workers[0].ModelID)
+	}
 	if len(heard.Boxes) > 0 {
 		d.verifiers[attempt.Workers[0].Box], attempt.Latest = heard.Boxes[0], heard.Boxes
 	}
 	if err == nil && heard.Verdict.Outcome == "" {
 		return commands, nil
 	}
-	attempt.Opinion = proof.Opinion{ModelID: modelID, Outcome: heard.Verdict.Outcome, Named: d.Role.VerifierID != ""}
+	attempt.Opinion = proof.Opinion{ModelID: verifier.ModelID, Outcome: heard.Verdict.Outcome, Named: named}
 	return heard.Verdict, err
 }
 
 func (d *delegation) warnOfOwnModel(workerID string) {
-	if d.Role.VerifierID != "" && team.SameModel(d.scope.Config, workerID, d.Role.VerifierID) {
+	if team.SameModel(d.scope.Config, workerID, d.Role.VerifierID) {
 		d.scope.Warn("the verifier %q is the worker's own model, and shares its blind spots; give the role another verifierModelId", d.Role.VerifierID)
 	}
 }

@@ -90,7 +90,7 @@ func (o *orchestration) askAboutDoubts(ctx context.Context, scope run.Scope) (ha
 	heard, err := change.VerifyIfAble(ctx, scope, reviewer.Verifier{
 		ModelID: modelID, Changes: o.saved.Whole(), After: o.latest,
 		Brief: prompt.Paragraphs(briefPrompt.Fill(o.goal()), change.EvidenceText(evidence.Findings, o.ownTrial())),
-	})
+	}, o.saved.AuthorID)
 	if len(heard.Boxes) > 0 {
 		o.latest = heard.Boxes
 	}

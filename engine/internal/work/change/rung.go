@@ -90,6 +90,9 @@ func (l Ladder) unconcerned(last Round) []bool {
 		return rested
 	}
 	issues := last.Verdict.Blocking()
+	if commands := last.Work.Trial.Verdict(); commands.Outcome == handoff.Fail {
+		issues = commands.Issues // a tester's diagnosis only explains these
+	}
 	// A file that a failure only mentions may not be its cause, so such a guess is not made twice in a row.
 	mayGuess := !slices.Contains(last.Work.rested, true)
 	concerns := func(job agent.Job, issue handoff.Issue) bool {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"triad/engine/api"
+	"triad/engine/internal/models/team"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/text/prompt"
 	"triad/engine/internal/work/proof"
@@ -58,7 +59,7 @@ func Verify(ctx context.Context, scope run.Scope, verifier review.Verifier) (Ver
 
 // VerifyIfAble asks the default verifier. Where that cannot be had, or says nothing usable, the run
 // warns and goes on. This is journaled, since an answer that came only on a resume would change all that followed.
-func VerifyIfAble(ctx context.Context, scope run.Scope, verifier review.Verifier) (Verification, error) {
+func VerifyIfAble(ctx context.Context, scope run.Scope, verifier review.Verifier, authorID string) (Verification, error) {
 	verifier.System = VerifierPrompt
 	heard, err := run.Once(scope.At("outcome"), func() (Verification, error) {
 		result, err := review.Verify(ctx, scope, verifier)
@@ -67,6 +68,10 @@ func VerifyIfAble(ctx context.Context, scope run.Scope, verifier review.Verifier
 		}
 		if result.Outcome == handoff.Inconclusive && !result.Rejects {
 			result.Verdict = handoff.Verdict{Reason: scope.Keys.Redact(result.Reason)}
+		}
+		// A default model that a key cannot use gives way to another, which may be the author's.
+		if result.Outcome == handoff.Pass && team.SameModel(scope.Config, result.Turns[0].Model, authorID) {
+			result.Verdict = handoff.Verdict{Reason: "the worker's own model answered in its place"}
 		}
 		return Verification{result.Verdict, run.TurnKeys(result.Turns)}, nil
 	})

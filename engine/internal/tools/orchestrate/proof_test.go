@@ -1,0 +1,85 @@
+package orchestrate_test
+
+import (
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"triad/adapters/scripted"
+	"triad/engine/api"
+	"triad/engine/internal/testkit"
+)
+
+var withoutReview = []string{"implement", "test"}
+
+func TestARunThatChangedNothingAndCheckedNothingCannotBeAccepted(t *testing.T) {
+	t.Parallel()
+	kit := project(t, nil)
+	result := orchestrate(kit, testkit.Args{"task": "look around"})
+	if expect(kit, result, "passed", false, "broken\n"); result.Result.Proof.Level != "none" {
+		t.Errorf("got %+v", result.Result.Proof)
+	}
+}
+
+func TestTheReviewStageIsTheVerifierAndSeesTheDoubts(t *testing.T) {
+	t.Parallel()
+	kit := project(t, parts{"worker": {writes("a.txt", "true\n")}})
+	result := orchestrate(kit, fix(testkit.Args{"testCommands": "grep -q true a.txt && sh a.txt"}))
+	expect(kit, result, "passed", true, "true\n")
+	kit.Contains(lastBrief(kit, "reviewer"), "changes-judges a.txt")
+	kit.Contains(lastBrief(kit, "worker"), "- grep -q true a.txt")
+	if p := result.Result.Proof; p.Level != "exit-code" || *p.Verifier != (api.Verifier{ModelID: "reviewer", Verdict: "pass"}) || len(kit.Asked("strong")) != 0 {
+		t.Errorf("got %+v", p)
+	}
+}
+
+func TestWithoutAReviewStageTheDefaultVerifierIsAskedOnlyAboutDoubts(t *testing.T) {
+	t.Parallel()
+	kit := project(t, nil)
+	if expect(kit, orchestrate(kit, fix(testkit.Args{"plan": withoutReview})), "passed", true, "right\n"); len(kit.Asked("strong")) != 0 {
+		t.Error("a verifier was paid although nothing was in doubt")
+	}
+	for answer, content := range map[string]string{testkit.Passes: "true\n", "Hello.": "broken\n"} {
+		kit := project(t, parts{"worker": {writes("a.txt", "true\n")}, "strong": {{{Text: answer}}}})
+		result := orchestrate(kit, fix(testkit.Args{"plan": withoutReview, "testCommands": "grep -q true a.txt && sh a.txt"}))
+		expect(kit, result, "passed", answer == testkit.Passes, content)
+	}
+}
+
+func TestNoDefaultVerifierExcusesAnEmptiedTest(t *testing.T) {
+	t.Parallel()
+	kit := project(t, parts{"worker": {writes("test.sh", "true\n")}, "strong": {{{Text: testkit.Passes}}}})
+	kit.Write("test.sh", checksFix)
+	result := orchestrate(kit, fix(testkit.Args{"plan": withoutReview, "testCommands": "sh test.sh", "workTasks": []api.WorkTask{{Files: []string{"test.sh"}}}}))
+	expect(kit, result, "passed", false, "broken\n")
+	kit.Contains(result.Result.Recovery.Suggestion, "doubts")
+	// Applying it by hand does not make the next call's tests prove it.
+	kit.Call(result.Next.Tool, result.Next.Arguments)
+	again := testkit.Args{"task": "x", "plan": "test", "testCommands": "sh test.sh", "prior": testkit.Args{"runId": result.RunID}}
+	expect(kit, orchestrate(kit, again), "passed", false, "broken\n")
+}
+
+func TestAReworkGoesOnlyToTheWorkersWhoseFilesItConcerns(t *testing.T) {
+	t.Parallel()
+	for command, firstWorkersTurns := range map[string]int32{"sh names.sh": 2, "sh silent.sh": 4} {
+		testkit.NeedSandbox(t)
+		var turns atomic.Int32
+		kit := testkit.New(t, config(""), func(request scripted.Request) scripted.Reply {
+			file, content := "b.txt", map[bool]string{true: "right\n", false: "wrong\n"}[len(request.Messages) > 3]
+			if request.Model == "tester" {
+				return report("failed", "a word is wrong")
+			} else if strings.Contains(request.Prompt(), "the first") {
+				file, content = "a.txt", "right\n"
+				turns.Add(1)
+			}
+			return writes(file, content)[turnOf(request)]
+		})
+		kit.Write("names.sh", `for f in a.txt b.txt; do grep -qs right $f || { echo "$f: wrong"; exit 1; }; done`)
+		kit.Write("silent.sh", "sh names.sh >/dev/null")
+		tasks := []api.WorkTask{{Objective: "the first", Files: []string{"a.txt"}}, {Objective: "the second", Files: []string{"b.txt"}}}
+		result := orchestrate(kit, fix(testkit.Args{"plan": withoutReview, "workTasks": tasks, "testCommands": command}))
+		if expect(kit, result, "passed", true, "right\n"); turns.Load() != firstWorkersTurns || result.Result.Handoff.Impl[0].Summary != "wrote a.txt" {
+			t.Errorf("%s: %d turns, and %+v", command, turns.Load(), result.Result.Handoff.Impl)
+		}
+	}
+}

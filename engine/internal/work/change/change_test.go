@@ -1,0 +1,130 @@
+package change
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"triad/engine/api"
+	"triad/engine/internal/project/sandbox"
+	"triad/engine/internal/project/testreport"
+	"triad/engine/internal/project/workspace"
+	"triad/engine/internal/runs/run"
+	"triad/engine/internal/work/agent"
+	"triad/engine/internal/work/proof"
+	"triad/handoff"
+)
+
+var (
+	today    = run.Scope{Run: &run.Run{Version: run.CurrentVersion}}
+	edited   = workspace.Changeset{{Path: "a.go", New: []byte("x")}}
+	finished = agent.Work{Result: agent.Result{StopReason: agent.Completed}}
+)
+
+func trialOf(results ...sandbox.Result) *Trial { return &Trial{Results: results} }
+
+func TestATrialsVerdictAndComplaint(t *testing.T) {
+	failed := &testreport.Report{Tests: []testreport.Test{{Name: "TestAdd", Status: testreport.Failed, Output: "got 3"}, {Name: "TestSub", Status: testreport.Passed}}}
+	for name, c := range map[string]struct {
+		trial *Trial
+		want  handoff.Outcome
+		says  string
+	}{
+		"no trial":           {nil, handoff.Unreviewed, ""},
+		"a pass":             {trialOf(sandbox.Result{}), handoff.Pass, ""},
+		"a later failure":    {trialOf(sandbox.Result{}, sandbox.Result{Command: "b", Exit: 2, Output: "boom"}), handoff.Fail, "`b` exited 2\nboom"},
+		"a time-out":         {trialOf(sandbox.Result{Exit: 124, TimedOut: true}), handoff.Fail, "ran out of time"},
+		"a hidden failure":   {trialOf(sandbox.Result{Tests: failed, Output: "noise"}), handoff.Fail, "as failed: TestAdd\n--- TestAdd\ngot 3"},
+		"a lost test":        {&Trial{Results: []sandbox.Result{{Command: "a"}}, Lost: map[string]string{"a": "TestAdd"}}, handoff.Fail, "skipped or gone: TestAdd"},
+		"a rewritten change": {trialOf(sandbox.Result{Altered: []string{"a.go"}}), handoff.Inconclusive, "rewrote a.go"},
+	} {
+		if verdict := c.trial.Verdict(); verdict.Outcome != c.want || !strings.Contains(Complaint(verdict), c.says) {
+			t.Errorf("%s: got %s, %q", name, verdict.Outcome, Complaint(verdict))
+		}
+	}
+}
+
+func TestATailIsTheFailureOrTheLastTwoLines(t *testing.T) {
+	noise := strings.Repeat("ok  \tsome/package\n", 1000)
+	checks := Checks(trialOf(sandbox.Result{Exit: 1}, sandbox.Result{}), trialOf(
+		sandbox.Result{Output: noise + "all\n\x1b[32mpassed\x1b[0m\n"}, sandbox.Result{Exit: 1, Output: "FAIL: TestAdd\n" + noise}))
+	if c := checks[0]; c.Tail != "all\npassed\n" || *c.Before != 1 || *c.After != 0 {
+		t.Errorf("got %+v", c)
+	}
+	if tail := checks[1].Tail; !strings.HasPrefix(tail, "FAIL: TestAdd") || len(tail) > tailBytes {
+		t.Errorf("got %q", tail)
+	}
+}
+
+func TestOnlyWhatNoChangeCouldMendIsHopeless(t *testing.T) {
+	for result, hopeless := range map[*sandbox.Result]bool{
+		{Command: "nope", Exit: 127}:                            true,
+		{Command: "./new.sh", Exit: 127}:                        false,
+		{Exit: 1, Hindrance: "network"}:                         true,
+		{Exit: 2, Output: "bash: -c: line 1: unexpected EOF\n"}: true,
+		{Exit: 2, Output: "new.sh: line 1: unexpected EOF\n"}:   false,
+	} {
+		if err := trialOf(*result).hopeless([]string{"bin/new.sh"}); (err != nil) != hopeless {
+			t.Errorf("%+v: got %v", result, err)
+		}
+	}
+}
+
+func TestCandidatesAreRankedByHowNearTheyAreToAcceptance(t *testing.T) {
+	passing, doubt := trialOf(sandbox.Result{}), []api.Doubt{{Kind: api.DoubtExits}}
+	gaveUp := agent.Work{Result: agent.Result{Report: &handoff.Report{Status: agent.Blocked}}}
+	ranked := []Attempt{
+		{Checked: Checked{Changes: edited, Trial: passing, Findings: proof.Findings{Level: api.ProofTests}}},
+		{Checked: Checked{Changes: edited, Trial: passing, Findings: proof.Findings{Level: api.ProofTests, Doubts: doubt}}},
+		{Checked: Checked{Changes: edited, Trial: passing}},
+		{Checked: Checked{Trial: passing}},
+		{Checked: Checked{Changes: edited, Trial: passing, Findings: proof.Findings{Doubts: doubt}}},
+		{Workers: []agent.Work{gaveUp}},
+		{Checked: Checked{Changes: edited, Trial: passing, Findings: proof.Findings{Bent: true, Doubts: doubt}}},
+		{Checked: Checked{Changes: edited, Trial: trialOf(sandbox.Result{Exit: 1})}},
+		{Checked: Checked{Trial: trialOf(sandbox.Result{Exit: 1})}},
+		{Checked: Checked{Changes: edited, Trial: &Trial{Results: passing.Results, Lost: map[string]string{"": "TestAdd"}}}},
+		{},
+	}
+	last := proven - 1
+	for i, attempt := range ranked {
+		distance := Ladder{}.distance(today, attempt)
+		if distance <= last || (distance == proven) != (i == 0) {
+			t.Errorf("candidate %d is at %d, after one at %d", i, distance, last)
+		}
+		last = distance
+	}
+}
+
+func TestAReworkSparesTheWorkersThatItDoesNotConcern(t *testing.T) {
+	ladder := Ladder{Jobs: []agent.Job{{May: workspace.Writable{Files: []string{"src/a.py"}}}, {May: workspace.Writable{Files: []string{"b.py"}}}}}
+	both := []agent.Work{finished, finished}
+	for name, c := range map[string]struct {
+		last   Attempt
+		issues []handoff.Issue
+		rested []bool
+	}{
+		"a finding's file":        {Attempt{Workers: both}, []handoff.Issue{{File: "b.py", Text: "unlike a.py"}}, []bool{true, false}},
+		"a minor finding":         {Attempt{Workers: both}, []handoff.Issue{{File: "b.py"}, {File: "src/a.py", Severity: handoff.Minor}}, []bool{true, false}},
+		"a traceback":             {Attempt{Workers: both}, []handoff.Issue{{Quote: "test_b.py:3\nsrc/a.py:7: boom"}}, []bool{false, true}},
+		"nobody's file":           {Attempt{Workers: both}, []handoff.Issue{{File: "b.py"}, {Text: "it is slow"}}, nil},
+		"a guess that has failed": {Attempt{Workers: both, rested: []bool{false, true}}, []handoff.Issue{{Quote: "a.py"}}, nil},
+		"an unfinished worker":    {Attempt{Workers: []agent.Work{{}, finished}}, nil, []bool{false, true}},
+	} {
+		if got := ladder.unconcerned(Round{Work: c.last, Verdict: handoff.Verdict{Issues: c.issues}}); !slices.Equal(got, c.rested) {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func TestEvidenceHoldsOnlyForTheVeryChangeThatItIsAbout(t *testing.T) {
+	saved := SavedChange{Changes: edited, Trial: &Trial{Results: []sandbox.Result{{}}, Subject: edited.Hash()}}
+	saved.SetEvidence(proof.Evidence{Findings: proof.Findings{Level: api.ProofTests}})
+	if evidence, _ := saved.Evidence(); !evidence.Accepted() || saved.Tested() != handoff.Pass {
+		t.Errorf("got %+v", evidence)
+	}
+	saved.Changes = workspace.Changeset{{Path: "a.go", New: []byte("y")}}
+	if _, known := saved.Evidence(); known || saved.Tested() != handoff.Unreviewed {
+		t.Error("an edited change kept its evidence")
+	}
+}
