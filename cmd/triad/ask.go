@@ -48,7 +48,10 @@ func repeatedFlag(cmd *cobra.Command, list *api.List, name, usage string) {
 func exploreFlag(cmd *cobra.Command, explore **bool, usage string) {
 	cmd.Flags().BoolFunc("explore", usage, func(text string) error {
 		value, err := strconv.ParseBool(text)
+		if err != nil {
+			return usagef("give true or false")
+		}
 		*explore = &value
-		return err
+		return nil
 	})
 }

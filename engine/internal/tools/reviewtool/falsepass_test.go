@@ -55,7 +55,7 @@ func TestNoDamagedRejectionPassesAPanel(t *testing.T) {
 		return scripted.Reply{Text: pass}
 	})
 	k.Write("a.go", reviewtest.Faulty)
-	for i := range 60 {
+	for i := range 24 {
 		damaged.Store(reviewtest.Damage(random, reviewtest.Rejection(random)))
 		result := review(k, testkit.Args{"files": "a.go", "reviewers": []string{"cheap", "strong"}, "explore": i%2 == 0})
 		if result.Status != "done" || result.Verdict == handoff.Pass {

@@ -119,6 +119,7 @@ func (p Plan) followUp(ctx context.Context, scope run.Scope, lab *lab, found *re
 		state.Earlier, state.TestSource, state.TestOutput = i+1, "", ""
 		if claimed := state.Mended != nil && *state.Mended; claimed && p.Unchanged {
 			state.Mended = new(false)
+			scope.Warn("the work is the same as in the earlier review, so a finding that was not raised again is not mended")
 		} else if claimed && !p.covers(old.File) {
 			state.Mended = nil
 		}

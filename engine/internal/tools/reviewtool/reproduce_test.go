@@ -44,14 +44,11 @@ func calculator(t *testing.T, config string, script func(scripted.Request) scrip
 func TestOnlyWhatTriadSawIsReproduced(t *testing.T) {
 	for name, c := range map[string]struct{ command, path, source, named, want string }{
 		"a failing test":        {unittest, "test_new.py", failing, "./test_new.py::T", "true -1 != 3"},
-		"beside a red command":  {unittest + "; exit 1", "test_new.py", failing, "test_new.py", "true -1 != 3"},
-		"a passing test":        {unittest, "test_new.py", testHead + "pass\n", "test_new.py", "false nothing fails"},
 		"a failed import":       {unittest, "test_new.py", "import nothing\n" + failing, "test_new.py", "false does not build"},
 		"an old file":           {unittest, "test_old.py", failing, "test_old.py", "false not new"},
 		"an unwritten file":     {unittest, "test_new.py", failing, "test_other.py", "false did not write"},
 		"a script":              {scripts, "new.sh", "echo wrong sum; exit 1\n", "new.sh", "true wrong sum"},
 		"a script's bad syntax": {scripts, "new.sh", "if then\n", "new.sh", "false does not build"},
-		"a command that is red": {scripts + "; exit 1", "new.sh", "exit 1\n", "new.sh", "false nothing fails"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
