@@ -35,6 +35,8 @@ type ModelHealth struct {
 	Degraded []string `json:"degraded"`
 	Reply    string   `json:"reply"`
 	Error    string   `json:"error,omitempty"`
+	// AnsweredBy is the model that took the place of a default one which cannot be had.
+	AnsweredBy string `json:"answeredBy,omitempty"`
 }
 
 // Sandbox names the back end that runs commands, and which of its promises hold.

@@ -3,6 +3,7 @@ package setup
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"triad/cmd/triad/internal/show"
 	"triad/engine/api"
@@ -36,8 +37,36 @@ func (g *Guide) staff() (Summary, error) {
 		g.withdraw(added)
 		return outcome, err
 	}
-	outcome.OK = true
-	return outcome, g.writeLayers(outcome.Team)
+	replaced, err := g.takeSuccessors(outcome)
+	if err == nil {
+		err = g.writeLayers(outcome.Team)
+	}
+	if outcome.OK = err == nil; outcome.OK {
+		g.withdraw(replaced)
+	}
+	return outcome, err
+}
+
+// takeSuccessors puts in the team each model that answered for a default one, since a model that the
+// file names is never replaced again. It returns the ids of the defaults that are left without a job.
+func (g *Guide) takeSuccessors(outcome Summary) (replaced []string, err error) {
+	for _, test := range outcome.Tests {
+		if test.AnsweredBy == "" {
+			continue
+		}
+		g.say("%s cannot be had with this key, so %s takes its place.", test.ID, test.AnsweredBy)
+		successor := model{ID: test.AnsweredBy, Endpoint: g.ID, Model: strings.TrimPrefix(test.AnsweredBy, g.ID+"/")}
+		if _, err := g.add([]model{successor}); err != nil {
+			return nil, err
+		}
+		for kind, id := range outcome.Team {
+			if id == test.ID {
+				outcome.Team[kind] = successor.ID
+			}
+		}
+		replaced = append(replaced, test.ID)
+	}
+	return replaced, nil
 }
 
 func (g *Guide) add(models []model) (added []string, err error) {

@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"time"
 
-	"triad/engine/internal/fault"
 	"triad/engine/internal/project/sandbox/gocache"
 	"triad/engine/internal/project/sandbox/launcher"
 	"triad/engine/internal/project/sandbox/policy"
@@ -79,16 +76,6 @@ func prepareCopy(ctx context.Context, job *launcher.Job, at *place, env policy.E
 	env.Add(settings)
 	copied.Relocate(env)
 	return nil
-}
-
-// shell prefers bash for its pipefail, without which `go test | tail` always passes.
-func shell() ([]string, error) {
-	for _, words := range [][]string{{"bash", "-o", "pipefail", "-c"}, {"sh", "-c"}, {"/bin/sh", "-c"}} {
-		if path, err := exec.LookPath(words[0]); err == nil {
-			return slices.Concat([]string{path}, words[1:]), nil
-		}
-	}
-	return nil, fault.New(fault.Sandbox, "neither bash nor sh is on PATH: install one (on Windows it comes with Git)")
 }
 
 func isFile(path string) bool {

@@ -73,6 +73,9 @@ func probe(ctx context.Context, scope run.Scope, id string) (api.ModelHealth, er
 		ID: id, OK: err == nil, Protocol: string(target.Protocol), Ms: answer.Ms,
 		Degraded: append([]string{}, answer.Degraded...), Reply: clip.Middle(strings.TrimSpace(answer.Message.Text), replyShown),
 	}
+	if err == nil && answer.ModelID != target.ID {
+		health.AnsweredBy = answer.ModelID
+	}
 	box.Close("ok", api.BoxDetail{Text: health.Reply}, err)
 	if err != nil {
 		health.Error, health.Ms = err.Error(), time.Since(started).Milliseconds()

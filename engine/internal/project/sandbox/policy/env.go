@@ -3,6 +3,7 @@ package policy
 import (
 	"maps"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -45,6 +46,10 @@ func (e Env) SetFolders(home, temp string) {
 	// Java takes the home folder from the list of users, and Maven splits this variable at spaces.
 	if !strings.Contains(home, " ") {
 		e["MAVEN_OPTS"] = "-Duser.home=" + home
+	}
+	if runtime.GOOS == "darwin" {
+		// xcrun ignores TMPDIR. Its usual cache says which compilers the user's own shell runs, so it must stay closed.
+		e["xcrun_db"] = filepath.Join(temp, "xcrun_db")
 	}
 	if runtime.GOOS == "windows" {
 		e["TEMP"], e["TMP"] = temp, temp
