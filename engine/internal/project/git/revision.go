@@ -156,18 +156,19 @@ func (c *Checkout) entry(s *store, path string, onDisk version) (_ workspace.Ent
 		return gone, false, nil
 	}
 	now, unread := s.read(path, version{mode: onDisk.mode})
-	comparable := unread == nil && onDisk.mode == want.mode
+	sameKind := unread == nil && onDisk.mode == want.mode
 	if want.id == "" {
-		return fileEntry(path, want, pinned.Text), !comparable || sumOf(now) != pinned.Sum, nil
+		return fileEntry(path, want, pinned.Text), !sameKind || sumOf(now) != pinned.Sum, nil
 	}
 	text, err := s.read(path, want)
-	if _, skipped := errors.AsType[skip](err); err != nil && !skipped {
+	_, tooLarge := errors.AsType[skip](err)
+	if err != nil && !tooLarge {
 		return gone, false, err
 	}
 	switch {
-	case err == nil && comparable && now == text:
+	case !tooLarge && sameKind && now == text:
 		return gone, false, nil
-	case err != nil || !want.isFile():
+	case tooLarge || !want.isFile():
 		return gone, onDisk.mode != "", nil
 	}
 	return fileEntry(path, want, text), true, nil
