@@ -83,3 +83,10 @@ func TestAModelsTextCannotPoseAsAHeadingOrLeaveItsCell(t *testing.T) {
 		t.Errorf("got %s", text)
 	}
 }
+
+func TestSizeIsThatOfTheLargerFormAndJSONSpendsNoEscapes(t *testing.T) {
+	style, result := StyleOf("tri_config", "en", ""), map[string]string{"a": "<b>"}
+	if JSON(result) != `{"a":"<b>"}` || style.Size(result) != len("```yaml\na: <b>\n```") {
+		t.Errorf("got %s and %q, of size %d", JSON(result), style.Text(result), style.Size(result))
+	}
+}

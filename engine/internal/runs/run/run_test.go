@@ -30,7 +30,7 @@ func newRun(t *testing.T) (execute func() Scope) {
 	t.Cleanup(func() { must(t, errors.Join(owner.Finish(journal.Ending{Status: journal.Done}), store.Close())) })
 	setup := Setup{Dispatcher: &dispatch.Dispatcher{Journal: store, Keys: secret.NewKeys(home)}}
 	return func() Scope {
-		root, err := (&Run{Setup: setup, ID: record.ID, Owner: owner, Progress: func(string) {}}).Root()
+		root, err := (&Run{Setup: setup, ID: record.ID, Owner: owner, Resumed: true, Progress: func(string) {}}).Root()
 		must(t, err)
 		return root
 	}
@@ -140,5 +140,14 @@ func TestAWarningIsGivenOnce(t *testing.T) {
 	}
 	if got := strings.Join(r.Warnings(), ", "); got != "about a, about b" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestATurnNamesAFallbackEvenIfItsOtherAnswersNeededNone(t *testing.T) {
+	var turn Turn
+	turn.AddAnswer(dispatch.Answer{ModelID: "spare", FallbackFrom: "main", Ms: 9})
+	turn.AddAnswer(dispatch.Answer{ModelID: "main", Ms: 5})
+	if turn.Model != "spare" || turn.FallbackFrom != "main" || turn.Ms != 9 {
+		t.Errorf("got %+v", turn.Step)
 	}
 }

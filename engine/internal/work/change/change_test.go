@@ -128,3 +128,17 @@ func TestEvidenceHoldsOnlyForTheVeryChangeThatItIsAbout(t *testing.T) {
 		t.Error("an edited change kept its evidence")
 	}
 }
+
+func TestARepeatedFailureStartsAfreshOnlyOnTheSameModel(t *testing.T) {
+	round := Round{Work: Attempt{ModelID: "cheap", Checked: Checked{Changes: edited}}}
+	for _, c := range []struct {
+		model  string
+		failed []Round
+		goesOn bool
+	}{{"cheap", []Round{round}, true}, {"cheap", []Round{round, round}, false}, {"strong", []Round{round, round}, true}} {
+		next := Ladder{Jobs: []agent.Job{{}}}.rung(today, c.model, c.failed)
+		if (len(next.base) > 0) != c.goesOn || (next.followUp != "") != c.goesOn {
+			t.Errorf("%s after %d failures: got %+v", c.model, len(c.failed), next)
+		}
+	}
+}
