@@ -181,15 +181,18 @@ func (c *Checker) experiment(ctx context.Context, scope run.Scope, e *proof.Expe
 		}
 		return trial.Results, nil
 	}
-	switch source, judges := e.Split(); {
+	source, judges := e.Split()
+	switch {
 	case len(judges) == 0:
 		e.OldJudges = e.After
 	case len(source) == 0:
 		e.OldJudges, e.OldSource = e.Before[len(e.Before)-1], e.After
+		return nil
 	default:
-		if e.OldJudges, err = try("old-judges", "new source, old tests", source); err == nil && !e.Findings().Proves() {
-			e.OldSource, err = try("old-source", "old source, new tests", judges)
-		}
+		e.OldJudges, err = try("old-judges", "new source, old tests", source)
+	}
+	if tests := judges.With(inspect.InlineTests(e.Changes, e.Kinds)); err == nil && len(tests) > 0 && !e.Findings().Proves() {
+		e.OldSource, err = try("old-source", "old source, new tests", tests)
 	}
 	return err
 }

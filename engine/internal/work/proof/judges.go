@@ -21,7 +21,9 @@ func (e Experiments) ownTests(c command) []testreport.Test {
 		_, inChangedFile := e.holder(test, e.Changes)
 		// A test whose own file is as it was has changed all the same if its fixture or snapshot has.
 		turnedRed := c.latest().passed(test) && c.oldSource.status[test.Name] == testreport.Failed
-		return !c.oldSource.failed(test) || !inChangedFile && !turnedRed
+		// One that was red, and that the source alone mends, is the user's, whatever else changed in its file.
+		mended := c.latest().status[test.Name] == testreport.Failed && c.oldJudges.passed(test)
+		return mended || !c.oldSource.failed(test) || !inChangedFile && !turnedRed
 	})
 }
 
