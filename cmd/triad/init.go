@@ -27,6 +27,7 @@ the vendor's usual variable, else from stdin. Run it again to add a vendor or ch
 		Example: `  triad init
   triad init --vendor deepseek --host claude < key.txt
   triad init --vendor openai --review-model gpt-6.2-sol < key.txt
+  triad init --programs
   triad init --base-url http://127.0.0.1:8080/v1 --model qwen < /dev/null`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -51,6 +52,7 @@ the vendor's usual variable, else from stdin. Run it again to add a vendor or ch
 	flags.StringVar(&choices.ExecuteModel, "execute-model", "", "the `MODEL` that writes")
 	flags.StringVar(&choices.ReviewModel, "review-model", "", "the `MODEL` that reviews")
 	flags.StringVar(&choices.Host, "host", "", "the `HOST` to register in: "+strings.Join(hosts.Names(), ", "))
+	flags.BoolVar(&choices.Programs, "programs", false, "make a team of the agent programs on PATH: codex, claude, gemini and opencode")
 	flags.BoolVar(&choices.NoTest, "no-test", false, "do not test the models")
 	_ = cmd.RegisterFlagCompletionFunc("vendor", a.complete(presetIDs))
 	_ = cmd.RegisterFlagCompletionFunc("protocol", oneOf("openai", "openai-responses", "anthropic", "gemini"))

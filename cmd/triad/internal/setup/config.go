@@ -18,8 +18,8 @@ type config struct {
 }
 
 type endpoint struct {
-	ID, Preset, BaseURL string
-	Key                 api.KeyStatus
+	ID, Preset, BaseURL, Protocol string
+	Key                           api.KeyStatus
 }
 
 type model struct{ ID, Endpoint, Model string }
@@ -40,6 +40,8 @@ func find[T any](list []T, matches func(T) bool) (found T) {
 func (c config) endpoint(id string) endpoint {
 	return find(c.Endpoints, func(e endpoint) bool { return strings.EqualFold(e.ID, id) })
 }
+
+func (e endpoint) isProgram() bool { return e.Protocol == "cli" }
 
 func (e endpoint) isAt(address string) bool {
 	return address != "" && strings.TrimRight(e.BaseURL, "/") == strings.TrimRight(address, "/")

@@ -11,13 +11,10 @@ import (
 	"triad/engine/api"
 )
 
-type preset struct{ ID, Label, BaseURL, EnvKey string }
+type preset struct{ ID, Label, BaseURL, EnvKey, Program string }
 
 // connect saves the endpoint with its key in one edit, so that stopping at a question leaves nothing half made.
 func (g *Guide) connect() error {
-	if err := g.load(); err != nil {
-		return err
-	}
 	g.ID, g.BaseURL = strings.TrimSpace(g.ID), strings.TrimSpace(g.BaseURL)
 	g.ID = cmp.Or(g.ID, g.impliedEndpoint().ID)
 	named := g.ID != ""
@@ -66,23 +63,19 @@ func (g *Guide) impliedEndpoint() endpoint {
 }
 
 func (g *Guide) chooseVendor() (vendor preset, err error) {
-	var known struct{ Presets []preset }
-	if err := g.Call("tri_config", api.ConfigArgs{Action: "presets"}, &known); err != nil {
-		return vendor, err
-	}
 	var ids []string
-	for _, p := range known.Presets {
+	for _, p := range g.presets {
 		ids = append(ids, p.ID)
 	}
 	id := cmp.Or(strings.ToLower(strings.TrimSpace(g.Vendor)), g.config.endpoint(g.ID).Preset)
 	switch {
 	case id != "":
 	case g.BaseURL != "":
-		id = cmp.Or(find(known.Presets, func(p preset) bool { return p.BaseURL == strings.TrimRight(g.BaseURL, "/") }).ID, "custom")
+		id = cmp.Or(find(g.presets, func(p preset) bool { return p.BaseURL == strings.TrimRight(g.BaseURL, "/") }).ID, "custom")
 	case g.Person == nil:
 		return vendor, errors.New("there is no terminal to ask at; give --vendor, as in `triad init --vendor deepseek < key.txt`")
 	default:
-		g.Person.List("Vendors (ollama and custom serve local models):", ids)
+		g.Person.List("Vendors (ollama and custom serve local models, and NAME-cli an agent program):", ids)
 		if id, err = g.Person.Choose("Vendor", ids, find(g.config.Endpoints, func(e endpoint) bool { return e.ID == e.Preset }).ID); err != nil {
 			return vendor, err
 		}
@@ -90,14 +83,14 @@ func (g *Guide) chooseVendor() (vendor preset, err error) {
 	if !slices.Contains(ids, id) {
 		return vendor, fmt.Errorf("--vendor is unknown; use one of %s", strings.Join(ids, ", "))
 	}
-	return known.Presets[slices.Index(ids, id)], nil
+	return g.presets[slices.Index(ids, id)], nil
 }
 
 func (g *Guide) chooseAddress(vendor preset, old endpoint) (err error) {
 	switch {
 	case old.ID != "" && old.Preset != vendor.ID:
 		return fmt.Errorf("the endpoint %q is already of the vendor %s; give this one another --id", old.ID, old.Preset)
-	case g.BaseURL != "" || vendor.BaseURL != "":
+	case g.BaseURL != "" || vendor.BaseURL != "" || vendor.Program != "" || old.isProgram():
 	case g.Person != nil:
 		g.BaseURL, err = g.Person.Line("Base URL, such as http://127.0.0.1:8080/v1", old.BaseURL)
 	case old.ID == "":
@@ -108,6 +101,9 @@ func (g *Guide) chooseAddress(vendor preset, old endpoint) (err error) {
 
 // chooseKey returns a key to store, or "" to leave things as they are.
 func (g *Guide) chooseKey(vendor preset, old endpoint) (string, error) {
+	if vendor.Program != "" || old.isProgram() {
+		return "", nil
+	}
 	address := strings.TrimRight(cmp.Or(g.BaseURL, old.BaseURL, vendor.BaseURL), "/")
 	unmoved, own := address == strings.TrimRight(old.BaseURL, "/"), address == vendor.BaseURL
 	variable := ""

@@ -45,6 +45,9 @@ func (g *Guide) offered() (names []string, err error) {
 // chooseTeam returns a model for each kind of layer. Those of the present team are suggested, and
 // a kind that the user's own layers lack is left out unless its flag is given.
 func (g *Guide) chooseTeam(offered []string) (map[string]model, error) {
+	if g.config.endpoint(g.ID).isProgram() {
+		g.placeProgram()
+	}
 	flags := map[string]string{"plan": g.PlanModel, "execute": g.ExecuteModel, "review": g.ReviewModel}
 	team, first := map[string]model{}, model{}
 	if len(offered) == 1 {
@@ -108,6 +111,8 @@ func (g *Guide) resolve(name string, offered []string) model {
 		return own
 	}
 	switch other := g.config.model(name); {
+	case name == programsChoice && g.config.endpoint(g.ID).isProgram() && g.config.model(g.ID).ID == "":
+		return model{ID: g.ID, Endpoint: g.ID, Model: name}
 	case other.ID == "":
 		return model{ID: name, Endpoint: g.ID, Model: name}
 	case slices.Contains(offered, name):

@@ -19,7 +19,7 @@ type Choices struct {
 	Vendor, BaseURL, Protocol, ID               string
 	Model, PlanModel, ExecuteModel, ReviewModel string
 	Host                                        string
-	NoTest                                      bool
+	Programs, NoTest                            bool
 }
 
 // Guide takes one person, or one set of flags, through the set-up.
@@ -33,7 +33,8 @@ type Guide struct {
 	ReadKey func(prompt string) (string, error)
 	Install func(host string, out io.Writer) error
 
-	config config
+	config  config
+	presets []preset
 }
 
 // Summary is what was set up. When a model failed its test, OK is false and the layers are as they were.
@@ -50,7 +51,7 @@ type Summary struct {
 
 func (o Summary) String() string {
 	if !o.OK {
-		return "A model failed its test, so the layers are as they were. Mend the key or the model's name, and run `triad init` again."
+		return "A model failed its test, so the layers are as they were. Mend the key, the login or the model's name, and run `triad init` again."
 	}
 	var rows [][]string
 	for _, kind := range kinds() {
@@ -71,10 +72,7 @@ func (g *Guide) Run() (Summary, error) {
 	if g.Host != "" && g.Host != noHost && !slices.Contains(g.Hosts, g.Host) {
 		return Summary{}, fmt.Errorf("--host %.40q is unknown; use one of %s", g.Host, strings.Join(g.Hosts, ", "))
 	}
-	if err := g.connect(); err != nil {
-		return Summary{}, err
-	}
-	outcome, err := g.staff()
+	outcome, err := g.makeTeam()
 	if err != nil || !outcome.OK {
 		return outcome, err
 	}
@@ -86,6 +84,25 @@ func (g *Guide) Run() (Summary, error) {
 	outcome.Host, err = g.register()
 	g.say("")
 	return outcome, err
+}
+
+func (g *Guide) makeTeam() (Summary, error) {
+	var known struct{ Presets []preset }
+	if err := cmp.Or(g.load(), g.Call("tri_config", api.ConfigArgs{Action: "presets"}, &known)); err != nil {
+		return Summary{}, err
+	}
+	g.presets = known.Presets
+	wanted, err := g.wantsPrograms()
+	if err != nil {
+		return Summary{}, err
+	}
+	if wanted {
+		return g.staffWithPrograms()
+	}
+	if err := g.connect(); err != nil {
+		return Summary{}, err
+	}
+	return g.staff()
 }
 
 const noHost = "none"

@@ -15,6 +15,9 @@ const (
 	Custom = "custom"
 )
 
+// CLI is the protocol of an agent program, which is launched on this machine.
+const CLI = "cli"
+
 // Preset is what triad knows of a vendor without loading the catalogue.
 type Preset struct {
 	ID       string `json:"id"`
@@ -27,6 +30,8 @@ type Preset struct {
 	MaxConcurrent int    `json:"maxConcurrent,omitempty"`
 	// Subscription marks a flat-rate plan, whose price for a token is unknown rather than zero.
 	Subscription bool `json:"subscription,omitempty"`
+	// Program is the executable of an agent program.
+	Program string `json:"program,omitempty"`
 	// EnvURL is the variable in which the vendor's SDKs take a relay's address for the key in EnvKey.
 	EnvURL string `json:"-"`
 	// SpareKey is a variable that is read when the endpoint has no other key. It also serves other
@@ -91,6 +96,10 @@ var presets = []Preset{
 	{ID: "zai", Label: "Z.AI", BaseURL: "https://api.z.ai/api/coding/paas/v4", Protocol: chat, EnvKey: "ZAI_API_KEY", Subscription: true, source: "zai", Sibling: zaiMetered},
 	{ID: zaiMetered, Label: "Z.AI (metered)", BaseURL: "https://api.z.ai/api/paas/v4", Protocol: chat, EnvKey: "ZAI_METERED_API_KEY", SpareKey: "ZAI_API_KEY", Sibling: "zai", source: "zai", feed: "zai"},
 	{ID: "zhipu-coding", Label: "Zhipu Coding", BaseURL: "https://open.bigmodel.cn/api/coding/paas/v4", Protocol: chat, EnvKey: "ZHIPU_CODING_API_KEY", Subscription: true, source: "zhipu-coding", Sibling: "zhipu"},
+	{ID: "codex-cli", Label: "Codex", Protocol: CLI, Program: "codex", Subscription: true, MaxConcurrent: 4},
+	{ID: "claude-cli", Label: "Claude Code", Protocol: CLI, Program: "claude", Subscription: true, MaxConcurrent: 4},
+	{ID: "gemini-cli", Label: "Gemini CLI", Protocol: CLI, Program: "gemini", Subscription: true, MaxConcurrent: 4},
+	{ID: "opencode-cli", Label: "opencode", Protocol: CLI, Program: "opencode", Subscription: true, MaxConcurrent: 4},
 }
 
 // Presets returns every preset, in the order in which default endpoints are ranked.

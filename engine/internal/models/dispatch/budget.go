@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,9 +15,23 @@ import (
 	"triad/engine/internal/settings/config"
 )
 
-// reserve holds the most that the body can cost, under the caps that the file has at this moment. It may
-// hold less output than the body asks for, if the request's room allows that.
+// reserve holds the most that the body can cost. It may hold less output than the body asks for, if the
+// request's room allows that.
 func (x *exchange) reserve(ctx context.Context, body adapters.Body) (*journal.Held, error) {
+	input, allowance, now := x.inputBound(body), x.reasoningAllowance(), x.now()
+	hold := journal.Hold{
+		Prices:       journal.Prices(x.target.Tariff.Hold(now, now.Add(timeLeft(ctx)), input)),
+		InputTokens:  input,
+		OutputTokens: int64(body.MaxOutput) + allowance,
+	}
+	if least := x.leastOutput(body); least > 0 {
+		hold.LeastOutput = int64(least) + allowance
+	}
+	return x.hold(ctx, hold)
+}
+
+// hold takes a hold for the target, under the caps that the file has at this moment.
+func (x *exchange) hold(ctx context.Context, hold journal.Hold) (*journal.Held, error) {
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
@@ -27,27 +42,17 @@ func (x *exchange) reserve(ctx context.Context, body adapters.Body) (*journal.He
 	if err := Affordable(x.target, x.account.Budget, settings); err != nil {
 		return nil, err
 	}
-	caps := capsOf(settings, x.account.Budget)
 	// The run's prices were worked out in the currency of its config, so they are recorded in it.
-	priced := x.account.Config.Settings
-	if settings.Currency != priced.Currency {
+	if settings.Currency != x.account.Config.Settings.Currency {
 		return nil, &Pause{Cause: fault.New(fault.Budget, "the currency changed to %s during the run; resume it to go on at the new prices", settings.Currency)}
 	}
-	input, allowance, now := x.inputBound(body), x.reasoningAllowance(), x.now()
-	hold := journal.Hold{
-		Node:         x.account.Box,
-		ModelID:      x.target.ID,
-		Model:        x.target.Name,
-		Endpoint:     x.target.EndpointID,
-		Prices:       journal.Prices(x.target.Tariff.Hold(now, now.Add(timeLeft(ctx)), input)),
-		InputTokens:  input,
-		OutputTokens: int64(body.MaxOutput) + allowance,
-		Reviewer:     x.call.Reviewer,
+	hold.Node, hold.ModelID, hold.Model, hold.Endpoint, hold.Reviewer = x.account.Box, x.target.ID, x.target.Name, x.target.EndpointID, x.call.Reviewer
+	held, err := x.account.Owner.Reserve(ctx, hold, capsOf(settings, x.account.Budget))
+	if err == nil && x.target.Program != nil {
+		if err = held.CountLaunch(settings.DailyCLIRuns); err != nil {
+			err = cmp.Or(held.Release(string(fault.Budget)), err)
+		}
 	}
-	if least := x.leastOutput(body); least > 0 {
-		hold.LeastOutput = int64(least) + allowance
-	}
-	held, err := x.account.Owner.Reserve(ctx, hold, caps)
 	if capped, ok := errors.AsType[*journal.CapError](err); ok {
 		return nil, &Pause{RetryAt: capped.RetryAt, Cause: fault.New(fault.Budget, "model %q: %w. %s", x.target.ID, capped, x.wayOn(capped, settings))}
 	}

@@ -76,6 +76,8 @@ type Call struct {
 	Verbatim bool
 	// Probe makes no retry and forgets what was learnt about the model, to show how it behaves now.
 	Probe bool
+	// Assign, if set, is what an agent program gets in the place of Request. Otherwise it gets Request's text, and no files.
+	Assign func(context.Context) (Assignment, error)
 }
 
 // Size is a request's length in bytes and, as the provider counted it, in tokens.
@@ -103,6 +105,8 @@ type Answer struct {
 	Warnings []string `json:"warnings,omitempty"`
 	Size     Size     `json:"size"`
 	Ms       int64    `json:"ms"`
+	// Launch is set when an agent program answered.
+	Launch *Launch `json:"launch,omitempty"`
 }
 
 // Do returns the journal's answer for this place in the run, or else asks and stores it.

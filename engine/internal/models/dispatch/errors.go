@@ -42,6 +42,8 @@ func explain(target config.Target, failure *adapters.Error) error {
 // remedy adds what an adapter cannot know: the endpoint's id, and triad's commands.
 func remedy(target config.Target, failure *adapters.Error) string {
 	switch {
+	case target.Program != nil:
+		return "" // Its failure already names the program's own command.
 	case failure.Kind == adapters.Auth:
 		return fmt.Sprintf(" (store a working key with `triad key set %s`)%s", target.EndpointID, siblingAdvice(target))
 	// Z.ai and Zhipu answer so to a key of their other service.

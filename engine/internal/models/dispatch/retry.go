@@ -50,6 +50,10 @@ type exchange struct {
 }
 
 func (x *exchange) run(ctx context.Context, modelID string) ([]byte, error) {
+	if target, err := x.account.Config.Target(modelID); err == nil && target.Program != nil {
+		x.asked, x.target = target, target
+		return x.launch(ctx)
+	}
 	if err := x.prepare(ctx, modelID); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -44,6 +45,10 @@ func wireFor(ctx context.Context, configs *config.Store, target config.Target) (
 
 // List returns an endpoint's own list of models, which costs nothing and so needs no run.
 func List(ctx context.Context, configs *config.Store, target config.Target) ([]adapters.Listed, error) {
+	if target.Program != nil {
+		// An agent program has no list, and takes whatever name it is given.
+		return []adapters.Listed{{ID: cmp.Or(target.Name, config.DefaultModel)}}, nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, listWithin)
 	defer cancel()
 	wire, err := wireFor(ctx, configs, target)

@@ -28,8 +28,8 @@ type Program struct {
 	LoginOnTop bool
 	// Caches are folders inside a login folder that the program rewrites at each start.
 	Caches []string
-	// Listen is given its stdout as it comes.
-	Listen func([]byte)
+	// Stdout and Stderr are given its output as it comes.
+	Stdout, Stderr func([]byte)
 }
 
 // Task is the files that a program works on. Without a workspace it runs in an empty folder.
@@ -119,7 +119,7 @@ func (p *Program) addTo(job *launcher.Job, env policy.Env) {
 	if p == nil {
 		return
 	}
-	job.Program = &launcher.Program{Args: p.Args, Input: p.Input, Caches: p.Caches, Listen: p.Listen}
+	job.Program = &launcher.Program{Args: p.Args, Input: p.Input, Caches: p.Caches, Stdout: p.Stdout, Stderr: p.Stderr}
 	env.Add(p.Env)
 	env[insideVariable], env["PWD"] = "1", job.Dir
 	env["PATH"] += string(os.PathListSeparator) + insideFolder

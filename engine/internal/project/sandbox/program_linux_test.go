@@ -27,7 +27,8 @@ func newAgent(b *box, home files) *agent {
 	b.Setenv("HOME", a.home)
 	a.Home = filepath.Join(a.home, ".triad")
 	a.Login = []string{filepath.Join(a.home, ".agent")}
-	a.Listen = func(data []byte) { a.stdout += string(data) }
+	a.Stdout = func(data []byte) { a.stdout += string(data) }
+	a.Stderr = func([]byte) {}
 	a.Workspace = must(workspace.Open(b.root, a.Home))
 	return a
 }
@@ -98,7 +99,7 @@ func TestACancelledProgramEndsAndItsSettingsArePutBack(t *testing.T) {
 		a := newAgent(b, files{".agent/auth.json": "old"})
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		a.Listen = func([]byte) { cancel() }
+		a.Stdout = func([]byte) { cancel() }
 		// The child holds a lock for as long as it lives.
 		if _, err := a.launch(ctx, `cd ~/.agent; echo changed > hooks.json; setsid flock auth.json sh -c 'echo started; sleep 600' & wait`); err == nil {
 			t.Fatal("no error")
@@ -114,7 +115,7 @@ func TestAProgramsEditNeverUndoesTheUsers(t *testing.T) {
 		a := newAgent(b, nil)
 		a.Allow = func(string) bool { return true }
 		a.Original = func(path string) ([]byte, bool) { return []byte("old\n"), path == "listed" }
-		a.Listen = func([]byte) {
+		a.Stdout = func([]byte) {
 			time.Sleep(20 * time.Millisecond) // A file's time lags the clock.
 			write(b.root, files{"listed": "user\n", "other": "user\n"})
 		}

@@ -81,6 +81,8 @@ func (r *Runner) admit(tool Tool, setup run.Setup) (leave func(), err error) {
 	switch {
 	case r.closed:
 		err = fault.New(fault.Capacity, "triad is shutting down; call again once it has restarted")
+	case sandbox.InsideProgram():
+		err = fault.New(fault.Guard, "this triad was started by an agent program that another triad launched, so it starts no runs; do the work yourself")
 	case tool.Agent && !settings.Agents:
 		err = r.AgentsOff()
 	case tool.Agent && r.agents >= settings.MaxParallel:

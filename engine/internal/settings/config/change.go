@@ -162,6 +162,9 @@ func (c *change) commit(ctx context.Context, data []byte, after *Config) error {
 }
 
 func (c *change) storeKey(ctx context.Context, e Endpoint, key string) error {
+	if e.IsProgram() {
+		return fault.New(fault.Argument, "endpoint %q: %s", e.ID, noStoredKey)
+	}
 	note, err := c.store.keys.Set(ctx, e.keyRef(), e.origin(), key)
 	if err != nil {
 		return err

@@ -78,6 +78,9 @@ func defaultModels(all []Endpoint) []Model {
 
 // catalogueModels returns an endpoint's large and small model, with ids that others has not taken.
 func catalogueModels(e Endpoint, others []Model) (found []Model) {
+	if e.IsProgram() {
+		return []Model{{ID: e.ID, Endpoint: e.ID, Model: DefaultModel}}
+	}
 	large, small, err := catalog.Defaults(e.Preset)
 	if err != nil {
 		return nil // Ready explains it, if no other endpoint has a model
@@ -223,6 +226,6 @@ func (c *Config) Ready() error {
 	return fault.New(fault.Config, "no model is set up yet.\n"+
 		"1. Get an API key from a vendor: deepseek, openai, anthropic, gemini, or another that tri_config {\"action\": \"presets\"} lists.\n"+
 		"2. Store it: run `triad key set deepseek` in a terminal, or set the vendor's usual variable (DEEPSEEK_API_KEY), or call "+
-		"tri_config {\"action\": \"set-endpoint\", \"spec\": {\"preset\": \"deepseek\", \"apiKey\": \"KEY\"}}. For a local model, run `triad init`.\n"+
+		"tri_config {\"action\": \"set-endpoint\", \"spec\": {\"preset\": \"deepseek\", \"apiKey\": \"KEY\"}}. For a local model, or a plan for Codex, Claude Code or Gemini CLI, run `triad init`.\n"+
 		"3. Call again: triad picks the models.")
 }

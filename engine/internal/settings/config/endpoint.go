@@ -28,6 +28,7 @@ func (e Endpoint) located() Endpoint {
 		found, ok := catalog.At(e.BaseURL)
 		if e.BaseURL == "" {
 			found, ok = catalog.Lookup(e.ID)
+			ok = ok && (e.Protocol != catalog.CLI || found.Protocol == catalog.CLI)
 		}
 		if e.Preset = catalog.Custom; ok {
 			e.Preset = found.ID
@@ -77,7 +78,10 @@ func (e Endpoint) check(path string) error {
 	if _, ok := catalog.Lookup(e.Preset); !ok && e.Preset != "" {
 		return problem(path+".preset", "is no known preset; the nearest is %q, and tri_config presets lists them all", yamldoc.Nearest(e.Preset, presetIDs()))
 	}
-	if err := checkBaseURL(path+".baseUrl", e.located().BaseURL); err != nil {
+	if err := e.located().checkProgram(path); err != nil {
+		return err
+	}
+	if err := checkBaseURL(path+".baseUrl", e.located().BaseURL); err != nil && !e.located().IsProgram() {
 		return err
 	}
 	if e.Path != "" {

@@ -17,6 +17,9 @@ func (c *change) guard(after *Config) error {
 	if err := c.guardSettings(c.before.Settings, after.Settings); err != nil {
 		return err
 	}
+	if change := programChange(c.before, after); change != "" {
+		return c.store.refuse("%s", change)
+	}
 	for _, e := range after.Endpoints {
 		if err := c.guardEndpoint(e); err != nil {
 			return err

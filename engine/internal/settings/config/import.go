@@ -47,13 +47,25 @@ func (s *Store) Import(ctx context.Context, data []byte) (Imported, error) {
 				return err
 			}
 		}
-		return nil
+		return im.refusePrograms()
 	})
 	if err != nil {
 		return Imported{}, err
 	}
 	im.Notes = c.notes
 	return im.Imported, nil
+}
+
+// refusePrograms keeps a file that someone else wrote from choosing what is started on this machine.
+func (im *importer) refusePrograms() error {
+	after, err := build(im.doc.Root, im.stored)
+	if err != nil {
+		return err
+	}
+	if change := programChange(im.before, after); change != "" {
+		return fault.New(fault.Guard, "an import may not %s. Nothing was changed. Take that out of the file, and write it in %s yourself", change, im.store.Path())
+	}
+	return nil
 }
 
 func (im *importer) drop(format string, args ...any) {

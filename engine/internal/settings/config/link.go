@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -132,7 +133,7 @@ func (c *Config) linkModels() error {
 	if err := c.linkSection(endpoints); err != nil {
 		return err
 	}
-	return c.linkSection(models)
+	return cmp.Or(c.linkSection(models), c.checkProgramModels())
 }
 
 func (c *Config) link() error {

@@ -23,6 +23,7 @@ type Settings struct {
 	FinalReviewReserve float64  `yaml:"finalReviewReserve" json:"finalReviewReserve" validate:"amount"`
 	RunTokens          int64    `yaml:"runTokens" json:"runTokens" validate:"min=0"`
 	DailyTokens        int64    `yaml:"dailyTokens" json:"dailyTokens" validate:"min=0"`
+	DailyCLIRuns       int      `yaml:"dailyCliRuns" json:"dailyCliRuns" validate:"min=0"`
 	Currency           string   `yaml:"currency" json:"currency" text:"upper" validate:"currency"`
 	USDRate            float64  `yaml:"usdRate" json:"usdRate" validate:"amount"`
 	TimeZone           string   `yaml:"timeZone" json:"timeZone" validate:"omitempty,timezone"`
@@ -47,7 +48,7 @@ func DefaultSettings() Settings {
 	return Settings{
 		MaxRounds: 2, TimeoutMs: 120_000, RunTimeoutMs: 3_600_000, WaitSeconds: 45, InlineBytes: 10_000,
 		MaxOutputTokens: 8192, Agents: true, QualityRetries: 1, AutoVerify: true, MaxParallel: 3, MaxSteps: 40,
-		RunBudget: 2, DailyBudget: 20, RunTokens: 2_000_000, DailyTokens: 20_000_000,
+		RunBudget: 2, DailyBudget: 20, RunTokens: 2_000_000, DailyTokens: 20_000_000, DailyCLIRuns: 100,
 		Currency: "USD", HistoryLimit: 200, Language: "auto",
 		Sandbox: Sandbox{Mode: "auto", TimeoutMs: 600_000},
 	}

@@ -21,6 +21,8 @@ type Target struct {
 	Family     string
 	Protocol   adapters.Protocol
 	Endpoint   adapters.Endpoint
+	// Program is set for an agent program, which is launched where other models are sent a request.
+	Program *Program
 
 	MaxConcurrent int
 	// MaxTokens is the model's own output cap, and MaxOutputLimit the catalogue's; either may be 0.
@@ -67,6 +69,9 @@ func (c *Config) Target(modelID string) (Target, error) {
 			t.FixedTemperature = new(float64(*only))
 		}
 	}
+	if t.Program != nil {
+		return t.asProgram(), nil
+	}
 	return t, nil
 }
 
@@ -87,6 +92,7 @@ func (c *Config) EndpointTarget(endpointID string) (Target, error) {
 			Silence: time.Duration(cmp.Or(e.TimeoutMs, p.TimeoutMs, c.Settings.TimeoutMs)) * time.Millisecond,
 		},
 		MaxConcurrent: cmp.Or(e.MaxConcurrent, p.MaxConcurrent, defaultMaxConcurrent),
+		Program:       e.program(),
 		source:        e,
 	}, nil
 }

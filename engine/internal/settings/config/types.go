@@ -44,12 +44,13 @@ type Config struct {
 // HasOwnOutputCap reports whether the file gives maxOutputTokens, which then binds thinking models too.
 func (c *Config) HasOwnOutputCap() bool { return c.ownOutputCap }
 
-// Endpoint is a service that answers model calls. After Load, Preset and BaseURL are always set.
+// Endpoint is a service that answers model calls. After Load, Preset is always set, and so is BaseURL
+// unless it is an agent program.
 type Endpoint struct {
 	ID            string            `yaml:"id" json:"id" validate:"required,id"`
 	Preset        string            `yaml:"preset,omitempty" json:"preset,omitempty" text:"lower"`
 	BaseURL       string            `yaml:"baseUrl,omitempty" json:"baseUrl,omitempty"`
-	Protocol      string            `yaml:"protocol,omitempty" json:"protocol,omitempty" text:"lower" validate:"omitempty,protocol"`
+	Protocol      string            `yaml:"protocol,omitempty" json:"protocol,omitempty" text:"lower" validate:"omitempty,oneof=openai openai-responses anthropic gemini cli"`
 	Label         string            `yaml:"label,omitempty" json:"label,omitempty" validate:"id"`
 	Path          string            `yaml:"path,omitempty" json:"path,omitempty"`
 	Headers       map[string]string `yaml:"headers,omitempty" json:"headers,omitempty"`
@@ -57,6 +58,9 @@ type Endpoint struct {
 	APIKeyRef     string            `yaml:"apiKeyRef,omitempty" json:"apiKeyRef,omitempty" validate:"id"`
 	MaxConcurrent int               `yaml:"maxConcurrent,omitempty" json:"maxConcurrent,omitempty" validate:"min=0,max=1024"`
 	TimeoutMs     int               `yaml:"timeoutMs,omitempty" json:"timeoutMs,omitempty" validate:"min=0,max=2000000000"`
+	// Command and LoginPaths belong to an agent program.
+	Command    []string `yaml:"command,omitempty" json:"command,omitempty" text:"raw" validate:"max=256"`
+	LoginPaths []string `yaml:"loginPaths,omitempty" json:"loginPaths,omitempty" validate:"max=32"`
 }
 
 // Model gives a vendor's model an id. A nil price is absent, and -1 is unknown.

@@ -13,6 +13,7 @@ func (s Shown) endpointWarnings() (warnings []string) {
 			warnings = append(warnings, relayed)
 		}
 		switch {
+		case e.IsProgram():
 		case e.Key.Status == KeyMissing || e.Key.Status == KeyUnbound:
 			warnings = append(warnings, e.Key.advice(e.Endpoint))
 		case e.Key.Usable() && strings.HasPrefix(e.origin(), "http:") && !e.isLoopback():
@@ -25,7 +26,8 @@ func (s Shown) endpointWarnings() (warnings []string) {
 func (s Shown) priceWarnings() (warnings []string) {
 	var unknown []string
 	for _, m := range s.Models {
-		if !m.Prices.Known {
+		isProgram := slices.ContainsFunc(s.Endpoints, func(e ShownEndpoint) bool { return e.ID == m.Endpoint && e.IsProgram() })
+		if !m.Prices.Known && !isProgram {
 			unknown = append(unknown, m.ID)
 		}
 	}

@@ -133,6 +133,9 @@ func Run(ctx context.Context, scope run.Scope, job Job) (Result, error) {
 		a.view = scope.Workspace.View(job.Base, job.May)
 	}
 	err := a.work(ctx)
+	if errors.Is(err, errLaunched) {
+		err = nil
+	}
 	if a.view != nil {
 		a.outcome.Changes = a.view.Changeset()
 	}

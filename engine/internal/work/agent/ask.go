@@ -28,7 +28,7 @@ func (a *agent) ask(ctx context.Context, request adapters.Request, before dispat
 	refusal, err := run.Once(place.At("refusal"), func() (_ adapters.ErrorKind, err error) {
 		answer, err = place.AskWhole(ctx, dispatch.Call{
 			ModelID: a.job.ModelID, FallbackID: a.job.FallbackID, Request: request,
-			Reviewer: a.job.Reviewer, Before: before, Verbatim: true,
+			Reviewer: a.job.Reviewer, Before: before, Verbatim: true, Assign: a.assign,
 		})
 		switch kind := adapters.ErrorKind(fault.KindOf(err)); {
 		case err == nil:
@@ -43,7 +43,9 @@ func (a *agent) ask(ctx context.Context, request adapters.Request, before dispat
 	})
 	switch {
 	case errors.Is(err, answered):
-		a.note(answer)
+		if a.note(answer); answer.Launch != nil {
+			return answer, cmp.Or(a.takeLaunch(ctx, answer), errLaunched)
+		}
 		return answer, nil
 	case err != nil:
 		return dispatch.Answer{}, err

@@ -78,9 +78,10 @@ type CommandResult struct {
 	Restored []string // a program's settings that were put back
 }
 
-// answer ends a job, unless it only carries a part of a program's stdout.
+// answer ends a job, unless it only carries a part of a program's output.
 type answer struct {
-	Stdout   []byte
+	Stdout, Stderr []byte
+
 	Outcomes []CommandResult
 	Failure  string
 	DiskFull bool

@@ -24,11 +24,11 @@ type Program struct {
 	Input string
 	// Caches are folders inside its login folder that it rewrites at each start.
 	Caches []string
-	// Listen is given its stdout as it comes. As a function, it stays with the server.
-	Listen func([]byte)
+	// Stdout and Stderr are given its output as it comes. As functions, they stay with the server.
+	Stdout, Stderr func([]byte)
 }
 
-// runProgram returns the program's stderr as the output, and sends its stdout to the server.
+// runProgram returns the program's stderr as the output, and sends both streams to the server.
 func (j *Job) runProgram(ctx context.Context, server *gob.Encoder) (outcome CommandResult, err error) {
 	for _, dir := range j.Plan.Logins {
 		restore, watchErr := j.watchLogin(ctx, dir)
@@ -51,11 +51,11 @@ func (j *Job) runProgram(ctx context.Context, server *gob.Encoder) (outcome Comm
 	defer reader.Close()
 	sent := make(chan struct{})
 	go func() {
-		_, _ = io.Copy(stream{server}, reader)
+		_, _ = io.Copy(stream{server: server}, reader)
 		close(sent)
 	}()
 	args := j.Program.Args
-	outcome, err = j.runProcess(ctx, &exec.Cmd{Path: args[0], Args: args, Stdin: strings.NewReader(j.Program.Input), Stdout: writer}, io.Discard)
+	outcome, err = j.runProcess(ctx, &exec.Cmd{Path: args[0], Args: args, Stdin: strings.NewReader(j.Program.Input), Stdout: writer}, stream{server, true})
 	_ = writer.Close()
 	_ = reader.SetReadDeadline(time.Now().Add(drainTime))
 	<-sent
@@ -98,19 +98,29 @@ func (j *Job) unwatched(dir string) (names []string) {
 }
 
 // stream sends each write to the server, ahead of the job's answer.
-type stream struct{ server *gob.Encoder }
+type stream struct {
+	server   *gob.Encoder
+	isStderr bool
+}
 
 func (s stream) Write(data []byte) (int, error) {
+	if s.isStderr {
+		return len(data), s.server.Encode(answer{Stderr: data})
+	}
 	return len(data), s.server.Encode(answer{Stdout: data})
 }
 
-// receive passes a program's stdout on, until the answer comes.
+// receive passes a program's output on, until the answer comes.
 func (j *Job) receive(from *gob.Decoder) (answer, error) {
 	for {
 		var got answer
-		if err := from.Decode(&got); err != nil || len(got.Stdout) == 0 {
+		switch err := from.Decode(&got); {
+		case err == nil && len(got.Stdout) > 0:
+			j.Program.Stdout(got.Stdout)
+		case err == nil && len(got.Stderr) > 0:
+			j.Program.Stderr(got.Stderr)
+		default:
 			return got, err
 		}
-		j.Program.Listen(got.Stdout)
 	}
 }

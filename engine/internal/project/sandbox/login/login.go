@@ -13,9 +13,9 @@ import (
 // Patterns for the names at the top of a login folder, in lower case and without a leading dot.
 const (
 	loginNames    = `*auth* *cred* *token* *login* *account* *.lock`
-	settingsNames = `*settings* *config* *hook* *mcp* *plugin* *trust* *polic* claude.json* env env.* *rc agents bin commands extensions
-		local output-styles packages prompts rules scripts skills tools workflows
+	settingsNames = `*settings* *config* *hook* *mcp* *plugin* *trust* *polic* claude.json* env env.* *rc
 		*.toml *.yaml *.yml *.ini *.conf *.md *.rules *.sh *.bash *.zsh *.py *.js *.mjs *.cjs *.ts`
+	settingsFolders = `agents bin commands extensions local output-styles packages prompts rules scripts skills tools workflows`
 )
 
 // HoldsLogin reports whether a name at the top of a login folder says that it holds the login, or a lock on it.
@@ -26,7 +26,7 @@ func HoldsLogin(name string) bool {
 
 // IsSetting reports whether an entry at the top of a login folder steers the program, or can be run.
 func IsSetting(name string, mode fs.FileMode) bool {
-	return !HoldsLogin(name) && (matches(settingsNames, name) || mode.IsRegular() && mode&0o111 != 0)
+	return !HoldsLogin(name) && (matches(settingsNames, name) || mode.IsDir() && matches(settingsFolders, name) || mode.IsRegular() && mode&0o111 != 0)
 }
 
 func matches(patterns, name string) bool {

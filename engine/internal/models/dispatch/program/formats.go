@@ -1,0 +1,169 @@
+package program
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"triad/adapters"
+)
+
+// decode keeps what fits of an event, since the programs add and change fields from release to release.
+func decode[T any](line []byte) (event T) {
+	_ = json.Unmarshal(line, &event)
+	return event
+}
+
+// subject holds the arguments that say what a tool works on.
+type subject struct {
+	Command, Pattern, FilePath string
+	Path                       string `json:"file_path"`
+}
+
+func (s subject) String() string { return cmp.Or(s.Command, s.Path, s.FilePath, s.Pattern) }
+
+type codexEvent struct {
+	Type, Message string
+	Error         struct{ Message string }
+	Item          struct{ Type, Text, Command string }
+	Usage         struct {
+		Input      int64 `json:"input_tokens"`
+		CacheRead  int64 `json:"cached_input_tokens"`
+		CacheWrite int64 `json:"cache_write_input_tokens"`
+		Output     int64 `json:"output_tokens"`
+	}
+}
+
+func readCodex(r *Reader, line []byte) {
+	switch e := decode[codexEvent](line); {
+	case e.Type == "item.completed" && e.Item.Type == "agent_message":
+		r.sayAnew(e.Item.Text)
+	case e.Type == "item.started":
+		r.use(e.Item.Type, e.Item.Command)
+	case e.Type == "turn.completed":
+		u := e.Usage
+		r.count(adapters.Usage{Input: u.Input - u.CacheRead - u.CacheWrite, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output})
+		r.finished = true
+	case e.Type == "error" || e.Type == "turn.failed":
+		r.complain(cmp.Or(e.Error.Message, e.Message))
+		r.Progress(r.complaint)
+	}
+}
+
+type claudeEvent struct {
+	Type, Subtype, Result string
+	Errors                []string
+	IsError               bool `json:"is_error"`
+	Message               struct {
+		Content []struct {
+			Type, Name string
+			Input      subject
+		}
+	}
+	Limit struct {
+		Status   string
+		ResetsAt int64
+	} `json:"rate_limit_info"`
+	Usage struct {
+		Input      int64 `json:"input_tokens"`
+		CacheRead  int64 `json:"cache_read_input_tokens"`
+		CacheWrite int64 `json:"cache_creation_input_tokens"`
+		Output     int64 `json:"output_tokens"`
+	}
+}
+
+func readClaude(r *Reader, line []byte) {
+	switch e := decode[claudeEvent](line); e.Type {
+	case "assistant":
+		for _, block := range e.Message.Content {
+			if block.Type == "tool_use" {
+				r.use(block.Name, block.Input.String())
+			}
+		}
+	case "rate_limit_event":
+		if r.resetsAt = (time.Time{}); e.Limit.Status == "rejected" {
+			r.resetsAt = time.Unix(e.Limit.ResetsAt, 0)
+		}
+	case "result":
+		r.count(adapters.Usage(e.Usage))
+		r.sayAnew(e.Result)
+		if r.finished = true; e.IsError || strings.HasPrefix(e.Subtype, "error") {
+			r.complain(cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype))
+		}
+	}
+}
+
+type geminiEvent struct {
+	Type, Role, Content, Status, Message string
+	Tool                                 string `json:"tool_name"`
+	Parameters                           subject
+	Error                                struct{ Message string }
+	Stats                                struct {
+		Total  int64 `json:"total_tokens"`
+		Input  int64 `json:"input_tokens"`
+		Output int64 `json:"output_tokens"`
+		Cached int64
+	}
+}
+
+func readGemini(r *Reader, line []byte) {
+	switch e := decode[geminiEvent](line); {
+	case e.Type == "message" && e.Role == "assistant":
+		r.say(e.Content)
+	case e.Type == "tool_use":
+		r.use(e.Tool, e.Parameters.String())
+	case e.Type == "error":
+		r.complain(e.Message)
+	case e.Type == "result":
+		s := e.Stats // Only the total holds the reasoning.
+		r.count(adapters.Usage{Input: s.Input - s.Cached, CacheRead: s.Cached, Output: max(s.Output, s.Total-s.Input)})
+		if r.finished = true; e.Status != "success" {
+			r.complain(cmp.Or(e.Error.Message, r.complaint))
+		}
+	}
+}
+
+type opencodeEvent struct {
+	Type  string
+	Error struct {
+		Name string
+		Data struct {
+			Message    string
+			StatusCode json.Number
+		}
+	}
+	Part struct {
+		Text, Tool, Reason string
+		State              struct{ Input subject }
+		Tokens             struct {
+			Input, Output, Reasoning int64
+			Cache                    struct{ Read, Write int64 }
+		}
+	}
+}
+
+func readOpencode(r *Reader, line []byte) {
+	switch e := decode[opencodeEvent](line); e.Type {
+	case "text":
+		r.sayAnew(e.Part.Text)
+	case "tool_use":
+		r.use(e.Part.Tool, e.Part.State.Input.String())
+	case "step_finish":
+		t := e.Part.Tokens
+		r.count(adapters.Usage{Input: t.Input, CacheRead: t.Cache.Read, CacheWrite: t.Cache.Write, Output: t.Output + t.Reasoning})
+		r.finished, r.truncated = e.Part.Reason != "tool-calls", r.truncated || e.Part.Reason == "length"
+	case "error":
+		r.complain(strings.Join([]string{e.Error.Name, e.Error.Data.StatusCode.String(), e.Error.Data.Message}, " "))
+	}
+}
+
+// readOpencodeLog finds a used-up plan, which opencode reports nowhere else: it sleeps until the reset.
+func readOpencodeLog(r *Reader, line string) {
+	_, cause, found := strings.Cut(line, "error.error=")
+	if found && strings.Contains(line, `message="stream error"`) && usedUp().MatchString(cause) {
+		r.complain(strings.Trim(cause, "\"\r\n"))
+		r.stopped = true
+		r.Stop()
+	}
+}

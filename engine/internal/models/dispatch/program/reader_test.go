@@ -1,0 +1,131 @@
+package program
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"triad/adapters"
+	"triad/engine/internal/models/catalog"
+	"triad/engine/internal/project/sandbox"
+	"triad/engine/internal/settings/config"
+)
+
+var noon = time.Date(2026, 12, 27, 12, 0, 0, 0, time.UTC)
+
+// read feeds the output a few bytes at a time, as a pipe may.
+func read(preset, stdout, stderr string, exit int) (reply adapters.Reply, failure *adapters.Error, progress []string) {
+	r := NewReader(&config.Program{Preset: preset, Command: []string{"agent"}})
+	r.Progress = func(text string) { progress = append(progress, text) }
+	for part := range slices.Chunk([]byte(stdout), 7) {
+		r.Stdout(part)
+	}
+	r.Stderr([]byte(stderr))
+	reply, failure = r.End(sandbox.Launched{Exit: exit, Stderr: stderr}, noon)
+	return reply, failure, progress
+}
+
+func TestEachFormatGivesTheLastTextTokensAndProgress(t *testing.T) {
+	for preset, stdout := range map[string]string{
+		"codex-cli": `a line of noise
+{"type":"item.completed","item":{"type":"agent_message","text":"Looking."}}
+{"type":"error","message":"Reconnecting"}
+{"type":"item.started","item":{"type":"command_execution","command":"make"}}
+{"type":"item.completed","item":{"type":"agent_message","text":"好了"}}
+{"type":"turn.completed","usage":{"input_tokens":30,"cached_input_tokens":20,"output_tokens":5}}`,
+		"claude-cli": `{"type":"user","message":{"content":"text"}}
+{"type":"assistant","message":{"content":[{"type":"tool_use","name":"Bash","input":{"command":"make"}}]}}
+{"type":"result","result":"好了","total_cost_usd":1,"usage":{"input_tokens":10,"cache_read_input_tokens":20,"output_tokens":5}}`,
+		"gemini-cli": `{"type":"message","role":"assistant","content":"Looking."}
+{"type":"tool_use","tool_name":"shell","parameters":{"command":"make"}}
+{"type":"message","role":"assistant","content":"好"}
+{"type":"message","role":"assistant","content":"了"}
+{"type":"result","status":"success","stats":{"total_tokens":35,"input_tokens":30,"output_tokens":2,"cached":20}}`,
+		"opencode-cli": `{"type":"tool_use","part":{"tool":"bash","state":{"input":{"command":"make"}}}}
+{"type":"step_finish","part":{"reason":"tool-calls","tokens":{"input":4,"output":1,"reasoning":2}}}
+{"type":"text","part":{"text":"好了"}}
+{"type":"step_finish","part":{"reason":"stop","cost":1,"tokens":{"input":6,"output":2,"cache":{"read":20}}}}`,
+	} {
+		reply, failure, progress := read(preset, stdout, "", 0)
+		if failure != nil || reply.Message.Text != "好了" || *reply.Bill.Usage != (adapters.Usage{Input: 10, CacheRead: 20, Output: 5}) || reply.Bill.CostUSD != "" {
+			t.Errorf("%s: %+v, %+v, %v", preset, reply, reply.Bill.Usage, failure)
+		}
+		if !strings.Contains(strings.Join(progress, "\n"), "make") {
+			t.Errorf("%s: progress %q", preset, progress)
+		}
+	}
+}
+
+func TestFailuresAreToldApartWhateverTheStatus(t *testing.T) {
+	for _, c := range []struct {
+		preset, stdout, stderr string
+		exit                   int
+		kind                   adapters.ErrorKind
+		wait                   time.Duration
+		says                   string
+	}{
+		{"codex-cli", "", "Error: Not logged in.", 1, adapters.Auth, 0, "`codex login`"},
+		{"codex-cli", `{"type":"turn.failed","error":{"message":"You've hit your usage limit. Try again at Dec 28th, 2026 1:59 PM."}}`, "", 0, adapters.RateLimit, 26 * time.Hour, ""},
+		{"codex-cli", `{"type":"item.completed","item":{"type":"agent_message","text":"Half"}}`, "", 0, adapters.Unavailable, 0, "no answer"},
+		{"claude-cli", `{"type":"result","is_error":true,"result":"Please run /login"}`, "", 0, adapters.Auth, 0, "`claude auth login`"},
+		{"claude-cli", `{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":1798376400}}` + "\n" +
+			`{"type":"result","is_error":true,"result":"Stopped"}`, "", 1, adapters.RateLimit, time.Hour, ""},
+		{"claude-cli", `{"type":"result","is_error":true,"result":"Prompt is too long"}`, "", 1, adapters.ContextLength, 0, ""},
+		{"gemini-cli", "", "Please set an Auth method", 41, adapters.Auth, 0, "`gemini`"},
+		{"gemini-cli", `{"type":"result","status":"error","error":{"message":"Your quota will reset after 2h3m."}}`, "", 173, adapters.RateLimit, 123 * time.Minute, ""},
+		{"opencode-cli", `{"type":"error","error":{"name":"APIError","data":{"statusCode":401,"message":"no"}}}`, "", 0, adapters.Auth, 0, "`opencode auth login`"},
+		{"opencode-cli", "", `message="stream error" error.error="Usage limit reached"` + "\n", 0, adapters.RateLimit, unknownReset, ""},
+		{"", "Not logged in. Please run agent login", "", 0, adapters.Auth, 0, "loginPaths"},
+		{"", "", "usage limit reached, try again in 1 hour and 5 minutes", 0, adapters.RateLimit, 65 * time.Minute, ""},
+		{"", "", "Limit reached, resets 9am", 1, adapters.RateLimit, 21*time.Hour + time.Minute, ""},
+		{"", "half", "\x1b[31mpanic\x1b[0m", 2, adapters.Unavailable, 0, "status 2. panic half"},
+		{"", "The page says not logged in when the quota is used up.", "rate limit", 0, "", 0, ""},
+	} {
+		_, failure, _ := read(c.preset, c.stdout, c.stderr, c.exit)
+		if failure == nil {
+			failure = &adapters.Error{}
+		}
+		if failure.Kind != c.kind || failure.RetryAfter != c.wait || !strings.Contains(failure.Message, c.says) {
+			t.Errorf("%+v: got %#v", c, failure)
+		}
+	}
+}
+
+func TestAnEndlessAnswerIsCutOff(t *testing.T) {
+	r := NewReader(&config.Program{Command: []string{"agent"}})
+	for range 5 {
+		r.Stdout([]byte(strings.Repeat("x", 1<<20)))
+	}
+	if reply, _ := r.End(sandbox.Launched{}, noon); !reply.Truncated || len(reply.Message.Text) != maxTextBytes {
+		t.Errorf("%d bytes", len(reply.Message.Text))
+	}
+}
+
+func TestAProgramsOwnGuardsGoOnlyInsideTheSandbox(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	for _, listed := range catalog.Presets() {
+		p, known := presets[listed.ID]
+		if known != (listed.Program != "") {
+			t.Errorf("the catalogue and this package disagree about %s", listed.ID)
+		}
+		for _, confined := range []bool{true, false} {
+			target := config.Target{Name: "big", Program: &config.Program{Preset: listed.ID, Command: []string{"go"}}}
+			start, err := Start(target, Use{Confined: confined, Edits: true})
+			line := strings.Join(start.Args, " ")
+			if known && (err != nil || strings.Contains(line, p.confined) != confined || !strings.Contains(line, "--model big")) {
+				t.Errorf("%s, confined %t: %s, %v", listed.ID, confined, line, err)
+			}
+		}
+	}
+}
+
+func TestARelayIsNotSentTheLoginInPlaceOfItsKey(t *testing.T) {
+	t.Setenv("ANTHROPIC_AUTH_TOKEN", "the-relays")
+	for _, envKey := range []string{"", "ANTHROPIC_AUTH_TOKEN"} {
+		start, _ := Start(config.Target{Program: &config.Program{Preset: "claude-cli", Command: []string{"go"}, EnvKey: envKey}}, Use{})
+		if named := envKey != ""; slices.Contains(start.Env, "ANTHROPIC_BASE_URL") != named || slices.Contains(start.Env, "ANTHROPIC_AUTH_TOKEN") != named {
+			t.Errorf("envKey %q passes %q", envKey, start.Env)
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package program
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"triad/engine/internal/fault"
+	"triad/engine/internal/project/sandbox"
+	"triad/engine/internal/project/sandbox/policy"
+	"triad/engine/internal/settings/config"
+)
+
+// proxyVariables reach every program, since without them many could not reach their vendor.
+const proxyVariables = `HTTPS_PROXY https_proxy HTTP_PROXY http_proxy ALL_PROXY all_proxy NO_PROXY no_proxy`
+
+// Use is what one launch is for.
+type Use struct {
+	// Confined says that the program runs inside triad's sandbox, and Edits that its edits are wanted.
+	Confined, Edits bool
+	// Workspace is empty for a launch without files.
+	Workspace string
+}
+
+// start is a launch in the making.
+type start struct {
+	sandbox.Program
+	preset    preset
+	workspace string
+}
+
+// Start returns how to launch a model's program, but for its input and listeners.
+func Start(target config.Target, use Use) (sandbox.Program, error) {
+	spec := target.Program
+	p, known := presets[spec.Preset]
+	s := &start{preset: p, workspace: use.Workspace}
+	s.addArguments(target, use)
+	path, err := exec.LookPath(s.Args[0])
+	if err != nil {
+		return s.Program, fault.New(fault.Config, "model %q: %s is not installed, or not on triad's PATH; install it, or give endpoint %q its full path in command",
+			target.ID, spec.Command[0], target.EndpointID)
+	}
+	s.Args[0] = path
+	s.addVariables(spec.EnvKey, use)
+	s.Login, s.Settings = s.paths(p.login), s.paths(p.settings)
+	for _, path := range spec.LoginPaths {
+		s.Login = append(s.Login, policy.ExpandPath(path, ""))
+	}
+	s.LoginOnTop, s.Caches = known, strings.Fields(p.caches)
+	if p.withoutServers != nil {
+		p.withoutServers(s)
+	}
+	return s.Program, nil
+}
+
+func (s *start) addArguments(target config.Target, use Use) {
+	words := s.preset.args
+	add := func(applies bool, more string) {
+		if applies {
+			words += " " + more
+		}
+	}
+	add(use.Confined, s.preset.confined)
+	add(!use.Confined && use.Edits, s.preset.editing)
+	add(!strings.EqualFold(target.Name, config.DefaultModel), s.preset.model)
+	add(target.Effort != "", s.preset.effort)
+	fill := strings.NewReplacer("{{model}}", target.Name, "{{effort}}", target.Effort)
+	for _, word := range slices.Concat(target.Program.Command, strings.Fields(words)) {
+		if strings.HasPrefix(word, "~/") {
+			word = policy.ExpandPath(word, "")
+		}
+		s.Args = append(s.Args, fill.Replace(word))
+	}
+}
+
+// addVariables passes no key but envKey, since one would silently turn a subscription into metered billing.
+func (s *start) addVariables(envKey string, use Use) {
+	s.Env = strings.Fields(proxyVariables + " " + s.preset.env + " " + envKey)
+	if use.Confined {
+		s.Env = append(s.Env, strings.Fields(s.preset.confinedEnv)...)
+	}
+	// A relay whose key is withheld would be sent the subscription's token in its place.
+	withheld := slices.ContainsFunc(strings.Fields(s.preset.keys), func(name string) bool { return os.Getenv(name) != "" })
+	if s.preset.address != "" && (envKey != "" || !withheld) {
+		s.Env = append(s.Env, s.preset.address)
+	}
+	for name := range s.preset.moves {
+		if filepath.IsAbs(os.Getenv(name)) {
+			s.Env = append(s.Env, name)
+		}
+	}
+}
+
+// paths returns where a preset's files are for this user.
+func (s *start) paths(list string) (paths []string) {
+	for _, path := range strings.Fields(list) {
+		for name, usual := range s.preset.moves {
+			if rest, below := strings.CutPrefix(path+"/", usual+"/"); below && filepath.IsAbs(os.Getenv(name)) {
+				path = filepath.Join(os.Getenv(name), rest)
+			}
+		}
+		paths = append(paths, policy.ExpandPath(path, ""))
+	}
+	return paths
+}

@@ -1,0 +1,126 @@
+package agent
+
+import (
+	"context"
+	_ "embed" // for the prompt
+	"errors"
+	"slices"
+	"strings"
+
+	"triad/adapters"
+	"triad/engine/internal/models/dispatch"
+	"triad/engine/internal/project/workspace"
+	"triad/engine/internal/text/clip"
+	"triad/engine/internal/text/prompt"
+	"triad/handoff"
+)
+
+var (
+	//go:embed prompts/program.tmpl
+	programText   string
+	programPrompt = prompt.New(programText)
+)
+
+// errLaunched ends a conversation whose turn an agent program took, since that does the whole job at once.
+var errLaunched = errors.New("an agent program did the job")
+
+// assign describes the job to an agent program, which has tools of its own. It may be standing in
+// for a model that has begun, so it is given the changes so far.
+func (a *agent) assign(ctx context.Context) (dispatch.Assignment, error) {
+	looks := a.view != nil && slices.ContainsFunc(a.job.Tools, func(tool string) bool { return tool != "fetch" })
+	rules := programPrompt.Fill(map[string]any{
+		"Job": a.job, "Looks": looks, "Edits": a.job.edits(), "Begun": len(a.ownChanges()) > 0, "Reports": a.job.reports() && a.job.Answers == nil,
+	})
+	assignment := dispatch.Assignment{Prompt: prompt.Paragraphs(a.job.System, rules, say("guide", a.opening), a.job.Brief)}
+	if !looks {
+		return assignment, nil
+	}
+	assignment.Workspace, assignment.Changes = a.scope.Workspace, a.view.Changeset()
+	if a.job.Look != nil {
+		view, err := a.job.Look(ctx, assignment.Changes)
+		if err != nil {
+			return assignment, err
+		}
+		assignment.Changes = view.Changeset()
+	}
+	if a.job.edits() {
+		known := a.view.Known()
+		assignment.Allow = a.job.May.Allows
+		assignment.Original = func(path string) ([]byte, bool) {
+			if _, seen := known[path]; !seen {
+				return nil, false
+			}
+			data, err := a.view.Bytes(path, workspace.MaxFileBytes)
+			return data, err == nil
+		}
+	}
+	return assignment, nil
+}
+
+// takeLaunch ends the job with a program's edits and text.
+func (a *agent) takeLaunch(ctx context.Context, answer dispatch.Answer) error {
+	a.outcome.Continued, a.outcome.PartlySeen = false, false
+	a.adoptEdits(answer.Launch.Changes)
+	text, changed := answer.Message.Text, a.ownChanges()
+	report, gaveUp := a.job.givesUpIn(text)
+	switch {
+	case gaveUp:
+		a.complete(report.Summary, &report)
+	case answer.Truncated:
+		a.stop(CutOff, nil)
+	case text == "" && len(changed) == 0:
+		a.stop(Malformed, "the answer was empty")
+	case a.job.reports() && (a.job.Answers == nil || !a.job.Answers(text)):
+		return a.takeLaunchReport(ctx, text, changed)
+	case text == "":
+		a.complete(say("changed", changed), nil)
+	default:
+		a.complete(text, nil)
+	}
+	return nil
+}
+
+// adoptEdits holds a program to the role's tools: it needs delete to delete a file, and write to create one.
+func (a *agent) adoptEdits(edits workspace.Changeset) {
+	var kept, dropped workspace.Changeset
+	for _, e := range edits {
+		if moves := a.job.has("move"); e.Deleted && !a.job.has("delete") && !moves || !e.Existed && !a.job.has("write") && !moves {
+			dropped = append(dropped, e)
+		} else {
+			kept = append(kept, e)
+		}
+	}
+	if len(dropped) > 0 {
+		a.scope.Warn("model %q: its role may not create or delete these files, so that was dropped: %.2000s", a.outcome.ModelID, strings.Join(dropped.Paths(), ", "))
+	}
+	if len(kept) > 0 {
+		a.view.Adopt(a.view.Changeset().With(kept))
+	}
+}
+
+// takeLaunchReport reads the report that is due. Changes speak for themselves, and any other text is put into form by one more launch.
+func (a *agent) takeLaunchReport(ctx context.Context, text string, changed []string) error {
+	report, problem := handoff.ParseReport(text, a.job.Statuses)
+	if problem != nil && len(changed) > 0 {
+		report, problem = handoff.Report{Status: a.job.Statuses[0], Summary: say("changed", changed), Evidence: text}, nil
+	}
+	if problem != nil {
+		again, err := a.scope.At("repair").Ask(ctx, dispatch.Call{ModelID: a.outcome.ModelID, Reviewer: a.job.Reviewer, Request: adapters.Request{
+			System: a.job.System, Messages: []adapters.Message{
+				{Role: adapters.Assistant, Text: clip.Middle(text, a.room())},
+				{Role: adapters.User, Text: say("repair", map[string]any{"Problem": problem, "Job": a.job, "Tools": false})},
+			},
+		}})
+		if err != nil {
+			return err
+		}
+		a.note(again)
+		report, problem = handoff.ParseReport(again.Message.Text, a.job.Statuses)
+	}
+	if problem != nil {
+		a.stop(Malformed, problem)
+		return nil
+	}
+	a.complete(report.Summary, &report)
+	return nil
+}
