@@ -152,9 +152,11 @@ func raceUnderCaps(t *testing.T, random *rand.Rand) (billed, dayCap int64) {
 
 	var callers sync.WaitGroup
 	runs := []*trial{w.start(""), w.start(""), w.start("")}
+	for _, r := range runs {
+		r.ctx = ctx
+	}
 	for i := range 2 * len(runs) {
 		r, own := runs[i/2], rand.New(rand.NewPCG(random.Uint64(), 0))
-		r.ctx = ctx
 		callers.Go(func() {
 			for turn := 0; turn < 30; turn++ {
 				request := adapters.Request{System: r.id, Messages: user(fmt.Sprint(own.Int(), strings.Repeat(".", own.IntN(6000)))), MaxTokens: 4000 * own.IntN(2)}
