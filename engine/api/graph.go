@@ -14,6 +14,8 @@ type Graph struct {
 	Workspace string         `json:"workspace,omitempty"`
 	Usage     adapters.Usage `json:"usage"`
 	Error     *Error         `json:"error,omitempty"`
+	// OwnCap is the budget that the call gave, where that has paused the run and a higher one is allowed.
+	OwnCap *json.Number `json:"ownCap,omitempty"`
 	// Actions are those of cancel, resume, apply and undo that the run allows now.
 	Actions []string `json:"actions"`
 	Boxes   []Box    `json:"boxes"`

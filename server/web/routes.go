@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	"triad/engine"
 	"triad/engine/api"
@@ -32,12 +33,13 @@ func routes(e *engine.Engine) http.Handler {
 			writeJSON(w, http.StatusOK, result)
 		})
 	}
-	answer("GET /api/runs", func(r *http.Request) (any, error) {
-		list, err := e.Runs(pageOfRuns+1, r.FormValue("before"))
-		return map[string]any{"runs": list.Runs[:min(len(list.Runs), pageOfRuns)], "more": len(list.Runs) > pageOfRuns}, err
-	})
+	answer("GET /api/runs", func(r *http.Request) (any, error) { return e.Search(queryOf(r)) })
+	answer("GET /api/brief", func(r *http.Request) (any, error) { return e.Brief(r.FormValue("run")) })
 	answer("GET /api/graph", func(r *http.Request) (any, error) { return e.Graph(r.FormValue("run")) })
 	answer("GET /api/box", func(r *http.Request) (any, error) { return e.Box(r.FormValue("run"), r.FormValue("key")) })
+	answer("GET /api/transcript", func(r *http.Request) (any, error) { return e.Transcript(r.FormValue("run"), r.FormValue("key")) })
+	answer("GET /api/outputs", func(r *http.Request) (any, error) { return e.Outputs(r.FormValue("run"), r.FormValue("key")) })
+	answer("GET /api/changes", func(*http.Request) (any, error) { return e.ChangeSpends(chartDays) })
 	answer("GET /api/stats", func(*http.Request) (any, error) {
 		stats, err := e.Stats(chartDays)
 		stats.Passed = nil // a line for each passed run, which the page does not show
@@ -49,6 +51,16 @@ func routes(e *engine.Engine) http.Handler {
 	mux.HandleFunc("POST /api/call", func(w http.ResponseWriter, r *http.Request) { serveCall(e, w, r) })
 	mux.HandleFunc("GET /", serveAsset)
 	return mux
+}
+
+func queryOf(r *http.Request) api.RunQuery {
+	// The page makes these from its date fields. One that is absent sets no bound.
+	since, _ := time.Parse(time.RFC3339, r.FormValue("since"))
+	until, _ := time.Parse(time.RFC3339, r.FormValue("until"))
+	return api.RunQuery{
+		Text: r.FormValue("text"), Tool: r.FormValue("tool"), Outcome: r.FormValue("outcome"), Workspace: r.FormValue("project"),
+		Since: since, Until: until, Before: r.FormValue("before"), Limit: pageOfRuns,
+	}
 }
 
 // call is the page's call of a tool. Its arguments are encoded afresh for the engine, which
@@ -90,6 +102,15 @@ func (c call) request() engine.Request {
 	return engine.Request{Tool: c.Tool, Arguments: arguments, Revision: c.Revision, Wait: &wait, AsUser: true, Whole: true}
 }
 
+// context lets the page stop a test of a connection. Anything else goes on when the tab is closed,
+// which must not cut off an apply, or cancel a run that was just resumed.
+func (c call) context(r *http.Request) context.Context {
+	if c.Tool == "tri_doctor" || c.Arguments.Action == "list-models" {
+		return r.Context()
+	}
+	return context.WithoutCancel(r.Context())
+}
+
 func serveCall(e *engine.Engine, w http.ResponseWriter, r *http.Request) {
 	var c call
 	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, bodyLimit)).Decode(&c)
@@ -102,8 +123,7 @@ func serveCall(e *engine.Engine, w http.ResponseWriter, r *http.Request) {
 	case !c.allowed():
 		refuse(w, http.StatusForbidden, "guard", fmt.Sprintf("the page cannot call %.40q with action %.40q; use MCP or the command line", c.Tool, c.Arguments.Action))
 	default:
-		// Closing the tab must not cut off an apply, or cancel a run that was just resumed.
-		writeJSON(w, http.StatusOK, e.Call(context.WithoutCancel(r.Context()), c.request()).Structured)
+		writeJSON(w, http.StatusOK, e.Call(c.context(r), c.request()).Structured)
 	}
 }
 

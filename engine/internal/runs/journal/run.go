@@ -118,11 +118,9 @@ func (s *Store) ByOperation(operationID string) (Run, error) {
 
 // List returns up to limit runs that are older than beforeID, newest first. Zero values set no bound.
 func (s *Store) List(limit int, beforeID string) ([]Run, error) {
-	before := cleanID(beforeID)
-	if before == "" {
-		before = afterAll
-	} else if _, ok := parseID(before); !ok {
-		return nil, notFound(beforeID)
+	before, err := upperBound(beforeID)
+	if err != nil {
+		return nil, err
 	}
 	runs, err := queryRuns(s.read, `WHERE id < ? ORDER BY id DESC LIMIT ?`, before, sqlLimit(limit))
 	for i := 0; err == nil && i < len(runs); i++ {
@@ -132,6 +130,18 @@ func (s *Store) List(limit int, beforeID string) ([]Run, error) {
 		return nil, s.explain(err)
 	}
 	return runs, nil
+}
+
+// upperBound is what the ids of the runs before the named one, or of all runs, sort before.
+func upperBound(beforeID string) (string, error) {
+	before := cleanID(beforeID)
+	if before == "" {
+		return afterAll, nil
+	}
+	if _, ok := parseID(before); !ok {
+		return "", notFound(beforeID)
+	}
+	return before, nil
 }
 
 // afterAll sorts after every run id and every date.

@@ -51,10 +51,7 @@ func (s *Store) Stats(days int, caps Limits) (Stats, error) {
 	if err != nil {
 		return Stats{}, s.explain(err)
 	}
-	since := time.UnixMilli(0)
-	if days > 0 && days < int(now.Unix()/(24*60*60)) {
-		since = midnight(now, 1-days)
-	}
+	since := firstDay(now, days)
 	stats := Stats{Now: now, shown: caps.denomination()}
 	for _, fill := range []func(*Stats, time.Time) error{s.fillDays, s.fillModels, s.fillRuns} {
 		if err := fill(&stats, since); err != nil {

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -35,6 +36,10 @@ func (r *Runner) List(limit int, before string) (api.RunList, error) {
 		return api.RunList{}, err
 	}
 	records, err := store.List(limit, before)
+	return r.listOf(records), err
+}
+
+func (r *Runner) listOf(records []journal.Run) api.RunList {
 	unfinished := r.unfinished()
 	list := api.RunList{Runs: r.summaries(records...)}
 	for i, record := range records {
@@ -44,7 +49,7 @@ func (r *Runner) List(limit int, before string) (api.RunList, error) {
 	for _, u := range unfinished {
 		list.Warnings = append(list.Warnings, r.describe(u))
 	}
-	return list, err
+	return list
 }
 
 func (r *Runner) summaries(records ...journal.Run) []api.RunSummary {
@@ -78,6 +83,7 @@ func (r *Runner) Graph(id string) (api.Graph, error) {
 		Error: ErrorOf(record), Actions: append(runActions(record), r.patchActions(record, patch)...), Boxes: make([]api.Box, len(nodes)),
 	}
 	graph.Patch, graph.PatchNote = patch.name, patch.note
+	graph.OwnCap = r.ownCap(record)
 	for i, node := range nodes {
 		if node.Ended.IsZero() && record.Status == journal.Running {
 			node.Ended = time.Now()
@@ -91,6 +97,16 @@ func (r *Runner) Graph(id string) (api.Graph, error) {
 		}
 	}
 	return graph, err
+}
+
+// ownCap returns the run's own budget, if that has paused it and runBudget leaves room for a higher one.
+func (r *Runner) ownCap(record journal.Run) *json.Number {
+	limit := decimal.NewFromFloat(r.Settings().RunBudget)
+	if record.Status != journal.Paused || record.Budget == nil || !strings.Contains(record.ErrorMessage, "runBudget is ") ||
+		limit.IsPositive() && !record.Budget.LessThan(limit) {
+		return nil
+	}
+	return number(record.Budget)
 }
 
 func runActions(record journal.Run) []string {
@@ -149,7 +165,7 @@ func (r *Runner) Stats(days int) (api.Stats, error) {
 		return api.Stats{}, err
 	}
 	settings := r.Settings()
-	sums, err := store.Stats(days, journal.Limits{Currency: settings.Currency, USDRate: decimal.NewFromFloat(settings.USDRate), TimeZone: settings.TimeZone})
+	sums, err := store.Stats(days, r.denomination())
 	stats := api.Stats{
 		Day: sums.Now.Format(time.DateOnly), TimeZone: sums.Now.Location().String(),
 		Total: r.Spend(sums.Total), Today: r.Spend(sums.Today), DailyBudget: settings.DailyBudget, RunBudget: settings.RunBudget,

@@ -1,0 +1,98 @@
+package runner
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"triad/engine/api"
+	"triad/engine/internal/fault"
+	"triad/engine/internal/runs/journal"
+)
+
+const maxSearchBytes = 1000
+
+// outcome is what a run must be to have an outcome of a query.
+type outcome struct {
+	statuses []journal.Status
+	verdicts []string
+	passed   *bool
+	// notVerdicts and patches are checked on each run, since its row alone cannot tell them.
+	notVerdicts, patches []string
+}
+
+var (
+	done     = []journal.Status{journal.Done}
+	failures = []string{"fail", "failed", "rejected"}
+	outcomes = map[string]outcome{
+		"":          {},
+		"passed":    {statuses: done, passed: new(true)},
+		"failed":    {statuses: done, verdicts: failures},
+		"unproven":  {statuses: done, passed: new(false), notVerdicts: append([]string{""}, failures...)},
+		"running":   {statuses: []journal.Status{journal.Running}},
+		"stopped":   {statuses: []journal.Status{journal.Paused, journal.Interrupted, journal.Cancelled, journal.Errored}},
+		"applied":   {patches: []string{api.PatchApplied}},
+		"attention": {patches: []string{api.PatchConflict, api.PatchPartlyUndone, api.PatchUnfinished}},
+	}
+)
+
+// Search returns a page of the runs that a query chooses.
+func (r *Runner) Search(q api.RunQuery) (found api.FoundRuns, err error) {
+	wanted, known := outcomes[q.Outcome]
+	if !known {
+		return found, fault.New(fault.Argument, "unknown outcome %.40q; use one of: %s", q.Outcome, strings.Join(slices.Sorted(maps.Keys(outcomes))[1:], ", "))
+	}
+	if len(q.Text) > maxSearchBytes {
+		return found, fault.New(fault.Argument, "a search may be %d bytes long at most; use fewer words", maxSearchBytes)
+	}
+	store, err := r.Journal()
+	if err != nil {
+		return found, err
+	}
+	var records []journal.Run
+	unfinished := r.unfinished()
+	for record, err := range store.Search(journal.Query{
+		Words: strings.Fields(strings.ToLower(q.Text)), Tool: q.Tool, Workspace: q.Workspace, Since: q.Since, Until: q.Until, BeforeID: q.Before,
+		Statuses: wanted.statuses, Verdicts: wanted.verdicts, Passed: wanted.passed,
+	}) {
+		if err != nil {
+			return found, err
+		}
+		if slices.Contains(wanted.notVerdicts, record.Verdict) || wanted.patches != nil && !slices.Contains(wanted.patches, r.patchOf(record, unfinished).name) {
+			continue
+		}
+		if found.More = q.Limit > 0 && len(records) == q.Limit; found.More {
+			break
+		}
+		records = append(records, record)
+	}
+	found.RunList = r.listOf(records)
+	found.Tools, found.Workspaces, err = store.Used()
+	return found, err
+}
+
+// ChangeSpends sums the runs that attempted a change, by the model that made the first attempt.
+func (r *Runner) ChangeSpends(days int) ([]api.ChangeSpend, error) {
+	store, err := r.Journal()
+	if err != nil {
+		return nil, err
+	}
+	authors, err := store.Authors(days, r.denomination(), []string{"team_delegate", "agent_delegate", "agent_orchestrate"},
+		[]string{"commands", "verifier", "visioner", "explorer", "researcher", "tester", "reviewer", "review"})
+	spends := make([]api.ChangeSpend, len(authors))
+	for i, author := range authors {
+		spends[i] = api.ChangeSpend{Name: author.Endpoint + "/" + author.Model, Runs: author.Runs, Accepted: author.Passed, Cost: r.Spend(author.Totals).Cost}
+		if author.Passed > 0 && author.Totals.KnownCalls > 0 {
+			spends[i].CostPerAccepted = number(new(author.Totals.Amount.DivRound(decimal.NewFromInt(int64(author.Passed)), 8)))
+		}
+	}
+	return spends, err
+}
+
+// denomination is the currency and the time zone in which spend is summed.
+func (r *Runner) denomination() journal.Limits {
+	settings := r.Settings()
+	return journal.Limits{Currency: settings.Currency, USDRate: decimal.NewFromFloat(settings.USDRate), TimeZone: settings.TimeZone}
+}
