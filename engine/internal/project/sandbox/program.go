@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"triad/engine/internal/fault"
 	"triad/engine/internal/project/sandbox/launcher"
+	"triad/engine/internal/project/sandbox/login"
 	"triad/engine/internal/project/sandbox/policy"
 	"triad/engine/internal/project/sandbox/view"
 	"triad/engine/internal/project/workspace"
@@ -30,6 +32,8 @@ type Program struct {
 	Caches []string
 	// Stdout and Stderr are given its output as it comes.
 	Stdout, Stderr func([]byte)
+
+	turn login.Turn
 }
 
 // Task is the files that a program works on. Without a workspace it runs in an empty folder.
@@ -58,6 +62,10 @@ func Launch(ctx context.Context, opts Options, program Program, task Task) (laun
 	opts.Network, opts.ReadTests, opts.program = true, false, &program
 	// What the user passes to commands, which have no network, is not meant for a program that has.
 	opts.Env = slices.DeleteFunc(slices.Clone(opts.Env), namesSecret)
+	if program.turn, err = program.takeTurn(ctx, launcher.Backend(Probe(ctx, opts).Backend)); err != nil {
+		return launched, cmp.Or(ctx.Err(), error(fault.New(fault.Sandbox, "the program's login folder cannot be locked: %w. Keep it on a local disk", err)))
+	}
+	defer program.turn.End()
 	var root string
 	var inspect inspector
 	if task.Workspace != nil {
@@ -73,6 +81,18 @@ func Launch(ctx context.Context, opts Options, program Program, task Task) (laun
 		launched.Exit, launched.TimedOut, launched.Stderr, launched.Restored = r.Exit, r.TimedOut, r.Output, r.restored
 	}
 	return launched, err
+}
+
+func (p *Program) takeTurn(ctx context.Context, backend launcher.Backend) (login.Turn, error) {
+	if backend == launcher.Off {
+		return login.Turn{}, nil
+	}
+	paths := make([]string, len(p.Login))
+	for i, path := range p.Login {
+		paths[i] = policy.Resolve(path)
+	}
+	// Under Landlock a change is real until it is undone, and a launch beside this one would take it for the user's.
+	return login.TakeTurn(ctx, paths, backend == launcher.Landlock)
 }
 
 func (t Task) editsSince(began time.Time, edits *Edits) inspector {
@@ -108,7 +128,7 @@ func (p *Program) needs() *policy.Program {
 	if p == nil {
 		return nil
 	}
-	return &policy.Program{Args: p.Args, Login: p.Login, Settings: p.Settings, LoginOnTop: p.LoginOnTop}
+	return &policy.Program{Args: p.Args, Login: p.Login, Settings: p.Settings, LoginOnTop: p.LoginOnTop, FollowLinks: p.turn.Alone}
 }
 
 // The marks of a process inside a program. One is on PATH, since Codex passes its MCP servers little else.

@@ -109,6 +109,24 @@ func TestACancelledProgramEndsAndItsSettingsArePutBack(t *testing.T) {
 	})
 }
 
+func TestALinkThatOneLaunchMakesIsNotFollowedForAnother(t *testing.T) {
+	onBoth(t, func(t *testing.T, b *box) {
+		first := newAgent(b, files{".agent/auth.json": "old", "notes": "mine"})
+		second, ended := *first, make(chan error)
+		second.Stdout = func([]byte) {}
+		first.Stdout = func([]byte) {
+			go func() {
+				_, err := second.launch(t.Context(), "echo changed > ~/.agent/state")
+				ended <- err
+			}()
+		}
+		must(first.launch(t.Context(), fmt.Sprintf("ln -s %s/notes ~/.agent/state; echo linked; sleep 0.2", first.home)))
+		check(<-ended)
+		first.holds("notes", "mine")
+		first.holds(".agent/state", "changed\n")
+	})
+}
+
 func TestAProgramsEditNeverUndoesTheUsers(t *testing.T) {
 	onBoth(t, func(t *testing.T, b *box) {
 		write(b.root, files{"listed": "old\n", "other": "old\n"})

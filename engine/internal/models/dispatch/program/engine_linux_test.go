@@ -2,6 +2,7 @@ package program_test
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -113,6 +114,18 @@ layers:
 	w.Contains(result.Product, "from the program")
 	w.Contains(strings.Join(result.Warnings, "\n"), "Usage limit", "ran out of time")
 	w.Contains(w.prompts()[1], "Write a line", "the plan")
+}
+
+func TestAProgramGoesOnFromTheWorkOfAModelThatWentDown(t *testing.T) {
+	w := newWorld(t, `sed -i s/a/e/ greeting.txt; echo '{"status": "done", "summary": "Mended."}'`,
+		"roles: [{name: scribe, modelId: web, fallbackModelId: mine}]", func(request scripted.Request) scripted.Reply {
+			if testkit.FirstTurn(request) {
+				return testkit.Use("write", testkit.Args{"path": "greeting.txt", "content": "hallo\n"})
+			}
+			return scripted.Reply{Status: http.StatusPaymentRequired, Body: `{"error":{"message":"Insufficient Balance"}}`}
+		})
+	reply := w.Call("agent_delegate", testkit.Args{"role": "scribe", "task": "Mend the greeting", "files": []string{"greeting.txt"}})
+	w.Contains(string(reply.Structured), "+hello", "answered in place of")
 }
 
 func TestAUsedUpPlanPausesTheRun(t *testing.T) {

@@ -12,8 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"triad/engine/internal/project/sandbox/login"
 	"triad/engine/internal/project/sandbox/policy"
 )
@@ -31,7 +29,7 @@ type Program struct {
 // runProgram returns the program's stderr as the output, and sends both streams to the server.
 func (j *Job) runProgram(ctx context.Context, server *gob.Encoder) (outcome CommandResult, err error) {
 	for _, dir := range j.Plan.Logins {
-		restore, watchErr := j.watchLogin(ctx, dir)
+		restore, watchErr := j.watchLogin(dir)
 		if watchErr != nil {
 			return outcome, fmt.Errorf("watching the settings in %s: %w", dir, watchErr)
 		}
@@ -63,22 +61,12 @@ func (j *Job) runProgram(ctx context.Context, server *gob.Encoder) (outcome Comm
 }
 
 // watchLogin returns the function that undoes what the program will do to the settings in a login folder.
-func (j *Job) watchLogin(ctx context.Context, dir string) (restore func() ([]string, error), err error) {
+func (j *Job) watchLogin(dir string) (restore func() ([]string, error), err error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() || j.Backend == Off {
 		return func() ([]string, error) { return nil, nil }, err
 	}
-	turn := flock.New(dir, flock.SetFlag(os.O_RDONLY))
-	if j.Backend == Landlock {
-		// Here a change is real until it is undone, and a launch beside this one would take it for the user's.
-		if _, err := turn.TryLockContext(ctx, 50*time.Millisecond); err != nil {
-			return nil, err
-		}
-	}
 	before, err := login.Take(dir, j.unwatched(dir))
-	return func() ([]string, error) {
-		defer func() { _ = turn.Close() }()
-		return before.Restore(j.Program.Caches)
-	}, err
+	return func() ([]string, error) { return before.Restore(j.Program.Caches) }, err
 }
 
 // unwatched names the entries of a login folder that cannot really change, or that are logins themselves.

@@ -23,6 +23,7 @@ const maxFileBytes, maxSavedBytes = 4 << 20, 128 << 20
 // Snapshot is the settings of one login folder, as they were before a launch.
 type Snapshot struct {
 	root *os.Root
+	mode fs.FileMode
 	// skipped names the entries that need no watching.
 	skipped []string
 	// watched names the entries that were settings or links.
@@ -44,7 +45,11 @@ func Take(dir string, skipped []string) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{root: root, skipped: skipped}
+	info, err := root.Stat(".")
+	if err != nil {
+		return nil, errors.Join(err, root.Close())
+	}
+	s := &Snapshot{root: root, mode: info.Mode().Perm(), skipped: skipped}
 	s.watched = s.settings()
 	s.files = s.read(s.watched)
 	return s, nil
@@ -111,6 +116,7 @@ func (f file) same(other file) bool {
 // lies below one of caches is the program's own to rewrite, so it is put back without a word.
 func (s *Snapshot) Restore(caches []string) (changed []string, err error) {
 	defer s.root.Close()
+	_ = os.Chmod(s.root.Name(), s.mode) // The program may have closed the folder, or opened it to others.
 	// A login that was a link may have been renewed as a file, which must stay.
 	for _, name := range s.watched {
 		if info, missing := s.root.Lstat(name); missing == nil && info.Mode().IsRegular() && HoldsLogin(name) {

@@ -20,6 +20,8 @@ type Program struct {
 	Login, Settings []string
 	// LoginOnTop says that no folder inside a login folder holds the login, so that all are kept as they are.
 	LoginOnTop bool
+	// FollowLinks says that the links in a login folder are the user's own.
+	FollowLinks bool
 }
 
 func (p *Plan) showProgram(program Program, req Request) error {
@@ -35,7 +37,7 @@ func (p *Plan) showProgram(program Program, req Request) error {
 		}
 	}
 	for _, path := range program.Login {
-		if !exists(path) {
+		if !exists(path) || leadsOutOf(program.Login, path) {
 			continue
 		}
 		// Some programs keep worktrees in their own folder, which only an overlay can set apart from the login.
@@ -44,9 +46,14 @@ func (p *Plan) showProgram(program Program, req Request) error {
 			return fault.New(fault.Sandbox, "the login path %s must be writable, but it overlaps the workspace, the home folder or triad's own files: "+
 				"move the workspace, or name only the program's own folder in loginPaths", path)
 		}
-		p.showLogin(p.spell(path), program.LoginOnTop, req.Views)
+		p.showLogin(p.spell(path), program, req.Views)
 	}
 	return nil
+}
+
+// leadsOutOf recognises a login path inside another, which an earlier launch could have turned into a link.
+func leadsOutOf(logins []string, path string) bool {
+	return slices.ContainsFunc(logins, func(outer string) bool { return Within(outer, path) && !Within(Resolve(outer), Resolve(path)) })
 }
 
 // overlaps reports whether writing at path would break a promise, short of its holding the workspace.
@@ -74,15 +81,15 @@ func (p *Plan) showWithLinks(path string) {
 	}
 }
 
-func (p *Plan) showLogin(dir string, loginOnTop bool, views string) {
+func (p *Plan) showLogin(dir string, program Program, views string) {
 	p.makeWritable(dir)
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		name, path := entry.Name(), filepath.Join(dir, entry.Name())
 		info, err := os.Stat(path)
 		switch target := Resolve(path); {
-		case err != nil:
-		case login.IsSetting(name, info.Mode()) || info.IsDir() && loginOnTop && !login.HoldsLogin(name):
+		case err != nil || target != path && !program.FollowLinks:
+		case login.IsSetting(name, info.Mode()) || info.IsDir() && program.LoginOnTop && !login.HoldsLogin(name):
 			p.show(target, Shown)
 		case target != path && info.Mode().IsRegular() && !p.overlaps(target, views):
 			p.makeWritable(target)
