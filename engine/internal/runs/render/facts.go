@@ -9,6 +9,9 @@ import (
 	"triad/handoff"
 )
 
+// unproven is the verdict on a change that no check failed, and that cannot be accepted either.
+const unproven = "unproven"
+
 // Facts is all that the engine needs to know of a run's result, whichever tool made it.
 type Facts struct {
 	// Verdict is the word by which lists show the run.
@@ -88,10 +91,12 @@ func (f *Facts) ofDoctor(result *api.DoctorResult) {
 }
 
 func (f *Facts) ofDelegation(result *api.DelegateResult) {
-	switch {
+	switch last := len(result.Attempts) - 1; {
+	case last >= 0 && result.Attempts[last].StopReason == api.VerdictBlocked:
+		f.Verdict, f.Unsettled = api.VerdictBlocked, true
 	case result.Accepted == nil:
 		verified := slices.ContainsFunc(result.Attempts, func(a api.Attempt) bool { return a.VerifierSessionID != "" })
-		f.Verdict, f.Unsettled = "unproven", verified || len(result.Checks) > 0
+		f.Verdict, f.Unsettled = unproven, verified || len(result.Checks) > 0
 	case *result.Accepted:
 		f.Verdict, f.Passed = "accepted", true
 	default:
@@ -109,6 +114,10 @@ func (f *Facts) ofOrchestration(result *api.Orchestration) {
 	f.Failed, f.Unsettled = result.Verdict == api.VerdictFailed, result.Verdict == api.VerdictBlocked
 	f.ofChange(&result.Changes, result.Proof, result.Checks)
 	f.longTexts = append(f.longTexts, excerpts(result)...)
+	settled := f.proof.Verifier != nil && f.proof.Verifier.Verdict == string(handoff.Pass)
+	if result.Verdict == api.VerdictPassed && len(f.proof.Doubts) > 0 && !settled {
+		f.Verdict, f.Unsettled = unproven, true
+	}
 }
 
 func (f *Facts) ofChange(changes *api.Changes, proof *api.Proof, checks []api.Check) {

@@ -13,6 +13,10 @@ func TestEachResultSaysHowItEnded(t *testing.T) {
 	orchestrated := func(verdict string, canAccept bool) api.Result {
 		return &api.OrchestrateResult{Result: api.Orchestration{Verdict: verdict, CanAccept: canAccept}}
 	}
+	doubted := func(verifier *api.Verifier) api.Result {
+		shown := &api.Proof{Doubts: []api.Doubt{{}}, Verifier: verifier}
+		return &api.OrchestrateResult{Result: api.Orchestration{Verdict: api.VerdictPassed, CanAccept: verifier != nil, Proof: shown}}
+	}
 	for i, c := range []struct {
 		result api.Result
 		want   string
@@ -30,6 +34,9 @@ func TestEachResultSaysHowItEnded(t *testing.T) {
 		{orchestrated(api.VerdictPassed, true), "passed passed"},
 		{orchestrated(api.VerdictPassed, false), "passed"},
 		{orchestrated(api.VerdictBlocked, false), "blocked unsettled"},
+		{doubted(nil), "unproven unsettled"},
+		{doubted(&api.Verifier{Verdict: "pass"}), "passed passed"},
+		{&api.DelegateResult{Attempts: []api.Attempt{{StopReason: "blocked"}}}, "blocked unsettled"},
 		{&api.RunInfo{}, ""},
 	} {
 		facts := FactsOf(c.result)

@@ -31,7 +31,7 @@ type brief struct {
 // worker is the job with its brief, and with the conversation of the prior run if there is one.
 func (d *delegation) worker() (job agent.Job, err error) {
 	b := brief{Plan: d.Plan, Shown: slices.Concat(d.listed().Named(), d.Patterns), CanCheck: slices.Contains(d.Role.Tools, "check")}
-	if b.Diff = clip.Middle(d.scope.Keys.Redact(d.Prior.Change.Whole().Diff()), diffShown); b.Diff == "" {
+	if b.Diff = clip.Middle(d.scope.Keys.Redact(d.checker.Whole(d.Prior.Change.Changes).Diff()), diffShown); b.Diff == "" {
 		b.Failing = change.Complaint(d.checker.Before.Verdict())
 	}
 	job = d.job(d.scope.Setup)

@@ -9,6 +9,7 @@ import (
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/work/agent"
 	"triad/engine/internal/work/change"
+	"triad/engine/internal/work/proof"
 	"triad/handoff"
 )
 
@@ -19,11 +20,16 @@ type delegation struct {
 	checker *change.Checker
 	// verifiers maps a worker's box to that of the verifier who judged its work.
 	verifiers map[string]string
+	// opinions holds the last word of a verifier on each state of the work, by its subject.
+	opinions map[string]proof.Opinion
 }
 
 // Execute runs the commands on the untouched workspace, climbs the ladder, and applies what is accepted.
 func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.DelegateResult, error) {
-	d := &delegation{Plan: plan, scope: scope, checker: &change.Checker{Commands: plan.Commands, FixCommands: plan.FixCommands}, verifiers: map[string]string{}}
+	d := &delegation{
+		Plan: plan, scope: scope, checker: &change.Checker{Commands: plan.Commands, FixCommands: plan.FixCommands}, verifiers: map[string]string{},
+	}
+	d.opinions = map[string]proof.Opinion{d.subject(plan.Prior.Change.Changes): plan.Prior.Opinion}
 	for _, warning := range plan.Warnings {
 		scope.Warn("%s", warning)
 	}
@@ -33,7 +39,7 @@ func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.DelegateResu
 		last = rounds[len(rounds)-1]
 	}
 	result := d.resultOf(last.Work)
-	saved := change.SavedChange{Changes: last.Work.Changes, Earlier: plan.Prior.Change.Earlier, Trial: last.Work.Trial, AuthorID: last.Work.ModelID}
+	saved := d.savedChange(last.Work)
 	change.WarnOfChangedTests(scope, saved.Changes)
 	var saveErr, ledgerErr error
 	result.Changes, saveErr = saved.Save(scope)
@@ -51,6 +57,15 @@ func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.DelegateResu
 	return result, d.deliver(ctx, saved, last.Work, result)
 }
 
+func (d *delegation) savedChange(last change.Attempt) change.SavedChange {
+	saved := change.SavedChange{Changes: last.Changes, Earlier: d.Prior.Change.Earlier, Trial: last.Trial, AuthorID: last.ModelID}
+	if !d.Role.Edits() {
+		saved.AuthorID = d.Prior.Change.AuthorID
+	}
+	saved.SetEvidence(proof.Evidence{Findings: last.Findings, Opinion: d.opinions[d.subject(last.Changes)]})
+	return saved
+}
+
 func (d *delegation) resultOf(last change.Attempt) *api.DelegateResult {
 	result := &api.DelegateResult{Role: d.Role.Name, Checks: change.Checks(last.Before, last.Trial), Sandbox: last.Before.Report()}
 	for _, worker := range last.Workers {
@@ -63,7 +78,7 @@ func (d *delegation) resultOf(last change.Attempt) *api.DelegateResult {
 }
 
 func (d *delegation) climb(ctx context.Context) ([]change.Round, error) {
-	if err := d.checker.Begin(ctx, d.scope, d.Prior.Change.Earlier, slices.Concat(d.Files, d.Prior.Change.Changes.Paths())); err != nil {
+	if err := d.checker.Begin(ctx, d.scope, d.Prior.Change.Earlier, slices.Concat(d.Files, d.scriptsToWrite(), d.Prior.Change.Changes.Paths())); err != nil {
 		return nil, err
 	}
 	job, err := d.worker()

@@ -134,3 +134,40 @@ func TestAnApplyThroughNextIsBrief(t *testing.T) {
 	}
 	kit.Contains(kit.Call("tri_job", api.JobArgs{Action: "read", RunID: first.RunID, File: applied.ResultFile}).Text, "+more")
 }
+
+func TestAQuestionAboutAPatchDoesNotApplyIt(t *testing.T) {
+	t.Parallel()
+	worker := writes("right\n")
+	kit := project(t, team, func(request scripted.Request) scripted.Reply {
+		if strings.Contains(request.Prompt(), "is it tidy?") {
+			return inTurn(testkit.Use("read", testkit.Args{"path": "a.txt"}))(request)
+		}
+		return worker(request)
+	})
+	first := delegate(kit, testkit.Args{"apply": "never", "fixCommands": "true"})
+	expect(kit, testkit.Result[api.DelegateResult](kit, "team_delegate", testkit.Args{"prior": first.RunID, "role": "explorer", "task": "is it tidy?"}), "true", "broken\n")
+}
+
+func TestAVerifierIsNotShownEarlierWorkThatWasUndone(t *testing.T) {
+	t.Parallel()
+	kit := project(t, verified, judgedBy(func() string { return testkit.Passes },
+		inTurn(write("a.txt", "first\n"), done, write("b.txt", "second\n"), done, write("c.txt", "third\n"))))
+	first := delegate(kit, testkit.Args{"files": "*.txt", "commands": nil})
+	second := followUp(kit, first, "go on")
+	kit.Call("tri_job", api.JobArgs{Action: "undo", RunID: first.RunID})
+	expect(kit, followUp(kit, second, "go on"), "true", "broken\n")
+	if shown := kit.Asked("other")[2].Prompt(); strings.Contains(shown, "+first") || !strings.Contains(shown, "+second") {
+		t.Errorf("got %s", shown)
+	}
+}
+
+func TestACommandMayRunAScriptThatAFolderLetsTheWorkerWrite(t *testing.T) {
+	t.Parallel()
+	kit := project(t, team, inTurn(write("bin/hello.sh", "echo hello\n")))
+	if result := delegate(kit, testkit.Args{"files": "bin/", "commands": "bash ./bin/hello.sh"}); result.Error != nil || len(result.Changes.Files) != 1 {
+		t.Errorf("got %+v", result)
+	}
+	if result := delegate(kit, testkit.Args{"files": "**", "commands": "no-such-program"}); result.Error == nil || len(result.Attempts) > 0 {
+		t.Errorf("got %+v", result)
+	}
+}

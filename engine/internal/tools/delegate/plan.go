@@ -5,6 +5,7 @@ package delegate
 import (
 	"cmp"
 	"context"
+	"path"
 	"slices"
 	"strings"
 
@@ -63,13 +64,17 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.DelegateArgs) (plan
 	if err != nil {
 		return plan, err
 	}
+	role, err := team.Named(setup.Config, cmp.Or(strings.TrimSpace(args.Role), earlier.Role.Name, defaultRole))
+	if err != nil {
+		return plan, err
+	}
+	if !role.Edits() {
+		earlier.FixCommands, earlier.Candidates = nil, 0 // it would be refused for these, and a call cannot take them away
+	}
 	plan = Plan{
-		Task: args.Task, Acceptance: cmp.Or(strings.TrimSpace(args.Acceptance), earlier.Acceptance, defaultAcceptance), Context: cmp.Or(args.Context, earlier.Context),
+		Role: role, Task: args.Task, Acceptance: cmp.Or(strings.TrimSpace(args.Acceptance), earlier.Acceptance, defaultAcceptance), Context: cmp.Or(args.Context, earlier.Context),
 		Commands: listOr(args.Commands, earlier.Commands), FixCommands: listOr(args.FixCommands, earlier.FixCommands), Prior: prior,
 		Retries: setup.Config.Settings.QualityRetries, Candidates: cmp.Or(args.Candidates, earlier.Candidates), MaxSteps: setup.Config.Settings.MaxSteps,
-	}
-	if plan.Role, err = team.Named(setup.Config, cmp.Or(strings.TrimSpace(args.Role), earlier.Role.Name, defaultRole)); err != nil {
-		return plan, err
 	}
 	if err := setup.Config.Ready(); err != nil {
 		return plan, err
@@ -80,7 +85,8 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.DelegateArgs) (plan
 	}
 	plan.Files, plan.Patterns = may.Files, may.Patterns
 	// Without a list, the caller has not said which files may change, so it must see the patch first.
-	plan.Apply = args.Apply != api.ApplyNever && !may.IsEmpty() && !prior.Unlisted
+	// Nor does a question to a role that only reads put the prior's patch into the workspace.
+	plan.Apply = args.Apply != api.ApplyNever && !may.IsEmpty() && !prior.Unlisted && role.Edits()
 	plan.chooseModels(setup)
 	return plan, plan.check(ctx, setup)
 }
@@ -131,6 +137,14 @@ func (p *Plan) dropUnfitFallback(setup run.Setup) {
 
 func (p Plan) listed() workspace.Writable {
 	return workspace.Writable{Files: p.Files, Patterns: p.Patterns}
+}
+
+// scriptsToWrite returns the paths in the commands that a folder or a glob lets the worker create.
+func (p Plan) scriptsToWrite() []string {
+	words := strings.Fields(strings.Join(slices.Concat(p.Commands, p.FixCommands), " "))
+	return slices.DeleteFunc(words, func(word string) bool {
+		return !strings.ContainsAny(word, "./") || !p.listed().Matches(path.Clean(word))
+	})
 }
 
 // job is the worker without its brief.

@@ -8,6 +8,7 @@ import (
 	"triad/engine/internal/text/clip"
 	"triad/engine/internal/work/agent"
 	"triad/engine/internal/work/change"
+	"triad/engine/internal/work/proof"
 )
 
 const (
@@ -23,6 +24,8 @@ type Prior struct {
 	// Tasks are the instructions of the runs before this one, the first one first.
 	Tasks  []string           `json:"tasks"`
 	Change change.SavedChange `json:"change"`
+	// Opinion is a verifier's last word on that change.
+	Opinion proof.Opinion `json:"opinion,omitzero"`
 	// Context is that of the prior run, which its conversation holds already.
 	Context string `json:"context,omitempty"`
 	// Unlisted says that a part of the change is still unapplied and was made without a list of files.
@@ -49,6 +52,9 @@ func loadPrior(setup run.Setup, runID string) (earlier Plan, prior Prior, _ erro
 		return earlier, prior, err
 	}
 	saved, err := change.Load(setup.Journal, record.ID)
+	if evidence, known := saved.Evidence(); known {
+		prior.Opinion = evidence.Opinion
+	}
 	if err == nil {
 		saved, err = change.Carry(setup, record.ID, saved)
 	}

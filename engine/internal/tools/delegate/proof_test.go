@@ -157,3 +157,33 @@ func commandRuns(kit *testkit.Kit, result api.DelegateResult) (runs int) {
 	}
 	return runs
 }
+
+func TestARejectedChangeIsNotAcceptedForBeingHandedInAgain(t *testing.T) {
+	t.Parallel()
+	var verdicts atomic.Int32
+	rejectsAndFallsSilent := func() string { return map[bool]string{true: testkit.Fails, false: "Hello."}[verdicts.Add(1) == 1] }
+	kit := project(t, byDefault, judgedBy(rejectsAndFallsSilent, writes("right\n")))
+	first := delegate(kit, nil)
+	expect(kit, first, "null", "broken\n")
+	kit.Configure(byDefault + "settings: {autoVerify: false}")
+	second := followUp(kit, first, "look again")
+	if expect(kit, second, "null", "broken\n"); *second.Proof.Verifier != (api.Verifier{ModelID: "other", Verdict: "fail"}) {
+		t.Errorf("got %+v", second.Proof.Verifier)
+	}
+}
+
+func TestTheUsersFixAfterTheWorkersCheckDoesNotExcuseAnEmptiedTest(t *testing.T) {
+	t.Parallel()
+	var kit *testkit.Kit
+	worker := inTurn(emptiesTheSuite(), write("idle.txt", "idle\n"), check)
+	kit, with := suite(t, team, func(request scripted.Request) scripted.Reply {
+		if strings.Contains(request.Last(), "exited 0") {
+			kit.Write("a.txt", "word=right\n")
+		}
+		return worker(request)
+	})
+	with["files"] = []string{"idle.txt", "test.sh"}
+	if expect(kit, delegate(kit, with), "null", "word=right\n"); kit.Read("test.sh") != tap {
+		t.Error("the suite was changed")
+	}
+}

@@ -2,8 +2,10 @@ package delegate
 
 import (
 	"context"
+	"fmt"
 
 	"triad/engine/internal/models/team"
+	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/text/prompt"
 	"triad/engine/internal/work/change"
@@ -20,10 +22,13 @@ func (d *delegation) verify(ctx context.Context, scope run.Scope, attempt *chang
 	if !named && attempt.Findings.Proves() {
 		verifier.ModelID = d.Verifiers[attempt.ModelID]
 	}
-	if verifier.ModelID == "" || commands.Outcome == handoff.Fail || commands.Outcome == handoff.Inconclusive {
+	if commands.Outcome == handoff.Fail || commands.Outcome == handoff.Inconclusive {
 		return commands, nil
 	}
-	verifier.Changes = d.Prior.Change.Earlier.With(attempt.Changes)
+	if verifier.ModelID == "" {
+		return d.withoutVerifier(attempt, commands), nil
+	}
+	verifier.Changes = d.checker.Whole(attempt.Changes)
 	verifier.Brief = prompt.Paragraphs(briefPrompt.FillPart("task", d.Plan), change.EvidenceText(attempt.Findings, attempt.Trial))
 	var heard change.Verification
 	var err error
@@ -37,10 +42,27 @@ func (d *delegation) verify(ctx context.Context, scope run.Scope, attempt *chang
 		d.verifiers[attempt.Workers[0].Box], attempt.Latest = heard.Boxes[0], heard.Boxes
 	}
 	if err == nil && heard.Verdict.Outcome == "" {
-		return commands, nil
+		return d.withoutVerifier(attempt, commands), nil
 	}
 	attempt.Opinion = proof.Opinion{ModelID: verifier.ModelID, Outcome: heard.Verdict.Outcome, Named: named}
+	d.opinions[d.subject(attempt.Changes)] = attempt.Opinion
 	return heard.Verdict, err
+}
+
+// withoutVerifier lets the commands decide, unless a verifier has objected to this very work. Handing
+// it in again when no verifier can be had does not make it right.
+func (d *delegation) withoutVerifier(attempt *change.Attempt, commands handoff.Verdict) handoff.Verdict {
+	earlier := d.opinions[d.subject(attempt.Changes)]
+	if earlier.Outcome == "" || earlier.Outcome == handoff.Pass {
+		return commands
+	}
+	attempt.Opinion = earlier
+	return handoff.Verdict{Outcome: handoff.Inconclusive, Reason: fmt.Sprintf("the verifier %q did not pass this change, and it is the same as it was then", earlier.ModelID)}
+}
+
+// subject identifies the work from its beginning, applied or not.
+func (d *delegation) subject(changes workspace.Changeset) string {
+	return d.Prior.Change.Earlier.With(changes).Hash()
 }
 
 func (d *delegation) warnOfOwnModel(workerID string) {

@@ -47,11 +47,11 @@ func (o *orchestration) takeChecked(checked change.Checked) {
 	o.keepOpinion(earlier)
 }
 
-// keepOpinion carries a verifier's word over to the present evidence, if that holds no new doubt.
+// keepOpinion carries a verifier's fail over to the present evidence, and its pass if there is no new doubt.
 func (o *orchestration) keepOpinion(earlier proof.Evidence) {
 	now := o.evidence()
 	isNew := func(doubt api.Doubt) bool { return !slices.Contains(earlier.Findings.Doubts, doubt) }
-	if earlier.Opinion.Outcome == handoff.Pass && !slices.ContainsFunc(now.Findings.Doubts, isNew) {
+	if said := earlier.Opinion.Outcome; said == handoff.Fail || said == handoff.Pass && !slices.ContainsFunc(now.Findings.Doubts, isNew) {
 		o.recordOpinion(earlier.Opinion)
 	}
 }
@@ -94,7 +94,12 @@ func (o *orchestration) askAboutDoubts(ctx context.Context, scope run.Scope) (ha
 	if len(heard.Boxes) > 0 {
 		o.latest = heard.Boxes
 	}
-	o.recordOpinion(proof.Opinion{ModelID: modelID, Outcome: heard.Verdict.Outcome})
+	if heard.Verdict.Outcome != "" {
+		o.recordOpinion(proof.Opinion{ModelID: modelID, Outcome: heard.Verdict.Outcome})
+	}
+	for i, issue := range heard.Verdict.Issues {
+		heard.Verdict.Issues[i].Text = "the verifier objects: " + issue.Text // errors lists it under a stage that has passed
+	}
 	if err != nil || heard.Verdict.Outcome == handoff.Fail {
 		return heard.Verdict, err
 	}

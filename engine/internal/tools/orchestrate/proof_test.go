@@ -83,3 +83,31 @@ func TestAReworkGoesOnlyToTheWorkersWhoseFilesItConcerns(t *testing.T) {
 		}
 	}
 }
+
+func TestTheDefaultVerifiersFailStaysWithTheChange(t *testing.T) {
+	t.Parallel()
+	kit := project(t, parts{"worker": {writes("a.txt", "true\n")}, "strong": {{{Text: testkit.Fails}}}})
+	commands := "grep -q true a.txt && sh a.txt"
+	written := orchestrate(kit, fix(testkit.Args{"plan": "implement"}))
+	test := func(prior string) api.OrchestrateResult {
+		return orchestrate(kit, testkit.Args{"task": "x", "plan": "test", "testCommands": commands, "prior": testkit.Args{"runId": prior}})
+	}
+	rejected := test(written.RunID)
+	expect(kit, rejected, "failed", false, "broken\n")
+	kit.Contains(rejected.Result.Errors[0], "the verifier objects")
+	kit.Configure(config("") + "\nsettings: {autoVerify: false}")
+	again := test(rejected.RunID)
+	if expect(kit, again, "passed", false, "broken\n"); again.Result.Proof.Verifier == nil || again.Result.Proof.Verifier.Verdict != "fail" {
+		t.Errorf("got %+v", again.Result.Proof)
+	}
+}
+
+func TestOneRoleIsNotWarnedOfArgumentsThatItNeverGave(t *testing.T) {
+	t.Parallel()
+	kit := project(t, nil)
+	for _, role := range []string{"worker", "scribe", "explorer"} {
+		if text := kit.Call("agent_delegate", testkit.Args{"role": role, "task": "x", "files": "a.txt"}).Text; strings.Contains(text, "not used") || !strings.Contains(text, "verdict") {
+			t.Errorf("%s: %s", role, text)
+		}
+	}
+}

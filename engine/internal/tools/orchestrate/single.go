@@ -53,7 +53,11 @@ func assign(ctx context.Context, setup run.Setup, role roles.Role, args *api.Age
 		if err != nil {
 			return refuse(`"role":"`+role.Name+`","files":["src/a.go"]`, "%v", err)
 		}
-		staged.WorkTasks, staged.ScribeFiles = []api.WorkTask{{Files: args.Files}}, args.Files
+		if role.Stage == implement {
+			staged.WorkTasks = []api.WorkTask{{Files: args.Files}}
+		} else {
+			staged.ScribeFiles = args.Files
+		}
 	case test:
 		if staged.TestCommands = args.Commands; len(args.Commands) == 0 {
 			return refuse(`"role":"tester","commands":["go test ./..."]`, "a tester needs commands")
@@ -67,8 +71,8 @@ func assign(ctx context.Context, setup run.Setup, role roles.Role, args *api.Age
 			}
 		}
 		if len(args.Files) > 0 {
-			focus := []string{"Begin with these files: " + strings.Join(args.Files, ", ")}
-			staged.ExploreTargets, staged.ResearchQuestions, staged.ReviewTasks = focus, focus, focus
+			focus := map[string][]string{role.Stage: {"Begin with these files: " + strings.Join(args.Files, ", ")}}
+			staged.ExploreTargets, staged.ResearchQuestions, staged.ReviewTasks = focus[explore], focus[research], focus[review]
 		}
 	}
 	return nil

@@ -6,17 +6,19 @@ import (
 	"testing"
 
 	"triad/engine/api"
+	"triad/engine/internal/models/dispatch"
 	"triad/engine/internal/project/sandbox"
 	"triad/engine/internal/project/testreport"
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/run"
+	"triad/engine/internal/settings/secret"
 	"triad/engine/internal/work/agent"
 	"triad/engine/internal/work/proof"
 	"triad/handoff"
 )
 
 var (
-	today    = run.Scope{Run: &run.Run{Version: run.CurrentVersion}}
+	today    = run.Scope{Run: &run.Run{Setup: run.Setup{Dispatcher: &dispatch.Dispatcher{Keys: secret.NewKeys("")}}, Version: run.CurrentVersion}}
 	edited   = workspace.Changeset{{Path: "a.go", New: []byte("x")}}
 	finished = agent.Work{Result: agent.Result{StopReason: agent.Completed}}
 )
@@ -97,8 +99,15 @@ func TestCandidatesAreRankedByHowNearTheyAreToAcceptance(t *testing.T) {
 }
 
 func TestAReworkSparesTheWorkersThatItDoesNotConcern(t *testing.T) {
-	ladder := Ladder{Jobs: []agent.Job{{May: workspace.Writable{Files: []string{"src/a.py"}}}, {May: workspace.Writable{Files: []string{"b.py"}}}}}
+	ladder := Ladder{Jobs: []agent.Job{{May: workspace.Writable{Files: []string{"src/a.py"}}}, {May: workspace.Writable{Files: []string{"b.py", "test_b.py"}}}}}
 	both := []agent.Work{finished, finished}
+	failing := func(outputs ...string) Attempt {
+		report := &testreport.Report{}
+		for _, output := range outputs {
+			report.Tests = append(report.Tests, testreport.Test{Status: testreport.Failed, Output: output})
+		}
+		return Attempt{Workers: both, Checked: Checked{Trial: trialOf(sandbox.Result{Tests: report})}}
+	}
 	for name, c := range map[string]struct {
 		last   Attempt
 		issues []handoff.Issue
@@ -107,6 +116,9 @@ func TestAReworkSparesTheWorkersThatItDoesNotConcern(t *testing.T) {
 		"a finding's file":        {Attempt{Workers: both}, []handoff.Issue{{File: "b.py", Text: "unlike a.py"}}, []bool{true, false}},
 		"a minor finding":         {Attempt{Workers: both}, []handoff.Issue{{File: "b.py"}, {File: "src/a.py", Severity: handoff.Minor}}, []bool{true, false}},
 		"a traceback":             {Attempt{Workers: both}, []handoff.Issue{{Quote: "test_b.py:3\nsrc/a.py:7: boom"}}, []bool{false, true}},
+		"a test's own file":       {failing("test_b.py:3: assert 1 == 2"), nil, nil},
+		"each failure's file":     {failing("a.py:1", "a.py:2"), nil, []bool{false, true}},
+		"one failure of two":      {failing("a.py:1", "assert 1 == 2"), nil, nil},
 		"nobody's file":           {Attempt{Workers: both}, []handoff.Issue{{File: "b.py"}, {Text: "it is slow"}}, nil},
 		"a guess that has failed": {Attempt{Workers: both, rested: []bool{false, true}}, []handoff.Issue{{Quote: "a.py"}}, nil},
 		"an unfinished worker":    {Attempt{Workers: []agent.Work{{}, finished}}, nil, []bool{false, true}},
@@ -140,5 +152,15 @@ func TestARepeatedFailureStartsAfreshOnlyOnTheSameModel(t *testing.T) {
 		if (len(next.base) > 0) != c.goesOn || (next.followUp != "") != c.goesOn {
 			t.Errorf("%s after %d failures: got %+v", c.model, len(c.failed), next)
 		}
+	}
+}
+
+func TestARetryIsShownNoKeyThatStandsNearTheChange(t *testing.T) {
+	const key = "sk-made-up-0123456789"
+	today.Keys.Remember(key)
+	changes := workspace.Changeset{{Path: "a.go", Existed: true, Old: []byte(key + "\nold\n"), New: []byte(key + "\nnew\n")}}
+	next := Ladder{Jobs: []agent.Job{{}}}.rung(today, "strong", []Round{{Work: Attempt{Checked: Checked{Changes: changes}}}})
+	if strings.Contains(next.feedback, key) || !strings.Contains(next.feedback, "+new") {
+		t.Errorf("got %s", next.feedback)
 	}
 }

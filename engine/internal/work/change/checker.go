@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"triad/engine/api"
@@ -94,6 +95,11 @@ func (c *Checker) baselines() ([]*Trial, error) {
 	return []*Trial{c.Before, again}, err
 }
 
+// Whole is a change together with what is left of the earlier runs' work.
+func (c *Checker) Whole(changes workspace.Changeset) workspace.Changeset {
+	return c.earlier.With(changes)
+}
+
 // Checked is a change with what the commands and the experiments have shown of it.
 type Checked struct {
 	Changes workspace.Changeset
@@ -132,7 +138,7 @@ func (c *Checker) Prove(ctx context.Context, scope run.Scope, changes workspace.
 	if checked.Trial = trial; scope.Legacy() {
 		return checked, nil
 	}
-	e, err := c.read(scope.At("reading"), c.earlier.With(changes))
+	e, err := c.read(scope.At("reading"), c.Whole(changes))
 	if err == nil && trial != nil {
 		e.After = trial.Results
 		checked.Before, err = c.addBaselines(ctx, scope, &e, trial)
@@ -143,6 +149,9 @@ func (c *Checker) Prove(ctx context.Context, scope run.Scope, changes workspace.
 	}
 	if err == nil && checked.Trial.passes() {
 		err = c.experiment(ctx, scope, &e, trial.Box)
+	}
+	if err == nil && len(e.Before) > 1 && e.Findings().Proves() {
+		err = c.confirmRed(ctx, scope, &e, trial)
 	}
 	if err == nil {
 		checked.Findings = e.Findings()
@@ -169,6 +178,21 @@ func (c *Checker) addBaselines(ctx context.Context, scope run.Scope, e *proof.Ex
 		return latest, nil
 	}
 	return c.Before, nil
+}
+
+// confirmRed runs the commands without the change if the project has moved since the change's trial
+// began. The user's own fix may be what made that trial or an experiment pass.
+func (c *Checker) confirmRed(ctx context.Context, scope run.Scope, e *proof.Experiments, after *Trial) error {
+	now, err := run.Once(scope.At("fingerprint"), func() (string, error) { return scope.Workspace.Fingerprint(ctx) })
+	if err != nil || now == after.Fingerprint {
+		return err
+	}
+	trial, err := c.tryWithout(ctx, scope.At("still-red"))
+	if err == nil {
+		// The last baseline stays last, since it alone had the same tests as the change's trial.
+		e.Before = slices.Insert(e.Before, 1, trial.Results)
+	}
+	return err
 }
 
 // experiment runs the new source under the old judges and, if that proves nothing, the new judges on

@@ -50,6 +50,20 @@ func (t *Trial) describe(result sandbox.Result) handoff.Issue {
 	return issue
 }
 
+// eachFailure has an issue for each failed test, and for each command that failed without naming one.
+func (t *Trial) eachFailure() (issues []handoff.Issue) {
+	for _, result := range t.Results {
+		failures := proof.Failures(result)
+		if len(failures) == 0 && t.fails(result) {
+			issues = append(issues, t.describe(result))
+		}
+		for _, test := range failures {
+			issues = append(issues, handoff.Issue{Text: test.Name, Quote: test.Output})
+		}
+	}
+	return issues
+}
+
 // ownOutputs gives the first failed tests an equal share of the room, each under its name.
 func ownOutputs(failures []testreport.Test) string {
 	failures = slices.DeleteFunc(failures, func(test testreport.Test) bool { return strings.TrimSpace(test.Output) == "" })

@@ -14,4 +14,3 @@ func TestAnEarlyFailureSurvivesALongOutput(t *testing.T) {
 		}
 	}
 }
-

@@ -12,6 +12,7 @@ import (
 	"triad/engine/internal/text/clip"
 	"triad/engine/internal/text/prompt"
 	"triad/engine/internal/work/agent"
+	"triad/engine/internal/work/proof/inspect"
 	"triad/handoff"
 )
 
@@ -66,7 +67,7 @@ func (l Ladder) rung(scope run.Scope, modelID string, failed []Round) rung {
 	complaint := Complaint(last.Verdict)
 	next.base, next.last = last.Work.Changes, &last.Work
 	next.feedback = retryPrompt.Fill(map[string]string{
-		"Diff":      clip.Middle(last.Work.Changes.Diff(), diffShown),
+		"Diff":      clip.Middle(scope.Keys.Redact(last.Work.Changes.Diff()), diffShown),
 		"Said":      clip.Middle(strings.Join(said, "\n"), diffShown),
 		"Complaint": complaint,
 	})
@@ -90,8 +91,8 @@ func (l Ladder) unconcerned(last Round) []bool {
 		return rested
 	}
 	issues := last.Verdict.Blocking()
-	if commands := last.Work.Trial.Verdict(); commands.Outcome == handoff.Fail {
-		issues = commands.Issues // a tester's diagnosis only explains these
+	if last.Work.Trial.Verdict().Outcome == handoff.Fail {
+		issues = last.Work.Trial.eachFailure() // a tester's diagnosis only explains these
 	}
 	// A file that a failure only mentions may not be its cause, so such a guess is not made twice in a row.
 	mayGuess := !slices.Contains(last.Work.rested, true)
@@ -112,10 +113,11 @@ func (l Ladder) unconcerned(last Round) []bool {
 	return rested
 }
 
-// mentions reports whether a text holds the name of one of the files as a word of its own.
+// mentions reports whether a text holds the name of one of the source files as a word of its own.
+// A test's file does not count, since a failing test names that wherever the cause lies.
 func mentions(text string, files []string) bool {
 	return slices.ContainsFunc(files, func(file string) bool {
 		name := path.Base(file)
-		return strings.Contains(text, name) && regexp.MustCompile(`(^|[^\w.-])`+regexp.QuoteMeta(name)+`($|\W)`).MatchString(text)
+		return strings.Contains(text, name) && !inspect.IsJudge(file) && regexp.MustCompile(`(^|[^\w.-])`+regexp.QuoteMeta(name)+`($|\W)`).MatchString(text)
 	})
 }

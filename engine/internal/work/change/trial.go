@@ -152,12 +152,16 @@ func (t *Trial) Verdict() handoff.Verdict {
 			return handoff.Verdict{Outcome: handoff.Inconclusive, Reason: fmt.Sprintf("the command %q rewrote %s, so its result is about "+
 				"other bytes than the patch holds; use a command that only checks", result.Command, strings.Join(result.Altered, ", "))}
 		}
-		if proof.Fails(result) || t.Lost[result.Command] != "" {
+		if t.fails(result) {
 			verdict.Outcome = handoff.Fail
 			verdict.Issues = append(verdict.Issues, t.describe(result))
 		}
 	}
 	return verdict
+}
+
+func (t *Trial) fails(result sandbox.Result) bool {
+	return proof.Fails(result) || t.Lost[result.Command] != ""
 }
 
 // Transcript is each command with its exit code and the useful part of its output, for a model to read.
