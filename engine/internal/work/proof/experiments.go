@@ -78,7 +78,20 @@ func (c command) red() bool { return c.before[0].red && !c.flaky() }
 
 // fixed returns the tests that the source changes alone mend.
 func (c command) fixed() []testreport.Test {
-	return slices.DeleteFunc(c.oldJudges.passing(), func(test testreport.Test) bool { return !c.red() || !c.alwaysFailed(test) })
+	if !c.red() {
+		return nil
+	}
+	// A test that takes its parameters from the source has another name once they are mended.
+	renamed := map[string]bool{}
+	for _, test := range c.latest().withStatus(testreport.Failed) {
+		if c.oldJudges.status[test.Name] == "" && c.alwaysFailed(test) {
+			renamed[functionOf(test)] = true
+		}
+	}
+	return slices.DeleteFunc(c.oldJudges.passing(), func(test testreport.Test) bool {
+		replacesFailed := renamed[functionOf(test)] && c.latest().status[test.Name] == ""
+		return !c.alwaysFailed(test) && !replacesFailed
+	})
 }
 
 // mendedByExitCode reports whether the source changes alone mend a failure that is no single test's.

@@ -19,8 +19,8 @@ func (e Experiments) ownTests(c command) []testreport.Test {
 	}
 	return slices.DeleteFunc(c.after.passing(), func(test testreport.Test) bool {
 		_, inChangedFile := e.holder(test, e.Changes)
-		// A test whose own file is as it was has changed all the same if its fixture or snapshot has.
-		turnedRed := c.latest().passed(test) && c.oldSource.status[test.Name] == testreport.Failed
+		// A test that only the worker's judges make fail is the worker's, even where its file is unchanged or unknown.
+		turnedRed := !c.latest().failed(test) && c.oldSource.status[test.Name] == testreport.Failed
 		// One that was red, and that the source alone mends, is the user's, whatever else changed in its file.
 		mended := c.latest().status[test.Name] == testreport.Failed && c.oldJudges.passed(test)
 		return mended || !c.oldSource.failed(test) || !inChangedFile && !turnedRed
