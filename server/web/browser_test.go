@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
 	"time"
 
@@ -89,10 +90,17 @@ func evaluate[T any](p *tab, expression string) T {
 	return value
 }
 
+func truthy(expression string) string {
+	if strings.HasPrefix(expression, "{") {
+		return expression // a block, which ends in a boolean
+	}
+	return "Boolean(" + expression + ")"
+}
+
 // until waits for an expression to be truthy.
 func (p *tab) until(expression string) {
 	p.Helper()
-	for deadline := time.Now().Add(patience); !evaluate[bool](p, "Boolean("+expression+")"); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); !evaluate[bool](p, truthy(expression)); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			p.Fatalf("never true: %s\nThe page says:\n%s", expression, evaluate[string](p, "document.body.innerText"))
 		}
@@ -125,11 +133,45 @@ func (p *tab) holds(selector, value string) {
 
 func (p *tab) click(selector, text string) {
 	p.Helper()
+	p.clickNumber(1, selector, text)
+}
+
+// clickAgain is the second click of a double click.
+func (p *tab) clickAgain(selector, text string) {
+	p.Helper()
+	p.clickNumber(2, selector, text)
+}
+
+// agree answers the open question with yes.
+func (p *tab) agree() {
+	p.Helper()
+	p.click("dialog[open] .danger", "")
+}
+
+func (p *tab) focus(selector string) {
+	p.Helper()
+	p.see(selector, "")
+	evaluate[chromedp.Void](p, element(selector, "")+".focus()")
+}
+
+// returnToWindow waits until the page has read the config again, as it does when the user comes back to it.
+func (p *tab) returnToWindow() {
+	p.Helper()
+	evaluate[chromedp.Void](p, `import('/settings/store.js').then((store) => store.reload())`)
+}
+
+func (p *tab) visit(route string) {
+	p.Helper()
+	evaluate[chromedp.Void](p, `new Promise((shown) => { onhashchange = () => shown(); location.hash = `+encode("/"+route)+` })`)
+}
+
+func (p *tab) clickNumber(n int, selector, text string) {
+	p.Helper()
 	target := element(selector+`:not([aria-disabled="true"])`, text)
 	p.until(`!document.querySelector('[aria-busy="true"]') && ` + target) // a busy card may yet move what is below it
 	at := evaluate[[2]float64](p, `{ const e = `+target+`; e.scrollIntoView({block: 'center', inline: 'center'});
 		const r = e.getBoundingClientRect(); [r.x + r.width / 2, r.y + r.height / 2] }`)
-	p.do(chromedp.MouseClickXY(at[0], at[1]))
+	p.do(chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(n)))
 }
 
 func (p *tab) goTo(route string) {

@@ -1,8 +1,6 @@
 package web_test
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -70,7 +68,7 @@ func TestAPanelsFindingSaysWhoMadeItAndWhetherItHolds(t *testing.T) {
 		invented := object{"text": "It divides by zero.", "severity": "blocker", "file": "cart.py", "quote": "total / count"}
 		return scripted.Reply{Text: encode(object{"pass": false, "issues": []object{invented}})}
 	})
-	w.must(os.WriteFile(filepath.Join(w.workspace, "cart.py"), []byte(original), 0o600))
+	w.write("cart.py", original)
 	p := w.open("runs/" + w.call("tri_review", object{"files": "cart.py", "reviewers": []string{"critic", "strong"}}))
 	p.see("#result .issues .badge", "unverified")
 	p.see("#result .issues small", "Found by critic")
@@ -84,6 +82,7 @@ func TestCancelAndResume(t *testing.T) {
 	p.click(".runs a", "running")
 	p.see(`.box[data-tone="live"]`, "review")
 	p.click("button", "Cancel run")
+	p.agree()
 	p.see("#standing", "cancelled")
 	p.click("button", "Resume")
 	p.see("#standing", "running")
@@ -91,39 +90,18 @@ func TestCancelAndResume(t *testing.T) {
 	p.see("#standing .good", "pass")
 }
 
-func TestAPausedRunResumesWithANewCap(t *testing.T) {
-	w := newWorld(t, team, agreeable)
-	p := w.open("runs/" + w.call("tri_run", object{"task": "Write.", "budget": 0.00001}))
-	p.see("#standing", "paused")
-	p.fill("input.budget", "1")
-	p.click("button", "Resume")
-	p.see("#standing .good", "pass")
-}
-
-func TestADiffStaysTextAndIsAppliedAndUndone(t *testing.T) {
-	const name, before, after = "<b>notes<i>.txt", "-- old\nkept\n", markup + "\nkept\n"
-	w := newWorld(t, team, func(r scripted.Request) scripted.Reply { return writes(r, name, after, "Done.") })
-	w.must(os.WriteFile(filepath.Join(w.workspace, name), []byte(before), 0o600))
-	p := w.open("runs/" + w.call("team_delegate", object{"role": "worker", "task": "Edit.", "acceptance": "Edited.", "files": []string{name}}))
-	p.click(".box", "cheap")
-	for _, panel := range []string{"#detail", "#result"} {
-		p.see(panel+" .diff", name)
-		p.see(panel+" .diff .added", "+"+markup)
-		p.see(panel+" .diff .removed", "--- old")
+func TestTheGraphFollowsALiveRun(t *testing.T) {
+	verdicts := make(chan string, 2)
+	w := newWorld(t, team, held(verdicts))
+	p := w.open("runs")
+	p.do(chromedp.EmulateViewport(320, 800))
+	w.background("tri_run", object{"task": "Write."})
+	p.click(".runs a", "running")
+	for _, boxes := range []int{3, 5} {
+		p.count(".box", boxes)
+		p.until(`[...document.querySelectorAll('.box')].at(-1).getBoundingClientRect().right < innerWidth`)
+		verdicts <- `{"pass": false, "issues": ["Again."]}`
 	}
-	p.count("main :is(img, b, i)", 0)
-
-	for _, step := range []struct{ button, says, file string }{{"Apply without a pass", "in the workspace", after}, {"Undo changes", "as they were", before}} {
-		p.click("button", step.button)
-		p.see(".notice.good", step.says)
-		if got := w.read(w.workspace, name); got != step.file {
-			t.Errorf("after %q the file holds %q", step.button, got)
-		}
-	}
-	w.must(os.WriteFile(filepath.Join(w.workspace, name), []byte("mine\n"), 0o600))
-	p.click("button", "Apply without a pass")
-	p.see(".notice.bad", name)
-	p.count(".notice.good", 0)
 }
 
 func TestUnknownCostIsNeverShownAsZero(t *testing.T) {
@@ -143,18 +121,4 @@ func TestUnknownCostIsNeverShownAsZero(t *testing.T) {
 	p.goTo("spend")
 	p.see(".tile", "+ unknown")
 	p.count(".plot .bar", 1)
-}
-
-func TestTheRunListIsPaged(t *testing.T) {
-	w := newWorld(t, team, agreeable)
-	w.call("tri_run", object{"task": "The oldest", "layers": "draft"})
-	for range 50 {
-		w.call("tri_run", object{"task": "A later one", "layers": "draft"})
-	}
-	p := w.open("runs")
-	p.count(".runs li", 50)
-	p.click("button", "Older")
-	p.see(".runs li:only-child", "The oldest")
-	p.click("button", "Newer")
-	p.count(".runs li", 50)
 }

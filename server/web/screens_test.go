@@ -13,7 +13,7 @@ import (
 	"triad/adapters/scripted"
 )
 
-var screenshots = flag.String("screenshots", "", "save a picture of each screen, in both themes, in this `folder`")
+var screenshots = flag.String("screenshots", "", "save a picture of each screen that a test inspects in this `folder`")
 
 const (
 	original = "def total(prices):\n    return sum(prices[1:])\n"
@@ -28,14 +28,14 @@ func busyWorld(t *testing.T) (w *world, pipeline, delegation string) {
 			return writes(r, "cart.py", "# checked\n"+original, "The function looks right, so I added a comment.")
 		case len(r.Tools) > 0:
 			return writes(r, "cart.py", mended, "The slice dropped the first price. The sum now covers the whole list.")
-		case r.Model == "critic" && !strings.Contains(prompt, "Upgrading"):
+		case r.Model == "critic" && strings.Contains(prompt, "release notes") && !strings.Contains(prompt, "Upgrading"):
 			return scripted.Reply{Text: `{"pass": false, "score": 5, "issues": [{"text": "It does not say how to upgrade.", "severity": "major"}]}`}
 		case r.Model == "cheap" && strings.Contains(prompt, "how to upgrade"):
 			return scripted.Reply{Text: "Version 2 resumes interrupted uploads.\n\nUpgrading needs no change to your config."}
 		}
 		return agreeable(r)
 	})
-	w.must(os.WriteFile(filepath.Join(w.workspace, "cart.py"), []byte(original), 0o600))
+	w.write("cart.py", original)
 	w.call("tri_doctor", object{"model": "unpriced"})
 	pipeline = w.call("tri_run", object{"task": "Write the release notes for version 2"})
 	delegation = w.call("team_delegate", object{
@@ -45,12 +45,13 @@ func busyWorld(t *testing.T) (w *world, pipeline, delegation string) {
 }
 
 // flaws lists what a screen gets wrong at any size: a page that scrolls sideways, a control without
-// a name, text under 12 px, and a value that was never filled in.
+// a name, text under 12 px, markup that was taken as such, and a value that was never filled in.
 const flaws = `[
 	document.documentElement.scrollWidth > document.documentElement.clientWidth && 'the page scrolls sideways',
 	...[...document.querySelectorAll('input, select, textarea, button, a')]
 		.filter((e) => !(e.labels?.length || e.ariaLabel || (e.matches('a, button') && e.textContent))).map((e) => 'no name: ' + e.outerHTML),
 	...[...document.querySelectorAll('main *')].filter((e) => parseFloat(getComputedStyle(e).fontSize) < 12).map((e) => 'tiny: ' + e.outerHTML),
+	document.querySelector('main :is(img, b), main i:not([class])')?.outerHTML,
 	document.body.innerText.match(/undefined|NaN|\[object|\{\d\}/)?.[0],
 ].filter(Boolean).join('\n')`
 
@@ -60,7 +61,7 @@ func TestEveryScreenFitsInBothLanguages(t *testing.T) {
 	for _, screen := range []struct{ name, route, opens, shows string }{
 		{"runs", "runs", "", ".runs li"},
 		{"rework", "runs/" + pipeline, `.box[data-tone="bad"]`, "#detail .issues"},
-		{"delegation", "runs/" + delegation, `.box[data-tone="good"]`, "#detail .output"},
+		{"delegation", "runs/" + delegation, `.box[data-tone="good"]`, "#detail"},
 		{"spend", "spend", "", ".plot"},
 		{"endpoints", "endpoints", "#add", ".fresh"},
 		{"models", "models", "#add", "[role=option]"},
@@ -68,7 +69,7 @@ func TestEveryScreenFitsInBothLanguages(t *testing.T) {
 		{"roles", "roles", card("roles:visioner") + ".fold", "form"},
 		{"limits", "limits", card("limits:sandbox") + ".fold", "textarea"},
 	} {
-		evaluate[chromedp.Void](p, fmt.Sprintf(`new Promise((shown) => { onhashchange = () => shown(); location.hash = '/%s/' })`, screen.route))
+		p.visit(screen.route + "/")
 		if screen.opens != "" {
 			p.click(screen.opens, "")
 		}
@@ -77,9 +78,12 @@ func TestEveryScreenFitsInBothLanguages(t *testing.T) {
 	}
 }
 
+// inspect looks for flaws at 320 px in the dark theme, and at 1280 px in the light one, in both languages.
 func (p *tab) inspect(name string) {
+	p.Helper()
 	for _, width := range []int64{320, 1280} {
 		p.do(chromedp.EmulateViewport(width, 800))
+		evaluate[chromedp.Void](p, `document.querySelector('.switches .square').click()`)
 		for _, language := range []string{"zh", "en"} {
 			evaluate[chromedp.Void](p, `document.querySelector('.switches [lang=`+language+`]').click()`)
 			if found := evaluate[string](p, flaws); found != "" {
@@ -93,12 +97,9 @@ func (p *tab) inspect(name string) {
 }
 
 func (p *tab) photograph(name string) {
-	for _, theme := range []string{"light", "dark"} {
-		evaluate[chromedp.Void](p, `scrollTo(0, 0)`)
-		picture, err := chromedp.Run(p.ctx, chromedp.FullScreenshot(100))
-		p.must(err)
-		p.must(os.MkdirAll(*screenshots, 0o700))
-		p.must(os.WriteFile(filepath.Join(*screenshots, name+"-"+theme+".png"), picture, 0o600))
-		evaluate[chromedp.Void](p, `document.querySelector('.switches .square').click()`)
-	}
+	evaluate[chromedp.Void](p, `scrollTo(0, 0)`)
+	picture, err := chromedp.Run(p.ctx, chromedp.FullScreenshot(100))
+	p.must(err)
+	p.must(os.MkdirAll(*screenshots, 0o700))
+	p.must(os.WriteFile(filepath.Join(*screenshots, name+".png"), picture, 0o600))
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp/kb"
+
 	"triad/adapters/scripted"
 )
 
@@ -34,7 +36,7 @@ func TestFromAnEmptyHomeToAPipelineThatMCPUses(t *testing.T) {
 	p.click(".notice a", "Go to Models")
 	p.click("#add", "")
 	p.count("[role=option]", 2)
-	p.press("small")
+	p.press("small" + kb.ArrowDown)
 	p.see("[role=option][data-active]", "writer-small")
 	p.enter()
 	p.holds(field("models:", "id"), "writer-small")
@@ -91,18 +93,23 @@ func TestASaveOverAChangedFileIsAConflictThatKeepsTheEdits(t *testing.T) {
 	w.configure(team + "settings: {runBudget: 3, dailyBudget: 9} # by hand\n")
 	byHand := w.config()
 
+	p.click("[type=submit]", "Save")
+	p.see(".notice.bad", "changed elsewhere")
+	p.see(".theirs", "In the file: 3")
+	p.clickAgain("[type=submit]", "Save")
+
 	// Another screen reads the file again, which must neither drop the edit nor excuse the conflict.
 	p.goTo("models")
 	p.goTo("limits")
 	p.holds(field("limits:caps", "dailyBudget"), "9")
-	p.click("[type=submit]", "Save")
-	p.see(".notice.bad", "changed elsewhere")
-	p.see(".theirs", "In the file: 3")
 	p.holds(field("limits:caps", "runBudget"), "7")
+	p.click("[type=submit]", "Save")
+	p.see("dialog .theirs", "For a run (USD): 3")
 	if w.config() != byHand {
 		t.Fatalf("the file was overwritten:\n%s", w.config())
 	}
-	p.save("limits:caps", "limits:caps")
+	p.agree()
+	p.see(".notice.good", "Saved.")
 	w.contains(w.config(), "runBudget: 7", "dailyBudget: 9", "# by hand")
 
 	p.fill(field("limits:caps", "runBudget"), "7,5 dollars")
@@ -137,7 +144,7 @@ func TestRemovingWhatIsInUseNamesItsUsers(t *testing.T) {
 	for _, id := range []string{"cheap", "unpriced"} {
 		p.click(card("models:"+id)+".fold", "")
 		p.click(card("models:"+id)+"button", "Remove")
-		p.click(card("models:"+id)+"button", "Yes, remove")
+		p.agree()
 	}
 	p.see(card("models:cheap")+".notice.bad", `is used by layer "draft"`)
 	p.see(".notice.good", "Removed “unpriced”")
@@ -175,6 +182,8 @@ func TestListsAndMappingsAreSavedAsTyped(t *testing.T) {
 	p.click("summary", "More options")
 	p.fill(field("endpoints:local", "headers"), "X-Kept: ********\nX-New：a: b")
 	p.save("endpoints:local", "endpoints:local")
+	p.fill(field("endpoints:local", "headers"), "X-Renamed: ********\nX-New: ********")
+	p.save("endpoints:local", "endpoints:local")
 	p.goTo("pipeline")
 	p.click("#add", "")
 	p.choose(field("pipeline:", "kind"), "route")
@@ -186,7 +195,7 @@ func TestListsAndMappingsAreSavedAsTyped(t *testing.T) {
 	p.save("pipeline:review", "pipeline:review")
 
 	config := w.config()
-	w.contains(config, "X-Kept: hidden-value", "a: b", "easy: short tasks", "难题")
+	w.contains(config, "X-Renamed: hidden-value", "a: b", "easy: short tasks", "难题")
 	if strings.Contains(config, "X-Gone") || strings.Contains(config, "gate") {
 		t.Errorf("a removed header or gate is still there:\n%s", config)
 	}
@@ -204,4 +213,55 @@ func TestABrokenConfigAndAStoppedServerAreExplained(t *testing.T) {
 	p.see(".empty", "No runs yet")
 	w.stopPage()
 	p.see(".notice.bad", "triad is not answering")
+}
+
+func TestAnErrorUnfoldsItsFieldAndTakesTheFocus(t *testing.T) {
+	w := newWorld(t, team, agreeable)
+	p := w.open("roles")
+	inView := `{ const e = document.activeElement, r = e.getBoundingClientRect(); Boolean(e.querySelector('.notice.bad')) && r.top >= 0 && r.bottom <= innerHeight }`
+	p.click(".fold", "explorer")
+	p.click("summary", "More options")
+	p.click(card("roles:explorer")+"[value=edit]", "")
+	p.click("summary", "More options")
+	p.click("[type=submit]", "")
+	p.see("fieldset .notice.bad", "without a tool")
+	p.until(inView)
+
+	p.goTo("pipeline")
+	p.click(card("pipeline:draft")+"[role=switch]", "")
+	p.see(".notice.bad", "switched off")
+	p.until(inView)
+	p.count("[role=switch]:checked", 3)
+	p.fill(field("pipeline:draft", "template"), "{{tsak}} "+hostile)
+	p.click("[type=submit]", "")
+	p.see("[aria-invalid] ~ .notes", "the nearest is {{task}}")
+	p.inspect("error")
+	if got := w.config(); got != strings.ReplaceAll(team, "$URL", w.provider.URL) {
+		t.Errorf("the file changed:\n%s", got)
+	}
+}
+
+func TestAutomaticStaysAutomaticAndANewCurrencyAsks(t *testing.T) {
+	w := newWorld(t, strings.Replace(team, "kind: plan, model: strong", "kind: plan", 1), agreeable)
+	p := w.open("pipeline")
+	p.click(".box", "plan")
+	p.see(field("pipeline:plan", "model"), "Automatic (now strong)")
+	p.holds(field("pipeline:plan", "model"), "")
+	p.goTo("roles")
+	p.click(".fold", "Team")
+	p.holds(field("roles: team", "workerModelId"), "")
+	p.click(field("roles: team", "autoVerify"), "")
+	p.save("roles: team", "roles: team")
+
+	p.goTo("limits")
+	p.click(".fold", "Currency")
+	p.fill(field("limits:currency", "currency"), "cny")
+	p.enter()
+	p.agree()
+	p.see(field("limits:currency", "usdRate")+"[aria-invalid] ~ .notes", "relabelled")
+	p.fill(field("limits:currency", "usdRate"), "7")
+	p.enter()
+	p.agree()
+	p.see(".notice.info", "runBudget to 14")
+	w.contains(w.config(), "{id: plan, kind: plan}", "inputPrice: 7, outputPrice: 14", "autoVerify: false")
 }

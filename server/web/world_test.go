@@ -118,6 +118,13 @@ func (w *world) read(path ...string) string {
 	return string(data)
 }
 
+func (w *world) write(name, content string) {
+	w.Helper()
+	path := filepath.Join(w.workspace, name)
+	w.must(os.MkdirAll(filepath.Dir(path), 0o700))
+	w.must(os.WriteFile(path, []byte(content), 0o600))
+}
+
 func (w *world) config() string { return w.read(w.home, "config.yaml") }
 
 func (w *world) contains(text string, wanted ...string) {

@@ -1,6 +1,9 @@
 /** @import {Icon} from './lib/icons.js' */
 /** @import {Screen} from './lib/types.js' */
+import { address } from './lib/address.js';
+import { answerQuestion, questionView } from './lib/confirm.js';
 import { afterRedraw, h, mount, redraw } from './lib/dom.js';
+import { actOncePerGesture } from './lib/gestures.js';
 import { chooseLanguage, language, t } from './lib/i18n.js';
 import { icon } from './lib/icons.js';
 import { button, iconButton } from './lib/parts.js';
@@ -18,14 +21,14 @@ import { reload, store } from './settings/store.js';
 /** @type {Record<string, Screen>} */
 const screens = { runs: runList, spend, endpoints, models, pipeline: layers, roles, limits };
 
-let current = { name: 'runs', screen: runList, visit: new AbortController() };
+let current = { name: 'runs', screen: runList, visit: new AbortController(), visits: 0 };
 
 function route() {
-  const [, wanted, id = ''] = location.hash.split('/');
+  const { screen: wanted, id } = address();
   const home = store.config?.models.length ? 'runs' : 'endpoints';
   const name = Object.hasOwn(screens, wanted) ? wanted : home;
   current.visit.abort();
-  current = { name, screen: name === 'runs' && id ? runScreen : screens[name], visit: new AbortController() };
+  current = { name, screen: name === 'runs' && id ? runScreen : screens[name], visit: new AbortController(), visits: current.visits + 1 };
   current.screen.enter(current.visit.signal, id);
 }
 
@@ -67,11 +70,13 @@ function app() {
         h('p', {}, t('Activity')), link('runs'), link('spend'),
         h('p', {}, t('Settings')), link('endpoints'), link('models'), link('pipeline'), link('roles'), link('limits')),
       switches()),
-    h('main', { key: location.hash }, current.screen.view()),
+    h('main', { key: current.visits }, current.screen.view()),
+    questionView(),
   ];
 }
 
 addEventListener('hashchange', () => {
+  answerQuestion(false);
   route();
   scrollTo(0, 0);
   afterRedraw('title');
@@ -81,6 +86,7 @@ addEventListener('beforeunload', (event) => {
 });
 addEventListener('focus', reload);
 
+actOncePerGesture();
 await reload();
 route();
 mount(app);

@@ -36,7 +36,7 @@ export async function request(path, query = {}, options = {}) {
   }
   const result = await response.json();
   // A run that ended in an error is a result, not a refusal.
-  if (result.status === 'error' && !result.runId) throw new Refusal(result.error);
+  if (result?.status === 'error' && !result.runId) throw new Refusal(result.error);
   return result;
 }
 
@@ -44,11 +44,11 @@ export async function request(path, query = {}, options = {}) {
  * @template T
  * @param {string} tool
  * @param {object} args
- * @param {string} [revision] makes an edit a conflict if the config has changed since
+ * @param {{revision?: string, signal?: AbortSignal}} options `revision` makes an edit a conflict if the config has changed since
  * @returns {Promise<T>}
  */
-export function call(tool, args, revision) {
-  return request('call', {}, { method: 'POST', body: JSON.stringify({ tool, arguments: args, revision }) });
+export function call(tool, args, { revision, signal } = {}) {
+  return request('call', {}, { method: 'POST', signal, body: JSON.stringify({ tool, arguments: args, revision }) });
 }
 
 /**

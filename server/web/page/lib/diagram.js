@@ -36,5 +36,5 @@ export const arrow = (kind, d) => h(`path.arrow.${kind}`, { d, 'marker-end': `ur
 export function box(at, { name, model, foot }, props) {
   const style = `left:${at.x}px;top:${at.y}px;width:${size.width}px;height:${size.height}px`;
   return h('button.box', { type: 'button', style, ...props },
-    h('strong', {}, name), h('span.model', {}, model), h('span.foot', {}, foot));
+    h('strong', {}, name), model && h('span.model', {}, model), h('span.foot', {}, foot));
 }

@@ -17,11 +17,13 @@ const drawn = new WeakMap();
 /** @type {() => Child} */
 let describe = () => null;
 let scheduled = false;
+/** @type {(() => void)[]} */
+const justCreated = [];
 
 /**
  * Describes an element. Siblings that come and go need an `id` or a `key`.
  * @param {string} selector a tag and its classes, as in `p.hint.wide`
- * @param {Props} props attributes, `on…` handlers, and `value`, `checked` or `style`
+ * @param {Props} props attributes, `on…` handlers, `value`, `checked`, `style`, and `shown`, which is called with a new element
  * @param {Child[]} children
  * @returns {View}
  */
@@ -42,10 +44,31 @@ export function redraw() {
   scheduled = true;
   queueMicrotask(() => {
     scheduled = false;
-    const focused = document.activeElement;
+    const around = [];
+    for (let element = document.activeElement; element instanceof HTMLElement; element = element.parentElement) around.push(element);
     patch(/** @type {Element} */ (document.getElementById('app')), [describe()]);
-    // An element that was moved has lost the focus.
-    if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus();
+    // An element that was moved has lost the focus. One that is gone leaves it to the nearest around it.
+    const heir = around.find((element) => element.isConnected);
+    if (heir && around[0] !== document.activeElement) focus(heir);
+    for (const show of justCreated.splice(0)) show();
+  });
+}
+
+/** @param {HTMLElement} element */
+function focus(element) {
+  if (element.tabIndex < 0) element.tabIndex = -1;
+  element.focus({ preventScroll: true });
+}
+
+/**
+ * Redraws, and then unfolds an element, scrolls to it and gives it the focus.
+ * @param {string} id
+ */
+export function bringIntoView(id) {
+  afterRedraw(id, (element) => {
+    for (let fold = element.closest('details'); fold; fold = fold.parentElement?.closest('details') ?? null) fold.open = true;
+    (element.closest('.field') ?? element).scrollIntoView({ block: element.matches('summary') ? 'start' : 'nearest' });
+    focus(element);
   });
 }
 
@@ -66,7 +89,7 @@ export function afterRedraw(id, use = (element) => element.focus()) {
  * @param {Child} child
  * @returns {(View | string)[]}
  */
-function flatten(child) {
+export function flatten(child) {
   if (Array.isArray(child)) return child.flatMap(flatten);
   if (typeof child === 'number') return [String(child)];
   return child ? [/** @type {View | string} */ (child)] : [];
@@ -125,6 +148,8 @@ function update(node, view) {
     const value = view.props[name];
     if (name === 'value' || name === 'checked' || name.startsWith('on')) {
       if (Reflect.get(element, name) !== value) Reflect.set(element, name, value);
+    } else if (name === 'shown') {
+      if (!before && typeof value === 'function') justCreated.push(() => value(element));
     } else if (value !== old[name] && name !== 'key') {
       setAttribute(element, name, value);
     }

@@ -1,6 +1,6 @@
 /** @import {Child, Props} from './dom.js' */
 /** @import {Icon} from './icons.js' */
-import { h } from './dom.js';
+import { flatten, h } from './dom.js';
 import { t, word } from './i18n.js';
 import { icon } from './icons.js';
 
@@ -56,6 +56,13 @@ export function notice(tone, ...content) {
   return h(`div.notice.${tone}`, { role: tone === 'bad' ? 'alert' : 'status' }, icon(tone), h('div', {}, content));
 }
 
+/**
+ * Says why the page is out of date, wherever the user has scrolled to.
+ * @param {string} problem
+ * @param {Child[]} more
+ */
+export const trouble = (problem, ...more) => problem && h('div.trouble', {}, notice('bad', h('p', {}, problem), more));
+
 /** @param {Note[]} all */
 export const notices = (all) => all.map((note) => notice(note.tone, note.text));
 
@@ -93,3 +100,23 @@ export function table(label, columns, rows) {
     h('thead', {}, h('tr', {}, columns.map((name) => h('th', { scope: 'col' }, name)))),
     h('tbody', {}, rows.map((row) => h('tr', {}, row.map((cell) => h('td', {}, cell)))))));
 }
+
+/**
+ * A panel, like a part, is left out when it has no content.
+ * @param {string} id
+ * @param {string} title
+ * @param {Child[]} content
+ */
+export const panel = (id, title, ...content) => flatten(content).length > 0 && h('section.panel', { id }, h('header', {}, h('h2', {}, title)), content);
+
+/**
+ * @param {string} title
+ * @param {Child} content
+ */
+export const part = (title, content) => flatten(content).length > 0 && h('section.part', { key: title }, h('h3', {}, title), content);
+
+/**
+ * @param {'prose' | 'output'} look
+ * @param {string} text
+ */
+export const passage = (look, text) => h(`pre.${look}`, { tabindex: 0 }, text);

@@ -7,40 +7,64 @@
  * @typedef {{usage: Usage, cost: Cost}} Spend
  * @typedef {Spend & {name: string, calls: number}} NamedSpend
  * @typedef {{total: Spend, today: Spend, dailyBudget: number, runBudget: number, days: NamedSpend[], models: NamedSpend[],
- *   runs: number, costPerPass: number | null}} Stats
+ *   day: string, timeZone: string, runs: number, costPerPass: number | null}} Stats
+ * @typedef {{name: string, runs: number, accepted: number, cost: Cost, costPerAccepted: number | null}} ChangeSpend
  */
 
 /**
- * @typedef {{runId: string, tool: string, status: string, verdict?: string, title: string, created: string, cost: Cost}} Run
+ * @typedef {{runId: string, tool: string, status: string, verdict?: string, title: string, created: string, cost: Cost,
+ *   patch?: string, patchNote?: string}} Run
+ * @typedef {{runs: Run[], more: boolean, warnings?: string[], tools: string[], workspaces: string[] | null}} Found
  * @typedef {Spend & {key: string, parent?: string, after?: string[], rework?: boolean, kind: string, name: string, model?: string,
  *   status: string, ms: number, calls: number}} Box
- * @typedef {Run & {workspace?: string, usage: Usage, error?: Problem, actions: string[], boxes: Box[]}} Graph
- * @typedef {{text: string, severity: string, file?: string, line?: number, quote?: string, models?: string[], unverified?: boolean, refutedBy?: string}} Issue
+ * @typedef {Run & {workspace?: string, usage: Usage, error?: Problem, ownCap?: number, actions: string[], boxes: Box[]}} Graph
+ * @typedef {{file?: string, note?: string, text: string, offset?: number, diff?: boolean}} Excerpt
+ * @typedef {{task: string, acceptance?: string, reviewed?: Excerpt[], priors: Run[], followUps: Run[]}} Brief
+ * @typedef {{text: string, severity: string, file?: string, line?: number, quote?: string, models?: string[], unverified?: boolean, refutedBy?: string,
+ *   test?: string, testSource?: string, testOutput?: string, reproduced?: boolean, earlier?: number, mended?: boolean | null}} Issue
  * @typedef {{command: string, before: number | null, after: number | null, ms: number, tail: string}} Check
+ * @typedef {{command: string, exit: number, ms: number, timedOut?: boolean, output: string}} Output
+ * @typedef {{name: string, arguments: string, result: string, failed?: boolean}} Call
+ * @typedef {{modelId: string, text?: string, calls?: Call[], ms: number, cutOff?: boolean, rejected?: string}} Turn
  * @typedef {{modelId: string, state: string, started: string, ms: number, usage: Usage | null, cost: number | null, currency: string,
  *   estimated?: boolean, failure?: string}} ModelRequest
  * @typedef {{text?: string, issues?: Issue[], checks?: Check[], diff?: string, error?: string, requests?: ModelRequest[]}} Detail
- * @typedef {{checks?: Check[], changes?: {diff: string, applied: boolean}}} Work
- * @typedef {Work & {error?: Problem, warnings: string[], product?: string, output?: string, issues?: Issue[], result?: Work}} Result
+ * @typedef {{detail: Detail, outputs: Output[], turns: Turn[], version: string}} BoxContent
+ */
+
+/**
+ * @typedef {{passed: number, failed: number, skipped: number}} Counts
+ * @typedef {{kind: string, file: string, line: number, text: string}} Doubt
+ * @typedef {{level: string, fixed: string[], before: Counts | null, after: Counts | null, verifier: {modelId: string, verdict: string} | null,
+ *   doubts: Doubt[]}} Proof
+ * @typedef {{modelId: string, stopReason: string, feedback: string, cost: Cost}} Attempt
+ * @typedef {{status: string, summary: string, blocking?: string[], unresolved?: string[], neededFiles?: string[]}} Report
+ * @typedef {Spend & {model: string, text: string, error?: string}} Answer
+ * @typedef {{proof?: Proof, checks?: Check[], changes?: {diff: string}, canAccept?: boolean, errors?: string[], warnings?: string[],
+ *   phases?: Record<string, Report | Report[]>, handoff?: Record<string, Report | Report[]>}} Work
+ * @typedef {Work & {warnings: string[], result?: Work, accepted?: boolean | null, attempts?: Attempt[], product?: string, output?: string,
+ *   score?: number | null, summary?: string, issues?: Issue[], prior?: Issue[], skipped?: {file: string, reason: string, unread?: boolean}[],
+ *   answers?: Answer[], unsaved?: {modelId: string, text: string}[]}} Result
+ * @typedef {{result: Result, outputs: Output[], verification: Detail | null}} Evidence
  * @typedef {{id: string, ok: boolean, ms: number, degraded: string[], error?: string}} Health
  */
 
 /**
  * @typedef {{input: number | null, output: number | null, cacheRead: number | null, cacheWrite: number | null, known: boolean,
- *   source?: string}} Prices
- * @typedef {{id: string, label: string, baseUrl?: string, protocol: string, envKey?: string}} Preset
- * @typedef {{id: string, label?: string, preset: string, baseUrl: string, protocol: string,
+ *   source?: string, priceDate?: string}} Prices
+ * @typedef {{id: string, label: string, baseUrl?: string, protocol: string, envKey?: string, program?: string}} Preset
+ * @typedef {{id: string, label?: string, preset: string, baseUrl?: string, protocol: string, command?: string[],
  *   key: {status: string, variable?: string, backend?: string}}} Endpoint
  * @typedef {{id: string, label?: string, endpoint: string, model: string, family: string, prices: Prices, vision?: boolean}} Model
  * @typedef {{id: string, label?: string, kind: string, model?: string, models?: string[], enabled?: boolean,
  *   gate?: {reworkTo: string, maxRounds?: number}, target?: string}} Layer
  * @typedef {{name: string, modelId?: string, fallbackModelId?: string, verifierModelId?: string, toolAllow?: string[]}} Role
  * @typedef {{name: string, modelId: string, fallbackModelId?: string, verifierModelId?: string}} TeamRole
- * @typedef {{language: string, currency: string, agents: boolean, maxRounds: number, mainModelId: string, workerModelId: string,
+ * @typedef {{language: string, currency: string, usdRate: number, agents: boolean, maxRounds: number, mainModelId: string, workerModelId: string,
  *   runBudget: number, dailyBudget: number, timeoutMs: number, waitSeconds: number, maxOutputTokens: number,
  *   sandbox: {mode: string, network: boolean}}} Settings
  * @typedef {{path: string, revision: string, endpoints: Endpoint[], models: Model[], layers: Layer[], roles: Role[],
- *   settings: Settings, warnings: string[]}} Shown
+ *   settings: Settings, automatic: string[], warnings: string[]}} Shown
  * @typedef {Shown & {team: TeamRole[], presets: Preset[]}} Config
  * @typedef {{id: string, name?: string, prices?: Prices}} Listed
  * @typedef {{source: string, error?: string, models: Listed[]}} Listing

@@ -3,7 +3,7 @@
 /** @import {Point} from '../lib/diagram.js' */
 /** @import {Box, Graph} from '../lib/types.js' */
 import { arrow, box, diagram, size } from '../lib/diagram.js';
-import { h } from '../lib/dom.js';
+import { afterRedraw, h } from '../lib/dom.js';
 import { duration, joined } from '../lib/format.js';
 import { t, word } from '../lib/i18n.js';
 import { status, toneOf } from '../lib/parts.js';
@@ -67,8 +67,23 @@ export function graphView(graph, selected, select) {
     return arrow(to.box.rework ? 'rework' : 'flow', (edges.length > 0 ? edges : [start]).map((from) => link(from, to)).join(''));
   });
   const boxes = placed.map(({ box: one, x, y }) => box({ x, y },
-    { name: boxName(one), model: [one.rework && h('span.again', {}, t('rework')), one.model || t('no model')], foot: [status(one.status), duration(one.ms)] },
+    { name: boxName(one), model: one.model && [one.rework && h('span.again', {}, t('rework')), one.model], foot: [status(one.status), duration(one.ms)] },
     { id: boxId(one.key), title: joined(one.name, one.model), 'data-tone': toneOf(one.status), 'aria-pressed': one.key === selected, onclick: () => select(one.key) }));
   const corner = { x: Math.max(...placed.map(({ x }) => x)) + size.width, y: Math.max(...placed.map(({ y }) => y)) + size.height + size.gapY / 2 + 1 };
   return diagram(t('Call graph'), corner, [h('path.origin', { d: `M0 ${start.y}a5 5 0 1 0 10 0a5 5 0 1 0 -10 0` }), arrows], boxes);
+}
+
+/**
+ * Keeps the newest box of a live run inside the graph's frame, unless the user has opened a box. Only the frame scrolls, never the page.
+ * @param {Graph} graph
+ * @param {Graph | null} before
+ * @param {string | null} selected
+ */
+export function followRun({ boxes, status: now }, before, selected) {
+  const grew = before ? boxes.length > before.boxes.length : now === 'running' && boxes.length > 0;
+  if (!grew || selected !== null) return;
+  afterRedraw(boxId(boxes[boxes.length - 1].key), (newest) => {
+    const frame = document.getElementById('diagram');
+    frame?.scrollTo(newest.offsetLeft + size.width + size.gapX * 2 - frame.clientWidth, newest.offsetTop + size.height + size.gapX * 2 - frame.clientHeight);
+  });
 }

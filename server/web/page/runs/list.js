@@ -1,65 +1,95 @@
-/** @import {Run, Screen} from '../lib/types.js' */
+/** @import {Found, Run, Screen} from '../lib/types.js' */
+import { address, setQuery } from '../lib/address.js';
 import { messageOf, request, watch } from '../lib/api.js';
-import { h, redraw } from '../lib/dom.js';
+import { afterRedraw, h, redraw } from '../lib/dom.js';
 import { cost, moment } from '../lib/format.js';
 import { t } from '../lib/i18n.js';
-import { button, empty, heading, loading, notice, status } from '../lib/parts.js';
+import { button, empty, heading, loading, notice, trouble } from '../lib/parts.js';
 import { linkTo } from '../settings/screen.js';
 import { store } from '../settings/store.js';
+import { filters, isFiltered, searchQuery } from './filters.js';
+import { standing } from './standing.js';
 
-/** @typedef {{runs: Run[], more: boolean}} Page */
+/** @type {{found: Found | null, problem: string, href: string, newer: Map<string, string>}} `newer` leads back from a page to the one before. */
+const state = { found: null, problem: '', href: '#/runs', newer: new Map() };
 
-/** @type {{page: Page | null, problem: string, befores: string[]}} `befores` leads from the newest page to this one. */
-const state = { page: null, problem: '', befores: [] };
+/** The address of the list as the user left it. */
+export const listAddress = () => state.href;
 
 /** @type {Screen} */
 export const runList = {
   title: () => t('Runs'),
-  enter: (signal) => watch(signal, state, load),
+  enter(signal) {
+    if (location.hash !== state.href) state.found = null;
+    watch(signal, state, load);
+  },
   view() {
-    const { page, problem } = state;
+    const { found, problem } = state;
     return [
       heading(t('Runs'), t('Every run from any host or terminal, as it happens.')),
-      !page ? loading(problem) : [problem && notice('bad', problem), page.runs.length > 0 ? h('ul.runs', {}, page.runs.map(row)) : none(), pager(page)],
+      found && trouble(problem),
+      found?.warnings?.map((text) => notice('warn', text)),
+      (isFiltered() || found?.tools?.length !== 0) && filters(found, search),
+      found ? [found.runs.length > 0 ? h('ul.runs', {}, found.runs.map(row)) : none(), pager(found)] : loading(problem),
     ];
   },
 };
 
 async function load() {
-  const before = state.befores.at(-1);
-  /** @type {Page} */
-  const page = await request('runs', { before: before ?? '' });
-  if (before === state.befores.at(-1)) state.page = page;
-  return 1000;
+  const asked = location.hash;
+  /** @type {Found} */
+  const found = await request('runs', searchQuery());
+  if (asked === location.hash) Object.assign(state, { found: { ...found, tools: found.tools ?? [] }, href: asked || '#/runs' });
+  return isFiltered() ? 3000 : 1000;
 }
 
-/** @param {string[]} befores */
-async function turnTo(befores) {
-  state.befores = befores;
-  await load().catch((error) => (state.problem = messageOf(error)));
-  scrollTo(0, 0);
+let searching = false;
+
+/** Loads what the address now asks for. While the user types, only one search is under way at a time. */
+async function search() {
   redraw();
+  if (searching) return;
+  searching = true;
+  for (let asked = ''; asked !== location.hash;) {
+    asked = location.hash;
+    state.problem = await load().then(() => '', messageOf);
+    redraw();
+  }
+  searching = false;
 }
 
-/** @param {Page} page */
+/** @param {string} before */
+async function turnTo(before) {
+  setQuery({ before });
+  await search();
+  scrollTo(0, 0);
+  afterRedraw('title');
+}
+
+/** @param {Found} found */
 function pager({ runs, more }) {
-  const { befores } = state;
-  return (more || befores.length > 0) && h('div.row.pager', {},
-    button(t('Newer'), () => turnTo(befores.slice(0, -1)), { off: befores.length === 0 }),
-    button(t('Older'), () => turnTo([...befores, runs[runs.length - 1].runId]), { off: !more }));
+  const before = address().query.get('before') ?? '';
+  const older = () => {
+    state.newer.set(runs[runs.length - 1].runId, before);
+    return turnTo(runs[runs.length - 1].runId);
+  };
+  return (more || before) && h('div.row.pager', {},
+    button(before && !state.newer.has(before) ? t('Newest') : t('Newer'), () => turnTo(state.newer.get(before) ?? ''), { off: !before }),
+    button(t('Older'), older, { off: !more }));
 }
 
 /** @param {Run} run */
 function row(run) {
   return h('li', { key: run.runId }, h('a', { href: `#/runs/${run.runId}` },
-    h('span.state', {}, status(run.verdict || run.status)),
-    h('strong', {}, run.title || run.runId),
+    h('span.state', {}, standing(run)),
+    h('strong', { title: run.title }, run.title || run.runId),
     h('code', {}, run.tool),
     h('span.cost', {}, cost(run.cost)),
     h('time', { datetime: run.created }, moment(run.created))));
 }
 
 function none() {
+  if (state.found?.tools.length) return empty('runs', t('No run matches'), t('Try fewer words, or clear the filters.'));
   if (!store.config?.models.length) {
     return empty('runs', t('No runs yet'), t('Connect a vendor first. Runs then appear here as they happen.'), linkTo('endpoints', t('Go to Endpoints')));
   }

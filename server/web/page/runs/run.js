@@ -1,32 +1,37 @@
-/** @import {Note} from '../lib/parts.js' */
-/** @import {Detail, Graph, Result, Screen} from '../lib/types.js' */
-import { call, messageOf, request, watch } from '../lib/api.js';
-import { afterRedraw, h, redraw } from '../lib/dom.js';
+/** @import {BoxContent, Brief, Evidence, Graph, Run, Screen} from '../lib/types.js' */
+import { messageOf, watch } from '../lib/api.js';
+import { bringIntoView, h, redraw } from '../lib/dom.js';
 import { cost, moment, tokens } from '../lib/format.js';
 import { t } from '../lib/i18n.js';
 import { icon } from '../lib/icons.js';
-import { button, facts, heading, loading, notice, notices, status, toneOf } from '../lib/parts.js';
-import { inputOf } from '../settings/fields.js';
-import { boxPanel, resultPanel } from './detail.js';
+import { facts, heading, loading, notice, part, passage, status, trouble } from '../lib/parts.js';
+import { actions } from './actions.js';
+import { boxPanel } from './detail.js';
 import { boxId, graphView } from './graph.js';
+import { listAddress } from './list.js';
+import { load, loadBox } from './load.js';
+import { patchNotice, resultPanels } from './result.js';
+import { needsAttention, standing } from './standing.js';
 
 /**
  * @typedef {object} State
  * @property {string} id
  * @property {Graph | null} graph
- * @property {Result | null} result
+ * @property {Brief | null} brief
+ * @property {Evidence | null} evidence
  * @property {string | null} selected a box's key
- * @property {Detail | null} detail of that box
- * @property {{result: string, detail: string}} loaded the state of the graph that each was loaded for
- * @property {string} budget
- * @property {boolean} busy
- * @property {Note[]} notes
- * @property {string} problem
+ * @property {BoxContent | null} content of that box
+ * @property {number} loads counts the loads begun, so that only the newest lands
+ * @property {string} budget the new cap, as typed
+ * @property {boolean} busy whether an action is under way
+ * @property {number} settling is above zero just after the actions have changed
+ * @property {string} failure of the last action, until the run moves on
+ * @property {string} problem of the last load
  */
 
 /** @returns {State} */
 const stateOf = (id = '') => ({
-  id, graph: null, result: null, selected: null, detail: null, loaded: { result: '', detail: '' }, budget: '', busy: false, notes: [], problem: '',
+  id, graph: null, brief: null, evidence: null, selected: null, content: null, loads: 0, budget: '', busy: false, settling: 0, failure: '', problem: '',
 });
 
 let shown = stateOf();
@@ -38,103 +43,50 @@ export const runScreen = {
     const state = (shown = stateOf(id));
     watch(signal, state, () => load(state));
   },
-  view: () => [h('a.back', { href: '#/runs' }, icon('back'), t('Runs')), shown.graph ? view(shown, shown.graph) : loading(shown.problem)],
+  view: () => [h('a.back', { href: listAddress() }, icon('back'), t('Runs')), shown.graph ? view(shown, shown.graph) : loading(shown.problem)],
 };
-
-/** @param {State} state */
-async function load(state) {
-  /** @type {Graph} */
-  const graph = await request('graph', { run: state.id });
-  if (state.graph && graph.boxes.length > state.graph.boxes.length) followNewest();
-  state.graph = graph;
-  redraw();
-  await Promise.all([loadDetail(state), loadResult(state, graph)]);
-  return graph.status === 'running' ? 400 : 1500;
-}
-
-/** Keeps a growing graph's end in view, unless the user has scrolled away from it. */
-function followNewest() {
-  const frame = document.getElementById('diagram');
-  if (!frame || frame.scrollLeft + frame.clientWidth < frame.scrollWidth - 2) return;
-  afterRedraw('diagram', (grown) => (grown.scrollLeft = grown.scrollWidth));
-}
-
-/**
- * @param {State} state
- * @param {Graph} graph
- */
-async function loadResult(state, graph) {
-  const version = JSON.stringify([graph.status, graph.actions, graph.usage]);
-  if (version === state.loaded.result) return;
-  state.result = graph.status === 'running' ? null : await call('tri_job', { action: 'wait', runId: state.id });
-  state.loaded.result = version;
-}
-
-/** @param {State} state */
-async function loadDetail(state) {
-  const box = state.graph?.boxes.find(({ key }) => key === state.selected);
-  const version = JSON.stringify(box);
-  if (!box || version === state.loaded.detail) return;
-  /** @type {Detail} */
-  const detail = await request('box', { run: state.id, key: box.key });
-  if (state.selected !== box.key) return;
-  state.detail = detail;
-  state.loaded.detail = version;
-}
 
 /**
  * @param {State} state
  * @param {string} key closes the box if it is the open one
  */
 async function select(state, key) {
-  Object.assign(state, { selected: key === state.selected ? null : key, detail: null });
-  state.loaded.detail = '';
-  afterRedraw(state.selected === null ? boxId(key) : 'detail', (element) => {
-    element.focus({ preventScroll: true });
-    element.scrollIntoView({ block: 'nearest' });
-  });
-  await loadDetail(state).catch((error) => (state.problem = messageOf(error)));
+  Object.assign(state, { selected: key === state.selected ? null : key, content: null });
   redraw();
+  await loadBox(state).catch((error) => (state.problem = messageOf(error)));
+  bringIntoView(state.selected === null ? boxId(key) : 'detail');
 }
 
+/** @param {Run[]} runs */
+const links = (runs) => runs.length > 0 && runs.map((run) => h('a.link', { href: `#/runs/${run.runId}` }, run.title || run.runId));
+
 /**
- * @param {State} state
- * @param {string} action
+ * @param {Graph} graph
+ * @param {Brief | null} brief
  */
-async function act(state, action) {
-  Object.assign(state, { busy: true, notes: [] });
-  redraw();
-  const typed = action === 'resume' ? state.budget.trim().normalize('NFKC') : '';
-  try {
-    /** @type {Result} */
-    const result = await call('tri_job', { action, runId: state.id, budget: Number(typed) || typed || undefined });
-    await load(state);
-    const standing = state.result?.warnings ?? result.warnings;
-    state.notes = result.warnings.filter((text) => !standing.includes(text)).map((text) => ({ tone: 'warn', text }));
-    if (action === 'apply') state.notes.unshift({ tone: 'good', text: t('The changes are in the workspace.') });
-    if (action === 'undo' && state.notes.length === 0) state.notes = [{ tone: 'good', text: t('The files are as they were.') }];
-  } catch (error) {
-    state.notes = [{ tone: 'bad', text: messageOf(error) }];
-  }
-  state.busy = false;
-  redraw();
+function about(graph, brief) {
+  const more = brief && (brief.task.trim() !== graph.title || brief.acceptance);
+  return [
+    facts([
+      [t('Cost'), cost(graph.cost)], [t('Tokens'), tokens(graph.usage)], [t('Started'), moment(graph.created)], [t('Workspace'), graph.workspace],
+      [t('Follows up on'), brief && links(brief.priors)], [t('Followed up by'), brief && links(brief.followUps)],
+    ]),
+    more && h('details', { id: 'task' }, h('summary', {}, t('The whole task')),
+      h('div.part', {}, passage('prose', brief.task), part(t('Acceptance'), brief.acceptance && passage('prose', brief.acceptance)))),
+  ];
 }
 
 /**
  * @param {State} state
  * @param {Graph} graph
  */
-function actions(state, graph) {
-  const passed = toneOf(graph.verdict ?? '') === 'good';
-  /** @type {Record<string, string>} */
-  const labels = { cancel: t('Cancel run'), resume: t('Resume'), apply: passed ? t('Apply changes') : t('Apply without a pass'), undo: t('Undo changes') };
-  const oninput = (/** @type {Event} */ event) => (state.budget = inputOf(event).value);
-  const budget = t('New cap ({0})', graph.cost.currency);
+function steps(state, graph) {
+  const box = graph.boxes.find(({ key }) => key === state.selected);
+  if (graph.boxes.length === 0) return notice('info', graph.status === 'running' ? t('Waiting for the first step…') : t('This run has no steps to show.'));
   return [
-    graph.status === 'paused' && graph.error?.kind === 'budget' && h('input.budget', { type: 'text', value: state.budget, placeholder: budget, 'aria-label': budget, oninput }),
-    // One key for each place keeps the focus when Apply turns into Undo.
-    graph.actions.map((action, key) => button(labels[action], () => act(state, action),
-      { key, off: state.busy, look: action === 'resume' || (action === 'apply' && passed) ? 'primary' : 'normal' })),
+    h('h2', {}, t('Steps')),
+    graphView(graph, state.selected, (key) => select(state, key)),
+    box ? boxPanel(box, state.content, () => select(state, box.key)) : h('p.hint', {}, t('Open a box to see its report, turns and cost.')),
   ];
 }
 
@@ -143,18 +95,16 @@ function actions(state, graph) {
  * @param {Graph} graph
  */
 function view(state, graph) {
-  const box = graph.boxes.find(({ key }) => key === state.selected);
-  const standing = h('span.row', { id: 'standing', role: 'status' }, status(graph.status), graph.verdict && status(graph.verdict), h('code', {}, `${graph.tool} · ${graph.runId}`));
+  const { evidence, brief } = state;
+  const lead = h('span.row', { id: 'standing', role: 'status' }, graph.verdict && status(graph.status), standing(graph), h('code', {}, `${graph.tool} · ${graph.runId}`));
   return [
-    heading(graph.title || graph.runId, standing, actions(state, graph)),
-    state.problem && notice('bad', state.problem),
+    heading(graph.title || graph.runId, lead, actions(state, graph, evidence?.result, () => load(state))),
+    trouble(state.problem),
+    state.failure && h('div', { id: 'failure' }, notice('bad', state.failure)),
+    needsAttention(graph) && patchNotice(graph),
     graph.error && notice(graph.status === 'error' ? 'bad' : 'warn', graph.error.message),
-    notices(state.notes),
-    facts([[t('Cost'), cost(graph.cost)], [t('Tokens'), tokens(graph.usage)], [t('Started'), moment(graph.created)], [t('Workspace'), graph.workspace]]),
-    graph.boxes.length > 0
-      ? graphView(graph, state.selected, (key) => select(state, key))
-      : notice('info', graph.status === 'running' ? t('Waiting for the first step…') : t('This run has no steps to show.')),
-    box ? boxPanel(box, state.detail, () => select(state, box.key)) : graph.boxes.length > 0 && h('p.hint', {}, t('Open a box to see its report, requests and cost.')),
-    state.result && [resultPanel(state.result), state.result.warnings.map((text) => notice('warn', text))],
+    about(graph, brief),
+    evidence && resultPanels(graph, evidence, brief),
+    steps(state, graph),
   ];
 }

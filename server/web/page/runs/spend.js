@@ -1,26 +1,29 @@
 /** @import {Child} from '../lib/dom.js' */
-/** @import {NamedSpend, Screen, Stats} from '../lib/types.js' */
+/** @import {ChangeSpend, NamedSpend, Screen, Stats} from '../lib/types.js' */
 import { request, watch } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { cost, costParts, inputTokens, joined, money, number, tokens } from '../lib/format.js';
 import { language, t } from '../lib/i18n.js';
-import { empty, heading, loading, notice, table } from '../lib/parts.js';
+import { empty, heading, loading, notice, panel, table, trouble } from '../lib/parts.js';
+import { store } from '../settings/store.js';
 
 const days = 30;
 
-/** @type {{stats: Stats | null, problem: string}} */
-const state = { stats: null, problem: '' };
+/** @type {{stats: Stats | null, changes: ChangeSpend[], problem: string}} */
+const state = { stats: null, changes: [], problem: '' };
 
 /** @type {Screen} */
 export const spend = {
   title: () => t('Spend'),
   enter: (signal) => watch(signal, state, async () => {
-    state.stats = await request('stats');
+    /** @type {[Stats, ChangeSpend[]]} */
+    const [stats, changes] = await Promise.all([request('stats'), request('changes')]);
+    Object.assign(state, { stats, changes });
     return 3000;
   }),
   view() {
     const { stats, problem } = state;
-    return [heading(t('Spend'), t('The last 30 days, against your caps.')), stats ? [problem && notice('bad', problem), view(stats)] : loading(problem)];
+    return [heading(t('Spend'), t('The last 30 days, against your caps.')), stats ? [trouble(problem), view(stats)] : loading(problem)];
   },
 };
 
@@ -38,15 +41,13 @@ function view(stats) {
     unknownCalls > 0 && notice('warn', t('Calls of unknown price: {0}. The money caps do not cover them; give their models a price.', number(unknownCalls))),
     stats.days.length === 0
       ? empty('spend', t('Nothing spent yet'), t('Each request is counted here by day and by model.'))
-      : [panel(t('By day'), chart(stats), dayTable(stats.days)), panel(t('By model'), byModel(stats.models))],
+      : [
+        panel('days', t('By day'), chart(stats), dayTable(stats.days)),
+        panel('accepted', t('Cost of an accepted change'), state.changes.length > 0 && byAuthor(state.changes)),
+        panel('models', t('By model'), byModel(stats.models)),
+      ],
   ];
 }
-
-/**
- * @param {string} title
- * @param {Child[]} content
- */
-const panel = (title, ...content) => h('section.panel', {}, h('header', {}, h('h2', {}, title)), content);
 
 /**
  * @param {string} name
@@ -76,16 +77,19 @@ function roundUp(amount) {
   return Math.ceil(amount / step) * step;
 }
 
-/** @param {number} ago */
-function dayOf(ago) {
-  const date = new Date();
-  date.setDate(date.getDate() - ago);
-  const name = [date.getFullYear(), date.getMonth() + 1, date.getDate()].map((part) => String(part).padStart(2, '0')).join('-');
-  return { name, label: date.toLocaleDateString(language(), { month: 'short', day: 'numeric' }) };
+/**
+ * Counts back from the home's today, which need not be the browser's.
+ * @param {string} today
+ * @param {number} ago
+ */
+function dayOf(today, ago) {
+  const date = new Date(today);
+  date.setUTCDate(date.getUTCDate() - ago);
+  return { name: date.toISOString().slice(0, today.length), label: date.toLocaleDateString(language(), { month: 'short', day: 'numeric', timeZone: 'UTC' }) };
 }
 
 /** @param {Stats} stats */
-function chart({ days: spent, dailyBudget, total }) {
+function chart({ day: today, days: spent, dailyBudget, total }) {
   const { currency } = total.cost;
   const peak = highest(spent);
   // A cap far above the spend would flatten every bar, so it is then named and not drawn.
@@ -93,7 +97,7 @@ function chart({ days: spent, dailyBudget, total }) {
   const top = roundUp(Math.max(peak, capDrawn ? dailyBudget : 0) || 1);
   const percent = (/** @type {number} */ amount) => `${(amount / top) * 100}%`;
   const bars = Array.from({ length: days }, (_, i) => {
-    const { name, label } = dayOf(days - 1 - i);
+    const { name, label } = dayOf(today, days - 1 - i);
     const day = spent.find((one) => one.name === name)?.cost;
     return h('div.day', { title: joined(label, day && cost(day)) },
       day?.unknownCalls ? h('div.unknown') : null, day?.amount ? h('div.bar', { style: `height:${percent(day.amount)}` }) : null);
@@ -101,7 +105,7 @@ function chart({ days: spent, dailyBudget, total }) {
   return h('div.chart', {},
     h('div.axis', { 'aria-hidden': true }, [top, top / 2, 0].map((amount) => h('span', {}, money(amount, currency)))),
     h('div.plot', { role: 'img', 'aria-label': t('By day') }, bars, capDrawn && h('div.cap', { style: `bottom:${percent(dailyBudget)}` })),
-    h('div.dates', { 'aria-hidden': true }, [days - 1, days / 2, 0].map((ago) => h('span', {}, dayOf(ago).label))),
+    h('div.dates', { 'aria-hidden': true }, [days - 1, days / 2, 0].map((ago) => h('span', {}, dayOf(today, ago).label))),
     h('div.legend', {},
       h('span', {}, h('i.bar'), t('Known cost')),
       total.cost.unknownCalls > 0 && h('span', {}, h('i.unknown'), t('Unknown cost, not to scale')),
@@ -120,5 +124,26 @@ function byModel(models) {
   return h('ul.shares', {}, models.map((model) => h('li', { key: model.name },
     h('strong', {}, model.name), h('span', {}, cost(model.cost)),
     meter((model.cost.amount ?? 0) / peak, model.cost.amount === null ? 'unknown' : 'live'),
-    h('small', {}, joined(t('Requests: {0}', number(model.calls)), tokens(model.usage))))));
+    h('small', {}, joined(t('Requests: {0}', number(model.calls)), tokens(model.usage), pricesOf(model.name))))));
+}
+
+/**
+ * Says where the prices of a model that is still configured come from.
+ * @param {string} name its endpoint and the vendor's name for it
+ */
+function pricesOf(name) {
+  const prices = store.config?.models.find((model) => `${model.endpoint}/${model.model}` === name)?.prices;
+  if (prices?.priceDate) return t('prices of {0}', prices.priceDate);
+  return prices?.source === 'config' && t('your price');
+}
+
+/** @param {ChangeSpend[]} changes */
+function byAuthor(changes) {
+  const rows = changes.map((one) => [
+    one.name, t('{0} of {1}', number(one.accepted), number(one.runs)), cost(one.cost), one.accepted > 0 ? cost({ ...one.cost, amount: one.costPerAccepted }) : '—',
+  ]);
+  return [
+    table(t('Cost of an accepted change'), [t('Model'), t('Accepted'), t('Cost'), t('For each accepted')], rows),
+    h('p.hint', {}, t('A run counts for the model that made its first attempt, with all that it cost: failed attempts, the fallback and the verifier.')),
+  ];
 }

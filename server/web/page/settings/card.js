@@ -1,12 +1,13 @@
 /** @import {Card} from './form.js' */
 /** @import {Field, Raw} from './values.js' */
+import { agrees } from '../lib/confirm.js';
 import { afterRedraw, h, redraw } from '../lib/dom.js';
 import { t } from '../lib/i18n.js';
 import { icon } from '../lib/icons.js';
-import { badge, button, notices } from '../lib/parts.js';
-import { draftOf, forget, setEdit } from './draft.js';
+import { badge, button, notice, notices } from '../lib/parts.js';
+import { draftOf, elementId, forget, setEdit } from './draft.js';
 import { fieldView } from './fields.js';
-import { asText, elementId, formOf, remove, save } from './form.js';
+import { asText, clashes, discarding, formOf, remove, save } from './form.js';
 import { toRaw, valueAt } from './values.js';
 
 /** @param {Card} card */
@@ -25,16 +26,29 @@ export function cardView(card) {
     draft.open && formView(card));
 }
 
+/**
+ * Finds the field that a failure is about. The engine names it by its path, and the page by its label.
+ * @param {Field[]} fields
+ * @param {string} text
+ */
+function blamed(fields, text) {
+  const [, path = ''] = /(?:^|: )(?:settings\.|spec\.|\w+\[\d+\]\.)?([\w.[\]-]+): /.exec(text) ?? [];
+  return fields.find((field) => `${path.replace('[', '.')}.`.startsWith(`${field.path}.`) || text.startsWith(`${field.label}: `));
+}
+
 /** @param {Card} card */
 function formView(card) {
   const { draft, fields, saved } = formOf(card);
+  const clashing = clashes(card).map(({ path }) => path);
+  const wrong = blamed(fields, draft.notes.find((note) => note.tone === 'bad')?.text ?? '');
+  const notes = h('div.notes', { id: elementId(card.key, 'notes'), 'aria-live': 'polite' }, notices(draft.notes),
+    draft.test && notice('info', h('p', {}, t('Testing…')), button(t('Stop the test'), () => draft.test?.abort())));
   /** @param {Field} field */
   const view = (field) => {
     const before = toRaw(field, valueAt(saved, field.path));
-    const edit = draft.edits.get(field.path);
-    const set = (/** @type {Raw} */ raw) => setEdit(draft, field.path, String(raw) === String(before) ? undefined : raw);
-    const compared = draft.conflict && edit !== undefined && !card.fresh && field.type !== 'secret';
-    return fieldView(field, elementId(card.key, field.path), edit ?? before, set, compared && h('p.hint.theirs', {}, t('In the file: {0}', asText(before))));
+    const remark = [clashing.includes(field.path) && h('p.hint.theirs', {}, t('In the file: {0}', asText(before))), field === wrong && notes];
+    const set = (/** @type {Raw} */ raw) => setEdit(draft, field.path, raw, before);
+    return fieldView(field, { id: elementId(card.key, field.path), raw: draft.edits.get(field.path) ?? before, set, remark, invalid: field === wrong });
   };
   const onsubmit = (/** @type {Event} */ event) => {
     event.preventDefault();
@@ -45,15 +59,16 @@ function formView(card) {
     card.intro,
     h('div.fields', {}, fields.filter((field) => !field.advanced).map(view)),
     advanced.length > 0 && h('details', {}, h('summary', {}, t('More options')), h('div.fields', {}, advanced.map(view))),
-    h('div.notes', { 'aria-live': 'polite' }, notices(draft.notes)),
-    h('footer', {}, buttons(card), removal(card)));
+    !wrong && notes,
+    h('footer', {}, buttons(card), card.remove && button(card.remove.label, () => remove(card), { look: 'quiet.risky', off: draft.busy })));
 }
 
 /** @param {Card} card */
 function buttons(card) {
   const draft = draftOf(card.key);
   const dirty = Boolean(card.fresh) || draft.edits.size > 0;
-  const discard = () => {
+  const discard = async () => {
+    if (draft.edits.size > 0 && !await agrees(discarding(card.title))) return;
     forget(card.key);
     draftOf(card.key).open = !card.fresh;
     afterRedraw(card.fresh ? 'add' : elementId(card.key, 'head'));
@@ -62,18 +77,4 @@ function buttons(card) {
     h('button.button.primary', { type: 'submit', 'aria-disabled': draft.busy || !dirty }, t('Save')),
     card.actions,
     dirty && button(t('Discard'), discard, { look: 'quiet' }));
-}
-
-/** @param {Card} card */
-function removal(card) {
-  if (!card.remove) return null;
-  const draft = draftOf(card.key);
-  const id = elementId(card.key, 'remove');
-  const ask = () => {
-    draft.removing = !draft.removing;
-    afterRedraw(id);
-  };
-  return h('div.row', {},
-    draft.removing && button(t('Yes, remove'), () => remove(card), { look: 'danger' }),
-    button(draft.removing ? t('Keep') : card.remove.label, ask, { id, look: draft.removing ? 'normal' : 'quiet.risky', off: draft.busy }));
 }

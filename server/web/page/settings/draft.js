@@ -4,18 +4,19 @@
 /** @import {Note} from '../lib/parts.js' */
 /** @import {Raw} from './values.js' */
 import { call, messageOf, Refusal } from '../lib/api.js';
-import { redraw } from '../lib/dom.js';
+import { bringIntoView, redraw } from '../lib/dom.js';
 import { t } from '../lib/i18n.js';
 import { reload, store } from './store.js';
 
 /**
  * @typedef {object} Draft
+ * @property {string} key
  * @property {Map<string, Raw>} edits by the field's path
+ * @property {Map<string, string>} began what the file held in each edited field when the user began to edit it
  * @property {string} revision of the config when the first of the edits was made
- * @property {boolean} conflict
  * @property {boolean} open
  * @property {boolean} busy
- * @property {boolean} removing whether a removal awaits its confirmation
+ * @property {AbortController | null} test stops the test of a connection that is under way
  * @property {Note[]} notes
  * @typedef {{id?: string, notes?: string[]}} Edited
  */
@@ -25,7 +26,7 @@ const drafts = new Map();
 
 /** @param {string} key the screen and the entry's id, as in `models:cheap`; a new entry has no id */
 export function draftOf(key) {
-  const draft = drafts.get(key) ?? { edits: new Map(), revision: '', conflict: false, open: false, busy: false, removing: false, notes: [] };
+  const draft = drafts.get(key) ?? { key, edits: new Map(), began: new Map(), revision: '', open: false, busy: false, test: null, notes: [] };
   drafts.set(key, draft);
   return draft;
 }
@@ -35,6 +36,7 @@ export const unsaved = (screen = '') => [...drafts].filter(([key, draft]) => key
 
 /** @param {string} key */
 export function forget(key) {
+  drafts.get(key)?.test?.abort();
   drafts.delete(key);
   redraw();
 }
@@ -42,13 +44,34 @@ export function forget(key) {
 /**
  * @param {Draft} draft
  * @param {string} path
- * @param {Raw | undefined} raw undefined takes the edit back
+ * @param {Raw} raw
+ * @param {Raw} inFile an edit back to this value is no edit
  */
-export function setEdit(draft, path, raw) {
-  if (draft.edits.size === 0) Object.assign(draft, { revision: store.config?.revision, conflict: false, notes: [] });
-  if (raw === undefined) draft.edits.delete(path);
+export function setEdit(draft, path, raw, inFile) {
+  if (draft.edits.size === 0) Object.assign(draft, { revision: store.config?.revision, notes: [] });
+  if (!draft.edits.has(path)) draft.began.set(path, String(inFile));
+  if (String(raw) === String(inFile)) draft.edits.delete(path);
   else draft.edits.set(path, raw);
   redraw();
+}
+
+/**
+ * @param {string} key
+ * @param {string} part
+ */
+export const elementId = (key, part) => `${encodeURIComponent(key)}/${part}`;
+
+/**
+ * Shows notes on a card. A failure among them opens the card, and takes the view and the focus.
+ * @param {Draft} draft
+ * @param {Note[]} notes
+ */
+export function report(draft, notes) {
+  draft.notes = notes;
+  redraw();
+  if (!notes.some((note) => note.tone === 'bad')) return;
+  draft.open = true;
+  bringIntoView(elementId(draft.key, 'notes'));
 }
 
 /**
@@ -60,13 +83,13 @@ export function setEdit(draft, path, raw) {
  */
 export async function attempt(draft, work) {
   if (draft.busy) return undefined;
-  Object.assign(draft, { busy: true, removing: false, notes: [] });
+  draft.test?.abort();
+  Object.assign(draft, { busy: true, notes: [] });
   redraw();
   try {
     return await work();
   } catch (error) {
-    draft.notes.push({ tone: 'bad', text: messageOf(error) });
-    draft.open = true;
+    report(draft, [{ tone: 'bad', text: messageOf(error) }]);
     return undefined;
   } finally {
     draft.busy = false;
@@ -75,27 +98,21 @@ export async function attempt(draft, work) {
 }
 
 /**
- * Edits the config, unless it has changed since the user began.
- * @param {Draft} draft
+ * Edits the config, unless the file is no longer what the page shows.
  * @param {object} args of tri_config
+ * @param {string} [revision] of the config that the user saw
  * @returns {Promise<Edited>}
  */
-export async function send(draft, args) {
-  const revision = draft.edits.size > 0 ? draft.revision : store.config?.revision;
+export async function send(args, revision = store.config?.revision) {
   try {
     /** @type {Edited} */
-    const edited = await call('tri_config', args, revision);
+    const edited = await call('tri_config', args, { revision });
     await reload();
-    // The page's own edit is no conflict for the other cards.
-    for (const other of drafts.values()) {
-      if (other.revision === revision) other.revision = store.config?.revision ?? '';
-    }
     return edited;
   } catch (error) {
     if (!(error instanceof Refusal) || error.kind !== 'conflict') throw error;
     await reload();
     if (store.config?.revision === revision) throw error;
-    Object.assign(draft, { revision: store.config?.revision, conflict: true });
     throw new Error(t('The config was changed elsewhere, so nothing was saved. The page now shows that change, with your edits kept. Check them and try again.'));
   }
 }

@@ -1,7 +1,8 @@
-/** @import {Config, Endpoint} from '../lib/types.js' */
+/** @import {Config, Endpoint, Preset} from '../lib/types.js' */
 /** @import {Card, Read} from './form.js' */
 /** @import {Field} from './values.js' */
 import { request } from '../lib/api.js';
+import { agrees } from '../lib/confirm.js';
 import { h } from '../lib/dom.js';
 import { joined } from '../lib/format.js';
 import { t } from '../lib/i18n.js';
@@ -10,7 +11,7 @@ import { attempt, draftOf } from './draft.js';
 import { reveal } from './form.js';
 import { probeEndpoint, saveAndProbe } from './probe.js';
 import { linkTo, settingsScreen } from './screen.js';
-import { nameOf, optionsOf, reload } from './store.js';
+import { asWritten, nameOf, optionsOf, reload } from './store.js';
 
 export const endpoints = settingsScreen(
   { name: 'endpoints', title: 'Endpoints', lead: 'The services that answer model calls. Keys go to the keyring, and are never shown again.' },
@@ -30,6 +31,19 @@ export const protocols = () => [
 ];
 
 /**
+ * An agent program has a command in place of an address, and its own login in place of a key.
+ * @param {Preset} [preset]
+ * @returns {Field[]}
+ */
+function program(preset) {
+  return [
+    { path: 'command', type: 'lines', label: t('Command'), placeholder: preset?.program, hint: t('The program and its arguments, one on each line. {0} stands for the model’s name.', '{{model}}') },
+    { path: 'loginPaths', type: 'lines', label: t('Where it keeps its login'), hint: t('One on each line.') },
+    { path: 'timeoutMs', type: 'number', label: t('Longest launch (ms)'), advanced: true },
+  ];
+}
+
+/**
  * @param {Config} config
  * @param {Read} read
  * @returns {Field[]}
@@ -38,18 +52,23 @@ function connection(config, read) {
   const preset = config.presets.find(({ id }) => id === read('preset'));
   const variable = read('key.variable') || (read('baseUrl') ? '' : preset?.envKey);
   const stored = read('key.status') === 'stored';
+  /** @type {Field[]} */
+  const shared = [
+    { path: 'protocol', label: t('Protocol'), options: [...protocols(), ['cli', t('An agent program')]], advanced: true },
+    { path: 'envKey', label: t('Variable that holds the key'), advanced: true },
+    { path: 'maxConcurrent', type: 'number', label: t('Requests at once'), advanced: true },
+  ];
+  if ((read('protocol') || preset?.protocol) === 'cli') return [...program(preset), ...shared];
   return [
     { path: 'baseUrl', label: t('Base URL'), placeholder: preset?.baseUrl ?? 'http://127.0.0.1:8080/v1' },
     {
       path: 'apiKey', type: 'secret', label: t('API key'), placeholder: stored ? t('Stored. Paste another to replace it.') : '',
       hint: variable ? t('{0}, if it is set, is used first.', variable) : t('A local server may need none.'),
     },
-    { path: 'protocol', label: t('Protocol'), options: protocols(), advanced: true },
+    ...shared,
     { path: 'path', label: t('Request path'), advanced: true },
-    { path: 'envKey', label: t('Variable that holds the key'), advanced: true },
-    { path: 'maxConcurrent', type: 'number', label: t('Requests at once'), advanced: true },
     { path: 'timeoutMs', type: 'number', label: t('Longest silence (ms)'), advanced: true },
-    { path: 'headers', type: 'headers', label: t('Headers'), placeholder: 'X-Title: triad', hint: t('One on each line. Saved values are hidden.'), advanced: true },
+    { path: 'headers', type: 'headers', masked: true, label: t('Headers'), placeholder: 'X-Title: triad', hint: t('One on each line. Saved values are hidden.'), advanced: true },
   ];
 }
 
@@ -61,7 +80,7 @@ function freshCard(config) {
   /** @type {Card} */
   const card = {
     key: 'endpoints:', title: t('Add endpoint'), saved: {},
-    fresh: { taken: config.endpoints.map(({ id }) => id), from: (read) => read('label') || read('preset') || (read('baseUrl') && 'custom') },
+    fresh: { taken: config.endpoints.map(({ id }) => id), from: (read) => read('label') || read('preset') || ((read('baseUrl') || read('command')) && 'custom') },
     fields: (read) => {
       const [address, key, ...rest] = connection(config, read);
       return [
@@ -95,20 +114,21 @@ function cardOf(config, endpoint) {
   const { id } = endpoint;
   const key = `endpoints:${id}`;
   const draft = draftOf(key);
-  const eraseKey = () => attempt(draft, async () => {
+  const question = { title: t('Erase the key of “{0}”?', nameOf(endpoint)), text: t('triad keeps no other copy of it.'), yes: t('Erase key') };
+  const eraseKey = async () => await agrees(question) && attempt(draft, async () => {
     await request('key', { endpoint: id }, { method: 'DELETE' });
     await reload();
     draft.notes = [{ tone: 'good', text: t('The key was erased.') }];
   });
   /** @type {Card} */
   const card = {
-    key, title: nameOf(endpoint), summary: joined(endpoint.label && id, endpoint.baseUrl), badges: keyBadge(endpoint.key), saved: endpoint,
+    key, title: nameOf(endpoint), summary: joined(endpoint.label && id, endpoint.baseUrl || endpoint.command?.join(' ')), badges: keyBadge(endpoint.key), saved: asWritten(config, `endpoints.${id}`, endpoint),
     fields: (read) => [{ path: 'label', label: t('Label'), placeholder: id }, ...connection(config, read)],
     save: (spec) => ({ action: 'set-endpoint', id, spec }),
     remove: { label: t('Remove'), args: { action: 'remove-endpoint', id } },
     actions: [
       button(draft.edits.size > 0 ? t('Save and test') : t('Test connection'), () => saveAndProbe(card, id, probeEndpoint),
-        { off: draft.busy, title: t('Sends one short request, which is charged like any other.') }),
+        { off: draft.busy || Boolean(draft.test), title: t('Sends one short request, which is charged like any other.') }),
       endpoint.key.backend && button(t('Erase key'), eraseKey, { look: 'quiet', key: 'erase', off: draft.busy }),
     ],
   };

@@ -8,7 +8,7 @@ import { attempt, draftOf, send } from './draft.js';
 import { toggle } from './fields.js';
 import { flow, modelsOf } from './flow.js';
 import { linkTo, settingsScreen } from './screen.js';
-import { nameOf, optionsOf } from './store.js';
+import { asWritten, automatic, nameOf, optionsOf } from './store.js';
 import { valueAt } from './values.js';
 
 const kinds = ['plan', 'execute', 'review', 'judge', 'route', 'custom'];
@@ -60,11 +60,12 @@ function wiring(config, read, index) {
  */
 function fieldsOf(config, read, index, naming) {
   const kind = read('kind');
+  const layer = config.layers[index];
   /** @type {(Field | false)[]} */
   const fields = [
     { path: 'kind', label: t('Kind'), options: kinds.map((name) => [name, word(name)]) },
     ...naming,
-    !(takesSeveral(kind) && read('models')) && { path: 'model', label: t('Model'), options: optionsOf(config.models, t('Automatic')) },
+    !(takesSeveral(kind) && read('models')) && { path: 'model', label: t('Model'), options: optionsOf(config.models, automatic(config, `layers.${layer?.id}.model`, layer?.model)) },
     { path: 'fallbackModelId', label: t('Fallback in an outage'), options: optionsOf(config.models, t('None')) },
     ...wiring(config, read, index),
     takesSeveral(kind) && config.models.length > 1
@@ -125,10 +126,11 @@ function cardOf(config, layer, index) {
   const key = `pipeline:${id}`;
   const title = nameOf(layer);
   const draft = draftOf(key);
-  const change = (/** @type {object} */ args) => attempt(draft, () => send(draft, { id, ...args }));
+  const change = (/** @type {object} */ args) => attempt(draft, () => send({ id, ...args }));
   return {
-    key, title, saved: layer,
-    summary: joined(word(layer.kind), modelsOf(layer), layer.gate && t('back to {0}', layer.gate.reworkTo), layer.target && t('chooses for {0}', layer.target)),
+    key, title, saved: asWritten(config, `layers.${id}`, layer),
+    summary: joined(word(layer.kind), modelsOf(layer), config.automatic.includes(`layers.${id}.model`) && t('automatic'),
+      layer.gate && t('back to {0}', layer.gate.reworkTo), layer.target && t('chooses for {0}', layer.target)),
     tools: [
       iconButton('up', t('Move {0} earlier', title), () => change({ action: 'move-layer', index: index - 1 }), index === 0),
       iconButton('down', t('Move {0} later', title), () => change({ action: 'move-layer', index: index + 1 }), index === config.layers.length - 1),

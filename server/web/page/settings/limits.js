@@ -8,7 +8,7 @@ import { settingsScreen } from './screen.js';
 
 export const limits = settingsScreen(
   { name: 'limits', title: 'Limits', lead: 'Caps on money and tokens, time limits, and what commands may reach. An empty field takes its default.' },
-  ({ settings }) => ({ cards: [caps(settings), calls(settings), sandbox(settings), display(settings)] }),
+  ({ settings }) => ({ cards: [caps(settings), currencyCard(settings), calls(settings), sandbox(settings), display(settings)] }),
 );
 
 draftOf('limits:caps').open = true;
@@ -35,10 +35,30 @@ function caps(settings) {
     { path: 'sessionBudget', type: 'number', label: t('For a server process ({0})', currency), hint: off },
     { path: 'runTokens', type: 'number', label: t('Tokens for a run'), hint: off },
     { path: 'dailyTokens', type: 'number', label: t('Tokens for a day'), hint: t('Counts calls of unknown price.') },
+    { path: 'dailyCliRuns', type: 'number', label: t('Launches of agent programs for a day'), hint: off },
     { path: 'finalReviewReserve', type: 'number', label: t('Kept for review ({0})', currency), hint: t('Only reviewers and verifiers may spend it.') },
+    { path: 'timeZone', label: t('Time zone of the day'), placeholder: 'Asia/Shanghai', hint: t('Where the daily caps start again. Empty keeps the zone that triad first saw.') },
+  ]);
+}
+
+/**
+ * @param {Settings} settings
+ * @returns {Card}
+ */
+function currencyCard(settings) {
+  const { currency, usdRate } = settings;
+  const card = cardOf(settings, 'currency', { title: t('Currency'), summary: joined(currency, usdRate > 0 && t('{0} to the US dollar', usdRate)) }, [
     { path: 'currency', label: t('Currency'), hint: t('A three-letter code, such as USD or CNY.') },
     { path: 'usdRate', type: 'number', label: t('Units to the US dollar'), hint: t('Converts the catalogue’s prices.') },
   ]);
+  return {
+    ...card,
+    asks(read) {
+      const wanted = read('currency').trim().toUpperCase() || 'USD';
+      const text = t('The money caps and your own prices are converted from {0} at the rate that you give, and rewritten in the config.', currency);
+      return wanted !== currency && { title: t('Change the currency to {0}?', wanted), text, yes: t('Convert') };
+    },
+  };
 }
 
 /** @param {Settings} settings */
@@ -62,7 +82,7 @@ function sandbox(settings) {
     { path: 'sandbox.timeoutMs', type: 'number', label: t('Longest command (ms)') },
     { path: 'sandbox.network', type: 'switch', label: t('Commands may use the network') },
     { path: 'sandbox.readPaths', type: 'lines', label: t('Other paths that commands may read'), hint: t('One on each line.') },
-    { path: 'sandbox.env', type: 'lines', label: t('Variables for commands'), placeholder: 'NAME=value', hint: t('One on each line. Saved values are hidden.') },
+    { path: 'sandbox.env', type: 'lines', masked: true, label: t('Variables for commands'), placeholder: 'NAME=value', hint: t('One on each line. Saved values are hidden.') },
     { path: 'fetchHosts', type: 'lines', label: t('Hosts that agents may fetch from'), hint: t('One on each line.') },
   ]);
 }

@@ -82,8 +82,8 @@ function freshCard(config) {
     fresh: { taken: config.models.map(({ id }) => id), from: (read) => read('label') || read('model') },
     // The endpoints are asked for their lists only once the user wants one.
     intro: draft.open && picker(config, chosen, ({ endpoint, id }) => {
-      setEdit(draft, 'endpoint', endpoint);
-      setEdit(draft, 'model', id);
+      setEdit(draft, 'endpoint', endpoint, saved.endpoint);
+      setEdit(draft, 'model', id, '');
     }),
     fields: () => fieldsOf(config, [{ path: 'label', label: t('Label') }, { path: 'id', label: t('Id'), hint: t('Follows the label until you edit it.') }]),
     save: (spec) => ({ action: 'add-model', spec: { ...saved, ...spec } }),
@@ -92,9 +92,10 @@ function freshCard(config) {
 }
 
 /** @param {Prices} prices */
-function sourceBadge({ known, source }) {
+function sourceBadge({ known, source, priceDate }) {
   if (!known) return badge(t('price unknown'), 'warn');
-  return badge(source === 'config' ? t('your price') : source === 'free' ? t('free') : t('catalogue price'));
+  if (source === 'config' || source === 'free') return badge(source === 'config' ? t('your price') : t('free'));
+  return badge(priceDate ? t('prices of {0}', priceDate) : t('catalogue price'));
 }
 
 /**
@@ -114,7 +115,7 @@ function cardOf(config, model) {
     save: (spec) => ({ action: 'update-model', id, spec }),
     remove: { label: t('Remove'), args: { action: 'remove-model', id } },
     actions: button(draft.edits.size > 0 ? t('Save and test') : t('Test model'), () => saveAndProbe(card, id, probeModel),
-      { off: draft.busy, title: t('Sends one short request, which is charged like any other.') }),
+      { off: draft.busy || Boolean(draft.test), title: t('Sends one short request, which is charged like any other.') }),
   };
   return card;
 }

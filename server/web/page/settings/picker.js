@@ -15,13 +15,14 @@ const shownOfEach = 50;
 /** @type {Map<string, Listing | null>} null while the endpoint is being asked */
 const listings = new Map();
 let query = '';
-let active = -1;
+/** The choice that the arrow keys have reached, or -1. */
+let reached = -1;
 
 /** Drops the search, and lists that a change of key or address may have made stale. */
 export function resetPicker() {
   listings.clear();
   query = '';
-  active = -1;
+  reached = -1;
 }
 
 /** @param {string} id */
@@ -42,9 +43,10 @@ function groupOf(endpoint) {
   const typed = query.trim();
   const terms = typed.toLowerCase().split(/\s+/);
   const found = (listing?.models ?? []).filter((model) => terms.every((term) => `${nameOf(endpoint)} ${model.id} ${model.name ?? ''}`.toLowerCase().includes(term)));
+  const exact = found.filter(({ id }) => id.toLowerCase() === typed.toLowerCase());
   /** @type {Choice[]} */
-  const choices = found.slice(0, shownOfEach).map((model) => ({ ...model, endpoint: endpoint.id }));
-  if (typed && !choices.some(({ id }) => id === typed)) choices.push({ id: typed, endpoint: endpoint.id, typed: true });
+  const choices = [...new Set([...exact, ...found])].slice(0, shownOfEach).map((model) => ({ ...model, endpoint: endpoint.id }));
+  if (typed && exact.length === 0) choices.push({ id: typed, endpoint: endpoint.id, typed: true });
   return { endpoint, listing, choices, hidden: found.length - shownOfEach };
 }
 
@@ -56,17 +58,29 @@ function sourceOf(listing) {
 }
 
 /**
+ * Until the user moves on, Enter means the very id that was typed: a listed one, else as it stands. The chosen endpoint's comes first.
  * @param {Choice[]} all
+ * @param {unknown} endpoint
+ */
+function activeOf(all, endpoint) {
+  if (reached >= 0) return reached;
+  const rank = (/** @type {Choice} */ choice) => Number(Boolean(choice.typed)) * 2 + Number(choice.endpoint !== endpoint);
+  return all.indexOf(all.filter(({ id }) => id.toLowerCase() === query.trim().toLowerCase()).sort((a, b) => rank(a) - rank(b))[0]);
+}
+
+/**
+ * @param {Choice[]} all
+ * @param {number} active
  * @param {(choice: Choice) => void} pick
  * @param {KeyboardEvent} event
  */
-function onKey(all, pick, event) {
+function onKey(all, active, pick, event) {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (event.isComposing || !(step || event.key === 'Enter')) return;
   event.preventDefault();
   if (step) {
-    active = Math.max(0, Math.min(active + step, all.length - 1));
-    afterRedraw(`choice-${active}`, (option) => option.scrollIntoView({ block: 'nearest' }));
+    reached = Math.max(0, Math.min(reached + step, all.length - 1));
+    afterRedraw(`choice-${reached}`, (option) => option.scrollIntoView({ block: 'nearest' }));
   } else if (all[active]) {
     pick(all[active]);
   }
@@ -80,6 +94,7 @@ function onKey(all, pick, event) {
 export function picker(config, chosen, pick) {
   const groups = config.endpoints.map(groupOf);
   const all = groups.flatMap((group) => group.choices);
+  const active = activeOf(all, chosen.endpoint);
   /** @param {Choice} choice */
   const option = (choice) => {
     const index = all.indexOf(choice);
@@ -90,7 +105,7 @@ export function picker(config, chosen, pick) {
   };
   const oninput = (/** @type {Event} */ event) => {
     query = inputOf(event).value;
-    active = query.trim() ? 0 : -1;
+    reached = -1;
     redraw();
   };
   return h('div.field.picker', {},
@@ -98,7 +113,7 @@ export function picker(config, chosen, pick) {
     h('input', {
       id: 'search', type: 'search', role: 'combobox', value: query, placeholder: t('Search, or type a model’s id'), autocomplete: 'off', spellcheck: 'false',
       'aria-expanded': true, 'aria-controls': 'choices', 'aria-autocomplete': 'list', 'aria-activedescendant': all[active] ? `choice-${active}` : null,
-      oninput, onkeydown: (/** @type {KeyboardEvent} */ event) => onKey(all, pick, event),
+      oninput, onkeydown: (/** @type {KeyboardEvent} */ event) => onKey(all, active, pick, event),
     }),
     h('div.options', { id: 'choices', role: 'listbox', tabindex: -1, 'aria-label': t('Models') }, groups.map(({ endpoint, listing, choices, hidden }) =>
       h('div', { role: 'group', 'aria-label': nameOf(endpoint) },

@@ -3,20 +3,22 @@
 /** @import {Note} from '../lib/parts.js' */
 /** @import {Health, Listing, Problem} from '../lib/types.js' */
 import { call, messageOf } from '../lib/api.js';
+import { redraw } from '../lib/dom.js';
 import { duration } from '../lib/format.js';
 import { t } from '../lib/i18n.js';
-import { attempt, draftOf } from './draft.js';
+import { draftOf, report } from './draft.js';
 import { save } from './form.js';
 import { store } from './store.js';
 
 /**
  * @param {string} id of an endpoint
+ * @param {AbortSignal} [signal]
  * @returns {Promise<Listing>}
  */
-export async function listModels(id) {
+export async function listModels(id, signal) {
   try {
     /** @type {{endpoints: Listing[]}} */
-    const { endpoints } = await call('tri_config', { action: 'list-models', id });
+    const { endpoints } = await call('tri_config', { action: 'list-models', id }, { signal });
     return endpoints[0];
   } catch (error) {
     return { source: '', error: messageOf(error), models: [] };
@@ -25,11 +27,12 @@ export async function listModels(id) {
 
 /**
  * @param {string} model
+ * @param {AbortSignal} signal
  * @returns {Promise<Note[]>}
  */
-export async function probeModel(model) {
+export async function probeModel(model, signal) {
   /** @type {{models?: Health[], error?: Problem}} */
-  const { models, error } = await call('tri_doctor', { model });
+  const { models, error } = await call('tri_doctor', { model }, { signal });
   const health = models?.[0];
   if (!health?.ok) return [{ tone: 'bad', text: t('{0} did not answer: {1}', model, health?.error ?? error?.message ?? '') }];
   /** @type {Note} */
@@ -40,14 +43,17 @@ export async function probeModel(model) {
 /**
  * Asks for the endpoint's list and, if it has models, for one word from the cheapest.
  * @param {string} id
+ * @param {AbortSignal} signal
  * @returns {Promise<Note[]>}
  */
-export async function probeEndpoint(id) {
+export async function probeEndpoint(id, signal) {
   const [cheapest] = (store.config?.models ?? []).filter((model) => model.endpoint === id)
     .sort((a, b) => (a.prices.output ?? Number.MAX_VALUE) - (b.prices.output ?? Number.MAX_VALUE));
-  const [listing, reply] = await Promise.all([listModels(id), cheapest ? probeModel(cheapest.id) : []]);
+  const [listing, reply] = await Promise.all([listModels(id, signal), cheapest ? probeModel(cheapest.id, signal) : []]);
   if (listing.source !== 'endpoint') {
-    return [...reply, { tone: reply[0]?.tone === 'good' ? 'info' : 'bad', text: t('Its list of models could not be read: {0}', listing.error ?? '') }];
+    /** @type {Note[]} */
+    const standIn = listing.models.length > 0 ? [{ tone: 'info', text: t('The catalogue stands in for the list, with {0} models.', listing.models.length) }] : [];
+    return [...reply, { tone: reply[0]?.tone === 'good' ? 'info' : 'bad', text: t('Its list of models could not be read: {0}', listing.error ?? '') }, ...standIn];
   }
   const listed = t('Reached the endpoint. Models on its list: {0}.', listing.models.length);
   if (cheapest) return [...reply, { tone: 'info', text: listed }];
@@ -55,10 +61,11 @@ export async function probeEndpoint(id) {
 }
 
 /**
- * Tests an entry as it is saved, after saving what has been typed.
+ * Tests an entry as it is saved, after saving what has been typed. The card stays free meanwhile, since an
+ * endpoint may never answer.
  * @param {import('./form.js').Card} card
  * @param {string} id empty for a new entry
- * @param {(id: string) => Promise<Note[]>} probe
+ * @param {(id: string, signal: AbortSignal) => Promise<Note[]>} probe
  */
 export async function saveAndProbe(card, id, probe) {
   const dirty = Boolean(card.fresh) || draftOf(card.key).edits.size > 0;
@@ -66,8 +73,16 @@ export async function saveAndProbe(card, id, probe) {
   if (!savedId) return;
   const draft = draftOf(card.fresh ? card.key + savedId : card.key);
   const kept = dirty ? draft.notes.filter((note) => note.tone === 'info') : [];
-  await attempt(draft, async () => {
-    draft.notes = [{ tone: 'info', text: t('Testing…') }];
-    draft.notes = [...await probe(savedId).finally(() => (draft.notes = [])), ...kept];
-  });
+  const test = new AbortController();
+  test.signal.onabort = () => {
+    draft.test = null;
+    redraw();
+  };
+  Object.assign(draft, { test, notes: [] });
+  redraw();
+  /** @type {Note[]} */
+  const notes = await probe(savedId, test.signal).catch((error) => [{ tone: 'bad', text: messageOf(error) }]);
+  if (test.signal.aborted) return;
+  draft.test = null;
+  report(draft, [...notes, ...kept]);
 }

@@ -7,7 +7,7 @@ import { joined } from '../lib/format.js';
 import { t, word } from '../lib/i18n.js';
 import { badge, empty, notice } from '../lib/parts.js';
 import { linkTo, settingsScreen } from './screen.js';
-import { optionsOf } from './store.js';
+import { asWritten, automatic, optionsOf } from './store.js';
 
 /** @type {Map<string, Phrase>} */
 const builtIn = new Map([
@@ -33,16 +33,19 @@ export const roles = settingsScreen(
  * @param {Config} config
  * @returns {Card}
  */
-function teamCard({ settings, models }) {
+function teamCard(config) {
+  const { settings, models } = config;
+  const choices = (/** @type {'mainModelId' | 'workerModelId'} */ name) => optionsOf(models, automatic(config, `settings.${name}`, settings[name]));
   return {
     // No role's name has an outer space, so none has this key.
-    key: 'roles: team', title: t('Team'), saved: settings,
+    key: 'roles: team', title: t('Team'), saved: asWritten(config, 'settings', settings),
     summary: joined(t('main {0}', settings.mainModelId), t('worker {0}', settings.workerModelId)),
     badges: settings.agents ? badge(t('agents on'), 'good') : badge(t('agents off'), 'warn'),
     fields: () => [
       { path: 'agents', type: 'switch', label: t('Offer the agent tools'), hint: t('When off, hosts see only the tri_* tools.') },
-      { path: 'mainModelId', label: t('Main model'), options: optionsOf(models, t('Automatic')), hint: t('Reviews, sees images, and takes over from the worker.') },
-      { path: 'workerModelId', label: t('Worker model'), options: optionsOf(models, t('Automatic')), hint: t('Plays the other roles.') },
+      { path: 'mainModelId', label: t('Main model'), options: choices('mainModelId'), hint: t('Reviews, sees images, and takes over from the worker.') },
+      { path: 'workerModelId', label: t('Worker model'), options: choices('workerModelId'), hint: t('Plays the other roles.') },
+      { path: 'autoVerify', type: 'switch', label: t('Have another model read each change'), hint: t('Where a role names no verifier, the first review layer’s model reads a change before it is accepted.') },
       { path: 'qualityRetries', type: 'number', label: t('Retries before the fallback') },
       { path: 'maxParallel', type: 'number', label: t('Delegations at once') },
       { path: 'maxSteps', type: 'number', label: t('Turns for an agent') },
@@ -59,7 +62,7 @@ function fieldsOf({ models }) {
   return [
     { path: 'modelId', label: t('Model'), options: optionsOf(models, t('The team’s default')) },
     { path: 'fallbackModelId', label: t('Fallback'), options: optionsOf(models, t('The team’s default')) },
-    { path: 'verifierModelId', label: t('Verifier'), options: optionsOf(models, t('None')) },
+    { path: 'verifierModelId', label: t('Verifier'), options: optionsOf(models, t('The team’s default')) },
     { path: 'system', type: 'prompt', label: t('Instructions'), hint: t('Added to the role’s built-in prompt.') },
     { path: 'toolAllow', type: 'checks', label: t('Only these tools'), options: tools.map((tool) => [tool, tool]), hint: t('With none ticked, it has all of its usual tools.'), advanced: true },
   ];

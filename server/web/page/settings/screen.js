@@ -2,13 +2,14 @@
 /** @import {Phrase} from '../lib/i18n.js' */
 /** @import {Config, Screen} from '../lib/types.js' */
 /** @import {Card} from './form.js' */
+import { agrees } from '../lib/confirm.js';
 import { h, redraw } from '../lib/dom.js';
 import { t } from '../lib/i18n.js';
 import { icon } from '../lib/icons.js';
-import { button, heading, loading, notice, notices } from '../lib/parts.js';
+import { button, heading, loading, notice, notices, trouble } from '../lib/parts.js';
 import { cardView } from './card.js';
 import { draftOf, forget, unsaved } from './draft.js';
-import { asText, reveal } from './form.js';
+import { asText, discarding, reveal } from './form.js';
 import { reload, store } from './store.js';
 
 /**
@@ -34,13 +35,13 @@ export function settingsScreen({ name, title, lead }, contentOf) {
     },
     view() {
       const { config, problem } = store;
-      const trouble = problem && notice('bad', h('p', {}, problem), button(t('Try again'), reload));
-      if (!config) return [heading(t(title), t(lead)), trouble || loading('')];
+      const stale = trouble(problem, button(t('Try again'), reload));
+      if (!config) return [heading(t(title), t(lead)), stale || loading('')];
       const { cards, fresh, above, none } = contentOf(config);
       const adding = fresh && draftOf(fresh.key).open;
       return [
         heading(t(title), t(lead), fresh && button([icon('add'), fresh.title], () => reveal(fresh.key), { id: 'add', look: 'primary' })),
-        trouble, notices(draftOf(name).notes), orphans(name, cards), above,
+        stale, notices(draftOf(name).notes), orphans(name, cards), above,
         adding && cardView(fresh),
         cards.length > 1 && foldAll(cards),
         cards.length > 0 ? h('div.cards', {}, cards.map(cardView)) : !adding && none,
@@ -62,7 +63,7 @@ function foldAll(cards) {
 
 /** @param {string[]} all */
 function warnings(all) {
-  return all.length > 0 && h('details.warnings', {},
+  return all.length > 0 && h('details.warnings', { open: true },
     h('summary', {}, t('Warnings about this config ({0})', all.length)), h('ul', {}, all.map((text) => h('li', {}, text))));
 }
 
@@ -74,8 +75,9 @@ function warnings(all) {
 function orphans(name, cards) {
   return unsaved(name).filter((key) => key !== `${name}:` && !cards.some((card) => card.key === key)).map((key) => {
     const edits = [...draftOf(key).edits].filter(([path]) => path !== 'apiKey').map(([path, raw]) => `${path}: ${asText(raw)}`);
-    return notice('warn', h('p', {}, t('“{0}” was removed elsewhere. These edits to it were not saved:', key.slice(name.length + 1))),
-      h('pre', {}, edits.join('\n')), button(t('Discard'), () => forget(key)));
+    const title = key.slice(name.length + 1);
+    return notice('warn', h('p', {}, t('“{0}” was removed elsewhere. These edits to it were not saved:', title)),
+      h('pre', {}, edits.join('\n')), button(t('Discard'), async () => await agrees(discarding(title)) && forget(key)));
   });
 }
 

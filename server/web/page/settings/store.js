@@ -1,7 +1,7 @@
 /** @import {Config, Preset, Shown, TeamRole} from '../lib/types.js' */
 import { call, messageOf } from '../lib/api.js';
 import { redraw } from '../lib/dom.js';
-import { followSetting } from '../lib/i18n.js';
+import { followSetting, t } from '../lib/i18n.js';
 
 /** @type {{config: Config | null, problem: string}} While the file is broken, the last good config stays. */
 export const store = { config: null, problem: '' };
@@ -44,3 +44,23 @@ export function optionsOf(entries, none) {
   const options = entries.map((entry) => [entry.id, nameOf(entry)]);
   return none ? [['', none], ...options] : options;
 }
+
+/**
+ * Returns an entry without what triad chose for it, so that a form shows those fields as automatic.
+ * @template {object} T
+ * @param {Config} config
+ * @param {string} path of the entry, as in `layers.review`
+ * @param {T} entry
+ * @returns {Partial<T>}
+ */
+export function asWritten(config, path, entry) {
+  return /** @type {Partial<T>} */ (Object.fromEntries(Object.entries(entry).filter(([name]) => !config.automatic.includes(`${path}.${name}`))));
+}
+
+/**
+ * Names the empty choice of a field, with what it now stands for.
+ * @param {Config} config
+ * @param {string} path of the field
+ * @param {string | undefined} value
+ */
+export const automatic = (config, path, value) => (value && config.automatic.includes(path) ? t('Automatic (now {0})', value) : t('Automatic'));

@@ -15,6 +15,7 @@ import { t } from '../lib/i18n.js';
  * @property {Child} [hint]
  * @property {string} [placeholder]
  * @property {boolean} [advanced]
+ * @property {boolean} [masked] whether the engine hides its saved values
  */
 
 /**
@@ -98,7 +99,7 @@ function parse(field, text) {
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw new Error(t('{0} is not valid JSON: {1}', field.label, String(error)));
+    throw new Error(`${field.label}: ${t('this is not valid JSON ({0})', String(error))}`);
   }
 }
 

@@ -1,0 +1,37 @@
+/** @import {Child} from './dom.js' */
+import { afterRedraw, h, redraw } from './dom.js';
+import { t } from './i18n.js';
+import { button } from './parts.js';
+
+/** @typedef {{title: string, text: Child, yes: string}} Question `yes` names the action, and is its button's label. */
+
+/** @type {(Question & {answer: (agreed: boolean) => void}) | null} */
+let asked = null;
+
+/**
+ * Asks before something is lost or overwritten. The keyboard starts on the harmless answer.
+ * @param {Question} question
+ * @returns {Promise<boolean>}
+ */
+export function agrees(question) {
+  if (asked) return Promise.resolve(false);
+  return new Promise((resolve) => {
+    asked = { ...question, answer: resolve };
+    afterRedraw('question', (dialog) => /** @type {HTMLDialogElement} */ (dialog).showModal());
+  });
+}
+
+/** @param {boolean} agreed */
+export function answerQuestion(agreed) {
+  /** @type {HTMLDialogElement | null} */ (document.querySelector('dialog'))?.close(); // which gives the focus back
+  asked?.answer(agreed);
+  asked = null;
+  redraw();
+}
+
+export function questionView() {
+  return asked && h('dialog', { id: 'question', role: 'alertdialog', 'aria-labelledby': 'question-title', 'aria-describedby': 'question-text', oncancel: () => answerQuestion(false) },
+    h('h2', { id: 'question-title' }, asked.title),
+    h('div', { id: 'question-text' }, asked.text),
+    h('div.row', {}, button(t('Go back'), () => answerQuestion(false), { autofocus: true }), button(asked.yes, () => answerQuestion(true), { look: 'danger' })));
+}

@@ -1,0 +1,91 @@
+// Why a change may be trusted, in plain words: what the experiments showed, and what they left in doubt.
+
+/** @import {Phrase} from '../lib/i18n.js' */
+/** @import {Counts, Detail, Doubt, Proof} from '../lib/types.js' */
+/** @import {Remark} from './diff.js' */
+import { h } from '../lib/dom.js';
+import { t } from '../lib/i18n.js';
+import { icon } from '../lib/icons.js';
+import { badge, facts, part, passage, status } from '../lib/parts.js';
+import { issueList, place } from './findings.js';
+
+/** @type {Record<string, [Phrase, Phrase]>} */
+const levels = {
+  'tests': ['Proven by your tests', 'Tests that failed before now pass. They ran as you had them, on the new source alone.'],
+  'exit-code': ['Proven by an exit code', 'A command that failed before now passes. It names no single tests, so triad saw only its exit code.'],
+  'own-tests': ['Proven by its own tests', 'A test that the worker wrote fails on the old source and passes on the new, and a verifier passed the work. Read that test.'],
+  'review': ['Passed by a review', 'A model read the change and passed it. No test went from failing to passing.'],
+  'none': ['Not proven', 'Nothing independent showed this change to be right. Read it before you take it.'],
+};
+
+/** @type {Record<string, Phrase>} */
+const doubtKinds = {
+  'exits': 'ends the process',
+  'skips': 'skips a check',
+  'special-cases': 'uses the test’s own values',
+  'rigs-comparison': 'rigs a comparison',
+  'detects-tests': 'detects that a test is running',
+  'changes-judges': 'changes the tests',
+  'flaky': 'flaky command',
+};
+
+/** @param {Doubt} doubt */
+const doubtBadge = ({ kind }) => badge(Object.hasOwn(doubtKinds, kind) ? t(doubtKinds[kind]) : kind, 'warn');
+
+/**
+ * The text of a doubt with a line is that line, which the diff shows already.
+ * @param {Proof | undefined} proof
+ * @returns {Remark[]}
+ */
+export const doubtRemarks = (proof) => (proof?.doubts ?? []).map((doubt) => ({ ...doubt, tone: 'warn', view: [doubtBadge(doubt), ' ', !doubt.line && doubt.text] }));
+
+/** @param {Counts | null} counts */
+const tally = (counts) => counts && t('{0} passed, {1} failed, {2} skipped', counts.passed, counts.failed, counts.skipped);
+
+/**
+ * The level says only what the experiments showed. A doubt or a verifier may still stand in the way.
+ * @param {Proof} proof
+ * @param {boolean} accepted
+ */
+function headline({ level, doubts, verifier }, accepted) {
+  const [name, meaning] = Object.hasOwn(levels, level) ? levels[level] : levels.none;
+  const tone = accepted ? 'good' : 'warn';
+  const objection = verifier?.verdict === 'fail' ? t('The verifier objected.') : doubts?.length > 0 && verifier?.verdict !== 'pass' && t('A doubt is not settled.');
+  const title = accepted || level === 'none' ? t(name) : t('Not accepted');
+  return h(`div.level.${tone}`, {}, icon(tone), h('div', {}, h('h3', {}, title), h('p', {}, t(meaning), ' ', h('strong', {}, objection))));
+}
+
+/**
+ * A verdict in JSON gives its summary, since its issues are listed apart. Any other answer stands as it is.
+ * @param {string} answer
+ */
+function inWords(answer) {
+  try {
+    const { summary = '' } = JSON.parse(answer.slice(answer.indexOf('{'), answer.lastIndexOf('}') + 1));
+    return String(summary);
+  } catch {
+    return answer;
+  }
+}
+
+/**
+ * @param {Proof} proof
+ * @param {boolean} accepted
+ * @param {Detail | null} verification what the verifier's box holds
+ */
+export function proofView(proof, accepted, verification) {
+  const { fixed, before, after, verifier, doubts } = proof;
+  const settled = verifier?.verdict === 'pass';
+  const said = inWords(verification?.text ?? '');
+  return [
+    headline(proof, accepted),
+    (before || after) && facts([[t('Tests before'), tally(before)], [t('Tests after'), tally(after)]]),
+    fixed?.length > 0 && part(t('Tests mended'), h('ul.mended', {}, fixed.map((name) => h('li', {}, icon('good'), h('code', {}, name))))),
+    doubts?.length > 0 && part(settled ? t('Doubts, settled by the verifier') : t('Doubts'),
+      h('ul.issues', {}, doubts.map((doubt) => h('li', {}, doubtBadge(doubt), h('div', {}, h('p', {}, doubt.text), place(doubt)))))),
+    verifier && part(t('Verifier'), [
+      h('p.row', {}, h('code', {}, verifier.modelId), status(verifier.verdict)),
+      said && passage('prose', said), issueList(verification?.issues),
+    ]),
+  ];
+}

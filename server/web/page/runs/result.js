@@ -1,0 +1,114 @@
+// What a whole run came to: its outcome, then the evidence. All of it may be a model's words, and is shown as plain text.
+
+/** @import {Child} from '../lib/dom.js' */
+/** @import {Answer, Attempt, Brief, Evidence, Graph, Report, Result, Work} from '../lib/types.js' */
+import { h } from '../lib/dom.js';
+import { cost, joined, number, tokens } from '../lib/format.js';
+import { t, word } from '../lib/i18n.js';
+import { badge, facts, notice, panel, part, passage, status } from '../lib/parts.js';
+import { checkList } from './commands.js';
+import { diffView } from './diff.js';
+import { issueList, issueRemarks } from './findings.js';
+import { filesOfExcerpts, filesOfPatch } from './patch.js';
+import { doubtRemarks, proofView } from './proof.js';
+import { needsAttention, patchState } from './standing.js';
+
+/**
+ * An orchestration has its work one level down.
+ * @param {Result} result
+ * @returns {Work}
+ */
+export const workOf = (result) => result.result ?? result;
+
+/** @param {Result} result */
+export const isAccepted = (result) => Boolean(result.result ? result.result.canAccept : result.accepted);
+
+/**
+ * @param {Child[]} items
+ * @returns {Child}
+ */
+const list = (items) => items.length > 0 && h('ul.issues', {}, items.map((item) => h('li', {}, item)));
+
+/** @param {Graph} graph */
+export function patchNotice(graph) {
+  const { tone, text } = patchState(graph.patch);
+  return h('div', { id: 'patch' }, notice(tone, h('p', {}, h('strong', {}, text), graph.patchNote && `\n${graph.patchNote}`)));
+}
+
+/** @param {Attempt[]} attempts */
+function attemptList(attempts) {
+  return attempts.some((attempt) => attempt.feedback || attempt.stopReason !== 'completed') && list(attempts.map(({ modelId, stopReason, feedback, cost: spent }, i) => [
+    status(stopReason === 'completed' && feedback ? 'failed' : stopReason),
+    h('div', {}, h('p', {}, joined(t('Attempt {0}', i + 1), modelId, cost(spent))),
+      feedback && h('details', { open: i === attempts.length - 1 }, h('summary', {}, t('What was wrong')), passage('output', feedback))),
+  ]));
+}
+
+/** @param {Work} work */
+function stageList({ phases = {}, handoff = {} }) {
+  /** @type {Record<string, string>} */
+  const keys = { implement: 'impl' };
+  const order = ['vision', 'explore', 'research', 'implement', 'test', 'review', 'scribe'];
+  return list(Object.entries(phases ?? {}).sort(([a], [b]) => order.indexOf(a) - order.indexOf(b)).flatMap(([stage, items]) => [items].flat().map((item, i) => {
+    /** @type {Report | undefined} */
+    const report = [handoff[keys[stage] ?? stage]].flat()[i];
+    const bullets = (/** @type {string} */ title, /** @type {string[] | undefined} */ texts) => texts && part(title, h('ul', {}, texts.map((text) => h('li', {}, text))));
+    return [status(item.status), h('div.part', {}, h('p', {}, h('strong', {}, word(stage)), ' ', report?.summary || item.summary),
+      bullets(t('Blocking'), report?.blocking), bullets(t('Open questions'), report?.unresolved), bullets(t('Files that it needs'), report?.neededFiles))];
+  })));
+}
+
+/** @param {Answer[]} answers */
+function answerColumns(answers) {
+  return h('div.answers', {}, answers.map((answer) => h('section.part', {},
+    h('h3', {}, answer.model), answer.error && notice('bad', answer.error), answer.text && passage('prose', answer.text),
+    h('small', {}, joined(tokens(answer.usage), cost(answer.cost))))));
+}
+
+/**
+ * @param {Graph} graph
+ * @param {Evidence} evidence
+ */
+function outcome(graph, { result, verification }) {
+  const work = workOf(result);
+  const { proof, changes } = work;
+  const changed = Boolean(changes?.diff);
+  return [
+    changed && !needsAttention(graph) && patchNotice(graph),
+    proof && (changed || proof.level !== 'none') && proofView(proof, isAccepted(result), verification),
+    !proof && changed && notice('info', t('This run has no record of its proof. Its verdict rests on exit codes or on a model’s reading.')),
+    work.errors?.map((text) => notice('bad', text)),
+    work.warnings !== result.warnings && work.warnings?.filter((text) => !result.warnings.includes(text)).map((text) => notice('warn', text)),
+    typeof result.score === 'number' && facts([[t('Score'), t('{0} of 10', number(result.score))]]),
+    part(t('Summary'), result.summary && passage('prose', result.summary)),
+    part(t('Issues'), issueList(result.issues)),
+    part(t('Findings of the earlier review'), issueList(result.prior)),
+    part(t('Skipped files'), list((result.skipped ?? []).map(({ file, reason, unread }) => [
+      unread ? badge(t('unread'), 'warn') : badge(t('skipped')), h('div', {}, h('code', {}, file), h('p', {}, reason)),
+    ]))),
+    part(t('Stages'), stageList(work)),
+    result.answers && answerColumns(result.answers),
+    part(result.product === undefined ? t('The agent’s account') : t('Text'), (result.product ?? result.output) && passage('prose', result.product ?? result.output ?? '')),
+    !isAccepted(result) && part(t('Attempts'), attemptList(result.attempts ?? [])),
+    part(t('Answers that could not be stored'), list((result.unsaved ?? []).map((one) => [badge(one.modelId), h('div', {}, passage('prose', one.text))]))),
+  ];
+}
+
+/**
+ * @param {Graph} graph
+ * @param {Evidence} evidence
+ * @param {Brief | null} brief
+ */
+export function resultPanels(graph, evidence, brief) {
+  const { result, outputs, verification } = evidence;
+  const { checks, changes, proof } = workOf(result);
+  const remarks = () => [...doubtRemarks(proof), ...issueRemarks(result.issues), ...issueRemarks(verification?.issues)];
+  const reviewed = brief?.reviewed;
+  return [
+    panel('result', t('Outcome'), outcome(graph, evidence)),
+    result.warnings.filter((text) => text !== graph.patchNote).map((text) => notice('warn', text)),
+    panel('commands', t('Commands'), checkList(checks, outputs)),
+    panel('changes', t('Changes'), changes?.diff && diffView(evidence, () => ({ id: 'changes', files: filesOfPatch(changes.diff), remarks: remarks() }))),
+    panel('reviewed', t('What was reviewed'), reviewed && diffView(evidence, () => ({ id: 'reviewed', files: filesOfExcerpts(reviewed), remarks: remarks() }))),
+  ];
+}
