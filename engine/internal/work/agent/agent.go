@@ -143,7 +143,7 @@ func Run(ctx context.Context, scope run.Scope, job Job) (Result, error) {
 }
 
 func (a *agent) work(ctx context.Context) error {
-	if err := a.open(); err != nil {
+	if err := a.open(ctx); err != nil {
 		return err
 	}
 	if a.StartsWhole {

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"maps"
@@ -32,15 +33,15 @@ type opening struct {
 	// or a write with no read before it would take the user's edit meanwhile for its base.
 	Listed map[string]string `json:"listed,omitempty"`
 	// FitsWhole says that the files are few and small enough to turn to whole-file mode when the model
-	// fails at tools, and StartsWhole that it has failed at them before.
+	// fails at tools, and StartsWhole that it has failed at them before or is too small for them.
 	FitsWhole   bool `json:"fitsWhole,omitempty"`
 	StartsWhole bool `json:"startsWhole,omitempty"`
 	// Outdated are the files that are no longer as Job.Continue shows them.
 	Outdated []string `json:"outdated,omitempty"`
 }
 
-func (a *agent) open() (err error) {
-	a.opening, err = run.Once(a.scope.At("opening"), a.survey)
+func (a *agent) open(ctx context.Context) (err error) {
+	a.opening, err = run.Once(a.scope.At("opening"), func() (opening, error) { return a.survey(ctx) })
 	a.record(result{Effect: workspace.Effect{Seen: a.Listed}})
 	if a.Warning != "" {
 		a.scope.Warn("%s", a.Warning)
@@ -55,7 +56,7 @@ func (a *agent) open() (err error) {
 }
 
 // survey reads the config and the files.
-func (a *agent) survey() (opening, error) {
+func (a *agent) survey(ctx context.Context) (opening, error) {
 	if err := Fit(a.scope.Setup, a.job); err != nil {
 		return opening{}, err
 	}
@@ -82,7 +83,7 @@ func (a *agent) survey() (opening, error) {
 	}
 	o.FitsWhole = !a.scope.Legacy() && a.job.edits() && !a.job.MustLook && len(files) > 0 && len(files) <= maxWholeFiles && bytes <= o.room()
 	if o.FitsWhole {
-		o.StartsWhole, err = a.scope.NeedsWholeFiles(target)
+		o.StartsWhole, err = a.scope.NeedsWholeFiles(ctx, target)
 	}
 	return o, err
 }
