@@ -1,6 +1,9 @@
 package main
 
 import (
+	"cmp"
+	"context"
+	"encoding/json"
 	"strconv"
 	"strings"
 	"time"
@@ -121,7 +124,7 @@ func (a *app) showCommand() *cobra.Command {
 		if result {
 			return a.printTool(cmd.Context(), "tri_job", api.JobArgs{RunID: runID})
 		}
-		return a.printTree(runID, requests)
+		return a.printTree(cmd.Context(), runID, requests)
 	})
 	cmd.Example += "\n  triad runs show RUN --requests\n  triad runs show RUN --result"
 	cmd.Flags().BoolVar(&requests, "requests", false, "list each step's requests, up to historyLimit")
@@ -130,7 +133,7 @@ func (a *app) showCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) printTree(runID string, withRequests bool) error {
+func (a *app) printTree(ctx context.Context, runID string, withRequests bool) error {
 	graph, err := a.engine.Graph(runID)
 	if err != nil {
 		return err
@@ -146,7 +149,23 @@ func (a *app) printTree(runID string, withRequests bool) error {
 		}
 		tree.Requests[box.Key] = detail.Requests
 	}
+	if graph.Status == "done" {
+		tree.Proof = a.proofOf(ctx, graph.RunID)
+	}
 	return a.print(tree, tree.String())
+}
+
+// proofOf is nil for a run whose result has no proof or cannot be read. Its tree is worth showing all the same.
+func (a *app) proofOf(ctx context.Context, runID string) *api.Proof {
+	var result struct {
+		Proof  *api.Proof
+		Result struct{ Proof *api.Proof }
+	}
+	reply, err := a.tool(ctx, "tri_job", api.JobArgs{Action: "wait", RunID: runID})
+	if err != nil || json.Unmarshal(reply.Structured, &result) != nil {
+		return nil
+	}
+	return cmp.Or(result.Proof, result.Result.Proof)
 }
 
 func (a *app) resumeCommand() *cobra.Command {

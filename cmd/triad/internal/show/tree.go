@@ -12,6 +12,7 @@ import (
 type Tree struct {
 	api.Graph
 	Requests map[string][]api.Request `json:"requests,omitempty"`
+	Proof    *api.Proof               `json:"proof,omitempty"`
 }
 
 func (t Tree) String() string {
@@ -25,6 +26,7 @@ func (t Tree) String() string {
 	if t.PatchNote != "" {
 		text += "Patch: " + Line(t.PatchNote) + "\n"
 	}
+	text += proofLines(t.Proof)
 	children := map[string][]api.Box{}
 	for _, box := range t.Boxes {
 		children[box.Parent] = append(children[box.Parent], box)
@@ -35,6 +37,29 @@ func (t Tree) String() string {
 	text += "\n" + Table(rows)
 	if len(t.Actions) > 0 {
 		text += fmt.Sprintf("\nYou can: triad runs %s %s\n", strings.Join(t.Actions, "|"), t.RunID)
+	}
+	return text
+}
+
+// proofLines says what was shown of a change, and what is in doubt, for one who is about to apply it.
+func proofLines(proof *api.Proof) string {
+	if proof == nil {
+		return ""
+	}
+	parts := []string{"Proof: " + proof.Level}
+	if after := proof.After; after != nil {
+		parts = append(parts, fmt.Sprintf("%d passed, %d failed, %d skipped", after.Passed, after.Failed, after.Skipped))
+	}
+	if verifier := proof.Verifier; verifier != nil {
+		parts = append(parts, "verifier "+Line(verifier.ModelID)+": "+verifier.Verdict)
+	}
+	text := strings.Join(parts, " · ") + "\n"
+	for _, doubt := range proof.Doubts {
+		where := doubt.File
+		if doubt.Line > 0 {
+			where = fmt.Sprintf("%s:%d", where, doubt.Line)
+		}
+		text += "Doubt (" + Line(strings.TrimSpace(doubt.Kind+" "+where)) + "): " + Line(doubt.Text) + "\n"
 	}
 	return text
 }

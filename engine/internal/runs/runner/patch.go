@@ -97,6 +97,9 @@ func (r *Runner) showPatch(result api.Result, record journal.Run) {
 	}
 	patch, changes := r.patchOf(record, unfinished), render.FactsOf(result).Changes
 	changes.Applied, changes.State, changes.Note = patch.name == api.PatchApplied, patch.name, patch.note
+	if staged, ok := result.(*api.OrchestrateResult); ok && record.Status == journal.Done {
+		render.UpdateRecovery(&staged.Result)
+	}
 	switch {
 	case record.Status == journal.Done && patch.name != "" && patch.name != api.PatchConflict:
 		info.Next, info.Error = nil, nil // they were about applying the patch

@@ -11,6 +11,8 @@ import (
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/work/agent"
+	"triad/engine/internal/work/change"
+	"triad/engine/internal/work/proof/inspect"
 	"triad/handoff"
 )
 
@@ -47,7 +49,7 @@ func (o *orchestration) scribe(ctx context.Context, stage Stage) (handoff.Verdic
 		return o.consult(ctx, scope, stage)
 	}
 	o.begin(stage)
-	reviewed := o.evidence()
+	reviewed, seen := o.evidence(), o.saved.Whole().Paths()
 	var agents []agent.Work
 	var err error
 	for i := 0; i < len(stage.Items) && err == nil; i++ {
@@ -59,6 +61,9 @@ func (o *orchestration) scribe(ctx context.Context, stage Stage) (handoff.Verdic
 	if err != nil || verdict.Outcome != handoff.Pass || o.saved.Tested() != handoff.Unreviewed {
 		return verdict, err
 	}
+	if !scope.Legacy() {
+		change.WarnOfChangedTests(o.scope, o.saved.Changes.Within(may))
+	}
 	checked, err := o.checker.Check(ctx, scope, o.latest, o.saved.Changes)
 	if err != nil {
 		return verdict, err
@@ -66,7 +71,10 @@ func (o *orchestration) scribe(ctx context.Context, stage Stage) (handoff.Verdic
 	if o.takeChecked(checked); checked.Trial == nil {
 		return verdict, nil
 	}
-	o.keepOpinion(reviewed) // the commands have passed what the scribe added since
+	// A verifier's word still holds if the scribe has left alone both what it read and the tests.
+	if !slices.ContainsFunc(o.saved.Changes.Within(may).Paths(), func(file string) bool { return slices.Contains(seen, file) || inspect.IsJudge(file) }) {
+		o.keepOpinion(reviewed)
+	}
 	return o.saved.Trial.Verdict(), nil
 }
 

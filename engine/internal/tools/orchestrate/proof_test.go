@@ -111,3 +111,26 @@ func TestOneRoleIsNotWarnedOfArgumentsThatItNeverGave(t *testing.T) {
 		}
 	}
 }
+
+func TestTheAdviceFollowsALaterApplyAndUndo(t *testing.T) {
+	t.Parallel()
+	kit := project(t, nil)
+	id := orchestrate(kit, fix(testkit.Args{"apply": "never"})).RunID
+	for _, step := range [][2]string{{"apply", "is applied"}, {"undo", "taken back"}} {
+		recovery := testkit.Result[api.OrchestrateResult](kit, "tri_job", api.JobArgs{Action: step[0], RunID: id}).Result.Recovery
+		if kit.Contains(recovery.Suggestion, step[1]); recovery.SafeToRetry != (step[0] == "undo") {
+			t.Errorf("after %s: got %+v", step[0], recovery)
+		}
+	}
+}
+
+func TestAReviewSettlesNoDoubtInAFileThatTheScribeHasChangedSince(t *testing.T) {
+	t.Parallel()
+	for file, content := range map[string]string{"notes.md": "true\n", "a.txt": "broken\n"} {
+		kit := project(t, parts{"worker": {writes("a.txt", "true\n")}, "scribe": {writes(file, "true # never reviewed\n")}})
+		result := orchestrate(kit, fix(testkit.Args{
+			"plan": []string{"implement", "test", "review", "scribe"}, "scribeFiles": file, "testCommands": "grep -q true a.txt && sh a.txt",
+		}))
+		expect(kit, result, "passed", file == "notes.md", content)
+	}
+}

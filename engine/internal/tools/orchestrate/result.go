@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"triad/engine/api"
+	"triad/engine/internal/runs/render"
 	"triad/engine/internal/text/clip"
 	"triad/engine/internal/work/change"
 	"triad/handoff"
@@ -124,7 +125,7 @@ func (o *orchestration) suggestion(r *api.Orchestration, stopped bool) string {
 	case r.Verdict == api.VerdictFailed:
 		return "The workspace is untouched, and any patch is kept. Read the errors, then mend it yourself, or call again with " + prior + " and a sharper plan."
 	case r.Changes.Applied:
-		return "The change is applied; tri_job undo takes it back. Decide whether the task is complete."
+		return render.AppliedAdvice
 	case len(r.Changes.Files) > 0 && len(o.saved.Objections) > 0:
 		return "The change is not applied, as it did not pass an earlier call's " + o.saved.Objections[0] + ". Call again with " + prior + " to have it mended, or read the diff and judge it yourself."
 	case len(r.Changes.Files) > 0 && o.checked() && o.evidence().InDoubt():
