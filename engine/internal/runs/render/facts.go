@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"slices"
 
 	"triad/engine/api"
@@ -22,17 +21,16 @@ type Facts struct {
 	// Changes points into the result. It is empty for a tool that changes no files.
 	Changes *api.Changes
 
-	// proof points into the result too, and is empty where it has none.
-	proof *api.Proof
-	// longTexts point at what may be shortened.
+	// longTexts point at what may be shortened, and names at the lists that a brief result may cut.
 	longTexts []*string
+	names     []*[]string
 	// write gives the result as Markdown.
 	write func(*page)
 }
 
 // FactsOf is the table of results. A new tool adds its one case here.
 func FactsOf(result api.Result) Facts {
-	facts := Facts{Changes: &api.Changes{}, proof: &api.Proof{}, write: func(p *page) { p.head(result.Info(), "") }}
+	facts := Facts{Changes: &api.Changes{}, write: func(p *page) { p.head(result.Info(), "") }}
 	switch result := result.(type) {
 	case *api.PipelineResult:
 		facts.ofPipeline(result)
@@ -114,15 +112,23 @@ func (f *Facts) ofOrchestration(result *api.Orchestration) {
 	f.Failed, f.Unsettled = result.Verdict == api.VerdictFailed, result.Verdict == api.VerdictBlocked
 	f.ofChange(&result.Changes, result.Proof, result.Checks)
 	f.longTexts = append(f.longTexts, excerpts(result)...)
-	settled := f.proof.Verifier != nil && f.proof.Verifier.Verdict == string(handoff.Pass)
-	if result.Verdict == api.VerdictPassed && len(f.proof.Doubts) > 0 && !settled {
+	for i := range result.Handoff.Impl {
+		f.names = append(f.names, &result.Handoff.Impl[i].FilesModified)
+	}
+	if result.Verdict == api.VerdictPassed && inDoubt(result.Proof) {
 		f.Verdict, f.Unsettled = unproven, true
 	}
 }
 
+func inDoubt(proof *api.Proof) bool {
+	return proof != nil && len(proof.Doubts) > 0 && (proof.Verifier == nil || proof.Verifier.Verdict != string(handoff.Pass))
+}
+
 func (f *Facts) ofChange(changes *api.Changes, proof *api.Proof, checks []api.Check) {
-	f.proof = cmp.Or(proof, f.proof)
-	f.Changes, f.longTexts = changes, []*string{&changes.Diff}
+	f.Changes, f.longTexts, f.names = changes, []*string{&changes.Diff}, []*[]string{&changes.Files}
+	if proof != nil {
+		f.names = append(f.names, &proof.Fixed)
+	}
 	for i := range checks {
 		f.longTexts = append(f.longTexts, &checks[i].Tail)
 	}

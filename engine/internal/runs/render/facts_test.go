@@ -97,3 +97,11 @@ func TestSizeIsThatOfTheLargerFormAndJSONSpendsNoEscapes(t *testing.T) {
 		t.Errorf("got %s and %q, of size %d", JSON(result), style.Text(result), style.Size(result))
 	}
 }
+
+func TestABriefResultThatCannotFitStillDoesNotGrowWithTheChange(t *testing.T) {
+	result := largeResult(2000)
+	result.Warnings = []string{strings.Repeat("x", briefBytes)}
+	if (Style{}).Brief(result); len(JSON(result)) > 2*briefBytes || len(result.Changes.Files) == 0 {
+		t.Errorf("%d bytes, with %d names", len(JSON(result)), len(result.Changes.Files))
+	}
+}

@@ -28,25 +28,33 @@ func (s Style) Shorten(result api.Result, limit int) {
 	cutTo(max(tooLong-1, shortest))
 }
 
-// briefBytes is the size that a brief result keeps to where it can.
-const briefBytes = 1500
+const (
+	// briefBytes is the size that a brief result keeps to where it can.
+	briefBytes = 1500
+	// namesBytes is the room for names in a result that is past that size without any.
+	namesBytes = 300
+)
 
 // Brief empties a result's long texts. A change to many files, or one that mends many tests, also
-// keeps only the first of their names if that brings it within briefBytes.
+// keeps only the first of their names.
 func (s Style) Brief(result api.Result) {
 	facts := FactsOf(result)
 	for _, text := range facts.longTexts {
 		*text = ""
 	}
-	files, fixed := facts.Changes.Files, facts.proof.Fixed
-	tooLongWith := func(names int) bool {
-		facts.Changes.Files, facts.proof.Fixed = files[:min(names, len(files))], fixed[:min(names, len(fixed))]
-		return s.Size(result) > briefBytes
+	whole, longest := make([][]string, len(facts.names)), 0
+	for i, names := range facts.names {
+		whole[i], longest = *names, max(longest, len(*names))
 	}
-	all := max(len(files), len(fixed))
-	if fitting := sort.Search(all+1, tooLongWith) - 1; fitting >= 0 {
-		tooLongWith(fitting)
-	} else {
-		tooLongWith(all)
+	sizeWith := func(count int) int {
+		for i, names := range facts.names {
+			*names = whole[i][:min(count, len(whole[i]))]
+		}
+		return s.Size(result)
 	}
+	limit := briefBytes
+	if least := sizeWith(0); least > limit {
+		limit = least + namesBytes
+	}
+	sizeWith(sort.Search(longest+1, func(count int) bool { return sizeWith(count) > limit }) - 1)
 }

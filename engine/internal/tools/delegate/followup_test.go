@@ -171,3 +171,13 @@ func TestACommandMayRunAScriptThatAFolderLetsTheWorkerWrite(t *testing.T) {
 		t.Errorf("got %+v", result)
 	}
 }
+
+func TestAFixCommandsFailureIsShownToTheWorkerAndForgottenOnceMended(t *testing.T) {
+	t.Parallel()
+	kit := project(t, team, inTurn(write("a.txt", "wrong\n"), check, write("a.txt", "right\n")))
+	result := delegate(kit, testkit.Args{"fixCommands": "grep -q right a.txt || { echo cannot parse; exit 2; }"})
+	expect(kit, result, "true", "right\n")
+	if kit.Contains(kit.Asked("cheap")[2].Last(), "exited 2\ncannot parse"); strings.Contains(strings.Join(result.Warnings, "\n"), "fix command") {
+		t.Errorf("got %q", result.Warnings)
+	}
+}

@@ -20,6 +20,7 @@ type Attempt struct {
 	// rested marks the workers that the last complaint did not concern. Their work is that of the attempt before.
 	rested []bool
 	Checked
+	fixes fixes
 	// Opinion is what a verifier said of the attempt.
 	Opinion proof.Opinion
 	// Latest holds the last boxes that worked on the attempt.
@@ -88,7 +89,7 @@ func (l Ladder) allows(path string) bool {
 
 func (a *Attempt) check(ctx context.Context, scope run.Scope, final trials) error {
 	found, err := final.run(ctx, scope, a.Latest, a.Changes, 0)
-	if a.Changes = found.changes; err != nil {
+	if a.Changes, a.fixes = found.changes, found.fixes; err != nil {
 		return err
 	}
 	if found.trial != nil && found.trial.Box == scope.At("commands").Key {

@@ -43,22 +43,25 @@ func (c *Checker) tryFixCommands(ctx context.Context, scope run.Scope, files []s
 	return err
 }
 
-// fix returns a change with what the fix commands wrote to the allowed files, and the complaint of
-// any that failed. Such a failure decides nothing: many fixers fail on what they cannot mend.
-func (c *Checker) fix(ctx context.Context, scope run.Scope, after []string, changes workspace.Changeset, allow func(string) bool) (workspace.Changeset, string, error) {
+// fix returns a change with what the fix commands wrote to the allowed files. A failure of theirs
+// decides nothing: many fixers fail on what they cannot mend.
+func (c *Checker) fix(ctx context.Context, scope run.Scope, after []string, changes workspace.Changeset, allow func(string) bool) (workspace.Changeset, fixes, error) {
 	if len(c.FixCommands) == 0 {
-		return changes, "", nil
+		return changes, fixes{}, nil
 	}
 	box := scope.Open(run.Label{Kind: "commands", Name: "fix commands", After: after})
 	f, err := run.Once(box.Scope, func() (fixes, error) { return c.runFixCommands(ctx, scope, changes, allow) })
-	verdict := f.trial().Verdict()
-	box.Close(string(verdict.Outcome), api.BoxDetail{Checks: Checks(nil, f.trial()), Diff: f.Edits.Changes.Diff()}, err)
+	box.Close(string(f.trial().Verdict().Outcome), api.BoxDetail{Checks: Checks(nil, f.trial()), Diff: f.Edits.Changes.Diff()}, err)
+	return changes.With(f.Edits.Changes), f, err
+}
+
+// warn is for the change that a run ends with. What went wrong on the way there is no news to the caller.
+func (f fixes) warn(scope run.Scope) {
 	if dropped := f.Edits.DroppedCount; dropped > 0 {
 		scope.Warn("fixCommands also wrote files that may not change, so the patch leaves them out (%d): %s",
 			dropped, clip.Head(strings.Join(f.Edits.Dropped, ", "), tailBytes, "…"))
 	}
-	if verdict.Outcome == handoff.Fail {
+	if verdict := f.trial().Verdict(); verdict.Outcome == handoff.Fail {
 		scope.Warn("a fix command failed: %s", verdict.Issues[0].Text)
 	}
-	return changes.With(f.Edits.Changes), Complaint(verdict), err
 }

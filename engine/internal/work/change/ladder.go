@@ -54,6 +54,9 @@ func (l Ladder) Climb(ctx context.Context, scope run.Scope) ([]Round, error) {
 	if stopped.begun() {
 		rounds = append(rounds, Round{Work: stopped, Verdict: handoff.Verdict{Outcome: handoff.Inconclusive, Reason: err.Error()}})
 	}
+	if len(rounds) > 0 {
+		rounds[len(rounds)-1].Work.fixes.warn(scope)
+	}
 	return rounds, err
 }
 

@@ -43,7 +43,7 @@ type rung struct {
 func (r rung) trials(checker *Checker, allow func(string) bool) trials {
 	t := trials{Checker: checker, allow: allow, known: map[string]tried{}}
 	if r.followUp != "" && r.last.Trial != nil {
-		t.known[r.base.Hash()] = tried{changes: r.base, trial: r.last.Trial}
+		t.known[r.base.Hash()] = tried{changes: r.base, trial: r.last.Trial, fixes: r.last.fixes}
 	}
 	return t
 }

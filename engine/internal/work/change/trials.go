@@ -14,8 +14,7 @@ import (
 type tried struct {
 	changes workspace.Changeset
 	trial   *Trial
-	// fixComplaint is what the fix commands said, if one failed.
-	fixComplaint string
+	fixes   fixes
 }
 
 // trials runs the commands for one worker or one attempt, and never twice on the same change. Each
@@ -47,7 +46,7 @@ func (t trials) run(ctx context.Context, scope run.Scope, after []string, change
 		return tried{changes: changes}, err
 	}
 	var found tried
-	found.changes, found.fixComplaint, err = t.fix(ctx, scope.At("fix"), after, changes, t.allow)
+	found.changes, found.fixes, err = t.fix(ctx, scope.At("fix"), after, changes, t.allow)
 	switch earlier, ok := t.known[key(found.changes)]; {
 	case err != nil || len(commands) == 0:
 	case ok:
@@ -74,6 +73,6 @@ func (t trials) checkTool() agent.CheckFunc {
 		if command > 0 {
 			shown = shown.Only(t.Commands[command-1 : command])
 		}
-		return prompt.Paragraphs(found.fixComplaint, shown.Transcript()), found.changes, nil
+		return prompt.Paragraphs(Complaint(found.fixes.trial().Verdict()), shown.Transcript()), found.changes, nil
 	}
 }
