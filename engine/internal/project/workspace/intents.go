@@ -105,6 +105,7 @@ func (w *Workspace) adoptIntent() error {
 		return err
 	}
 	t.Root, t.Started, t.RecordFile, t.file = w.Root, info.ModTime(), realPath(t.RecordFile), w.intentFile(t.ID)
+	t.Adopted = true
 	if err := w.saveIntent(t); err != nil {
 		return err
 	}

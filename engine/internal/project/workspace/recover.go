@@ -103,7 +103,7 @@ func (w *Workspace) mend(t transaction) error {
 		return err
 	case committed:
 		return w.tidy(t)
-	case slices.ContainsFunc(t.Steps, w.edited) || w.takenByGit(t):
+	case slices.ContainsFunc(t.Steps, w.edited) || w.writtenByHand(t) || w.takenByGit(t):
 		return w.setAside(t)
 	}
 	return w.rollBack(t)

@@ -76,6 +76,37 @@ func TestRecoveryLeavesWhatTheUserHasTouched(t *testing.T) {
 	}
 }
 
+func TestRecoveryLeavesAPatchThatWasAppliedByHand(t *testing.T) {
+	for name, crash := range map[string]func(fixture){
+		"before any file was staged": func(f fixture) { f.stopAt("apply", "sync unfinished") },
+		"among the swaps":            func(f fixture) { f.stopAt("apply", firstSwapped) },
+		"in the first release":       fixture.leaveAsTheFirstRelease,
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := sampleFixture(t)
+			crash(f)
+			f.write(files{"edited": "new\n", "made/deep/added": "hello\n"})
+			f.expectLeft()
+			must(t, actions["apply"](f))
+			f.expectTree(newTree)
+		})
+	}
+}
+
+func TestAnUndoTowardsWhatWasCommittedAllAlongIsMended(t *testing.T) {
+	treetest.Need(t, "git")
+	f := committedSample(t)
+	must(t, actions["apply"](f))
+	f.stopAt("undo", "rename deleted")
+	left := Recover(f.home)
+	expectText(t, fmt.Sprint(left, f.tree()["edited"]), "[]new\n")
+
+	treetest.Git(t, f.Root, "commit", "-qam", "the patch")
+	f.stopAt("undo", "rename deleted")
+	treetest.Git(t, f.Root, "commit", "-qam", "half of the undo")
+	f.expectLeft()
+}
+
 func committedSample(t *testing.T) fixture {
 	f := sampleFixture(t)
 	for _, args := range [][]string{{"init", "-q"}, {"add", "."}, {"commit", "-qm", "start"}} {

@@ -36,26 +36,36 @@ func trackedButIgnored(ctx context.Context, dir string) []string {
 type gitIndex struct {
 	// blobs maps a file's absolute path to the id of its content.
 	blobs map[string]string
-	// headMoved is the time of the last commit, checkout or reset.
+	// committed holds the same of HEAD.
+	committed map[string]string
+	// headMoved is the time of the last commit, checkout or reset, if the repository keeps a log of them.
 	headMoved time.Time
 }
 
 func readIndex(top string) (gitIndex, error) {
-	index := gitIndex{blobs: map[string]string{}}
-	listing, err := gitcmd.Command(context.Background(), top, "ls-files", "-z", "--stage").Output()
+	blobs, err := listBlobs(top, 1, "ls-files", "-z", "--stage")
 	if err != nil {
-		return index, err
+		return gitIndex{}, err
 	}
-	for row := range strings.SplitSeq(string(listing), "\x00") {
-		if facts, name, ok := strings.Cut(row, "\t"); ok {
-			index.blobs[filepath.Join(top, name)] = strings.Fields(facts)[1]
-		}
-	}
+	committed, _ := listBlobs(top, 2, "ls-tree", "-z", "-r", "HEAD") // there is none before the first commit
+	index := gitIndex{blobs: blobs, committed: committed}
 	gitDir, err := gitcmd.Command(context.Background(), top, "rev-parse", "--absolute-git-dir").Output()
 	if info, err := os.Stat(filepath.Join(strings.TrimSuffix(string(gitDir), "\n"), "logs", "HEAD")); err == nil {
 		index.headMoved = info.ModTime()
 	}
 	return index, err
+}
+
+// listBlobs reads a listing of git's, whose rows have the id in the given column and the path after a tab.
+func listBlobs(top string, idColumn int, args ...string) (map[string]string, error) {
+	listing, err := gitcmd.Command(context.Background(), top, args...).Output()
+	blobs := map[string]string{}
+	for row := range strings.SplitSeq(string(listing), "\x00") {
+		if facts, name, ok := strings.Cut(row, "\t"); ok {
+			blobs[filepath.Join(top, name)] = strings.Fields(facts)[idColumn]
+		}
+	}
+	return blobs, err
 }
 
 func blobID(data []byte) string {
@@ -69,7 +79,8 @@ func (index gitIndex) took(abs string, e Entry, since time.Time) bool {
 	case e.Existed && id == blobID(e.Old):
 		return false
 	case !e.Deleted && id == blobID(e.New):
-		return true
+		// An undo often writes what had been committed all along.
+		return id != index.committed[abs] || index.headMoved.IsZero() || !index.headMoved.Before(since)
 	}
 	// The index shows neither a deletion's time nor what a filter has made of the bytes, so any later commit counts.
 	return (tracked || e.Deleted) && !index.headMoved.Before(since)

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -34,6 +35,8 @@ type transaction struct {
 	// Made are the folders that the steps need, which go if it fails. Drop are those that go if it succeeds.
 	Made []string `json:"made"`
 	Drop []string `json:"drop"`
+	// Adopted marks one of the first release, which staged no record.
+	Adopted bool `json:"adopted,omitempty"`
 
 	// file is where the intent is saved.
 	file string
@@ -131,14 +134,38 @@ func (w *Workspace) swap(temp string, e Entry) error {
 }
 
 // swapped tells which steps a transaction had carried out, even where the user has edited the file since:
-// once all were staged, a step's staged file is gone only if it was swapped.
+// once all were staged, the swaps came as far as the first staged file that is still there.
 func (w *Workspace) swapped(t transaction) []bool {
-	allStaged := present(t.stagedRecord()) || slices.ContainsFunc(t.Steps, w.written)
+	reached := w.mayHaveSwapped(t)
 	swapped := make([]bool, len(t.Steps))
 	for i, e := range t.Steps {
-		swapped[i] = w.written(e) || allStaged && !e.Deleted && !present(w.abs(t.temp(i)))
+		reached = reached && !present(w.abs(t.temp(i)))
+		swapped[i] = w.written(e) || reached && !e.Deleted
 	}
 	return swapped
+}
+
+// mayHaveSwapped goes by the staged record, which is there from before the first swap until every file is back.
+func (w *Workspace) mayHaveSwapped(t transaction) bool {
+	return present(t.stagedRecord()) || t.Adopted && slices.ContainsFunc(t.Steps, w.written)
+}
+
+// writtenByHand reports whether a file holds the new bytes though the transaction never came to it, as
+// after a `git apply` of the run's patch.
+func (w *Workspace) writtenByHand(t transaction) bool {
+	reached := w.mayHaveSwapped(t)
+	for i, e := range t.Steps {
+		if reached = reached && !w.stillStaged(t, i); !reached && w.written(e) {
+			return true
+		}
+	}
+	return false
+}
+
+// stillStaged looks at the bytes, since rollBack stages the old ones under the same name.
+func (w *Workspace) stillStaged(t transaction, step int) bool {
+	staged, err := w.files.ReadFile(t.temp(step))
+	return err == nil && !t.Steps[step].Deleted && bytes.Equal(staged, t.Steps[step].New)
 }
 
 // tidy ends a committed transaction, and with it those that were set aside for the same record.
@@ -163,9 +190,6 @@ func (w *Workspace) tidy(t transaction) error {
 
 // rollBack touches only files that hold the transaction's new bytes.
 func (w *Workspace) rollBack(t transaction) error {
-	if err := w.homeDisk().Remove(t.stagedRecord()); err != nil {
-		return err
-	}
 	// The last step goes first, so that the staged files make room for the old bytes of the others.
 	for i, e := range slices.Backward(t.Steps) {
 		err := w.removeTemp(t.temp(i))
@@ -177,6 +201,9 @@ func (w *Workspace) rollBack(t transaction) error {
 		if err != nil {
 			return err
 		}
+	}
+	if err := w.homeDisk().Remove(t.stagedRecord()); err != nil {
+		return err
 	}
 	w.removeFolders(t.Made)
 	if err := w.syncFolders(t); err != nil {
