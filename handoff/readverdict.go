@@ -61,7 +61,8 @@ func unusable(reason string) Verdict { return Verdict{Outcome: Inconclusive, Rea
 func dissents(object json.RawMessage) bool {
 	fields := fieldsOf(object)
 	if strings.EqualFold(fields.text("pass"), "true") {
-		return false // its issues are weighed with it, and may quote anything
+		// Its issues are weighed with it, and may quote anything.
+		return statesFailure().MatchString("verdict: " + fields.text("verdict", "outcome", "decision"))
 	}
 	return statesFailure().Match(object) || len(verdictOf(Pass, fields).Blocking()) > 0
 }
@@ -93,6 +94,7 @@ func verdictOf(stated Outcome, fields fields) Verdict {
 	for _, issues := range slices.Concat(fields["issues"], fields["findings"], fields["problems"]) {
 		verdict.Issues = append(verdict.Issues, issuesOf(issues, stated)...)
 	}
+	verdict.Issues = append(verdict.Issues, blockersBeside(fields)...)
 	if stated == Fail && len(verdict.Issues) == 0 && verdict.Summary != "" {
 		verdict.Issues = []Issue{{Text: verdict.Summary, Severity: Major}}
 	}

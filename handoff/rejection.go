@@ -18,12 +18,20 @@ var (
 	rejectsInWords = pattern(`\b(FAIL(ED)?|REJECT(ED)?|BLOCKER|P0)\b|不通过|未通过|不合格|驳回` +
 		`|(?im:^[\W\d]*(fail|reject(ed)?|blocker|critical|major)\b[*\]]*\s*([:.!,–—-]|$)|\[(blocker|critical|major)\]` +
 		`|\b(I|we) (must |have to |would )?(reject|fail)\b|\b(is|be) rejected\b|\bthis (change |work |patch )?fails\b|\bis a blocker\b` +
-		`|\brequest(ing)? changes\b|\bchanges requested\b|(\bnot|cannot|n't) (be )?(pass|merge|approve|accept|ship))`)
+		`|\brequest(ing)? changes\b|\bchanges requested\b|(\bnot|cannot|n't) (be )?(pass|merge|approve|accept|ship))` +
+		`|(?i:\b(is|has|found|introduces|contains) (a|one) (critical|serious|severe|major|blocking) (bug|issue|flaw|problem|defect)` +
+		`|\b(this|it|that|which) (must|needs to) be (fixed|addressed)\b)|不(能|应|可|建议)合并|必须修复`)
+	// rejectsInFields reads forms that nobody asked for: other keys, YAML, XML and Markdown. Code may hold
+	// the same words, so it is tried only on a reply that has no verdict.
+	rejectsInFields = pattern(`(?i)\b(pass(ed)?|approved?|accept(ed)?|ok|lgtm|correct)` + thenValue + `(no|false)[\s"'*]*([,.}<\n]|$)` +
+		`|\b(verdict|outcome|decision|status|result|recommendation|conclusion)` + thenValue + `(fail|reject|incorrect|needs?.(change|work|fix|revision))` +
+		`|\b(severity|priority)` + thenValue + `(blocker|critical|high|major|P[01])\b`)
 )
 
 const (
-	quote  = `\\*["'“”‘’＂` + "`" + `]`
-	quotes = `[\\*"'“”‘’＂` + "`" + `]*`
+	thenValue = quotes + `\s*[:：>][\s*]*` + quotes
+	quote     = `\\*["'“”‘’＂` + "`" + `]`
+	quotes    = `[\\*"'“”‘’＂` + "`" + `]*`
 )
 
 func pattern(expression string) func() *regexp.Regexp {
@@ -36,8 +44,7 @@ func statesRejection(text string) bool {
 		return false
 	}
 	return statesFailure().MatchString(text) || slices.ContainsFunc(statesSeverity().FindAllStringSubmatch(text, maxIssues), func(match []string) bool {
-		severity := severityOf(match[1])
-		return severity == Blocker || severity == Major
+		return severityOf(match[1]).isGrave()
 	})
 }
 
@@ -45,7 +52,7 @@ func statesRejection(text string) bool {
 // A list of issues that breaks off before it says how grave they are counts too.
 func Rejects(reply string) bool {
 	reply = strings.TrimSpace(reply)
-	return statesRejection(reply) || rejectsInWords().MatchString(reply) || leavesIssuesOpen(reply)
+	return statesRejection(reply) || rejectsInWords().MatchString(reply) || rejectsInFields().MatchString(reply) || leavesIssuesOpen(reply)
 }
 
 // holdsBrokenVerdict reports whether prose starts a verdict that could not be parsed, and may have said

@@ -19,9 +19,21 @@ func TestSeverityUnderAPass(t *testing.T) {
 	for _, reply := range []string{
 		`{"pass": true, "issues": ["P0: it crashes"]}`, `{"pass": true, "findings": [{"text": "x", "priority": "P1"}]}`,
 		`{"pass": false, "issues": [{"text": "x", "severity": "medium"}]}`,
+		`{"pass": true, "issues": {"critical": ["x"], "minor": ["y"]}}`, `{"pass": true, "blockers": ["x"], "non_blocking": ["y"], "critical": 0}`,
+		`{"pass": true, "blocking_issues": [{"text": "x"}], "resolved_blockers": ["y"]}`, `{"pass": true, "issues": [{"text": "x", "blocking": true}]}`,
+		`{"pass": true, "comments": ["nice", {"text": "x", "severity": "high"}]}`, `{"pass": true, "issues": [{"text": "[P0] x"}]}`,
+		`{"pass": true, "issues": ["**Critical** - x", "High-level names"]}`,
 	} {
 		if got := ReadVerdict(reply); len(got.Blocking()) != 1 {
 			t.Errorf("%s: got %+v", reply, got)
+		}
+	}
+}
+
+func TestAPassBesideItsOwnRejectionIsNone(t *testing.T) {
+	for word, want := range map[string]Outcome{"reject": Inconclusive, "approve": Pass} {
+		if got := ReadVerdict(fmt.Sprintf(`{"pass": true, "verdict": %q}`, word)); got.Outcome != want {
+			t.Errorf("%s: got %+v", word, got)
 		}
 	}
 }
@@ -32,8 +44,11 @@ func TestRejects(t *testing.T) {
 			`{"pass": fal`, `{'pass': False}`, `{“pass”: “no”}`, `{\"pass\": false}`, "pass: false", `{"verdict": "fail"}`, "**Verdict:** Rejected",
 			`{"issues": [{"text": "it divi`, `{"pass": true, "issues": [{"severity": "P0", "text": "a "b"`, "FAIL: it divides by zero",
 			"I must reject this change.", "This should not be merged.", "- [blocker] it crashes", "审查不通过",
+			`{"status": "fail"}`, `{"result": "rejected"}`, `{"ok": false}`, `{"verdict": "needs_changes"}`, "pass: no\nissues: []", "<pass>false</pass>",
+			"- text: x\n  severity: blocker", "**Severity:** High", "There is a critical bug.", "It must be fixed first.", "除以零，不能合并。",
 		},
 		false: {
+			"This is not a blocking issue.", "OK: no problems.", "Nothing needs to be fixed.", "severity: low",
 			"", "hm", "I have no opinion.", "LGTM, no blocker here.", "Fixed the test that failed.", `{"pass": tr`, `{"issues": [], "summ`,
 			`{"issues": [{"text": "a typo", "severity": "minor"}, {"te`, `{"score": <0 to 10>, "pass": <true or false>}`,
 		},

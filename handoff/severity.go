@@ -32,6 +32,8 @@ func knownSeverity(word string) (_ Severity, known bool) {
 	return "", false
 }
 
+func (s Severity) isGrave() bool { return s == Blocker || s == Major }
+
 // severityOf takes a word that it does not know as blocking, since a guess must not make a pass.
 func severityOf(word string) Severity {
 	if severity, known := knownSeverity(word); known || word == "" {
@@ -40,13 +42,15 @@ func severityOf(word string) Severity {
 	return Major
 }
 
+var labelEnd = pattern(`[\]:：】]| [-–—] `)
+
 // labelled takes the severity from a text such as "[blocker] it crashes", the form in which models
-// are shown issues themselves, or "P0: it crashes".
+// are shown issues themselves, "P0: it crashes" or "Critical - it crashes".
 func labelled(text string) Issue {
 	const maxLabelBytes = 20
-	if end := strings.IndexAny(text[:min(len(text), maxLabelBytes)], "]:"); end > 0 {
-		if severity, _ := knownSeverity(text[:end]); severity != "" {
-			return Issue{Text: strings.TrimSpace(text[end+1:]), Severity: severity}
+	if end := labelEnd().FindStringIndex(text[:min(len(text), maxLabelBytes)]); end != nil {
+		if severity, _ := knownSeverity(text[:end[0]]); severity != "" {
+			return Issue{Text: strings.TrimSpace(text[end[1]:]), Severity: severity}
 		}
 	}
 	return Issue{Text: text}

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"html"
 	"path"
 	"regexp"
 	"slices"
@@ -16,22 +17,25 @@ var (
 	})
 	lineNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[ ]*L?\d+(\t|: | \| )`) })
 	lineMark   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?m)^[ \t]*([-+>]+|```\\w*$)") })
+	// remark is what a model adds at the end of a quoted line to point at it.
+	remark     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)[ \t](//|#|<-|←).*$`) })
 	lineSuffix = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(:\d+([-:]\d+)?)$`) })
 )
 
 func withoutLineNumbers(text string) string { return lineNumber().ReplaceAllString(text, "") }
 
 // readings are the ways to take a quote, the most literal first. Each is a list of stretches that must
-// all stand in one file: the whole; the whole without a diff's marks and line numbers; or its lines
-// and the parts between its elisions.
+// all stand in one file: the whole; the whole without a diff's marks and line numbers; its lines
+// and the parts between its elisions; or those without HTML's escapes and the model's own remarks.
 func readings(quote string) [][]string {
 	bare := strings.NewReplacer(`\n`, "\n", `\t`, "\t").Replace(quote)
 	if strings.Contains(quote, "\n") {
 		bare = quote // its line breaks are real, so the escapes belong to the code
 	}
 	bare = lineMark().ReplaceAllString(withoutLineNumbers(bare), "")
+	unremarked := remark().ReplaceAllString(html.UnescapeString(bare), "")
 	var found [][]string
-	for _, stretches := range [][]string{{quote}, {strings.TrimRight(bare, ".\n ")}, stretchesOf(quote), stretchesOf(bare)} {
+	for _, stretches := range [][]string{{quote}, {strings.TrimRight(bare, ".\n ")}, stretchesOf(quote), stretchesOf(bare), stretchesOf(unremarked)} {
 		for i, stretch := range stretches {
 			stretches[i] = squeezed(stretch)
 		}
