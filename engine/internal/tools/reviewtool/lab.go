@@ -77,8 +77,8 @@ func (l *lab) Check(ctx context.Context, place run.Scope, scratch workspace.Chan
 	return trial.Transcript(), nil, err
 }
 
-func (l *lab) Reproduce(ctx context.Context, place run.Scope, path, source string) (shown bool, output string, err error) {
-	isNew, err := run.Once(place.At("new"), func() (bool, error) {
+func (l *lab) isNew(ctx context.Context, place run.Scope, path string) (bool, error) {
+	return run.Once(place.At("new"), func() (bool, error) {
 		view, err := l.files.View(ctx, place.Setup, nil)
 		if err != nil {
 			return false, err
@@ -86,6 +86,27 @@ func (l *lab) Reproduce(ctx context.Context, place run.Scope, path, source strin
 		_, absent := view.Bytes(path, workspace.MaxFileBytes)
 		return errors.Is(absent, fs.ErrNotExist), nil
 	})
+}
+
+// stillShows runs the test of an earlier finding. The user may have saved it among the project's files since.
+func (l *lab) stillShows(ctx context.Context, place run.Scope, path, source string) (shown bool, output string, err error) {
+	isNew, err := l.isNew(ctx, place, path)
+	if err != nil {
+		return false, "", err
+	}
+	if isNew {
+		return l.Reproduce(ctx, place, path, source)
+	}
+	without, err := l.try(ctx, place.At("without"), workspace.Changeset{{Path: path, Existed: true, Deleted: true}}, l.commands)
+	if err != nil {
+		return false, "", err
+	}
+	seen := observe(path, without.Results, l.baseline.Results)
+	return seen.shown, excerpt(place, seen.output), nil
+}
+
+func (l *lab) Reproduce(ctx context.Context, place run.Scope, path, source string) (shown bool, output string, err error) {
+	isNew, err := l.isNew(ctx, place, path)
 	if err != nil || !isNew {
 		return false, "the file is not new, and a change to one of the project's own files shows nothing", err
 	}
@@ -102,5 +123,9 @@ func (l *lab) Reproduce(ctx context.Context, place run.Scope, path, source strin
 		}
 		seen = observe(path, without.Results, with.Results)
 	}
-	return seen.shown, place.Keys.Redact(clip.Middle(seen.output, maxTestOutputBytes)), nil
+	return seen.shown, excerpt(place, seen.output), nil
+}
+
+func excerpt(place run.Scope, output string) string {
+	return place.Keys.Redact(clip.Middle(output, maxTestOutputBytes))
 }

@@ -57,6 +57,12 @@ func observe(path string, without, with []sandbox.Result) observation {
 	return best
 }
 
+// neverRan recognises a test that pytest calls failed, though it only asks for a fixture, a module or a
+// name that is not there.
+func neverRan(path, output string) bool {
+	return regexp.MustCompile(`(?m)^E +fixture '.*' not found|^` + regexp.QuoteMeta(path) + `:\d+: (ModuleNotFound|Import|Name)Error$`).MatchString(output)
+}
+
 func observeTests(path string, before, after testreport.Report) (seen observation) {
 	was := map[string]testreport.Status{}
 	for _, test := range slices.Concat(before.Tests, before.Unbuilt) {
@@ -71,6 +77,9 @@ func observeTests(path string, before, after testreport.Report) (seen observatio
 		status, ranBefore := was[test.Name]
 		own := !ranBefore && (test.File == "" || test.File == path || strings.HasSuffix(test.File, "/"))
 		if test.Status == testreport.Failed && (own || status == testreport.Passed) {
+			if own && neverRan(path, test.Output) {
+				return observation{output: "it does not build or run: " + test.Output}
+			}
 			seen.shown, seen.ownTest = true, seen.ownTest || own
 			seen.output += test.Name + "\n" + test.Output + "\n"
 		}

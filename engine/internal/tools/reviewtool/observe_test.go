@@ -17,6 +17,11 @@ func TestObserve(t *testing.T) {
 	}
 	oldPasses, oldFails := test("old", testreport.Passed), test("old", testreport.Failed)
 	newPasses, newFails := test("new", testreport.Passed), test("new", testreport.Failed)
+	saying := func(output string) results {
+		failed := newFails
+		failed.Output = output
+		return results{ran(1, failed)}
+	}
 	altered, late, unbuilt := ran(1, newFails), ran(124, newFails), ran(1, oldFails)
 	altered.Altered, late.TimedOut, unbuilt.Tests.Unbuilt = []string{"new"}, true, []testreport.Test{newFails}
 	for name, c := range map[string]struct {
@@ -30,6 +35,9 @@ func TestObserve(t *testing.T) {
 		"an unknown runner fails":        {results{{}}, results{{Exit: 1, Output: "want 3"}}, true, false},
 		"it passes in a red suite":       {results{ran(1, oldFails)}, results{ran(1, oldFails, newPasses)}, false, false},
 		"another file's test appears":    {results{ran(0)}, results{ran(1, oldFails)}, false, false},
+		"it lacks a fixture":             {results{ran(0)}, saying("E       fixture 'db' not found"), false, false},
+		"it has a wrong name":            {results{ran(0)}, saying("new:2: NameError"), false, false},
+		"the source has a wrong name":    {results{ran(0)}, saying("new:2:\ncalc.py:7: NameError"), true, true},
 		"it ends the runner":             {results{ran(0, oldPasses)}, results{ran(1)}, false, false},
 		"it breaks the build":            {results{ran(0, oldPasses)}, results{unbuilt}, false, false},
 		"it is rewritten":                {results{ran(0)}, results{altered}, false, false},

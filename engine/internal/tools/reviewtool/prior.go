@@ -124,7 +124,7 @@ func (p Plan) followUp(ctx context.Context, scope run.Scope, lab *lab, found *re
 			state.Mended = nil
 		}
 		if lab != nil && old.IsReproduced() && old.TestSource != "" {
-			shown, output, err := lab.Reproduce(ctx, scope.At("earlier", i+1), old.Test, old.TestSource)
+			shown, output, err := lab.stillShows(ctx, scope.At("earlier", i+1), old.Test, old.TestSource)
 			if err != nil {
 				return states, err
 			}

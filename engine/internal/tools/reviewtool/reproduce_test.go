@@ -104,7 +104,12 @@ func TestAFindingIsNotMendedWhileItsTestFails(t *testing.T) {
 	})
 	result := review(k, testkit.Args{"files": "calc.py", "reviewer": "cheap", "commands": unittest})
 	lenient.Store(true)
-	for _, c := range []struct{ source, want string }{{"a * b", "fail it subtracts=false no comment=true"}, {"a + b", "pass it subtracts=true"}} {
+	for _, c := range []struct{ source, saved, want string }{
+		{"a * b", "", "fail it subtracts=false no comment=true"}, {"b - a", failing, "fail it subtracts=false"}, {"a + b", failing, "pass it subtracts=true"},
+	} {
+		if c.saved != "" {
+			k.Write("test_new.py", c.saved)
+		}
 		k.Write("calc.py", "def add(a, b): return "+c.source+"\n")
 		if result = review(k, testkit.Args{"prior": result.RunID}); fmt.Sprint(result.Verdict, " ", states(result)) != c.want {
 			t.Errorf("%s: got %s %s", c.source, result.Verdict, states(result))
