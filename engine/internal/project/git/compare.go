@@ -91,6 +91,8 @@ func convertsEndings(attributes map[string]string, autoCRLF string) bool {
 
 func (c *change) read(s *store, convertsEndings bool) (err error) {
 	switch {
+	case c.before.mode == modeSubmodule && c.after.isFile():
+		c.before = version{} // the file that took its place is shown as new
 	case c.before.mode == modeSubmodule || c.after.mode == modeSubmodule:
 		return skipSubmodule
 	case c.after.mode == modeUnmerged:

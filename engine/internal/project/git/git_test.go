@@ -162,6 +162,17 @@ func TestSkippedFilesAreListed(t *testing.T) {
 	expect(t, dir, "staged", want...)
 }
 
+func TestSourceIsShownWhateverStoodInItsPlace(t *testing.T) {
+	dir := newRepo(t, files{"a": "a\n"})
+	must(t, os.Symlink("a", filepath.Join(dir, "link")))
+	run(t, dir, "add", "link")
+	run(t, dir, "update-index", "--add", "--cacheinfo", "160000,"+strings.Repeat("1", 40)+",sub")
+	run(t, dir, "commit", "-qm", "others")
+	must(t, os.Remove(filepath.Join(dir, "link")))
+	write(t, dir, files{"link": "one\n", "sub": "two\n", "script": "#!/bin/sh \x00\n"})
+	expect(t, dir, "working", "modified link +one", "added script +#!/bin/sh \x00", "added sub +two")
+}
+
 func TestPrivateFoldersAndLinkedFoldersAreNotRead(t *testing.T) {
 	dir := newRepo(t, files{"docs/a": "public\n"})
 	write(t, dir, files{"home/a": "private\n"})

@@ -99,13 +99,13 @@ func hasSuffix(name string, suffixes ...string) bool {
 
 func (c *change) skipByContent() skip {
 	switch {
-	case c.before.mode == modeLink || c.after.mode == modeLink:
+	case c.after.mode == modeLink || c.before.mode == modeLink && c.after.mode == "":
 		return skipLink
 	case skipByBytes(c.path, c.newText) != "":
 		return skipByBytes(c.path, c.newText)
 	case skipByBytes(c.path, c.oldText) != "" && c.after.mode == "":
 		return skipBinary
-	case skipByBytes(c.path, c.oldText) != "":
+	case skipByBytes(c.path, c.oldText) != "" || c.before.mode == modeLink:
 		c.oldText = "" // it has become text, all of which is shown as new
 	// Both sides must say so, or adding the comment would hide any change from review.
 	case (c.before.mode == "" || isGenerated(c.oldText)) && (c.after.mode == "" || isGenerated(c.newText)):
@@ -117,7 +117,7 @@ func (c *change) skipByContent() skip {
 // skipByBytes lets through text in any encoding that keeps ASCII as it is. Its other bytes are replaced when it is shown.
 func skipByBytes(file, text string) skip {
 	nuls := strings.Count(text, "\x00")
-	isSource := strings.Contains(sourceExtensions, " "+strings.ToLower(path.Ext(file))+" ")
+	isSource := strings.Contains(sourceExtensions, " "+strings.ToLower(path.Ext(file))+" ") || strings.HasPrefix(text, "#!")
 	switch {
 	case strings.HasPrefix(text, "version https://git-lfs.github.com/spec/") && !isSource:
 		return skipBinary

@@ -105,6 +105,14 @@ func TestChangesDoNotFollowLinksOut(t *testing.T) {
 	})
 }
 
+func TestAFileMayTakeAFoldersPlaceInTheView(t *testing.T) {
+	onAll(t, func(t *testing.T, b *box) {
+		write(b.root, files{"util/a.py": "x", "util/cache/a.pyc": "x"})
+		defer keepUnchanged(t, b.root)()
+		b.passes(files{"util": "a file", "util/a.py": ""}, "grep -q 'a file' util")
+	})
+}
+
 func TestNoKey(t *testing.T) {
 	onBoth(t, func(t *testing.T, b *box) {
 		home := newHome(t)

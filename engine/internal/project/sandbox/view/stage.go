@@ -17,12 +17,18 @@ import (
 
 // Stage writes a changeset into the view. The os.Root keeps a link from leading a write outside.
 func Stage(root *os.Root, changes workspace.Changeset) error {
-	// Deletions go first, since a new folder may take a deleted file's name.
+	// Deletions go first, since a new folder may take a deleted file's name. A file may also take a folder's,
+	// where the changeset leads to another revision.
 	for _, entry := range changes {
-		if _, err := root.Lstat(entry.Path); err != nil {
+		info, err := root.Lstat(entry.Path)
+		if err != nil {
 			continue
 		}
-		if err := root.Remove(entry.Path); err != nil {
+		remove := root.Remove
+		if info.IsDir() && !entry.Deleted {
+			remove = root.RemoveAll
+		}
+		if err := remove(entry.Path); err != nil {
 			return fmt.Errorf("replacing %s: %w", entry.Path, err)
 		}
 	}
