@@ -157,4 +157,5 @@ func TestAJournalThatFailsStillYieldsTheWorkAndThePaidAnswers(t *testing.T) {
 	result, err := b.try(chore{}, toTheEnd)
 	info := b.info(result, err)
 	equal(t, fmt.Sprintln(info.Status, info.Error.Kind, result.(*api.DelegateResult).Output, info.Unsaved), "error storage the work [{/turn m said\nwrite {}}]\n")
+	equal(t, info.Warnings[len(info.Warnings)-1], "the cost and the usage may leave out 1 paid answer that could not be stored")
 }

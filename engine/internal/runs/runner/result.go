@@ -49,6 +49,9 @@ func (r *Runner) resultOf(record journal.Run, stored []byte, poll int) (api.Resu
 		info.Next = &api.Next{Tool: "tri_job", Arguments: api.JobArgs{Action: "resume", RunID: record.ID}}
 		info.Error, info.RetryAt = ErrorOf(record), record.RetryAt
 		info.Unsaved = unsavedAnswers(r.dispatcher.Journal, record.ID)
+		if len(info.Unsaved) > 0 {
+			info.Warnings = append(info.Warnings, "the cost and the usage may leave out "+render.Count(len(info.Unsaved), "paid answer")+" that could not be stored")
+		}
 	}
 	r.showPatch(result, record)
 	return result, nil
