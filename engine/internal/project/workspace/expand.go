@@ -111,8 +111,11 @@ func (w *Workspace) exists(name string) bool {
 	return err == nil
 }
 
-// withoutChatMarks takes @calc.py and calc.py:1-2 for calc.py, unless something has that very name.
+// withoutChatMarks takes `calc.py`, @calc.py and calc.py:1-2 for calc.py, unless something has that very name.
 func (w *Workspace) withoutChatMarks(name string) string {
+	if last := len(name) - 1; last > 1 && name[0] == name[last] && strings.Contains("`'\"", name[:1]) && !w.exists(name) {
+		name = name[1:last]
+	}
 	if bare, marked := strings.CutPrefix(name, "@"); marked {
 		// A new file may be meant for a folder such as @types.
 		folder, _, nested := strings.Cut(bare, "/")

@@ -33,6 +33,7 @@ func TestExpand(t *testing.T) {
 		"app/[new]/new.tsx": "app/[new]/new.tsx",
 		"文档":                "文档/说明.md",
 		"fresh/":            "",
+		"`calc.py:3`":       "calc.py",
 		"@calc.py":          "calc.py",
 		"@src/a.py:1-2":     "src/a.py",
 		"calc.py#L1-L2":     "calc.py",

@@ -1,6 +1,7 @@
 // Package damage recognises text that a model did not mean to end up in a file as it stands: a remark
-// in place of what it did not copy, the line numbers that read shows, and line breaks spelt out.
-// Each rule looks at the old file too, so that a file which really holds such text can be written.
+// in place of what it did not copy, the line numbers that read shows, line breaks spelt out, and a fence
+// or a patch in place of the text. Each rule looks at the old file too, so that a file which really holds
+// such text can be written.
 package damage
 
 import (
@@ -17,6 +18,9 @@ func isData(name string) bool { return slices.Contains(dataEndings, strings.ToLo
 // Written returns the text to write over old, mended where the meaning is plain. Its error is advice
 // for the model. old is empty for a new file.
 func Written(name, old, text string) (string, error) {
+	if err := wrapped(name, old, text); err != nil {
+		return "", err
+	}
 	text, err := withoutNumbers(name, old, text)
 	if err != nil {
 		return "", err

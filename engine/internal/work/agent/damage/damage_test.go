@@ -18,6 +18,10 @@ func TestDamagingTextIsRefused(t *testing.T) {
 	for _, test := range [][4]string{
 		{"calc.py", calc, add + mark, "stands in"},
 		{"calc.py", calc, add + "# ...\n", "stands in"},
+		{"calc.py", calc, add + "# the helper functions below stay the same\n", "stands in"},
+		{"calc.py", calc, "```python\n" + add + rest + "```\n", "fence"},
+		{"calc.py", calc, "--- a/calc.py\n+++ b/calc.py\n@@ -2 +2 @@\n-a\n+b\n", "a patch"},
+		{"new.py", "", "*** Begin Patch\n*** Add File: new.py\n+x = 1\n", "a patch"},
 		{"calc.py", calc, add + "...\n", "stands in"},
 		{"calc.py", calc, add + "# 其余代码保持不变\n", "stands in"},
 		{"calc.py", calc, add + strings.Repeat("x = 1\n", 20) + mark, "stands in"},
@@ -41,6 +45,10 @@ func TestAFileMayReallyHoldSuchTextOrShrink(t *testing.T) {
 	for _, test := range [][3]string{
 		{"calc.py", calc, add},
 		{"calc.py", calc, ""},
+		{"calc.py", calc, add + "# the sum stays the same\n"},
+		{"usage.md", "", "```sh\nmake\n```\n"},
+		{"fix.patch", "", "--- a/x\n+++ b/x\n"},
+		{"case.custom", "--- a/x\n+++ b/x\n", "--- a/y\n+++ b/y\n"},
 		{"calc.py", calc + mark, add + mark},
 		{"calc.py", calc, add + rest + mark},
 		{"calc.py", calc, "def add(a, b):\n    ...\n"},

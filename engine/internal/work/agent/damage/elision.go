@@ -30,6 +30,7 @@ var elision = sync.OnceValue(func() *regexp.Regexp {
 		remark + others + `(?: \w+){0,3} ` + asWas + `\W*$`, // // existing code here
 		remark + `(?:everything else|` + things + `)(?: \w+){0,2} (?:unchanged|omitted)\W*$`,
 		remark + `(?:unchanged|same as before)\W*$`,
+		remark + `(?:[\w ,]{0,40} )?` + things + `(?: \w+){0,2} (?:stays?|remains?) (?:unchanged|the same)\W*$`,
 		`(?:omitted|truncated|removed) for brevity`,
 		`(?:^` + dots + `|` + remark + `|^（)` + dots + `*\s*(?:(?:其余|其他|其它|剩余|原有).{0,12}(?:不变|省略|同上)|(?:此处|以下)?省略)`,
 	}, "|"))
