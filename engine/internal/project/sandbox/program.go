@@ -63,7 +63,7 @@ func Launch(ctx context.Context, opts Options, program Program, task Task) (laun
 	// What the user passes to commands, which have no network, is not meant for a program that has.
 	opts.Env = slices.DeleteFunc(slices.Clone(opts.Env), namesSecret)
 	if program.turn, err = program.takeTurn(ctx, launcher.Backend(Probe(ctx, opts).Backend)); err != nil {
-		return launched, cmp.Or(ctx.Err(), error(fault.New(fault.Sandbox, "the program's login folder cannot be locked: %w. Keep it on a local disk", err)))
+		return launched, cmp.Or(ctx.Err(), fault.New(fault.Sandbox, "the program's login folder cannot be locked: %w. Keep it on a local disk", err))
 	}
 	defer program.turn.End()
 	var root string

@@ -140,7 +140,9 @@ func programChange(before, after *Config) string {
 	}
 	for _, m := range after.Models {
 		now, _ := after.Target(m.ID)
-		if old, _ := before.Target(m.ID); now.Program != nil && now.Prices.Known && !(old.Prices.Known && old.EndpointID == now.EndpointID && old.Name == now.Name) {
+		old, _ := before.Target(m.ID)
+		wasFree := old.Prices.Known && old.EndpointID == now.EndpointID && old.Name == now.Name
+		if now.Program != nil && now.Prices.Known && !wasFree {
 			return fmt.Sprintf("call the agent program of model %q free, which would take it out of dailyTokens", m.ID)
 		}
 	}
