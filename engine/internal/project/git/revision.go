@@ -139,7 +139,7 @@ func (c *Checkout) differing(disk listing) []string {
 	slices.Sort(paths)
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
 		_, err := c.workspace.Clean(path)
-		return fault.KindOf(err) == fault.Guard
+		return fault.KindOf(err) == fault.Guard || workspace.IsSecret(path) // Clean may stop at a folder of that name
 	})
 }
 

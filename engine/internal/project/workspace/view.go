@@ -147,9 +147,22 @@ func (v *View) current(path string, limit int64) (file, map[string]string, error
 	return f, map[string]string{path: f.hash()}, nil
 }
 
+// clean is Clean, except that a changed file keeps its name. In a view of another revision, the work
+// tree may have a folder or a link there.
+func (v *View) clean(name string) (string, error) {
+	typed, _ := relativeTo(v.w.Root, v.w.abs(strings.TrimSpace(name)))
+	v.mu.RLock()
+	_, changed := v.changes[typed]
+	v.mu.RUnlock()
+	if changed && !v.w.isSecret(typed) {
+		return typed, nil
+	}
+	return v.w.Clean(name)
+}
+
 // Bytes returns a file of any kind, of at most limit bytes.
 func (v *View) Bytes(name string, limit int64) ([]byte, error) {
-	path, err := v.w.Clean(name)
+	path, err := v.clean(name)
 	if err != nil {
 		return nil, err
 	}
@@ -169,7 +182,7 @@ func (v *View) Text(name string) (string, error) {
 // See is Text as an effect. For a missing file the effect that comes with the error is worth
 // recording too: it turns the user's creating that file meanwhile into a conflict.
 func (v *View) See(name string) (Effect, error) {
-	path, err := v.w.Clean(name)
+	path, err := v.clean(name)
 	if err != nil {
 		return Effect{}, err
 	}
