@@ -107,6 +107,8 @@ type Answer struct {
 	Ms       int64    `json:"ms"`
 	// Launch is set when an agent program answered.
 	Launch *Launch `json:"launch,omitempty"`
+	// CutText is what a first try said before it was cut off, where a second was made.
+	CutText string `json:"-"`
 }
 
 // Do returns the journal's answer for this place in the run, or else asks and stores it.

@@ -76,9 +76,10 @@ func (s Scope) AskWhole(ctx context.Context, call dispatch.Call) (dispatch.Answe
 	call.Room = first.MoreRoom
 	second, err := s.At("room").Ask(ctx, call)
 	if err != nil {
+		first.CutText = first.Message.Text
 		return first, err
 	}
-	second.Ms += first.Ms
+	second.Ms, second.CutText = second.Ms+first.Ms, first.Message.Text
 	return second, nil
 }
 

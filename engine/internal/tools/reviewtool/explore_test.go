@@ -2,6 +2,8 @@ package reviewtool_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -70,6 +72,42 @@ func TestReviewersReadExactlyTheReviewedRevision(t *testing.T) {
 			k.Contains(heard, "Because it was old.", "\"AGENTS.md\" ===\nKeep to Go 1.20.\n</repository-instructions>")
 		} else {
 			k.Contains(heard, `"caller.txt" is not under review`)
+		}
+	}
+}
+
+func TestAFileOfTheRevisionIsReadWhateverStandsThereNow(t *testing.T) {
+	t.Parallel()
+	k := repository(t, testkit.Models, turns(read("lib.txt"), read("caller.txt"), testkit.Use("grep", testkit.Args{"pattern": "TOKEN"}), say(pass)))
+	commit(k, "second", map[string]string{"other.txt": "another file\n"})
+	git(k, "rm", "lib.txt", "caller.txt", ".env")
+	k.Write("lib.txt/inner", "later\n")
+	k.Write(".env/python", "later\n")
+	if err := os.Symlink("other.txt", filepath.Join(k.Workspace, "caller.txt")); err != nil {
+		t.Skip(err)
+	}
+	review(k, testkit.Args{"git": "HEAD~1", "reviewer": "cheap"})
+	k.Contains(lastAsked(k).Prompt(), "1\told", "calls as committed", "No line matches")
+}
+
+func TestAnExploringReviewersRejectionOutlastsItsAnswer(t *testing.T) {
+	t.Parallel()
+	cut, beside := scripted.Reply{Text: `{"pass": false, "issues": [{"text": "it divi`, Truncated: true}, read("lib.txt")
+	beside.Text = fail
+	outage := reviewtest.InTurn(lines{"cheap": {down}})(scripted.Request{Model: "cheap"})
+	for name, replies := range map[string][2]scripted.Reply{
+		"cut, and then a pass": {cut, say(pass)}, "cut, and then down": {cut, outage}, "beside a call, and then down": {beside, outage},
+	} {
+		var asked atomic.Int32
+		k := repository(t, testkit.Models, func(r scripted.Request) scripted.Reply {
+			if r.Model != "cheap" {
+				return say(pass)
+			}
+			return replies[min(asked.Add(1)-1, 1)]
+		})
+		k.Write("lib.txt", "new\n")
+		if result := review(k, testkit.Args{"git": "working", "reviewers": []string{"cheap", "strong"}}); result.Verdict != handoff.Inconclusive || asked.Load() < 2 {
+			t.Errorf("%s: got %+v", name, result)
 		}
 	}
 }

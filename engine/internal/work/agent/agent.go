@@ -95,6 +95,8 @@ type Result struct {
 	Turns int
 	// PartlySeen says that the server cut the prompt down, so that a judgement in it is no pass.
 	PartlySeen bool
+	// CutText is what the model said in answers that were cut off, and then asked for again.
+	CutText string
 	// Complaint is what to tell the next attempt when this one did not complete.
 	Complaint string
 	// Conversation is nil after an error, in whole-file mode, and when the context ran out.

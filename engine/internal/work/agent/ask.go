@@ -30,6 +30,7 @@ func (a *agent) ask(ctx context.Context, request adapters.Request, before dispat
 			ModelID: a.job.ModelID, FallbackID: a.job.FallbackID, Request: request,
 			Reviewer: a.job.Reviewer, Before: before, Verbatim: true, Assign: a.assign,
 		})
+		a.outcome.CutText += answer.CutText
 		switch kind := adapters.ErrorKind(fault.KindOf(err)); {
 		case err == nil:
 			return "", answered

@@ -98,6 +98,7 @@ func conclude(ctx context.Context, place run.Scope, job agent.Job, format *adapt
 		System: job.System, Messages: []adapters.Message{{Role: adapters.User, Text: question}}, JSON: format,
 		MaxTokens: job.Params.MaxTokens, Temperature: job.Params.Temperature, Thinking: job.Params.Thinking,
 	}})
+	result.CutText += answer.CutText
 	if err != nil {
 		return result, err
 	}

@@ -102,8 +102,9 @@ func (c Check) explore(ctx context.Context, place run.Scope, call dispatch.Call,
 		job.Tools, job.Commands, job.Check = slices.Concat(job.Tools, []string{"write", "check"}), lab.Commands(), lab.Check
 	}
 	result, err := c.Look.Run(ctx, place, job, q.Request.JSON)
+	cutRejects := handoff.Rejects(withoutForm(result.CutText))
 	if err != nil {
-		return opinion{err: err}
+		return opinion{rejects: cutRejects || handoff.Rejects(withoutForm(result.Output)), err: err}
 	}
 	q.alsoShown = toolResults(result.Conversation)
 	o := q.read(dispatch.Answer{
@@ -116,11 +117,14 @@ func (c Check) explore(ctx context.Context, place run.Scope, call dispatch.Call,
 		o.answer.Message.Text = agent.ReportText(*result.Report)
 	case result.StopReason != agent.Completed && result.StopReason != agent.CutOff:
 		// It has had its second chance. Its last words came beside a call, so they are no verdict.
-		rejects := o.rejects || o.Outcome == handoff.Fail
+		rejects := cutRejects || o.rejects || o.Outcome == handoff.Fail
 		return opinion{Verdict: inconclusive(result.StopReason + ": " + result.Complaint), rejects: rejects, answer: o.answer}
 	}
 	o.scratch, o.thread = result.Changes, explore.ThreadOf(job, result)
 	o = q.settle(ctx, place, o)
+	if cutRejects && o.Outcome != handoff.Fail && !o.rejects {
+		o.Verdict, o.rejects, o.report, o.answer.Message.Text = inconclusive(unreadable), true, nil, result.CutText
+	}
 	o.withoutTools = result.NoTools
 	return o
 }
