@@ -80,6 +80,8 @@ type RunSummary struct {
 	Title   string    `json:"title"`
 	Created time.Time `json:"created"`
 	Cost    Cost      `json:"cost"`
+	// Unproven marks an orchestration whose stages passed, but whose work cannot be accepted.
+	Unproven bool `json:"unproven,omitempty"`
 	// Patch is the state of the run's patch, and PatchNote explains one that needs attention.
 	Patch     string `json:"patch,omitempty"`
 	PatchNote string `json:"patchNote,omitempty"`

@@ -3,6 +3,7 @@ package web_test
 import (
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -136,6 +137,26 @@ func TestABlockedStageSaysWhy(t *testing.T) {
 	p.see("#result .issues ul", "No <b>schema</b>")
 	p.see("#result .issues ul", "db.sql")
 	p.inspect("blocked")
+}
+
+func TestStagesThatPassOverADoubtAreNotGreen(t *testing.T) {
+	w := newWorld(t, team+"settings: {autoVerify: false}\n", func(r scripted.Request) scripted.Reply {
+		switch {
+		case !slices.Contains(r.Tools, "write"):
+			return uses("report", object{"status": "passed", "summary": "They pass."})
+		case len(r.Messages) == 1:
+			return uses("write", object{"path": "calc.py", "content": "def add(a, b):\n    return a + b  # noqa\n"})
+		}
+		return uses("report", object{"status": "done", "summary": "Done."})
+	})
+	w.write("calc.py", "def add(a, b):\n    return a - b\n")
+	p := w.open("runs/" + w.call("agent_orchestrate", object{
+		"task": "Mend.", "prior": object{"rootPlan": "Add them."}, "plan": []string{"implement", "test"}, "workTasks": []object{{"objective": "Add.", "files": "calc.py"}}, "testCommands": tap,
+	}))
+	p.see(".level.warn", "A doubt is not settled.")
+	p.see("#standing .warn", "unproven")
+	p.see("button", "Apply without a pass")
+	p.count("#standing .good", 0)
 }
 
 func TestAPatchIsReadWhateverItsFilesAreCalled(t *testing.T) {

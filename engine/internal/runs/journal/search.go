@@ -9,11 +9,14 @@ import (
 	"time"
 )
 
+const searchBatch = 100
+
 // Query chooses runs by what their rows say. Each field that is set narrows the choice.
 type Query struct {
 	// Words are in lower case, and must all be in the id or the task.
 	Words           []string
 	Tool, Workspace string
+	HasWorkspace    bool
 	Statuses        []Status
 	Verdicts        []string
 	Passed          *bool
@@ -29,20 +32,27 @@ const searchRuns = `SELECT id, iif(?9 AND title LIKE '%…', coalesce((
 	), title), title)
 	FROM runs WHERE id < ?1 AND ?2 IN ('', tool) AND ?3 IN ('', workspace)
 	AND (?4 = 'null' OR status IN (SELECT value FROM json_each(?4))) AND (?5 = 'null' OR verdict IN (SELECT value FROM json_each(?5)))
-	AND coalesce(?6, passed) = passed AND created >= ?7 AND created < ?8 ORDER BY id DESC`
+	AND coalesce(?6, passed) = passed AND created >= ?7 AND created < ?8 AND (NOT ?10 OR workspace != '') ORDER BY id DESC`
 
 // Search yields the runs that a query chooses, newest first. A run whose owner has died counts as Interrupted.
 func (s *Store) Search(q Query) iter.Seq2[Run, error] {
 	return func(yield func(Run, error) bool) {
 		ids, err := s.searchIDs(q)
+		// The caller may want a page or sift through them all, so they are read a batch at a time.
+		for batch := range slices.Chunk(ids, searchBatch) {
+			var runs []Run
+			list, _ := json.Marshal(batch) // a list of strings always encodes
+			if runs, err = queryRuns(s.read, `WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id DESC`, string(list)); err != nil {
+				break
+			}
+			for _, run := range runs {
+				if !yield(s.current(run)) {
+					return
+				}
+			}
+		}
 		if err != nil {
 			yield(Run{}, s.explain(err))
-			return
-		}
-		for _, id := range ids {
-			if !yield(s.Get(id)) {
-				return
-			}
 		}
 	}
 }
@@ -68,8 +78,11 @@ func (s *Store) searchIDs(q Query) (ids []string, err error) {
 			ids = append(ids, id)
 		}
 		return err
-	}, searchRuns, before, q.Tool, q.Workspace, string(statuses), string(verdicts), q.Passed, q.Since.UnixMilli(), until.UnixMilli(), len(q.Words) > 0)
-	return ids, err
+	}, searchRuns, before, q.Tool, q.Workspace, string(statuses), string(verdicts), q.Passed, q.Since.UnixMilli(), until.UnixMilli(), len(q.Words) > 0, q.HasWorkspace)
+	if err != nil {
+		return nil, err
+	}
+	return ids, nil
 }
 
 func oneText(text *string) []any { return []any{text} }

@@ -60,7 +60,7 @@ func (r *Runner) summaries(records ...journal.Run) []api.RunSummary {
 			Title: record.Title, Created: record.Created, Cost: r.Spend(record.Totals).Cost,
 		}
 		if record.Status == journal.Done {
-			summaries[i].Verdict = record.Verdict
+			summaries[i].Verdict, summaries[i].Unproven = record.Verdict, record.Verdict == api.VerdictPassed && !record.Passed
 		}
 	}
 	return summaries

@@ -55,7 +55,7 @@ func (r *Runner) Search(q api.RunQuery) (found api.FoundRuns, err error) {
 	unfinished := r.unfinished()
 	for record, err := range store.Search(journal.Query{
 		Words: strings.Fields(strings.ToLower(q.Text)), Tool: q.Tool, Workspace: q.Workspace, Since: q.Since, Until: q.Until, BeforeID: q.Before,
-		Statuses: wanted.statuses, Verdicts: wanted.verdicts, Passed: wanted.passed,
+		Statuses: wanted.statuses, Verdicts: wanted.verdicts, Passed: wanted.passed, HasWorkspace: wanted.patches != nil,
 	}) {
 		if err != nil {
 			return found, err

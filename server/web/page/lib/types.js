@@ -13,7 +13,7 @@
 
 /**
  * @typedef {{runId: string, tool: string, status: string, verdict?: string, title: string, created: string, cost: Cost,
- *   patch?: string, patchNote?: string}} Run
+ *   unproven?: boolean, patch?: string, patchNote?: string}} Run
  * @typedef {{runs: Run[], more: boolean, warnings?: string[], tools: string[], workspaces: string[] | null}} Found
  * @typedef {Spend & {key: string, parent?: string, after?: string[], rework?: boolean, kind: string, name: string, model?: string,
  *   status: string, ms: number, calls: number}} Box

@@ -49,7 +49,7 @@ const tally = (counts) => counts && t('{0} passed, {1} failed, {2} skipped', cou
  */
 function headline({ level, doubts, verifier }, accepted) {
   const [name, meaning] = Object.hasOwn(levels, level) ? levels[level] : levels.none;
-  const tone = accepted ? 'good' : 'warn';
+  const tone = accepted && level !== 'none' ? 'good' : 'warn';
   const objection = verifier?.verdict === 'fail' ? t('The verifier objected.') : doubts?.length > 0 && verifier?.verdict !== 'pass' && t('A doubt is not settled.');
   const title = accepted || level === 'none' ? t(name) : t('Not accepted');
   return h(`div.level.${tone}`, {}, icon(tone), h('div', {}, h('h3', {}, title), h('p', {}, t(meaning), ' ', h('strong', {}, objection))));

@@ -1,4 +1,4 @@
-// How a run stands, in badges. A pass is green only while nothing is wrong with the run's patch.
+// How a run stands, in badges. A pass is green only if the work can be accepted, and nothing is wrong with its patch.
 
 /** @import {Run} from '../lib/types.js' */
 import { t, word } from '../lib/i18n.js';
@@ -26,5 +26,7 @@ export const needsAttention = (run) => ['bad', 'warn'].includes(patchState(run.p
 export function standing(run) {
   const { name, tone } = patchState(run.patch);
   const verdict = run.verdict || run.status;
-  return needsAttention(run) ? [badge(name, tone), badge(word(verdict))] : [status(verdict), run.patch && badge(name)];
+  const muted = badge(word(verdict));
+  if (needsAttention(run)) return [badge(name, tone), muted];
+  return [run.unproven ? [status('unproven'), muted] : status(verdict), run.patch && badge(name)];
 }

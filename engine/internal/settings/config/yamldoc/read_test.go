@@ -13,6 +13,7 @@ type sample struct {
 	Name     string            `yaml:"name" json:"name,omitempty" text:"lower"`
 	BaseURL  string            `yaml:"baseUrl" json:"baseUrl,omitempty"`
 	Endpoint string            `yaml:"endpoint" json:"endpoint,omitempty" alias:"provider"`
+	Code     string            `yaml:"code" json:"code,omitempty" text:"upper"`
 	Prompt   string            `yaml:"prompt" json:"prompt,omitempty" text:"raw"`
 	Count    int               `yaml:"count" json:"count,omitempty"`
 	Price    *float64          `yaml:"price" json:"price,omitempty"`
@@ -27,7 +28,7 @@ func read(text string) (string, error) {
 	var into sample
 	d, err := Parse([]byte(text))
 	if err == nil {
-		err = Decoder{}.Decode(d.Root, "", &into)
+		err = Decoder{Explain: func(key string) string { return map[string]string{"token": "keep it out"}[key] }}.Decode(d.Root, "", &into)
 	}
 	data, _ := json.Marshal(into)
 	return string(data), err
@@ -36,11 +37,13 @@ func read(text string) (string, error) {
 func TestFilesAreReadAsPeopleWriteThem(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("name: 名\r\n")
 	for text, want := range map[string]string{
-		"":                          `{}`,
-		"# nothing\n---\n":          `{}`,
-		"\ufeffNAME: ' Big '\r\n":   `{"name":"big"}`,
-		utf16:                       `{"name":"名"}`,
-		"base_url: a\nProvider: b":  `{"baseUrl":"a","endpoint":"b"}`,
+		"":                         `{}`,
+		"# nothing\n---\n":         `{}`,
+		"\ufeffNAME: ' Big '\r\n":  `{"name":"big"}`,
+		utf16:                      `{"name":"名"}`,
+		"base_url: a\nProvider: b": `{"baseUrl":"a","endpoint":"b"}`,
+		"code: usd":                `{"code":"USD"}`,
+		"parts: [&a {name: a}, &b {name: b, count: 1}, {<<: [*a, *b]}]": `{"parts":[{"name":"a"},{"name":"b","count":1},{"name":"a","count":1}]}`,
 		"prompt: ' a '":             `{"prompt":" a "}`,
 		"count: '1_000'\nprice: 0":  `{"count":1000,"price":0}`,
 		"on: Off\nprice: null":      `{"on":false}`,
@@ -71,6 +74,10 @@ func TestAProblemNamesItsLineAndItsCureButNoValue(t *testing.T) {
 		"headers: {a: 1, ' a': 2}":      "headers.a: is given twice",
 		"parts:\n- {}\n- count: SECRET": "line 3: parts[1].count: must be a finite number",
 		"count: 1.5":                    "whole number",
+		"count: 1e18":                   "at most 15 digits",
+		"token: SECRET":                 "line 1: keep it out",
+		"url: a":                        `the nearest known key is "baseUrl"`,
+		"n\x00a\x00":                    "not UTF-8",
 		"price: inf":                    "finite number",
 		"on: SECRET":                    "must be true or false",
 		"name: [SECRET]":                "must be a single value",
