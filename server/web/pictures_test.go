@@ -69,7 +69,7 @@ func TestPicturesOfTheDocs(t *testing.T) {
 		p.must(os.WriteFile(filepath.Join(*pictures, name+".png"), picture, 0o600))
 	}
 	p.see(".level.good", "Proven by your tests")
-	take("run", 1300, "body")
+	take("run", 1284, "body")
 	p.click(".box", "cheap")
 	p.click(".call summary", "edit")
 	take("transcript", 1000, "#diagram")

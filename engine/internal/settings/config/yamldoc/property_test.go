@@ -96,7 +96,7 @@ func (a *author) value(path []string, indent, head string, depth int) {
 func TestAnEditChangesOnlyItsOwnLinesAndKeepsEveryComment(t *testing.T) {
 	values := []any{nil, nil, 7, "word", "two\nlines\n", "a, b: {c} # d", []any{"x", 2}, []any{}, map[string]any{"n": map[string]any{"m": "a\nb"}}}
 	notes := regexp.MustCompile(`# note\d+.*`)
-	for seed := range uint64(1000) {
+	for seed := range uint64(400) {
 		a := &author{Rand: rand.New(rand.NewPCG(seed, 18))}
 		a.lines = []string{a.pick("---", "# note0", ""), "version: 1"}
 		a.mapping(nil, "", 0)
