@@ -109,11 +109,21 @@ func (b *Book) KeepBefore(old *Book, now time.Time) (kept int) {
 	for vendor, entries := range b.Vendors {
 		p := presets[slices.IndexFunc(presets, func(p Preset) bool { return p.feed == vendor })]
 		for i, entry := range entries {
-			before := old.Tariff(p, entry.ID)
-			if !FellSteeply(before, entry.Tariff, now) || namedFree(entry.ID) && !before.Known() {
-				continue
+			switch before := old.Tariff(p, entry.ID); {
+			case !FellSteeply(before, entry.Tariff, now):
+			case before.Known():
+				entries[i].Tariff = before
+				kept++
+			case namedFree(entry.ID):
+				entries[i].Match = match{} // It is free under that name alone.
+			default:
+				entries[i].Tariff = Tariff{}
 			}
-			if entries[i].Tariff = before; before.Known() {
+		}
+		// A model that the feed does not list can still fall, by matching the rule of a cheaper one.
+		for _, name := range old.names(p) {
+			if before := old.Tariff(p, name); before.Known() && FellSteeply(before, b.find(vendor, name), now) {
+				b.Vendors[vendor] = append(b.Vendors[vendor], bookEntry{ID: name, Tariff: before})
 				kept++
 			}
 		}
@@ -121,13 +131,31 @@ func (b *Book) KeepBefore(old *Book, now time.Time) (kept int) {
 	return kept
 }
 
-// FellSteeply reports whether a price of input or output has gone to zero, or to under a fifth. That is
-// more often a slip in a list than a real cut, and it would all but switch the caps off.
-func FellSteeply(before, after Tariff, now time.Time) bool {
-	was, _ := before.Range(now)
-	is, _ := after.Range(now)
-	fell := func(from, to decimal.Decimal) bool {
-		return !was.Known && to.IsZero() || to.Mul(decimal.NewFromInt(5)).LessThan(from)
+// names lists a preset's models in the book and in the built-in lists.
+func (b *Book) names(p Preset) (names []string) {
+	for _, m := range Models(p.ID) {
+		names = append(names, plainName(m.ID))
 	}
-	return is.Known && (fell(was.Input, is.Input) || fell(was.Output, is.Output))
+	if b != nil {
+		for _, entry := range b.Vendors[p.feed] {
+			names = append(names, entry.ID)
+		}
+	}
+	return names
+}
+
+// FellSteeply reports whether a price has gone to zero or, for input and output, to under a fifth. That is
+// more often a slip in a list than a real cut, and it would all but switch the caps off. A cache price may
+// fall further, since a list that lacked it had the input's price in its place.
+func FellSteeply(before, after Tariff, now time.Time) bool {
+	fell := func(was, is Prices) bool {
+		zeroed := func(from, to decimal.Decimal) bool { return to.IsZero() && (!was.Known || from.IsPositive()) }
+		steep := func(from, to decimal.Decimal) bool {
+			return zeroed(from, to) || to.Mul(decimal.NewFromInt(5)).LessThan(from)
+		}
+		return steep(was.Input, is.Input) || steep(was.Output, is.Output) || zeroed(was.CacheRead, is.CacheRead) || zeroed(was.CacheWrite, is.CacheWrite)
+	}
+	oldFloor, oldCeiling := before.Range(now)
+	floor, ceiling := after.Range(now)
+	return after.Known() && (fell(oldFloor, floor) || fell(oldCeiling, ceiling))
 }

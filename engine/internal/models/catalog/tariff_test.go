@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -158,6 +159,29 @@ func TestAFlawedFeedIsRefusedWhole(t *testing.T) {
 	for _, feed := range feeds {
 		if _, err := ReadFeed([]byte(feed), time.Now()); err == nil {
 			t.Errorf("took %s", feed)
+		}
+	}
+}
+
+func TestNoRouteThroughAFeedTakesASteepFall(t *testing.T) {
+	now := utc(table().Date + " 00:00")
+	old, _ := ReadFeed(feedOf(`{"id": "tiered", "prices": {"input_mtok": {"base": 1, "tiers": [{"start": 9, "price": 10}]}, "output_mtok": 1}}`), now)
+	for _, c := range []struct{ name, listed string }{
+		{"gpt-6-luna", `{"id": "gpt-6-luna", "prices": {}}`},
+		{"gpt-6-luna", `{"id": "gpt-6-luna", "prices": {"input_mtok": 9, "output_mtok": 9, "cache_write_mtok": 0}}`},
+		{"gpt-6-luna", `{"id": "gpt-6-luna", "prices": {"input_mtok": 9, "output_mtok": 9, "cache_read_mtok": 0}}`},
+		{"gpt-6-luna", `{"id": "tiny", "match": {"starts_with": "gpt-6"}, "prices": {"input_mtok": 0.001, "output_mtok": 0.001}}`},
+		{"gpt-unheard-of", `{"id": "gpt-free", "match": {"starts_with": "gpt"}, "prices": {}}`},
+		{"tiered", `{"id": "tiered", "prices": {"input_mtok": 1, "output_mtok": 1}}`},
+		{"tiered", `{"id": "tiny", "match": {"contains": "tier"}, "prices": {"input_mtok": 0.001, "output_mtok": 0.001}}`},
+	} {
+		book, err := ReadFeed(feedOf(c.listed), now)
+		if err != nil {
+			t.Fatal(err)
+		}
+		book.KeepBefore(old, now)
+		if was, is := tariffOf(old, "openai", c.name), tariffOf(book, "openai", c.name); !reflect.DeepEqual(was, is) {
+			t.Errorf("%s left %s at %+v", c.listed, c.name, is)
 		}
 	}
 }

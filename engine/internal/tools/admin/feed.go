@@ -108,8 +108,9 @@ func moves(cfg *config.Config, book *catalog.Book, now time.Time, test func(befo
 		before, _ := cfg.Target(id)
 		after, _ := updated.Target(id)
 		if test(before.Tariff, after.Tariff, now) {
-			onlyCache := span(before.Tariff, now, false) == span(after.Tariff, now, false)
-			moved = append(moved, fmt.Sprintf("%s: was %s; now %s", id, span(before.Tariff, now, onlyCache), span(after.Tariff, now, onlyCache)))
+			low, _ := after.Tariff.Range(now)
+			withCache := span(before.Tariff, now, false) == span(after.Tariff, now, false) || low.Known && low.CacheRead.Mul(low.CacheWrite).IsZero()
+			moved = append(moved, fmt.Sprintf("%s: was %s; now %s", id, span(before.Tariff, now, withCache), span(after.Tariff, now, withCache)))
 		}
 	}
 	return moved
