@@ -63,7 +63,7 @@ type Cost struct {
 	Amount       *json.Number `json:"amount"`
 	Currency     string       `json:"currency"`
 	UnknownCalls int          `json:"unknownCalls"`
-	// EstimatedCalls reported no usage, and are counted at the most that they could have cost.
+	// EstimatedCalls had no complete token counts. Their hold, or an estimate from their text, is counted.
 	EstimatedCalls int `json:"estimatedCalls,omitempty"`
 }
 

@@ -75,10 +75,10 @@ func (r *Runner) Spend(totals journal.Totals) api.Spend {
 
 func costWarnings(cost api.Cost) (warnings []string) {
 	if cost.UnknownCalls > 0 {
-		warnings = append(warnings, fmt.Sprintf("the money caps do not cover %s of unknown price; set inputPrice and outputPrice on each model that lacks them", render.Count(cost.UnknownCalls, "call")))
+		warnings = append(warnings, fmt.Sprintf("the money caps do not cover %s of unknown price; set inputPrice and outputPrice on each model that lacks them (to 0 for an agent program that your plan covers)", render.Count(cost.UnknownCalls, "call")))
 	}
 	if cost.EstimatedCalls > 0 {
-		warnings = append(warnings, fmt.Sprintf("%s reported no usage, so an upper estimate is counted", render.Count(cost.EstimatedCalls, "call")))
+		warnings = append(warnings, fmt.Sprintf("%s had no complete token counts, so an estimate is counted; the real use may be higher or lower", render.Count(cost.EstimatedCalls, "call")))
 	}
 	return warnings
 }

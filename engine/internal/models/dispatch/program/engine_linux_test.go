@@ -70,7 +70,7 @@ func TestAProgramWorksAndAnotherVerifies(t *testing.T) {
 		"roles: [{name: worker, modelId: mine, verifierModelId: second}]", nil)
 	result := testkit.Result[api.DelegateResult](w.Kit, "team_delegate", mend)
 	w.mended(result)
-	w.Contains(strings.Join(result.Warnings, "\n"), "stray.txt", "workspaceSafe true, keysHidden true")
+	w.Contains(strings.Join(result.Warnings, "\n"), "stray.txt", "workspaceSafe true, keysHidden true", "may be higher or lower", "0 for an agent program")
 	w.Contains(w.prompts()[0], "Mend the greeting", "only: greeting.txt", "grep -x hello")
 	if _, err := os.Stat(filepath.Join(w.Workspace, "stray.txt")); err == nil || result.Output != "Done." || len(w.prompts()) != 2 {
 		t.Errorf("after %d launches: %+v", len(w.prompts()), result)

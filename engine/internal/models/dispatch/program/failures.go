@@ -21,7 +21,7 @@ var (
 	usedUp = pattern(`usage.limit|hit your .{0,20}limit|limit (has been )?(reached|exceeded)|quota|exhausted|out of (extra )?usage`)
 	// refusal is how a program without a preset is known to have refused, though its status was 0.
 	refusal = pattern(`^(error:? )?(you are |you're )?(not (logged|signed) in|please (log|sign) ?in|(login|authentication) (required|failed)|invalid api key|` +
-		`you.{1,5} (hit|reached) your .{0,20}limit|(usage|rate) limit (reached|exceeded)|quota exceeded)\b[^\n]{0,200}$`)
+		`you.{1,5} (hit|reached) your .{0,20}limit|(usage|rate) limit (reached|exceeded)|quota exceeded)\b(?s:.{0,200})$`)
 )
 
 // kinds are tried in order on a program's complaint.

@@ -120,16 +120,19 @@ func (r *Reader) End(launched sandbox.Launched, now time.Time) (adapters.Reply, 
 		complaint = cmp.Or(complaint, tail(log), fmt.Sprintf("it ended with status %d and no answer", launched.Exit))
 	case launched.Exit != 0:
 		complaint = fmt.Sprintf("it ended with status %d. %s", launched.Exit, tail(log+"\n"+text))
+		if log != "" && !isRefusal(text) {
+			// Its text is then about its work, which may well concern quotas or logins.
+			return reply, r.classify(kindOf(tail(log)), complaint, now)
+		}
 	case !worked && (isRefusal(text) || text == "" && kindOf(tail(log)) != adapters.Unavailable):
 		complaint = cmp.Or(text, tail(log))
 	default:
 		return reply, nil
 	}
-	return reply, r.classify(complaint, now)
+	return reply, r.classify(kindOf(complaint), complaint, now)
 }
 
-func (r *Reader) classify(complaint string, now time.Time) *adapters.Error {
-	kind := kindOf(complaint)
+func (r *Reader) classify(kind adapters.ErrorKind, complaint string, now time.Time) *adapters.Error {
 	if !r.resetsAt.IsZero() {
 		kind = adapters.RateLimit
 	}

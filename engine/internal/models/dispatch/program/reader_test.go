@@ -79,6 +79,9 @@ func TestFailuresAreToldApartWhateverTheStatus(t *testing.T) {
 		{"", "Not logged in. Please run agent login", "", 0, adapters.Auth, 0, "loginPaths"},
 		{"", "", "usage limit reached, try again in 1 hour and 5 minutes", 0, adapters.RateLimit, 65 * time.Minute, ""},
 		{"", "", "Limit reached, resets 9am", 1, adapters.RateLimit, 21*time.Hour + time.Minute, ""},
+		{"", "Not logged in.\r\nRun `agent login` first.", "", 0, adapters.Auth, 0, "loginPaths"},
+		{"", "Usage limit reached", "a warning", 1, adapters.RateLimit, unknownReset, ""},
+		{"", "I changed the quota check.", "TypeError", 1, adapters.Unavailable, 0, "TypeError"},
 		{"", "half", "\x1b[31mpanic\x1b[0m", 2, adapters.Unavailable, 0, "status 2. panic half"},
 		{"", "The page says not logged in when the quota is used up.", "rate limit", 0, "", 0, ""},
 	} {
