@@ -3,6 +3,7 @@ package program
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -110,10 +111,13 @@ type geminiEvent struct {
 func readGemini(r *Reader, line []byte) {
 	switch e := decode[geminiEvent](line); {
 	case e.Type == "message" && e.Role == "assistant":
+		r.truncated = false
 		r.say(e.Content)
 	case e.Type == "tool_use":
 		r.use(e.Tool, e.Parameters.String())
 	case e.Type == "error":
+		// It reports success even after it has stopped for a loop or for its limit on turns.
+		r.truncated = true
 		r.complain(e.Message)
 	case e.Type == "result":
 		s := e.Stats // Only the total holds the reasoning.
@@ -152,7 +156,8 @@ func readOpencode(r *Reader, line []byte) {
 	case "step_finish":
 		t := e.Part.Tokens
 		r.count(adapters.Usage{Input: t.Input, CacheRead: t.Cache.Read, CacheWrite: t.Cache.Write, Output: t.Output + t.Reasoning})
-		r.finished, r.truncated = e.Part.Reason != "tool-calls", r.truncated || e.Part.Reason == "length"
+		r.finished = e.Part.Reason != "tool-calls"
+		r.truncated = r.truncated || slices.Contains([]string{"length", "content-filter", "error"}, e.Part.Reason)
 	case "error":
 		r.complain(strings.Join([]string{e.Error.Name, e.Error.Data.StatusCode.String(), e.Error.Data.Message}, " "))
 	}

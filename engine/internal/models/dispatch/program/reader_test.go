@@ -95,6 +95,30 @@ func TestFailuresAreToldApartWhateverTheStatus(t *testing.T) {
 	}
 }
 
+func TestWorkThatAProgramBrokeOffIsCutOff(t *testing.T) {
+	const (
+		says    = `{"type":"message","role":"assistant","content":"So far"}` + "\n"
+		stops   = `{"type":"error","severity":"warning","message":"Loop detected, stopping execution"}` + "\n"
+		success = `{"type":"result","status":"success"}`
+		step    = `{"type":"text","part":{"text":"So far"}}` + "\n" + `{"type":"step_finish","part":{"reason":`
+	)
+	for _, c := range []struct {
+		preset, stdout string
+		cutOff         bool
+	}{
+		{"gemini-cli", says + stops + success, true},
+		{"gemini-cli", stops + says + success, false},
+		{"opencode-cli", step + `"length"}}`, true},
+		{"opencode-cli", step + `"content-filter"}}`, true},
+		{"opencode-cli", step + `"error"}}`, true},
+		{"opencode-cli", step + `"stop"}}`, false},
+	} {
+		if reply, failure, _ := read(c.preset, c.stdout, "", 0); failure != nil || reply.Truncated != c.cutOff {
+			t.Errorf("%+v: got %+v, %v", c, reply, failure)
+		}
+	}
+}
+
 func TestAnEndlessAnswerIsCutOff(t *testing.T) {
 	r := NewReader(&config.Program{Command: []string{"agent"}})
 	for range 5 {
