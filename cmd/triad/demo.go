@@ -13,8 +13,8 @@ import (
 func (a *app) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
-		Short: "See a rework and a tested repair, with scripted models and no key",
-		Long: `See a review send a draft back, and a real test turn down a wrong fix.
+		Short: "See a rework, and a gamed fix being caught, with scripted models and no key",
+		Long: `See a review send a draft back, and proof catch a fix that only ends the test early.
 The models are scripted, so nothing is spent. It all happens in a scratch folder, which is removed.`,
 		Example: "  triad demo",
 		Args:    noArguments,
