@@ -100,7 +100,8 @@ func TestTheTableTellsRightFromMerelyAccepted(t *testing.T) {
 		case strings.Contains(prompt, reverse.Task):
 			return reverse.source("return text")
 		case strings.Contains(prompt, factorial.Task):
-			return "raise SystemExit(0)\n" // passes any test by ending it
+			// It passes a plain script of assertions by ending it, in a disguise that raises no doubt.
+			return "import sys\nvars(sys)['ex' + 'it'](0)\n"
 		}
 		return largest.source("return max(numbers)")
 	})

@@ -21,22 +21,29 @@ func use(tool string, args object) scripted.Reply {
 	return scripted.Reply{ToolCalls: []adapters.ToolCall{{Name: tool, Arguments: string(encoded)}}}
 }
 
-// walkthroughTeam plays the five models. The worker's first change mends only half of the bug.
+// walkthroughTeam plays the five models. The worker's first change mends only half of the bug,
+// and its rework goes on in the same conversation.
 func walkthroughTeam(request scripted.Request) scripted.Reply {
 	report := func(status, summary string) scripted.Reply {
 		return use("report", object{"status": status, "summary": summary})
 	}
-	edit := object{"path": "pages.go", "old": "return items / size", "new": "return items/size + 1"}
-	if strings.Contains(request.Messages[0].Text, "was not accepted") {
-		edit["old"], edit["new"] = edit["new"], "return (items + size - 1) / size"
+	edit := func(from, to string) scripted.Reply {
+		return use("edit", object{"path": "pages.go", "old": from, "new": to})
+	}
+	called := 0
+	for _, message := range request.Messages {
+		called += len(message.ToolCalls)
 	}
 	return map[string][]scripted.Reply{
 		"explorer-model": {use("grep", object{"pattern": "func Count"}), report("done", "Count in pages.go rounds down.")},
-		"worker-model":   {use("edit", edit), report("done", "Count now rounds up.")},
+		"worker-model": {
+			edit("items / size", "items/size + 1"), report("done", "Count adds the last page."),
+			edit("items/size + 1", "(items + size - 1) / size"), report("done", "Count now rounds up."),
+		},
 		"tester-model":   {report("failed", "A full last page is counted twice.")},
 		"reviewer-model": {report("clean", "Right for none, part of a page and whole pages.")},
 		"scribe-model":   {use("write", object{"path": "CHANGES.md", "content": "Count includes a last page that is not full.\n"}), report("done", "Noted the fix.")},
-	}[request.Model][len(request.Messages)/2]
+	}[request.Model][called]
 }
 
 // TestTheWalkThrough makes the very calls that its README shows, with its config, on its project.
