@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -26,16 +27,30 @@ func (p *Plan) showGitDir() {
 // gitFiles lists the files in a git folder that can hold a token: a remote's address or a header.
 func gitFiles(dir string) []string {
 	var files []string
-	for _, name := range []string{"config", "config.worktree", "FETCH_HEAD", "logs/HEAD"} {
+	for _, name := range []string{"config", "config.worktree", "FETCH_HEAD"} {
 		files = append(files, filepath.Join(dir, name))
 	}
 	entries, _ := os.ReadDir(dir)
 	isGitDir := exists(dir, "HEAD")
+	if isGitDir {
+		files = append(files, refLogs(dir)...)
+	}
 	for _, entry := range entries {
 		if entry.IsDir() && (!isGitDir || entry.Name() == "modules" || entry.Name() == "worktrees") {
 			files = append(files, gitFiles(filepath.Join(dir, entry.Name()))...)
 		}
 	}
+	return files
+}
+
+// refLogs lists the logs of all refs. A pull or a fetch writes its command line in that of each ref that it moves.
+func refLogs(gitDir string) (files []string) {
+	_ = filepath.WalkDir(filepath.Join(gitDir, "logs"), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files = append(files, path)
+		}
+		return nil
+	})
 	return files
 }
 

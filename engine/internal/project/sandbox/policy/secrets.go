@@ -116,10 +116,20 @@ func maybeCover(covers map[string][]byte, files []string) (found bool) {
 	return found
 }
 
+// A credential's name may be quoted, as TOML allows.
+const (
+	credentialWord = `[\w.-]*(?:token|pass|secret|extraheader|helper|key)[\w.-]*`
+	credentialName = `(?:[\w.-]|"[^"\n]*"|'[^'\n]*')*(?:` + credentialWord + `|"` + credentialWord + `"|'` + credentialWord + `')`
+)
+
 var (
 	userInAddress     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(https?://)[^/\s]+@`) })
 	credentialSetting = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?im)^([ \t]*(?:\[[^\]\n]*\])?)[ \t]*[\w.-]*(?:token|pass|secret|extraheader|helper|key)[\w.-]*[ \t]*=(?:.*\\\r?\n)*.*`)
+		return regexp.MustCompile(`(?im)^([ \t]*(?:\[[^\]\n]*\])?)[ \t]*` + credentialName + `[ \t]*=(?:.*\\\r?\n)*.*`)
+	})
+	// One in an inline table of TOML is only emptied, so that the table stays valid.
+	inlineCredential = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)([{,][ \t]*` + credentialName + `[ \t]*=[ \t]*)(?:"(?:\\.|[^"\\\n])*"|'[^'\n]*')`)
 	})
 )
 
@@ -130,6 +140,9 @@ func withoutCredentials(text string) string {
 	}
 	if strings.Contains(text, "=") {
 		text = credentialSetting().ReplaceAllString(text, "$1")
+	}
+	if strings.Contains(text, "{") {
+		text = inlineCredential().ReplaceAllString(text, `$1""`)
 	}
 	return text
 }
