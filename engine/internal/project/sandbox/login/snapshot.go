@@ -117,6 +117,7 @@ func (f file) same(other file) bool {
 func (s *Snapshot) Restore(caches []string) (changed []string, err error) {
 	defer s.root.Close()
 	_ = os.Chmod(s.root.Name(), s.mode) // The program may have closed the folder, or opened it to others.
+	s.unlinkAside()
 	// A login that was a link may have been renewed as a file, which must stay.
 	for _, name := range s.watched {
 		if info, missing := s.root.Lstat(name); missing == nil && info.Mode().IsRegular() && HoldsLogin(name) {
@@ -142,6 +143,14 @@ func (s *Snapshot) Restore(caches []string) (changed []string, err error) {
 		err = errors.Join(err, s.putBack(name))
 	}
 	return changed, err
+}
+
+// unlinkAside removes a link in AsideFolder's place, which could lead what is taken out into a folder of settings.
+func (s *Snapshot) unlinkAside() {
+	if _, err := s.root.Readlink(AsideFolder); err == nil {
+		_ = s.root.Remove(AsideFolder)
+	}
+	delete(s.files, AsideFolder) // Putting an earlier link back would delete what was set aside.
 }
 
 func (s *Snapshot) takeOut(name, aside string, isCache bool) error {
