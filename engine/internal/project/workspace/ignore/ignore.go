@@ -4,8 +4,10 @@ package ignore
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -97,9 +99,33 @@ func parse(line string) (r rule, ok bool) {
 		glob += "/*"
 	}
 	r.suffix = glob[strings.LastIndexAny(glob, `*?]\/`)+1:]
+	if strings.Contains(glob, "[:") {
+		glob = withoutClasses(glob)
+	}
 	r.glob = strings.NewReplacer(`\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`).Replace(glob) // git has no alternatives
 	return r, glob != "" && line[0] != '#' && doublestar.ValidatePattern(r.glob)
 }
+
+// withoutClasses spells out the named classes in brackets, such as [[:digit:]], which doublestar does not know.
+// A name that git does not know either gives an empty pattern, since git then matches nothing.
+func withoutClasses(glob string) string {
+	classes := strings.NewReplacer("[:alnum:]", "a-zA-Z0-9", "[:alpha:]", "a-zA-Z", "[:blank:]", " \t", "[:cntrl:]", "\x01-\x1f\x7f",
+		"[:digit:]", "0-9", "[:graph:]", `"-~!`, "[:lower:]", "a-z", "[:print:]", " -~", "[:punct:]", ":-@!-/[-`{-~",
+		"[:space:]", " \t\n\r", "[:upper:]", "A-Z", "[:xdigit:]", "0-9a-fA-F")
+	known := true
+	glob = brackets().ReplaceAllStringFunc(glob, func(set string) string {
+		set = set[:1] + classes.Replace(set[1:])
+		known = known && !strings.Contains(set[1:], "[:")
+		return set
+	})
+	if !known {
+		return ""
+	}
+	return glob
+}
+
+// brackets also matches an escape, so that an escaped bracket opens nothing.
+var brackets = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\.|\[(?:\[:\w+:\]|\\.|[^\]])+\]`) })
 
 // Ignores reports whether the rules leave out a path whose folder they do not leave out.
 func (rules Rules) Ignores(path string, isDir bool) bool {
