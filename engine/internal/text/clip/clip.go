@@ -19,6 +19,7 @@ func Head(text string, limit int, note string) string {
 }
 
 // Middle returns text in at most limit bytes, keeping its start and its end and saying what was cut.
+// It says so even under a limit that has no room for that.
 func Middle(text string, limit int) string {
 	if len(text) <= limit {
 		return text
