@@ -8,7 +8,7 @@ import (
 
 var bounds = sync.OnceValue(func() *regexp.Regexp {
 	const bound = `"(minItems|maxItems|minLength|maxLength|minimum|maximum|multipleOf)"\s*:\s*[-+.\deE]+`
-	return regexp.MustCompile(`(` + bound + `\s*,\s*)+|(,\s*` + bound + `\s*)+`)
+	return regexp.MustCompile(`(` + bound + `\s*,\s*)+|(,\s*` + bound + `\s*)+|` + bound)
 })
 
 // unbounded drops the bounds that structured output answers with a 400. It edits the text, because
