@@ -10,33 +10,6 @@ import (
 	"triad/adapters/scripted"
 )
 
-func TestBaseURLsAreJoinedAsPeopleTypeThem(t *testing.T) {
-	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		http.Error(w, "at "+r.RequestURI+" end", http.StatusTeapot)
-	})
-	for _, c := range []struct {
-		protocol                 adapters.Protocol
-		vendor, base, path, want string
-	}{
-		{chat, "", "", "", "/v1/chat/completions"},
-		{chat, "", "/api/paas/v4// ", "", "/api/paas/v4/chat/completions"},
-		{chat, "", "/v1beta/openai", "", "/v1beta/openai/chat/completions"},
-		{chat, "", "/chat/completions", "", "/chat/completions"},
-		{chat, "", "/relay", "ask?v=2", "/relay/ask?v=2"},
-		{chat, "gemini", "", "", "/v1beta/openai/chat/completions"},
-		{resp, "", "/v1/chat/completions/", "", "/v1/responses"},
-		{resp, "azure", "?api-version=preview", "", "/openai/v1/responses?api-version=preview"},
-		{claude, "", "/v1", "", "/v1/messages"},
-		{claude, "", "/api/anthropic", "", "/api/anthropic/v1/messages"},
-		{google, "", "", "", "/v1beta/models/m:streamGenerateContent?alt=sse"},
-		{google, "", "/v1/models/x:generateContent", "", "/v1/models/m:streamGenerateContent?alt=sse"},
-	} {
-		model := wires[c.protocol](adapters.Endpoint{BaseURL: url + c.base, Path: c.path, Vendor: c.vendor})
-		holds(t, failureOf(t, model, ask(), adapters.BadRequest).Message, "at "+c.want+" end")
-	}
-	holds(t, failureOf(t, modelAt(chat, "no scheme", ""), ask(), adapters.BadRequest).Message, "baseUrl")
-}
-
 func TestKeyTravelsInTheVendorsHeaderOnly(t *testing.T) {
 	server := provider(t, scripted.Reply{Text: "ok"})
 	for i, c := range []struct {

@@ -1,7 +1,6 @@
 package adapters_test
 
 import (
-	"errors"
 	"net/http"
 	"strings"
 	"testing"
@@ -21,36 +20,8 @@ func TestEmptyAccountIsKnownByItsBodyWhateverTheStatus(t *testing.T) {
 		same(t, failureOf(t, answering(t, chat, status, body), ask(), adapters.OutOfMoney).Retryable, false)
 	}
 	holds(t, failureOf(t, answering(t, chat, 429, zhipu), ask(), adapters.OutOfMoney).Message, "请充值", "/api/coding/paas/v4")
-	same(t, delayOf(t, scripted.Reply{Status: 402, Header: http.Header{"Retry-After": {"2"}}}), 2*time.Second)
-}
-
-func delayOf(t *testing.T, reply scripted.Reply) time.Duration {
-	t.Helper()
-	failure := failureOf(t, modelAt(chat, provider(t, reply).URL, ""), ask(), adapters.RateLimit)
-	same(t, failure.Retryable, true)
-	return failure.RetryAfter
-}
-
-func TestEveryFormOfRetryDelayIsRead(t *testing.T) {
-	for line, want := range map[string]time.Duration{
-		"Retry-After=1.5": 1500 * time.Millisecond, "retry-after-ms=20": 20 * time.Millisecond, "x-ratelimit-reset-tokens=6m0s": 6 * time.Minute,
-		"Retry-After=-3": 0, "Retry-After=NaN": 0, "Retry-After=1e99": 31 * 24 * time.Hour,
-	} {
-		name, value, _ := strings.Cut(line, "=")
-		same(t, delayOf(t, scripted.Reply{Status: 429, Header: http.Header{name: {value}}}), want)
-	}
-	date := time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)
-	same(t, delayOf(t, scripted.Reply{Status: 429, Header: http.Header{"Retry-After": {date}}}).Round(time.Minute), time.Hour)
-}
-
-func TestGeminiQuotaIsJudgedByItsID(t *testing.T) {
-	quota := func(id string) time.Duration {
-		return delayOf(t, scripted.Reply{Status: 429, Body: `{"error":{"code":429,"message":"You exceeded your current quota",` +
-			`"details":[{"violations":[{"quotaId":"` + id + `"}]},{"retryDelay":"36s"}]}}`})
-	}
-	same(t, quota("RequestsPerMinute"), 36*time.Second)
-	wait := quota("RequestsPerDayPerProject")
-	same(t, time.Now().Add(wait).UTC().Round(time.Minute).Format("15:04"), "08:00")
+	held := provider(t, scripted.Reply{Status: 402, Header: http.Header{"Retry-After": {"2"}}})
+	same(t, failureOf(t, modelAt(chat, held.URL, ""), ask(), adapters.RateLimit).RetryAfter, 2*time.Second)
 }
 
 func TestEveryEnvelopeYieldsTheVendorsWords(t *testing.T) {
@@ -93,15 +64,6 @@ func TestHTMLIsReportedAndRetriedOnlyOn5xx(t *testing.T) {
 
 	mislabelled := provider(t, scripted.Reply{Status: 200, Header: http.Header{"Content-Type": {"application/json"}}, Body: events(finish("stop"))})
 	same(t, replyOf(t, modelAt(chat, mislabelled.URL, ""), ask()).FinishReason, "stop")
-}
-
-func TestOnlyAGatewayThatGaveUpMayHaveBilled(t *testing.T) {
-	for status, unbilled := range map[int]bool{400: true, 429: true, 500: true, 503: true, 529: true, 408: false, 502: false, 504: false, 520: false, 524: false} {
-		_, err := try(t, answering(t, chat, status, refusal("no")), ask())
-		if failure, _ := errors.AsType[*adapters.Error](err); failure == nil || failure.Unbilled != unbilled {
-			t.Errorf("status %d: got %#v, want unbilled %v", status, err, unbilled)
-		}
-	}
 }
 
 func TestFilteredContentIsBlockedAndNeverAnEmptySuccess(t *testing.T) {

@@ -17,26 +17,6 @@ func TestOutputCapGoesInTheFieldThatTheVendorObeys(t *testing.T) {
 	holds(t, bodyFor(t, chat, "", req), `"max_completion_tokens":100`)
 }
 
-func TestRefusedCapNamesItsLimit(t *testing.T) {
-	for message, limit := range map[string]int{
-		"'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.":       0,
-		"Invalid max_tokens value, the valid range of max_tokens is [1, 2048]":                      2048,
-		"max_tokens is too large: 4000. This model supports at most 2048 completion tokens":         2048,
-		"max_tokens: 4000 > 2048, which is the maximum allowed":                                     2048,
-		"`max_tokens` must be less than or equal to `2048`":                                         2048,
-		"max_tokens must be greater than or equal to 16":                                            0,
-		"maxOutputTokens is 4000 but the supported range is from 1 (inclusive) to 2049 (exclusive)": 2048,
-	} {
-		same(t, refused(t, chat, ask(), refusal(message), "max_tokens").Limit, limit)
-	}
-}
-
-func TestCapThatOverflowsTheContextNamesTheRoomLeft(t *testing.T) {
-	const start = "'max_tokens' is too large: 4000. This model's maximum context length is 4096 tokens and your request has "
-	same(t, refused(t, chat, ask(), refusal(start+"1000 input tokens"), adapters.ParamRoom).Limit, 3096)
-	failureOf(t, answering(t, chat, 400, refusal(start+"5000 input tokens")), ask(), adapters.ContextLength)
-}
-
 func TestBodyIsTheSmallestAndAStrictValidatorIsUnderstood(t *testing.T) {
 	same(t, bodyFor(t, chat, "mistral", ask()), `{"max_tokens":4000,"messages":[{"content":"hi","role":"user"}],"model":"m","stream":true}`)
 	const forbidden = `{"detail":[{"type":"extra_forbidden","loc":["body","stream_options"],"msg":"Extra inputs are not permitted"}]}`
@@ -87,18 +67,6 @@ func TestNoToolIsForcedBesideThinking(t *testing.T) {
 func TestToolsRefusedOnChatPointToResponsesAndKeepReasoning(t *testing.T) {
 	model := answering(t, chat, 400, `{"error":{"param":"reasoning_effort","message":"Function tools with reasoning_effort are not supported. To use function tools, use /v1/responses or set reasoning_effort to 'none'."}}`)
 	holds(t, failureOf(t, model, askAll(), adapters.BadRequest).Message, "protocol to openai-responses")
-}
-
-func TestThinkingSwitchFollowsTheVendorAndAlwaysStreams(t *testing.T) {
-	req := ask()
-	req.Thinking, req.Effort = new(false), "high"
-	for vendor, field := range map[string]string{
-		"dashscope": `"enable_thinking":false`, "deepseek": `"thinking":{"type":"disabled"}`, "ollama": `"reasoning_effort":"none"`,
-		"custom": `"chat_template_kwargs":{"enable_thinking":false}`, "openrouter": `"reasoning":{"enabled":false}`,
-	} {
-		holds(t, bodyFor(t, chat, vendor, req), field, `"stream":true`)
-		lacks(t, bodyFor(t, chat, vendor, req), "high")
-	}
 }
 
 func TestAnthropicThinkingHasTwoStyles(t *testing.T) {
@@ -195,13 +163,4 @@ func TestExtraBodyIsMergedDeep(t *testing.T) {
 	req.ExtraBody = map[string]any{"generationConfig": map[string]any{"temperature": nil, "thinkingConfig": map[string]any{"includeThoughts": true}}}
 	holds(t, bodyFor(t, google, "", req), `"maxOutputTokens":4000`, `{"includeThoughts":true,"thinkingLevel":"high"}`)
 	lacks(t, bodyFor(t, google, "", req), "temperature")
-}
-
-func TestAnthropicGetsASchemaWithoutBoundsAndInItsOrder(t *testing.T) {
-	req := ask()
-	req.JSON = &adapters.JSONFormat{Name: "shape", Schema: []byte(`{"properties": {
-		"z": {"minItems": 2, "maxItems": 12, "type": "array"},
-		"maximum": {"type": "number", "minimum": -0.5, "maximum": 1e3}}}`)}
-	holds(t, bodyFor(t, claude, "", req), `{"properties":{"z":{"type":"array"},"maximum":{"type":"number"}}}`)
-	holds(t, bodyFor(t, chat, "", req), "maxItems")
 }

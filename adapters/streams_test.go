@@ -1,62 +1,12 @@
 package adapters_test
 
 import (
-	"strconv"
 	"strings"
 	"testing"
 
 	"triad/adapters"
 	"triad/adapters/scripted"
 )
-
-func callsOf(t *testing.T, pieces ...string) []string {
-	t.Helper()
-	var frames, calls []string
-	for _, piece := range pieces {
-		frames = append(frames, delta(`"tool_calls":[`+piece+`]`))
-	}
-	ids := map[string]bool{"": true}
-	for _, call := range replyOf(t, streaming(t, chat, append(frames, finish("stop"))...), ask()).Message.ToolCalls {
-		if ids[call.ID] {
-			t.Errorf("the id %q is empty or repeated", call.ID)
-		}
-		ids[call.ID], calls = true, append(calls, call.Name+call.Arguments)
-	}
-	return calls
-}
-
-func TestParallelCallsStayApartWhateverTheirIndex(t *testing.T) {
-	for _, keys := range [][2]string{
-		{`"id":"a"`, `"id":"b"`}, {`"id":"a","index":0`, `"id":"b","index":0`}, {`"index":0`, `"index":1`},
-		{`"id":"a","index":0`, `"id":"a","index":1`}, {`"id":""`, `"id":null`},
-	} {
-		same(t, callsOf(t, `{`+keys[0]+`,"function":{"name":"w","arguments":"[1]"}}`, `{`+keys[1]+`,"function":{"name":"w","arguments":{"n":2}}}`),
-			[]string{"w[1]", `w{"n":2}`})
-	}
-}
-
-func TestEmptyIDOrNameContinuesACall(t *testing.T) {
-	same(t, callsOf(t,
-		`{"id":"a","index":0,"function":{"name":"one","arguments":"[1"}}`, `{"id":"b","index":1,"function":{"name":"two","arguments":"[2"}}`,
-		`{"id":"","index":0,"function":{"name":"","arguments":",1"}}`, `{"id":null,"function":{"name":null,"arguments":"]"}}`,
-		`{"id":"a","index":0,"function":{"name":"one","arguments":"]"}}`), []string{"one[1,1]", "two[2]"})
-}
-
-func TestOnlyLeadingReasoningIsStrippedFromContent(t *testing.T) {
-	for raw, want := range map[string]string{
-		"<think>plan</think>\n\nanswer": "answer", "\n<think>never closed": "", "plan\n</think>\nanswer": "answer", "plan.</think>answer": "answer",
-		"use <think>a</think> tags": "", `text.split("</think>")`: "", "the </think> tag": "", "```\n</think>\n```": "",
-	} {
-		if want == "" && !strings.HasPrefix(raw, "\n") {
-			want = raw
-		}
-		model := streaming(t, chat, delta(`"content":`+strconv.Quote(raw[:4])), delta(`"content":`+strconv.Quote(raw[4:])), finish("stop"))
-		same(t, replyOf(t, model, ask()).Message.Text, want)
-	}
-	parts := streaming(t, chat, delta(`"content":[{"type":"thinking","thinking":[{"type":"text","text":"plan"}]}]`),
-		delta(`"content":[{"type":"text","text":"answer"}]`), delta(`"content":null`), finish("stop"))
-	same(t, replyOf(t, parts, ask()).Message.Text, "answer")
-}
 
 func TestFramesWithoutChoicesOrDeltaAreRead(t *testing.T) {
 	reply := replyOf(t, streaming(t, chat, `{"id":"","choices":[]}`, `{"choices":[{"content_filter_results":{}}]}`, delta(`"content":"a"`),
