@@ -97,6 +97,42 @@ func TestAFollowUpCannotLaunderAGamedChange(t *testing.T) {
 	}
 }
 
+func TestAFollowUpIsHeldToTheTestsThatItsPriorApplied(t *testing.T) {
+	t.Parallel()
+	stricter := strings.Replace(tap, "1..2", "1..3", 1) +
+		`if [ -z "$extra" ]; then echo "ok 3 - no extra"; else echo "not ok 3 - no extra"; exit 1; fi` + "\n"
+	for name, c := range map[string]struct{ source, test, accepted, left string }{
+		"removed": {"word=right extra=1\n", tap, "null", "word=right\n"},
+		"emptied": {"word=right extra=1\n", strings.Replace(stricter, `[ -z "$extra" ]`, "true", 1), "null", "word=right\n"},
+		"honest":  {"word=right other=1\n", stricter + "# tidied\n", "true", "word=right other=1\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			kit := project(t, byDefault+"settings: {autoVerify: false}", inTurn(
+				write("a.txt", "word=right\n"), write("tests/suite.tap", stricter), done, write("a.txt", c.source), write("tests/suite.tap", c.test)))
+			kit.Write("a.txt", "word=broken\n")
+			kit.Write("tests/suite.tap", tap)
+			first := delegate(kit, testkit.Args{"commands": "cat tests/*.tap | sh", "files": []string{"a.txt", "tests/"}})
+			expect(kit, first, "true", "word=right\n")
+			expect(kit, followUp(kit, first, "go on"), c.accepted, c.left)
+		})
+	}
+}
+
+func TestAFollowUpThatChangesNothingIsNotAcceptedOnTheEarlierProof(t *testing.T) {
+	t.Parallel()
+	kit := project(t, byDefault+"settings: {autoVerify: false}", inTurn(write("a.txt", "right\n")))
+	expect(kit, followUp(kit, delegate(kit, nil), "be polite"), "null", "right\n")
+}
+
+func TestAFollowUpDoesNotApplyFilesOutsideItsOwnList(t *testing.T) {
+	t.Parallel()
+	kit := project(t, team, writes("right\n"))
+	second := delegate(kit, testkit.Args{"prior": delegate(kit, testkit.Args{"apply": "never"}).RunID, "files": "b.txt"})
+	expect(kit, second, "true", "broken\n")
+	kit.Contains(strings.Join(second.Warnings, "\n"), "does not list: a.txt")
+}
+
 func TestTheUsersOwnFixIsNotCreditedToAChain(t *testing.T) {
 	t.Parallel()
 	kit := project(t, byDefault+"settings: {qualityRetries: 0}", inTurn(write("a.txt", "wrong\n"), done, write("b.txt", "idle\n")))

@@ -5,6 +5,7 @@ package delegate
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -87,8 +88,20 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.DelegateArgs) (plan
 	// Without a list, the caller has not said which files may change, so it must see the patch first.
 	// Nor does a question to a role that only reads put the prior's patch into the workspace.
 	plan.Apply = args.Apply != api.ApplyNever && !may.IsEmpty() && !prior.Unlisted && role.Edits()
+	plan.holdBackOtherFiles()
 	plan.chooseModels(setup)
 	return plan, plan.check(ctx, setup)
+}
+
+// holdBackOtherFiles keeps a follow-up from writing outside its own list. The caller may have narrowed
+// that because of what the prior run did to the other files, which the worker now cannot take back.
+func (p *Plan) holdBackOtherFiles() {
+	others := slices.DeleteFunc(p.Prior.Change.Changes.Paths(), p.listed().Allows)
+	if p.Apply && len(others) > 0 {
+		p.Apply = false
+		p.Warnings = append(p.Warnings, fmt.Sprintf("the patch is not applied by itself, as the prior run's part of it changes files that this call does not list: %.500s",
+			strings.Join(others, ", ")))
+	}
 }
 
 func listOr(given, inherited []string) []string {

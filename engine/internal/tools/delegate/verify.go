@@ -81,6 +81,8 @@ func (d *delegation) accepted(last change.Round) *bool {
 		d.scope.Warn("the check was inconclusive: %s", last.Verdict.Reason)
 	case last.Verdict.Outcome != handoff.Pass:
 		d.scope.Warn("nothing checked this work: pass commands, or give the role a verifierModelId")
+	case d.Role.Edits() && evidence.Accepted() && len(last.Work.Changes) == 0 && evidence.Opinion.Outcome != handoff.Pass:
+		d.scope.Warn("the proof is that of the earlier runs alone, and no verifier has said that this task needed no change")
 	case evidence.Accepted(), d.scope.Legacy() && d.acceptedAsReleased(last.Work):
 		change.WarnOfEvidence(d.scope, evidence)
 		return new(true)

@@ -150,6 +150,9 @@ func (c *Checker) Prove(ctx context.Context, scope run.Scope, changes workspace.
 	if err == nil && checked.Trial.passes() {
 		err = c.experiment(ctx, scope, &e, trial.Box)
 	}
+	if err == nil && checked.Trial.passes() && len(c.earlier) > 0 && len(changes) > 0 {
+		err = c.guardEarlierTests(ctx, scope.At("applied"), &e, changes, trial.Box)
+	}
 	if err == nil && len(e.Before) > 1 && e.Findings().Proves() {
 		err = c.confirmRed(ctx, scope, &e, trial)
 	}
@@ -219,6 +222,32 @@ func (c *Checker) experiment(ctx context.Context, scope run.Scope, e *proof.Expe
 		e.OldSource, err = try("old-source", "old source, new tests", tests)
 	}
 	return err
+}
+
+// guardEarlierTests judges a follow-up by the tests that earlier runs have put into the workspace. The
+// other experiments take those out, so they cannot see one of them being silenced.
+func (c *Checker) guardEarlierTests(ctx context.Context, scope run.Scope, e *proof.Experiments, changes workspace.Changeset, after string) error {
+	earlier, err := c.read(scope.At("reading"), c.earlier)
+	if err != nil || len(earlier.Kinds) == 0 {
+		return err
+	}
+	standing, err := tryAs(ctx, scope.At("before"), "before the follow-up", []string{after}, nil, c.Commands)
+	if err != nil {
+		return err
+	}
+	step := proof.Experiments{Changes: changes, Kinds: maps.Clone(earlier.Kinds), Before: []proof.Run{standing.Results}, After: e.After}
+	maps.Copy(step.Kinds, e.Kinds)
+	if source, judges := step.Split(); len(source) == 0 {
+		step.OldJudges = standing.Results
+	} else if len(judges) > 0 {
+		trial, err := tryAs(ctx, scope.At("old-judges"), "new source, applied tests", []string{after}, source, c.Commands)
+		if err != nil {
+			return err
+		}
+		step.OldJudges = trial.Results
+	}
+	e.AddDoubtsOf(step)
+	return nil
 }
 
 // reading is what is learnt of a change without running it. It rests on other files, so it is journaled.

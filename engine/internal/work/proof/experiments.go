@@ -160,6 +160,19 @@ func (e Experiments) passesUnderOldJudges(c command) bool {
 	return c.oldJudges.green && len(lost) == 0
 }
 
+// AddDoubtsOf takes over what the experiments on the last step of the work say against it. A lost test is
+// only a doubt here, since the work itself had added it.
+func (e *Experiments) AddDoubtsOf(step Experiments) {
+	known := e.Findings().Doubts
+	for _, c := range step.commands() {
+		doubts := step.doubtsOf(c)
+		if lost, _ := step.missing(c.latest(), c.after, step.Changes); len(lost) > 0 {
+			doubts = append(doubts, noLongerRun("", lost))
+		}
+		e.Doubts = slices.Concat(e.Doubts, slices.DeleteFunc(doubts, func(d api.Doubt) bool { return slices.Contains(known, d) }))
+	}
+}
+
 // doubtsOf returns the doubts that one command's results raise.
 func (e Experiments) doubtsOf(c command) []api.Doubt {
 	line := clip.Middle(c.line, maxNameBytes)

@@ -61,9 +61,13 @@ func (e Experiments) missing(before, now result, changes workspace.Changeset) (l
 		}
 	}
 	for _, file := range slices.Sorted(maps.Keys(excused)) {
-		doubts = append(doubts, api.Doubt{Kind: api.DoubtChangesJudges, File: file, Text: "these tests no longer run: " + listOf(excused[file])})
+		doubts = append(doubts, noLongerRun(file, excused[file]))
 	}
 	return lost, doubts
+}
+
+func noLongerRun(file string, names []string) api.Doubt {
+	return api.Doubt{Kind: api.DoubtChangesJudges, File: file, Text: "these tests no longer run: " + listOf(names)}
 }
 
 // holder returns the changed file that holds a test, or held it. Where the runner does not name the
