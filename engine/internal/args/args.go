@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -35,10 +36,11 @@ func Decode[A any](data []byte) (*A, error) {
 	if len(bytes.TrimSpace(data)) == 0 {
 		data = []byte("{}")
 	}
-	decoder := json.NewDecoder(bytes.NewReader(mend(bytes.TrimSpace(data), reflect.TypeFor[A]())))
+	data = mend(bytes.TrimSpace(data), reflect.TypeFor[A]())
+	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&decoded); err != nil {
-		return nil, malformed(err, reflect.TypeFor[A]())
+		return nil, malformed(err, data, reflect.TypeFor[A]())
 	}
 	if decoder.More() {
 		return nil, fault.New(fault.Argument, "the arguments must be one JSON object, but more text follows it")
@@ -65,15 +67,20 @@ func jsonName(field reflect.StructField) string {
 	return name
 }
 
-func malformed(err error, t reflect.Type) error {
+func malformed(err error, data []byte, t reflect.Type) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		name := strings.TrimPrefix(wrong.Field, "RunArgs.")
-		if name == "" {
+		if field, known := fieldNamed(t, name); name == "" {
 			name = "the arguments"
+		} else if known && field.Type.Kind() == reflect.Slice && field.Type.Elem() == wrong.Type {
+			name = "each item of " + name
 		}
 		return fault.New(fault.Argument, "%s must be %s, but is a JSON %s", name, shapeOf(wrong.Type), wrong.Value)
 	}
 	if name, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
+		if argument, inner := holderOf(name, data, t); inner != nil {
+			return fault.New(fault.Argument, "unknown argument %.80s in %s, which takes: %s", name, argument, strings.Join(namesOf(inner), ", "))
+		}
 		known := namesOf(t)
 		if len(known) == 0 {
 			known = []string{"none"}
@@ -81,6 +88,28 @@ func malformed(err error, t reflect.Type) error {
 		return fault.New(fault.Argument, "unknown argument %.80s; this tool takes: %s", name, strings.Join(known, ", "))
 	}
 	return fault.New(fault.Argument, "the arguments are not a JSON object: %w", err)
+}
+
+// holderOf finds the argument whose object, or list of objects, has an unknown key. The decoder does not say.
+func holderOf(quotedKey string, data []byte, t reflect.Type) (argument string, inner reflect.Type) {
+	var given map[string]json.RawMessage
+	_ = json.Unmarshal(data, &given) // the decoder has read it
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		field, known := fieldNamed(t, name)
+		if !known {
+			return "", nil
+		}
+		if inner = field.Type; inner.Kind() == reflect.Slice || inner.Kind() == reflect.Pointer {
+			inner = inner.Elem()
+		}
+		if inner.Kind() != reflect.Struct || !bytes.Contains(given[name], []byte(quotedKey+":")) {
+			continue
+		}
+		if _, takes := fieldNamed(inner, strings.Trim(quotedKey, `"`)); !takes {
+			return name, inner
+		}
+	}
+	return "", nil
 }
 
 func shapeOf(t reflect.Type) string {

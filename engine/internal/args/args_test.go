@@ -75,3 +75,15 @@ func TestWhatIsNotPlainIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestARefusalSaysWhereTheMistakeIs(t *testing.T) {
+	for got, want := range map[string]string{
+		delegation(`, "files": [{"path": "a"}]`):         "each item of files must be a string",
+		orchestration(`, "workTasks": [{"task": "a"}]`):  `"task" in workTasks, which takes: objective`,
+		orchestration(`, "workTasks": [], "files": "a"`): `"files"; this tool takes`,
+	} {
+		if !strings.Contains(got, want) {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

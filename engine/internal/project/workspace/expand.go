@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"io/fs"
+	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -31,6 +32,9 @@ func (w *Workspace) Select(names []string) (Writable, error) {
 	var selected Writable
 	for _, typed := range names {
 		name := w.withoutChatMarks(strings.TrimSpace(typed))
+		if err := w.checkOneName(name); err != nil {
+			return Writable{}, err
+		}
 		list, read := &selected.Files, w.cleanFile
 		if w.isPattern(name) {
 			list, read = &selected.Patterns, w.cleanPattern
@@ -126,7 +130,34 @@ func (w *Workspace) withoutChatMarks(name string) string {
 	if bare := lineSuffix().ReplaceAllString(name, ""); bare != name && bare != "" && !w.exists(name) {
 		return bare
 	}
+	return w.respelt(name)
+}
+
+// respelt takes a link, a test's id or a path from Windows for the file that it names, if only that one exists.
+func (w *Workspace) respelt(name string) string {
+	file, _, _ := strings.Cut(name, "::")
+	meanings := []string{name, file, strings.ReplaceAll(name, `\`, "/")}
+	if link, err := url.Parse(name); err == nil && link.Scheme == "file" {
+		meanings = append(meanings, link.Path)
+	}
+	if i := slices.IndexFunc(meanings, func(meant string) bool { return meant != "" && w.exists(meant) }); i >= 0 {
+		return meanings[i]
+	}
 	return name
+}
+
+// checkOneName refuses what would pass for the name of a new file, but is meant as an exception or a list.
+func (w *Workspace) checkOneName(name string) error {
+	excepted, negated := strings.CutPrefix(name, "!")
+	parts := strings.Split(name, ",")
+	switch {
+	case w.exists(name):
+	case negated && (w.exists(excepted) || hasWildcard(excepted)):
+		return fault.New(fault.Argument, "%s cannot leave files out: name only those that are meant", name)
+	case len(parts) > 1 && !slices.ContainsFunc(parts, func(part string) bool { return part == "" || !w.exists(strings.TrimSpace(part)) }):
+		return fault.New(fault.Argument, "%q names several files: give each as an item of a list", name)
+	}
+	return nil
 }
 
 func hasWildcard(name string) bool {

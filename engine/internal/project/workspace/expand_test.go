@@ -39,15 +39,23 @@ func TestExpand(t *testing.T) {
 		"calc.py#L1-L2":     "calc.py",
 		"@types/new.ts":     "@types/new.ts",
 		"odd:1":             "odd:1",
+		"calc.py::add":      "calc.py",
+		`src\a.py`:          "src/a.py",
+		"new,name.txt":      "new,name.txt",
+		"!new.txt":          "!new.txt",
 
-		filepath.Join(f.Root, "src", "*.go"): "src/b.go",
+		filepath.Join(f.Root, "src", "*.go"):         "src/b.go",
+		"file://" + filepath.Join(f.Root, "calc.py"): "calc.py",
 	} {
 		got, err := f.Expand(t.Context(), []string{name, name})
 		if err != nil || strings.Join(got.Files, " ") != want {
 			t.Errorf("%q gave %q, %v; want %q", name, got.Files, err, want)
 		}
 	}
-	for name, want := range map[string]string{"../*.py": "outside", "..": "outside", ".git/*": ".git", "src/.env": "secret", "src/{a,*": "not a glob", "": "not a path"} {
+	for name, want := range map[string]string{
+		"../*.py": "outside", "..": "outside", ".git/*": ".git", "src/.env": "secret", "src/{a,*": "not a glob", "": "not a path",
+		"!calc.py": "cannot leave", "!**/test_*": "cannot leave", "calc.py, src/a.py": "several files",
+	} {
 		if _, err := f.Expand(t.Context(), []string{name}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %q", name, err, want)
 		}
