@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"triad/adapters"
@@ -56,9 +57,7 @@ var toolbox = []tool{
 		required: []string{"path"},
 		example:  `{"path": "src/unused.go"}`,
 		writes:   true,
-		run: func(a *agent, _ context.Context, args arguments) (workspace.Effect, error) {
-			return a.view.Delete(args.Path)
-		},
+		run:      (*agent).remove,
 	},
 	{
 		name:        "edit",
@@ -157,8 +156,12 @@ var toolbox = []tool{
 		example:  `{"path": "notes.txt", "content": "first line\nsecond line\n"}`,
 		writes:   true,
 		run: func(a *agent, _ context.Context, args arguments) (workspace.Effect, error) {
-			if args.Append.isTrue() && !a.scope.Legacy() {
+			switch {
+			case a.scope.Legacy():
+			case args.Append.isTrue() || slices.Contains([]scalar{"a", "append"}, args.Append):
 				return workspace.Effect{}, errors.New(say("no_append", nil))
+			case args.Part.isGiven():
+				return workspace.Effect{}, errors.New(say("no_part", "write"))
 			}
 			return a.write(args.Path, args.Content)
 		},

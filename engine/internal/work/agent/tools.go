@@ -20,8 +20,8 @@ type arguments struct {
 	Path, To, Pattern, Glob, URL, Old, New, Content string
 	Offset, Limit                                   json.Number
 	Command                                         scalar
-	// All and Append are other agents' arguments, which change what a call means.
-	All, Append scalar
+	// All, Append and Part are other agents' arguments, which change what a call means.
+	All, Append, Part scalar
 }
 
 // scalar is a number, a truth value or a string, as text.
@@ -36,6 +36,9 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 }
 
 func (s scalar) isTrue() bool { return strings.EqualFold(string(s), "true") }
+
+// isGiven is false for what only fills the place of an optional argument.
+func (s scalar) isGiven() bool { return !slices.Contains([]scalar{"", "null", "0", "[]"}, s) }
 
 const maxChecks = 10
 

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,12 +15,12 @@ import (
 
 // write gives a file a whole new text, unless that would damage it.
 func (a *agent) write(path, text string) (workspace.Effect, error) {
-	if len(a.unread) > 0 && slices.Contains(a.unread, a.canonical(path)) {
-		return workspace.Effect{}, errors.New(say("outdated", path)) // written from memory, it would undo that change
+	if err := a.outdated(path); err != nil {
+		return workspace.Effect{}, err
 	}
 	old, _ := a.view.Text(path) // Write reports whatever is wrong with the file
 	if !a.scope.Legacy() {
-		mended, err := damage.Written(path, a.redact(old), text)
+		mended, err := damage.Written(path, a.redact(cmp.Or(old, a.deletedText(path))), text)
 		if err != nil {
 			return workspace.Effect{}, fmt.Errorf("%s was not written: %w", path, err)
 		}
@@ -30,6 +31,36 @@ func (a *agent) write(path, text string) (workspace.Effect, error) {
 		return workspace.Effect{}, errors.New(say("redacted", path))
 	}
 	return a.view.Write(path, text)
+}
+
+// remove deletes a whole file.
+func (a *agent) remove(_ context.Context, args arguments) (workspace.Effect, error) {
+	if args.Part.isGiven() && !a.scope.Legacy() {
+		return workspace.Effect{}, errors.New(say("no_part", "delete"))
+	}
+	if err := a.outdated(args.Path); err != nil {
+		return workspace.Effect{}, err
+	}
+	return a.view.Delete(args.Path)
+}
+
+// outdated refuses to do away with a text that holds someone else's change, which the model has not seen.
+func (a *agent) outdated(path string) error {
+	if len(a.unread) > 0 && slices.Contains(a.unread, a.canonical(path)) {
+		return errors.New(say("outdated", path))
+	}
+	return nil
+}
+
+// deletedText is what a file held before the change deleted it. Writing it anew can lose as much as a rewrite.
+func (a *agent) deletedText(name string) string {
+	path := a.canonical(name)
+	for _, entry := range a.view.Changeset() {
+		if entry.Deleted && entry.Path == path {
+			return string(entry.Old)
+		}
+	}
+	return ""
 }
 
 // withKeys puts back the keys that were redacted from the model's sight of a file, if it left their lines alone.

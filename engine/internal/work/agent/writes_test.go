@@ -18,6 +18,9 @@ func TestDamagingWritesAreRefusedWithAdvice(t *testing.T) {
 		{call("write", "path", "calc.py", "content", "1\tdef add(a, b):\n2\t    return a + b\n"), "numbers"},
 		{call("write", "path", "calc.py", "content", `def add(a, b):\n    return a + b\n`), "line breaks"},
 		{call("write", "path", "calc.py", "content", "x = 1\n", "append", "true"), "cannot append"},
+		{call("write", "path", "calc.py", "content", "x = 1\n", "mode", "append"), "cannot append"},
+		{call("write", "path", "calc.py", "content", "x = 1\n", "start_line", "2", "end_line", "2"), "only a whole file"},
+		{call("delete", "path", "calc.py", "line", "2"), "only a whole file"},
 		{call("edit", "path", "calc.py", "old", long, "new", newCalc+"# ... existing code ...\n"), "stands in"},
 		{call("edit", "path", "calc.py", "old", "return a - b", "new", `c = a + b\n    return c`), "line breaks"},
 		{call("replace", "old", "return", "new", `pass\n    return`), "line breaks"},
@@ -34,6 +37,24 @@ func TestDamagingWritesAreRefusedWithAdvice(t *testing.T) {
 	for i, b := range bad {
 		w.has(w.results(1)[i].Text, b.advice)
 	}
+}
+
+func TestDeletingAFileFirstDoesNotLetDamageThrough(t *testing.T) {
+	w := newWorld(t, inTurn(calls(
+		call("delete", "path", "calc.py"),
+		call("write", "path", "calc.py", "content", "# ... existing code ...\n"),
+		call("write", "path", "calc.py", "content", newCalc, "mode", "rewrite", "start_line", ""),
+	), says("Done.")))
+	w.changed(w.expect(worker(), agent.Completed, 2), "calc.py", newCalc)
+	w.has(w.results(1)[1].Text, "stands in")
+}
+
+func TestAFileThatTheUserHasEditedIsNotDeletedUnread(t *testing.T) {
+	w := newWorld(t, inTurn(calls(readCalc), says("Read."), calls(call("delete", "path", "calc.py")), says("Done.")))
+	job := w.followUp(worker(), w.expect(worker(), agent.Completed, 2), "Again.")
+	w.write("calc.py", newCalc)
+	w.changed(w.expect(job, agent.Completed, 4))
+	w.has(w.results(3)[0].Text, "Read it first")
 }
 
 func TestWholeFileModeIsGuardedToo(t *testing.T) {

@@ -1,6 +1,7 @@
 package damage
 
 import (
+	"encoding/json"
 	"errors"
 	"regexp"
 	"strings"
@@ -23,7 +24,10 @@ func speltBreaks(name, before, after, passage string) error {
 		return nil
 	}
 	hadLines := strings.Contains(strings.TrimSpace(before), "\n")
-	if !hadLines && (isData(name) || breakSigns(before) > 0) || breakSigns(after)-breakSigns(before) < 2 {
+	// A file that was encoded twice is one string, inside which the breaks would pass for meant.
+	var decoded string
+	quoted := hadLines && !isData(name) && json.Unmarshal([]byte(after), &decoded) == nil && sharesALine(decoded, before)
+	if !quoted && (!hadLines && (isData(name) || breakSigns(before) > 0) || breakSigns(after)-breakSigns(before) < 2) {
 		return nil
 	}
 	return errors.New(`the text is one line, with \n spelt out as a backslash and an n: send real line breaks`)

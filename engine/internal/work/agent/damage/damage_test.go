@@ -1,6 +1,7 @@
 package damage_test
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
@@ -25,6 +26,18 @@ func TestDamagingTextIsRefused(t *testing.T) {
 		{"calc.py", calc, add + "...\n", "stands in"},
 		{"calc.py", calc, add + "# 其余代码保持不变\n", "stands in"},
 		{"calc.py", calc, add + strings.Repeat("x = 1\n", 20) + mark, "stands in"},
+		{"calc.py", calc, add + "# (keep the other functions as they are)\n", "stands in"},
+		{"calc.py", calc, add + "# No changes below this line\n", "stands in"},
+		{"calc.py", calc, add + "\n# ... 48 more lines ...\n", "stands in"},
+		{"calc.py", calc, add + `"""... sub and mul unchanged ..."""`, "stands in"},
+		{"calc.py", calc, add + "# 后面的代码不变\n", "stands in"},
+		{"calc.py", calc, "# [snip]\n" + rest, "stands in"},
+		{"calc.py", calc, "````python title=calc.py\n" + add + rest, "fence"},
+		{"calc.py", calc, "Here it is:\n```python\n" + add + rest + "```\n", "fence"},
+		{"calc.py", calc, "calc.py\n<<<<<<< SEARCH\na\n=======\nb\n>>>>>>> REPLACE\n", "a patch"},
+		{"calc.py", calc, "*** Update File: calc.py\n@@\n-a\n+b\n", "a patch"},
+		{"calc.py", calc, add + rest + "</parameter>\n</function>", "a tag"},
+		{"calc.py", calc, strconv.Quote(add + rest), "line breaks"},
 		{"calc.py", calc, "1\tdef add(a, b):\n2\t    return a + b\n", "numbers"},
 		{"calc.py", add, "7\tdef add(a, b):\n8\t    return a + b\n", "numbers"},
 		{"calc.py", add, "1\tdef add(a, b):\n    c = a\n2\t    return c + b\n", "numbers"},
@@ -46,6 +59,12 @@ func TestAFileMayReallyHoldSuchTextOrShrink(t *testing.T) {
 		{"calc.py", calc, add},
 		{"calc.py", calc, ""},
 		{"calc.py", calc, add + "# the sum stays the same\n"},
+		{"calc.py", calc, "# Its arguments are left unmodified.\n" + add},
+		{"calc.py", calc, add + "# zero stays unchanged\nneg = lambda a: -a\n"},
+		{"calc.py", "# one\n# two\n# three\n" + calc, "# The arguments stay as they are.\n" + calc},
+		{"feed.xml", "", "<content>\nx\n</content>\n"},
+		{"ask.prompt", "", "Answer so:\n```\nyes\n```\n"},
+		{"plot.Rmd", "", "```{r}\nplot(x)\n```\n"},
 		{"usage.md", "", "```sh\nmake\n```\n"},
 		{"fix.patch", "", "--- a/x\n+++ b/x\n"},
 		{"case.custom", "--- a/x\n+++ b/x\n", "--- a/y\n+++ b/y\n"},

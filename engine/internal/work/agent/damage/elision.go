@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
+
+	"triad/engine/internal/project/workspace/linediff"
 )
 
 // maxRemarkBytes is the length of the longest line that is taken for a remark.
@@ -41,6 +44,14 @@ var bareDots = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:` + remark + `)?` + dots + `+\s*(?:\*/|-->|[)\]])?$`)
 })
 
+// hint matches a comment with a word that may excuse a gap. Honest comments have such words
+// too, so it counts only in a gap.
+var hint = sync.OnceValue(func() *regexp.Regexp {
+	const words = `\b(?:un(?:changed|modified|touched)|no (?:other |further )?changes?|as (?:is|it is|it was|they are|they were|before)|` +
+		`(?:identical to|same as) the original|omitted|truncated|snip|file continues|more lines|and so on)\b|不变|省略|保持原|同上`
+	return regexp.MustCompile(`(?i)^(?://|#[\s.]|\{?/\*|<!--|-- |; |"""|` + dots + `).*(?:` + words + `)`)
+})
+
 // IsElision reports whether a line, without its outer space, says in words that something is left out.
 func IsElision(line string) bool { return len(line) <= maxRemarkBytes && elision().MatchString(line) }
 
@@ -58,9 +69,44 @@ func elided(name, before, after string) error {
 		line := strings.TrimSpace(raw)
 		isStubBody := line == "..." && raw[0] != '.' && strings.HasPrefix(path.Ext(name), ".py")
 		if old[line] == 0 && (IsElision(line) || lost >= added && !isStubBody && IsEllipsis(line)) {
-			return fmt.Errorf("%.80q stands in for lines that would be lost: write them out, or edit only the passage that changes. "+
-				"To remove them, leave that line out", line)
+			return standsIn(line)
+		}
+	}
+	return excusedGap(before, after, func(line string) bool {
+		return old[line] == 0 && len(line) <= maxRemarkBytes && hint().MatchString(line)
+	})
+}
+
+// excusedGap refuses an excuse that stands, with little else, in the very place of lines that have gone. One
+// that new code follows is about that code.
+func excusedGap(before, after string, isExcuse func(line string) bool) error {
+	old, lines := filledLines(before), filledLines(after)
+	if !slices.ContainsFunc(lines, isExcuse) {
+		return nil
+	}
+	for _, c := range linediff.Changes(old, lines) {
+		put := lines[c.ReplStart:c.ReplEnd]
+		gone := slices.DeleteFunc(slices.Clone(old[c.Start:c.End]), isComment)
+		if last := len(put) - 1; last >= 0 && len(gone) >= 2*len(put) && isExcuse(put[last]) {
+			return standsIn(put[last])
 		}
 	}
 	return nil
+}
+
+func isComment(line string) bool { return strings.ContainsAny(line[:1], "#/*;") }
+
+// filledLines returns the lines that are not blank, without their outer space.
+func filledLines(text string) (lines []string) {
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+func standsIn(line string) error {
+	return fmt.Errorf("%.80q stands in for lines that would be lost: write them out, or edit only the passage that changes. "+
+		"To remove them, leave that line out", line)
 }

@@ -21,6 +21,8 @@ var (
 	pathNames = []string{"filepath", "file", "filename", "targetfile", "absolutepath", "relativepath"}
 	oldNames  = []string{"oldstring", "oldstr", "oldtext", "search", "find"}
 	newNames  = []string{"newstring", "newstr", "newtext", "replace", "replacement"}
+	// partNames aim a call at some lines of a file.
+	partNames = append([]string{"startline", "linestart", "endline", "line", "linenumber", "insertline", "range", "old"}, oldNames...)
 )
 
 // spellings is the one table of the names that models bring from other agents.
@@ -36,8 +38,8 @@ var spellings = map[string]names{
 	"replace": {[]string{"replaceall", "findandreplace"}, map[string][]string{
 		"path": append([]string{"dir", "directory"}, pathNames...), "old": oldNames, "new": newNames, "glob": {"include", "filepattern", "files"}}},
 	"write": {[]string{"writefile", "writetofile", "create", "createfile", "savefile"}, map[string][]string{
-		"path": pathNames, "content": {"contents", "filetext", "filecontent", "text", "code"}, "append": nil}},
-	"delete": {[]string{"deletefile", "remove", "removefile", "rm"}, map[string][]string{"path": pathNames}},
+		"path": pathNames, "content": {"contents", "filetext", "filecontent", "text", "code"}, "append": {"mode"}, "part": partNames}},
+	"delete": {[]string{"deletefile", "remove", "removefile", "rm"}, map[string][]string{"path": pathNames, "part": partNames}},
 	"move": {[]string{"movefile", "rename", "renamefile", "mv"}, map[string][]string{
 		"path": append([]string{"from", "source", "src", "oldpath"}, pathNames...), "to": {"destination", "dest", "dst", "newpath", "target"}}},
 	"fetch":  {[]string{"webfetch", "fetchurl"}, map[string][]string{"url": {"uri", "link"}}},

@@ -69,6 +69,10 @@ func TestCallsIn(t *testing.T) {
 		"<tool_call>read\n<arg_key>path</arg_key>\n<arg_value>a</arg_value>\n</tool_call>":                                                                                   `read {"path":"a"}`,
 		`<tool_call>{"name":"write","arguments":{"path":"a","content":"</tool_call> }"}}</tool_call>`:                                                                        `write {"content":"\u003c/tool_call\u003e }","path":"a"}`,
 
+		"<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>edit<｜tool▁sep｜>" + arguments + "<｜tool▁call▁end｜><｜tool▁calls▁end｜>":                   mendCalc,
+		"<|tool_calls_section_begin|><|tool_call_begin|>functions.edit:0<|tool_call_argument_begin|>" + arguments + "<|tool_call_end|>": mendCalc,
+		`<｜DSML｜function_calls><｜DSML｜invoke name="read"><｜DSML｜parameter name="path" string="true">a</｜DSML｜parameter></｜DSML｜invoke>`: `read {"path":"a"}`,
+
 		"I would send " + tagged:                                              "",
 		tagged + " is what a call looks like.":                                "",
 		"```\n" + tagged + "\n```":                                            "",

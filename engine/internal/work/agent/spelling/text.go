@@ -11,7 +11,11 @@ import (
 )
 
 // wrapper matches the marks that chat templates put around and between calls.
-const wrapper = `(?:</?(?:\w+:)?(?:tool_calls?|function_calls?|tool_use)>|\[TOOL_CALLS\]|<\|(?:python_tag|tool_call|eom_id|eot_id)\|>)`
+const wrapper = `(?:</?` + space + `(?:tool_calls?|function_calls?|tool_use)>|\[TOOL_CALLS\]|<\|(?:python_tag|tool_call|eom_id|eot_id)\|>|` +
+	`<[|｜]tool[_▁]calls?(?:_section)?[_▁](?:begin|end)[|｜]>)`
+
+// space matches what a vendor puts before a tag's name.
+const space = `(?:\w+:|｜DSML｜)?`
 
 // notation is one way to write a call out. Its patterns match at the start of a text.
 type notation struct {
@@ -26,15 +30,18 @@ var (
 	notations = sync.OnceValue(func() []notation {
 		return []notation{
 			{atStart(`<function=([^\s>]+)>`), atStart(`<parameter=([^\s>]+)>(.*?)</parameter>`), atStart(`</function>`)},
-			{atStart(`<invoke name="([^"]+)">`), atStart(`<parameter name="([^"]+)"[^>]*>(.*?)</parameter>`), atStart(`</invoke>`)},
-			{atStart(`([\w.]+)(?:\[ARGS\])?`), atStart(`<arg_key>([^<]+)</arg_key>\s*<arg_value>(.*?)</arg_value>`), atStart(``)},
+			{
+				atStart(`<` + space + `invoke name="([^"]+)">`),
+				atStart(`<` + space + `parameter name="([^"]+)"[^>]*>(.*?)</` + space + `parameter>`), atStart(`</` + space + `invoke>`),
+			},
+			{atStart(`([\w.]+)(?::\d+)?(?:\[ARGS\]|<｜tool▁sep｜>|<\|tool_call_argument_begin\|>)?`), atStart(`<arg_key>([^<]+)</arg_key>\s*<arg_value>(.*?)</arg_value>`), atStart(``)},
 		}
 	})
 	wrappers = sync.OnceValue(func() *regexp.Regexp { return atStart(`(?:` + wrapper + `\s*)*`) })
 	thinking = sync.OnceValue(func() *regexp.Regexp { return atStart(`(?:<think>.*?</think>\s*)?`) })
 	// opening matches the start of a call at the start of any line.
 	opening = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^(?:` + wrapper + `|<function=|<invoke name=|\[?\s*\{\s*"name"\s*:\s*"[^"]*"\s*,\s*"(?:arguments|parameters)")`)
+		return regexp.MustCompile(`(?m)^(?:` + wrapper + `|<function=|<` + space + `invoke name=|\[?\s*\{\s*"name"\s*:\s*"[^"]*"\s*,\s*"(?:arguments|parameters)")`)
 	})
 )
 
