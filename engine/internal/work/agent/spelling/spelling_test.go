@@ -61,6 +61,7 @@ func TestCallsIn(t *testing.T) {
 		"[TOOL_CALLS][" + call + "]":         mendCalc,
 		"[TOOL_CALLS]edit[ARGS]" + arguments: mendCalc,
 		"<function=edit>" + arguments + "</function>": mendCalc,
+		`{"tool": "edit", "args": ` + arguments + `}`: mendCalc,
 		"<function=check></function>":                 "check {}",
 
 		`<|python_tag|>{"type": "function", "name": "edit", "parameters": ` + arguments + `}`:                                                                                mendCalc,

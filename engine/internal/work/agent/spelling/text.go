@@ -2,6 +2,7 @@ package spelling
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"strings"
@@ -156,7 +157,7 @@ func callOf(data []byte) (adapters.ToolCall, bool) {
 	if inner, ok := objectOf(fields["function"]); ok {
 		fields = inner
 	}
-	call := adapters.ToolCall{Name: stringOf(fields["name"])}
+	call := adapters.ToolCall{Name: cmp.Or(stringOf(fields["name"]), stringOf(fields["tool"]))}
 	for _, key := range envelopes {
 		if arguments, ok := objectOf(fields[key]); ok {
 			encoded, _ := json.Marshal(arguments) // it was JSON a moment ago
