@@ -46,7 +46,6 @@ layers:
   - {id: plan, kind: plan, model: %s}
   - {id: draft, kind: execute, model: %[2]s}
   - {id: review, kind: review, model: %[2]s, gate: {reworkTo: draft, maxRounds: 0}}
-settings: {waitSeconds: 55}
 `
 
 // The model is too weak to judge, so these checks hold whatever it says.

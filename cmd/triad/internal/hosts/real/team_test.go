@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -71,20 +72,20 @@ func (m team) reply(request scripted.Request) scripted.Reply {
 	return agentReply(request)
 }
 
-// agentReply tells the roles apart by the tools that they are offered.
+// agentReply tells the roles apart by the tools that they are offered, and the two workers by their tasks.
 func agentReply(request scripted.Request) scripted.Reply {
-	staged, edits := offered(request, "report"), offered(request, "write")
+	edits, farewell := offered(request, "write"), strings.Contains(request.Prompt(), "Write bye")
 	first := len(request.Messages) == 1
 	switch {
-	case edits && first && staged:
+	case edits && first && farewell:
 		return calling("write", `{"path":"farewell.txt","content":"bye\n"}`)
 	case edits && first:
 		return calling("read", `{"path":"greeting.txt"}`)
-	case edits && staged:
+	case edits && farewell:
 		return calling("report", `{"status":"done","summary":"Wrote the farewell."}`)
 	case edits && len(request.Messages) == 3:
 		return calling("edit", `{"path":"greeting.txt","old":"helo","new":"hello"}`)
-	case staged:
+	case !edits && offered(request, "report"):
 		return calling("report", fmt.Sprintf(`{"status":%q,"summary":"Looked at the files."}`, goodStatus(request)))
 	}
 	return scripted.Reply{Text: "Done."}
