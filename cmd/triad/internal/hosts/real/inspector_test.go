@@ -4,10 +4,7 @@ package real_test
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -15,22 +12,16 @@ import (
 	"triad/engine/api"
 )
 
-// storeNotice is what Inspector says of its own secret store whenever it reads a config.
-var storeNotice = regexp.MustCompile(`(?m)^\[mcp-inspector\] (Secret|How the secret store).*$`)
-
 // inspect runs Inspector's command line once, which starts a server of its own.
 func (u *user) inspect(era string, args ...string) (result json.RawMessage) {
 	u.t.Helper()
 	need(u.t, "mcp-inspector")
-	// The server ends with the call, so a real model's run must finish within it, however busy the machine is.
-	servers := filepath.Join(u.t.TempDir(), "servers.json")
-	u.write(servers, fmt.Sprintf(`{"mcpServers": {"triad": {"command": %q, "args": ["serve", "--wait", "220"], "requestTimeout": 230000}}}`, triad()))
 	stdout, stderr := u.run("", "env", slices.Concat([]string{
-		"MCP_INSPECTOR_SECRET_STORE=memory", "mcp-inspector", "--cli", "--config", servers, "--server", "triad",
+		"MCP_INSPECTOR_SECRET_STORE=memory", "mcp-inspector", "--cli", triad(), "serve",
 		"-e", "TRIAD_HOME=" + u.triadHome, "--protocol-era", era, "--format", "json",
 	}, args)...)
 	// --strict reports its warnings here, and still exits 0.
-	if strings.TrimSpace(storeNotice.ReplaceAllString(stderr, "")) != "" {
+	if strings.TrimSpace(stderr) != "" {
 		u.t.Errorf("Inspector %q wrote to stderr:\n%s", args, stderr)
 	}
 	return decode[struct{ Result json.RawMessage }](u.t, stdout).Result

@@ -46,6 +46,7 @@ layers:
   - {id: plan, kind: plan, model: %s}
   - {id: draft, kind: execute, model: %[2]s}
   - {id: review, kind: review, model: %[2]s, gate: {reworkTo: draft, maxRounds: 0}}
+settings: {waitSeconds: 55}
 `
 
 // The model is too weak to judge, so these checks hold whatever it says.
@@ -63,6 +64,10 @@ func TestInspectorRunsATinyModelOnThreeWires(t *testing.T) {
 			checkUsage(t, doctor.Usage, tap.take())
 
 			run := decode[api.PipelineResult](t, u.inspectCall("modern", "tri_run", `{"task":"What is the capital of France?"}`))
+			// Inspector waits for one minute at most and then ends its server, so on a busy machine the run takes several calls.
+			for resumes := 0; run.Status == api.StatusRunning && resumes < 4; resumes++ {
+				run = decode[api.PipelineResult](t, u.inspectCall("modern", "tri_job", `{"action":"resume","runId":"`+run.RunID+`"}`))
+			}
 			replies := tap.take()
 			t.Logf("%s, %s, %d requests, %+v: %q", run.Status, run.Verdict, len(replies), run.Usage, run.Product)
 			if run.Status != api.StatusDone {

@@ -36,11 +36,14 @@ func startTap(t *testing.T, address string) *tap {
 		}
 		defer response.Body.Close()
 		stream, err := io.ReadAll(response.Body)
+		if err != nil {
+			return err
+		}
 		response.Body = io.NopCloser(bytes.NewReader(stream))
 		tap.mu.Lock()
 		defer tap.mu.Unlock()
 		tap.replies = append(tap.replies, readStream(string(stream)))
-		return err
+		return nil
 	}
 	tap.Server = httptest.NewServer(proxy)
 	t.Cleanup(tap.Close)
