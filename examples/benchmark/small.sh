@@ -1,20 +1,21 @@
 #!/usr/bin/env bash
-# Runs the benchmark on SmolLM2-1.7B-Instruct at one attempt, in whole-file mode or with tools offered.
+# Runs the benchmark on SmolLM2-1.7B-Instruct at one attempt: as a default config has it, in whole-file mode, or with tools.
 # FOLDER keeps the trials and the triad home, and the same command goes on where it stopped.
-# Usage: small.sh whole|tools FOLDER [FLAGS OF THE BENCHMARK]
+# Usage: small.sh default|whole|tools FOLDER [FLAGS OF THE BENCHMARK]
 set -euo pipefail
 source "$(dirname "$0")/local.sh"
 
 usage() {
-  echo "usage: $0 whole|tools FOLDER [FLAGS OF THE BENCHMARK]" >&2
+  echo "usage: $0 default|whole|tools FOLDER [FLAGS OF THE BENCHMARK]" >&2
   exit 2
 }
 
 [[ ${2-} && $2 != -* ]] || usage
 mode=$1
 case $mode in
+default) caps='{temperature: 0}' ;;
 whole) caps='{temperature: 0, tools: false}' ;;
-tools) caps='{temperature: 0}' ;;
+tools) caps='{temperature: 0, tools: true}' ;;
 *) usage ;;
 esac
 mkdir -p "$2"
@@ -23,7 +24,7 @@ shift 2
 
 export OLLAMA_LOAD_TIMEOUT=1h OLLAMA_KEEP_ALIVE=1h
 serve_model small
-# The mode is in the model's id, so that the benchmark refuses a folder of the other mode.
+# The mode is in the model's id, so that the benchmark refuses a folder of another mode.
 run_benchmark "$results/home" -strategy one -save "$results" "$@" <<YAML
 models:
   - {id: small-$mode, endpoint: ollama, model: small, maxTokens: 300, caps: $caps}
