@@ -123,6 +123,8 @@ func (r *Runner) replay(ctx context.Context, id string, wait Wait) (api.Result, 
 }
 
 func (r *Runner) start(ctx context.Context, wanted journal.NewRun, arguments Args, wait Wait) (api.Result, error) {
+	endTurn := awaitTurn()
+	defer endTurn()
 	setup, err := r.setup(wanted.Workspace)
 	if err != nil {
 		return nil, err
@@ -144,6 +146,7 @@ func (r *Runner) start(ctx context.Context, wanted journal.NewRun, arguments Arg
 		return r.replay(ctx, record.ID, wait) // another process took the operationId first
 	}
 	started := r.launch(record, owner, setup, wanted.Snapshot, false, leave)
+	endTurn()
 	result, err := r.await(ctx, record.ID, started, wait)
 	if ctx.Err() == nil {
 		return result, err
