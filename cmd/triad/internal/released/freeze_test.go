@@ -106,7 +106,8 @@ func (sc scenario) freeze(t *testing.T, binary string) frozenRun {
 	for _, h := range halts {
 		if sc.halted {
 			m := sc.prepare(t, binary)
-			m.halt(h, len(whole))
+			// The last request may be the default verifier's, whose failure stops no run.
+			m.halt(h, max(1, len(whole)-1))
 			home := m.frozen(h.name, m.take(), whole)
 			if status := home.Visit[0].Result["status"]; status != h.status {
 				t.Fatalf("%s left the run %v", h.name, status)

@@ -133,6 +133,9 @@ func stagesEnd(verdict string, canAccept, applied bool) object {
 	return object{"result": object{"verdict": verdict, "canAccept": canAccept, "changes": object{"applied": applied}}}
 }
 
+// onlyRead leaves canAccept open, which was true in the first release for a run that changed and checked nothing.
+var onlyRead = object{"result": object{"verdict": "passed", "changes": object{"applied": false}}}
+
 var stageScenarios = []scenario{{
 	tool: "agent_delegate", name: "worker", config: stageRoles,
 	models: team(map[string]script{
@@ -143,11 +146,11 @@ var stageScenarios = []scenario{{
 }, {
 	tool: "agent_delegate", name: "visioner", config: stageRoles, models: team(nil),
 	arguments: object{"role": "visioner", "task": "say what this is", "visionInputs": []string{pixel, "it is small"}},
-	ends:      stagesEnd("passed", true, false), carried: []string{"one green dot"},
+	ends:      onlyRead, carried: []string{"one green dot"},
 }, {
 	tool: "agent_orchestrate", name: "explore", config: stageRoles, models: team(nil),
 	arguments: object{"task": "mend the word", "plan": []string{"explore", "research"}, "researchQuestions": []string{"which word is right?"}},
-	ends:      stagesEnd("passed", true, false), carried: []string{explored},
+	ends:      onlyRead, carried: []string{explored},
 }, {
 	tool: "agent_orchestrate", name: "all-stages", config: stageRoles, halted: true,
 	models:  team(map[string]script{"reviewer": turns(use(read("word.txt")), use(report("clean", "nothing to mend")))}),
