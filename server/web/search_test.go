@@ -50,6 +50,18 @@ func TestTheSearchTheFiltersAndThePageAreInTheAddress(t *testing.T) {
 	p.count(".runs li", 50)
 }
 
+func TestARunThatIsOpenedDuringASearchLeadsBackToIt(t *testing.T) {
+	w := newWorld(t, team, agreeable)
+	w.call("tri_run", object{"task": "A haiku", "layers": "draft"})
+	p := w.open("runs")
+	p.count(".runs li", 1)
+	evaluate[chromedp.Void](p, `{ const field = document.querySelector('#filter-text'); field.value = 'haiku';
+		field.dispatchEvent(new Event('input')); document.querySelector('.runs a').click() }`)
+	p.see("h1", "A haiku")
+	p.click("a.back", "")
+	p.holds("#filter-text", "haiku")
+}
+
 func TestTheChartEndsOnTheHomesTodayWhereverTheBrowserIs(t *testing.T) {
 	w := newWorld(t, team+"settings: {timeZone: Pacific/Kiritimati}\n", agreeable)
 	w.call("tri_doctor", object{"model": "strong"})

@@ -21,6 +21,7 @@ export const runList = {
   title: () => t('Runs'),
   enter(signal) {
     if (location.hash !== state.href) state.found = null;
+    state.href = location.hash || '#/runs';
     watch(signal, state, load);
   },
   view() {
@@ -39,7 +40,7 @@ async function load() {
   const asked = location.hash;
   /** @type {Found} */
   const found = await request('runs', searchQuery());
-  if (asked === location.hash) Object.assign(state, { found: { ...found, tools: found.tools ?? [] }, href: asked || '#/runs' });
+  if (asked === location.hash) state.found = { ...found, tools: found.tools ?? [] };
   return isFiltered() ? 3000 : 1000;
 }
 
@@ -47,10 +48,12 @@ let searching = false;
 
 /** Loads what the address now asks for. While the user types, only one search is under way at a time. */
 async function search() {
+  state.href = location.hash;
   redraw();
   if (searching) return;
   searching = true;
-  for (let asked = ''; asked !== location.hash;) {
+  // The user may have opened a run meanwhile, whose address is no search.
+  for (let asked = ''; asked !== state.href && state.href === location.hash;) {
     asked = location.hash;
     state.problem = await load().then(() => '', messageOf);
     redraw();
