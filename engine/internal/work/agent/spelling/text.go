@@ -12,11 +12,11 @@ import (
 )
 
 // wrapper matches the marks that chat templates put around and between calls.
-const wrapper = `(?:</?` + space + `(?:tool_calls?|function_calls?|tool_use)>|\[TOOL_CALLS\]|<\|(?:python_tag|tool_call|eom_id|eot_id)\|>|` +
+const wrapper = `(?:</?` + namespace + `(?:tool_calls?|function_calls?|tool_use)>|\[TOOL_CALLS\]|<\|(?:python_tag|tool_call|eom_id|eot_id)\|>|` +
 	`<[|｜]tool[_▁]calls?(?:_section)?[_▁](?:begin|end)[|｜]>)`
 
-// space matches what a vendor puts before a tag's name.
-const space = `(?:\w+:|｜DSML｜)?`
+// namespace matches what a vendor puts before a tag's name.
+const namespace = `(?:\w+:|｜DSML｜)?`
 
 // notation is one way to write a call out. Its patterns match at the start of a text.
 type notation struct {
@@ -32,8 +32,8 @@ var (
 		return []notation{
 			{atStart(`<function=([^\s>]+)>`), atStart(`<parameter=([^\s>]+)>(.*?)</parameter>`), atStart(`</function>`)},
 			{
-				atStart(`<` + space + `invoke name="([^"]+)">`),
-				atStart(`<` + space + `parameter name="([^"]+)"[^>]*>(.*?)</` + space + `parameter>`), atStart(`</` + space + `invoke>`),
+				atStart(`<` + namespace + `invoke name="([^"]+)">`),
+				atStart(`<` + namespace + `parameter name="([^"]+)"[^>]*>(.*?)</` + namespace + `parameter>`), atStart(`</` + namespace + `invoke>`),
 			},
 			{atStart(`([\w.]+)(?::\d+)?(?:\[ARGS\]|<｜tool▁sep｜>|<\|tool_call_argument_begin\|>)?`), atStart(`<arg_key>([^<]+)</arg_key>\s*<arg_value>(.*?)</arg_value>`), atStart(``)},
 		}
@@ -42,7 +42,7 @@ var (
 	thinking = sync.OnceValue(func() *regexp.Regexp { return atStart(`(?:<think>.*?</think>\s*)?`) })
 	// opening matches the start of a call at the start of any line.
 	opening = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^(?:` + wrapper + `|<function=|<` + space + `invoke name=|\[?\s*\{\s*"name"\s*:\s*"[^"]*"\s*,\s*"(?:arguments|parameters)")`)
+		return regexp.MustCompile(`(?m)^(?:` + wrapper + `|<function=|<` + namespace + `invoke name=|\[?\s*\{\s*"name"\s*:\s*"[^"]*"\s*,\s*"(?:arguments|parameters)")`)
 	})
 )
 
