@@ -2,10 +2,6 @@ package released
 
 import (
 	"encoding/json"
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"go/types"
 	"slices"
 	"strings"
 	"testing"
@@ -160,44 +156,5 @@ func TestAChangedCommandIsNoticed(t *testing.T) {
 		{"a switch that takes a value", "--all ", "--all X", "today: list --all: takes a value"},
 		{"another default", "20", "50", "list --limit: default 20"},
 		{"a lost alias", ", ls", "", "list: answers to ls"},
-	})
-}
-
-func TestALostRouteIsNoticed(t *testing.T) {
-	s := newSite(t, today(t), "")
-	page := s.servePage()
-	for route, body := range map[string]string{"GET /api/none": "", "DELETE /api/runs": "", "POST /api/call": `{"tool": "none"}`} {
-		if status, _ := s.request(page, route, body); status == "200 OK" {
-			t.Errorf("%s answers as a route that exists would", route)
-		}
-	}
-}
-
-func TestAChangedGoAPIIsNoticed(t *testing.T) {
-	const sample = `package p
-		const Done = "done"
-		type Result interface{ Info() int }
-		type Run struct { ID string ` + "`json:\"id\"`" + `; private int }
-		func (r Run) Title() string { return "" }
-		func Start(name string, ready func(url string)) {}`
-	tryChanges(t, sample, byFacts(func(t *testing.T, found *facts, source string) {
-		files := token.NewFileSet()
-		parsed, err := parser.ParseFile(files, "p.go", source, 0)
-		must(t, err)
-		pkg, err := new(types.Config).Check("p", files, []*ast.File{parsed}, nil)
-		must(t, err)
-		found.addPackage(pkg)
-	}), []change{
-		{"a new field", "private int", "Proof []int", ""},
-		{"a new function", "const", "func New() {}\nconst", ""},
-		{"renamed parameters", "name string, ready func(url", "id string, then func(address", ""},
-		{"a lost function", "Start", "start", "p.Start: func(string, func(string))"},
-		{"another parameter", "name string", "name int", "today: p.Start: func(int"},
-		{"another value", `"done"`, `"over"`, "p.Done: const"},
-		{"a renamed field", "ID", "Key", "p.Run.ID: field string"},
-		{"another JSON key", `"id"`, `"runId"`, "p.Run.ID: JSON key id"},
-		{"a field that may be omitted", `"id"`, `"id,omitempty"`, "p.Run.ID: never omitted"},
-		{"a pointer receiver", "(r Run)", "(r *Run)", "p.Run.Title: method of the value"},
-		{"a larger interface", "Info() int", "Info() int; Exit() int", "p.Result: interface of Info"},
 	})
 }

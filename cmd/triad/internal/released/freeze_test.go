@@ -49,7 +49,7 @@ func TestFreeze(t *testing.T) {
 	}
 	for _, surface := range surfaces {
 		t.Run(surface.file, func(t *testing.T) {
-			create(t, filepath.Join(dir, surface.file), func() []byte { return []byte(surface.take(t, subject{binary, source, dir})) })
+			create(t, filepath.Join(dir, surface.file), func() []byte { return []byte(surface.take(t, subject{binary, dir})) })
 		})
 	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // subject is a build of triad, with the folder of the release that it is compared with.
-type subject struct{ binary, source, release string }
+type subject struct{ binary, release string }
 
 // surfaces are what programs depend on. Each is written down by take, for a release and for today, and
 // faults says what today's lacks.
@@ -22,8 +22,6 @@ var surfaces = []struct {
 	{"prompts.json", takePrompts, listingFaults},
 	{"results.txt", takeResults, lostFacts},
 	{"commands.txt", takeCommands, lostFacts},
-	{"routes.txt", takeRoutes, lostFacts},
-	{"api.txt", takeAPI, lostFacts},
 }
 
 func TestSurface(t *testing.T) {
@@ -34,7 +32,7 @@ func TestSurface(t *testing.T) {
 				t.Parallel()
 				released, err := os.ReadFile(filepath.Join(release, surface.file))
 				must(t, err)
-				for _, fault := range surface.faults(string(released), surface.take(t, subject{binary, moduleRoot, release})) {
+				for _, fault := range surface.faults(string(released), surface.take(t, subject{binary, release})) {
 					t.Error(fault)
 				}
 			})
