@@ -172,7 +172,7 @@ func (v *standIn) reply(request scripted.Request) scripted.Reply {
 // vendor's address at all, so that a preset keeps its prices and no request can leave the machine.
 func buildAimedAt(t *testing.T, vendors []*standIn) string {
 	w := newWorld(t, "", nil)
-	presets, err := filepath.Abs("../../../../engine/internal/models/catalog/presets.go")
+	presets, err := filepath.Abs("../../../../engine/internal/settings/catalog/presets.go")
 	w.must(err)
 	source, err := os.ReadFile(presets)
 	w.must(err)

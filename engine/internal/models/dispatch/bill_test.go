@@ -16,7 +16,7 @@ import (
 
 	"triad/adapters"
 	"triad/adapters/scripted"
-	"triad/engine/internal/models/catalog"
+	"triad/engine/internal/settings/catalog"
 )
 
 func TestACountThatCannotBeTrueGivesWayToAnEstimate(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"triad/adapters"
 	"triad/engine/internal/fault"
-	"triad/engine/internal/models/catalog"
+	"triad/engine/internal/settings/catalog"
 	"triad/engine/internal/settings/config"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"triad/adapters"
-	"triad/engine/internal/models/catalog"
+	"triad/engine/internal/settings/catalog"
 	"triad/engine/internal/settings/config"
 )
 

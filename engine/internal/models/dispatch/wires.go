@@ -14,7 +14,7 @@ import (
 	"triad/adapters/openai"
 	"triad/adapters/responses"
 	"triad/engine/internal/fault"
-	"triad/engine/internal/models/catalog"
+	"triad/engine/internal/settings/catalog"
 	"triad/engine/internal/settings/config"
 )
 

@@ -15,8 +15,8 @@ import (
 
 	"triad/adapters"
 	"triad/adapters/scripted"
-	"triad/engine/internal/models/catalog"
 	"triad/engine/internal/runs/journal"
+	"triad/engine/internal/settings/catalog"
 	"triad/engine/internal/settings/config"
 	"triad/engine/internal/settings/secret"
 )

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"triad/engine/internal/models/catalog"
+	"triad/engine/internal/settings/catalog"
 )
 
 // addNamedDefaults notes which of the default models the file names, and defines those that an earlier

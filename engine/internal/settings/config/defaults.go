@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"triad/engine/internal/fault"
-	"triad/engine/internal/models/catalog"
+	"triad/engine/internal/settings/catalog"
 	"triad/engine/internal/settings/config/yamldoc"
 	"triad/engine/internal/settings/secret"
 )

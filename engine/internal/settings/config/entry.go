@@ -10,7 +10,7 @@ import (
 	"unicode"
 
 	"triad/engine/internal/fault"
-	"triad/engine/internal/models/catalog"
+	"triad/engine/internal/settings/catalog"
 	"triad/engine/internal/settings/config/yamldoc"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"triad/engine/internal/fault"
-	"triad/engine/internal/models/catalog"
+	"triad/engine/internal/settings/catalog"
 	"triad/engine/internal/settings/secret/homefile"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"triad/engine/internal/fault"
-	"triad/engine/internal/models/catalog"
+	"triad/engine/internal/settings/catalog"
 	"triad/engine/internal/settings/secret"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"triad/engine/internal/models/catalog"
+	"triad/engine/internal/settings/catalog"
 	"triad/engine/internal/settings/config/yamldoc"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"triad/engine/internal/models/catalog"
+	"triad/engine/internal/settings/catalog"
 )
 
 // priceFile is prices.json as it was last read. Nothing in it is ever changed.

@@ -10,7 +10,7 @@ import (
 	"time"
 	"unicode"
 
-	"triad/engine/internal/models/catalog"
+	"triad/engine/internal/settings/catalog"
 )
 
 // DefaultModel is the name that leaves the choice of a model to an agent program.

@@ -5,7 +5,7 @@ import (
 	"os"
 	"strings"
 
-	"triad/engine/internal/models/catalog"
+	"triad/engine/internal/settings/catalog"
 )
 
 func variableValue(name string) string { return strings.TrimSpace(os.Getenv(name)) }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"triad/engine/internal/models/catalog"
+	"triad/engine/internal/settings/catalog"
 )
 
 // Shown is the effective config, fit to be shown to anyone.

@@ -7,7 +7,7 @@ import (
 
 	"triad/adapters"
 	"triad/engine/internal/fault"
-	"triad/engine/internal/models/catalog"
+	"triad/engine/internal/settings/catalog"
 )
 
 const defaultMaxConcurrent = 16

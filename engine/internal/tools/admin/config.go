@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"triad/engine/api"
-	"triad/engine/internal/models/catalog"
+	"triad/engine/internal/settings/catalog"
 	"triad/engine/internal/settings/config"
 )
 

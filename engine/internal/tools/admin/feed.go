@@ -17,7 +17,7 @@ import (
 
 	"triad/engine/api"
 	"triad/engine/internal/fault"
-	"triad/engine/internal/models/catalog"
+	"triad/engine/internal/settings/catalog"
 	"triad/engine/internal/settings/config"
 	"triad/engine/internal/settings/secret/homefile"
 )

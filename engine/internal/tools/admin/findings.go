@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"triad/adapters"
-	"triad/engine/internal/models/catalog"
 	"triad/engine/internal/models/dispatch"
 	"triad/engine/internal/runs/run"
+	"triad/engine/internal/settings/catalog"
 	"triad/engine/internal/settings/config"
 )
 

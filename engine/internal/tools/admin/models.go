@@ -10,10 +10,10 @@ import (
 
 	"triad/adapters"
 	"triad/engine/api"
-	"triad/engine/internal/models/catalog"
 	"triad/engine/internal/models/dispatch"
 	"triad/engine/internal/runs/render"
 	"triad/engine/internal/runs/run"
+	"triad/engine/internal/settings/catalog"
 	"triad/engine/internal/settings/config"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"triad/engine/api"
-	"triad/engine/internal/models/catalog"
+	"triad/engine/internal/settings/catalog"
 	"triad/engine/internal/settings/config"
 )
 

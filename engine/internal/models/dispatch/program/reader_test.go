@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"triad/adapters"
-	"triad/engine/internal/models/catalog"
 	"triad/engine/internal/project/sandbox"
+	"triad/engine/internal/settings/catalog"
 	"triad/engine/internal/settings/config"
 )
 
