@@ -21,7 +21,8 @@ func subset(node any) wire.Object {
 	kept := wire.Object{}
 	for keyword, value := range schema {
 		switch keyword {
-		case "description", "enum", "required", "nullable", "minItems", "maxItems", "minimum", "maximum", "minLength", "maxLength", "pattern":
+		case "description", "enum", "required", "nullable", "minItems", "maxItems", "minimum", "maximum",
+			"minLength", "maxLength", "pattern":
 			kept[keyword] = value
 		case "const":
 			kept["enum"] = []any{value}

@@ -38,7 +38,8 @@ type piece struct {
 
 func (c *calls) add(fields map[string]json.RawMessage) error {
 	var p piece
-	err := errors.Join(decode(fields["id"], &p.id), decode(fields["index"], &p.index), decode(fields["function"], &p.function))
+	err := errors.Join(decode(fields["id"], &p.id), decode(fields["index"], &p.index),
+		decode(fields["function"], &p.function))
 	if err != nil {
 		return err
 	}

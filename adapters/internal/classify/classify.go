@@ -40,7 +40,8 @@ func Failure(a Answer) *adapters.Error {
 	text := plain(body.message)
 	e.Kind = kindByBody(body, text, status)
 	if mayBeParameter(e.Kind, status) {
-		if e.Parameter, e.Limit = refusedParameter(plain(body.param), text, a.Sent); e.Parameter != "" {
+		e.Parameter, e.Limit = refusedParameter(plain(body.param), text, a.Sent)
+		if e.Parameter != "" {
 			e.Kind = adapters.Parameter
 		}
 	}
@@ -92,7 +93,8 @@ func gatewayGaveUp(status int) bool {
 
 func mayBeParameter(kind adapters.ErrorKind, status int) bool {
 	refusal := []int{0, http.StatusBadRequest, http.StatusNotFound, http.StatusUnprocessableEntity}
-	return slices.Contains(refusal, status) && (kind == "" || kind == adapters.ContextLength) || kind == adapters.BadRequest
+	return slices.Contains(refusal, status) && (kind == "" || kind == adapters.ContextLength) ||
+		kind == adapters.BadRequest
 }
 
 func kindByStatus(status int) adapters.ErrorKind {

@@ -58,7 +58,8 @@ var overloadCodes = []string{"overloaded_error", "engine_overloaded_error", "ser
 // kindByBody returns the kind that a body names, or nothing. Status is zero inside a 200.
 func kindByBody(body envelope, text string, status int) adapters.ErrorKind {
 	// Gemini words its rate limits like an empty account, and a model that the key may not use like a rate limit.
-	if (len(body.quotaIDs) > 0 || body.hasCode("resource_exhausted")) && containsAny(text+" ", "limit: 0,", "limit: 0 ", "limit: 0\n", "limit: 0. ") {
+	if (len(body.quotaIDs) > 0 || body.hasCode("resource_exhausted")) &&
+		containsAny(text+" ", "limit: 0,", "limit: 0 ", "limit: 0\n", "limit: 0. ") {
 		return adapters.NoAccess
 	}
 	if len(body.quotaIDs) > 0 {
@@ -72,7 +73,8 @@ func kindByBody(body envelope, text string, status int) adapters.ErrorKind {
 	switch {
 	case status != 0 && status != http.StatusInternalServerError:
 		return ""
-	case body.hasCode("invalid_request_error", "invalid_argument", "invalid_prompt", "unsupported_parameter", "unsupported_value"):
+	case body.hasCode("invalid_request_error", "invalid_argument", "invalid_prompt", "unsupported_parameter",
+		"unsupported_value"):
 		return adapters.BadRequest
 	case body.hasCode("not_found_error"):
 		return adapters.NotFound
@@ -94,11 +96,13 @@ func containsAny(text string, phrases ...string) bool {
 func Finish(reason string) (truncated bool, failure *adapters.Error) {
 	kind, words := adapters.BadReply, "the reply ended for a reason that is not known to be a success"
 	switch strings.ToLower(reason) {
-	case "", "stop", "end_turn", "stop_sequence", "eos", "eos_token", "normal", "completed", "tool_calls", "tool_use", "function_call":
+	case "", "stop", "end_turn", "stop_sequence", "eos", "eos_token", "normal", "completed", "tool_calls",
+		"tool_use", "function_call":
 		return false, nil
 	case "length", "max_tokens", "max_output_tokens", "model_length", "incomplete":
 		return true, nil
-	case "content_filter", "sensitive", "refusal", "safety", "recitation", "blocklist", "prohibited_content", "spii", "image_safety":
+	case "content_filter", "sensitive", "refusal", "safety", "recitation", "blocklist", "prohibited_content",
+		"spii", "image_safety":
 		kind, words = adapters.Blocked, "the provider withheld the reply"
 	case "error", "failed", "network_error", "insufficient_system_resource", "malformed_response":
 		kind, words = adapters.Unavailable, "the provider failed while it wrote the reply"

@@ -65,7 +65,8 @@ func refusedParameter(param, text string, sent []byte) (name string, limit int) 
 		return name, 0
 	}
 	text = "'" + param + "' " + text
-	if name = firstMention(exactMentions, text, sent); name == "" {
+	name = firstMention(exactMentions, text, sent)
+	if name == "" {
 		name = firstMention(vagueMentions, text, sent)
 	}
 	switch {
@@ -81,11 +82,13 @@ func refusedHistory(text string) string {
 	switch {
 	case strings.Contains(text, "reasoning_content") && containsAny(text, "passed back", "missing"):
 		return adapters.ParamMissingReasoning
-	case containsAny(text, "reasoning_content", "reasoning_details", "extra_content", "assistant.reasoning", "assistant reasoning"),
+	case containsAny(text, "reasoning_content", "reasoning_details", "extra_content", "assistant.reasoning",
+		"assistant reasoning"),
 		strings.Contains(text, "messages") && strings.Contains(text, "'reasoning'"):
 		return adapters.ParamReasoning
 	case containsAny(text, "thought_signature", "thought signature", "could not be verified", "could not be decrypted"),
-		strings.Contains(text, "thinking") && containsAny(text, "signature", "cannot be modified", "different conversation"):
+		strings.Contains(text, "thinking") && containsAny(text, "signature", "cannot be modified",
+			"different conversation"):
 		return adapters.ParamSignature
 	case containsAny(text, "items are not persisted", "item with id", "provided without its required"):
 		return adapters.ParamItemID

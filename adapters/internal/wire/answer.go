@@ -131,7 +131,8 @@ func (a answer) feed(reader Reader, event sse.Event) (last bool, failure *adapte
 	var err error
 	if bytes.HasPrefix(frame, []byte("{")) || string(frame) == Done {
 		before := reader.Content()
-		if last, err = reader.Read(frame); reader.Content() > before {
+		last, err = reader.Read(frame)
+		if reader.Content() > before {
 			a.progressed()
 		}
 	}

@@ -50,7 +50,8 @@ var client = sync.OnceValue(func() *http.Client {
 		// Keys and prompts stay with the origin that they were meant for.
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {
 			first := via[0]
-			if len(via) > 5 || next.Method != first.Method || next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host {
+			if len(via) > 5 || next.Method != first.Method || next.URL.Scheme != first.URL.Scheme ||
+				next.URL.Host != first.URL.Host {
 				return http.ErrUseLastResponse
 			}
 			return nil
@@ -94,7 +95,8 @@ func (m *model) exchange(ctx context.Context, method string, target *url.URL, bo
 	if response.StatusCode >= http.StatusMultipleChoices {
 		return a.refusal()
 	}
-	if failure = read(a); failure == nil {
+	failure = read(a)
+	if failure == nil {
 		watchdog.Reset(lingering)
 		_, _ = io.CopyN(io.Discard, response.Body, 4096)
 	}

@@ -46,10 +46,12 @@ func (e entry) listed() adapters.Listed {
 		e.ID, e.Name = e.Name, ""
 	}
 	return adapters.Listed{
-		ID:            strings.TrimPrefix(e.ID, "models/"),
-		Name:          cmp.Or(e.Label, e.DisplayName, e.Name),
-		ContextTokens: int(Largest(e.InputTokenLimit, e.ContextLength, e.ContextWindow, e.MaxContextLength, e.MaxModelLen, e.MaxInputTokens).N),
-		MaxTokens:     int(Largest(e.OutputTokenLimit, e.MaxTokens, e.MaxCompletionTokens, e.TopProvider.MaxCompletionTokens).N),
+		ID:   strings.TrimPrefix(e.ID, "models/"),
+		Name: cmp.Or(e.Label, e.DisplayName, e.Name),
+		ContextTokens: int(Largest(e.InputTokenLimit, e.ContextLength, e.ContextWindow, e.MaxContextLength,
+			e.MaxModelLen, e.MaxInputTokens).N),
+		MaxTokens: int(Largest(e.OutputTokenLimit, e.MaxTokens, e.MaxCompletionTokens,
+			e.TopProvider.MaxCompletionTokens).N),
 	}
 }
 
@@ -81,7 +83,8 @@ func (m *model) List(ctx context.Context) ([]adapters.Listed, error) {
 			return nil, m.present(failure, target)
 		}
 		for _, e := range slices.Concat(p.Data, p.Models) {
-			if listed := e.listed(); !seen[listed.ID] && (e.Methods == nil || slices.Contains(e.Methods, "generateContent")) {
+			if listed := e.listed(); !seen[listed.ID] && (e.Methods == nil ||
+				slices.Contains(e.Methods, "generateContent")) {
 				seen[listed.ID] = true
 				models = append(models, listed)
 			}

@@ -69,7 +69,8 @@ func (c *Client) route(u *url.URL) (http.RoundTripper, error) {
 	host := canonical(u.Hostname())
 	switch {
 	case u.Scheme != "http" && u.Scheme != "https", host == "":
-		return nil, fault.New(fault.Argument, "cannot fetch %.200q; give a URL that starts with https:// or http://", u.Redacted())
+		return nil, fault.New(fault.Argument, "cannot fetch %.200q; give a URL that starts with https:// or http://",
+			u.Redacted())
 	case c.trusted.has(u):
 		return c.direct, nil
 	case c.plainlyPrivate(host):
@@ -125,7 +126,8 @@ func (c *Client) get(ctx context.Context, address, accept string, limit int64) (
 	case ctx.Err() != nil:
 		return download{}, ctx.Err()
 	case bounded.Err() != nil:
-		return download{}, fault.New(fault.Limit, "fetching %.200q took longer than %s; try again later, or another page", u.Redacted(), c.timeout)
+		return download{}, fault.New(fault.Limit, "fetching %.200q took longer than %s; try again later, or another page",
+			u.Redacted(), c.timeout)
 	case kind != fault.Internal:
 		return download{}, fault.New(kind, "fetching %.200q: %w", u.Redacted(), err)
 	}
@@ -133,7 +135,8 @@ func (c *Client) get(ctx context.Context, address, accept string, limit int64) (
 }
 
 func (c *Client) download(ctx context.Context, u *url.URL, accept string, limit int64) (download, error) {
-	request := &http.Request{Method: http.MethodGet, URL: u, Header: http.Header{"Accept": {accept}, "User-Agent": {"triad"}}}
+	header := http.Header{"Accept": {accept}, "User-Agent": {"triad"}}
+	request := &http.Request{Method: http.MethodGet, URL: u, Header: header}
 	client := http.Client{Transport: hops{c}, CheckRedirect: checkRedirect}
 	response, err := client.Do(request.WithContext(ctx))
 	if err != nil {
@@ -141,9 +144,11 @@ func (c *Client) download(ctx context.Context, u *url.URL, accept string, limit 
 	}
 	defer response.Body.Close()
 	if code := response.StatusCode; code/100 != 2 {
-		return download{}, fault.New(fault.Argument, "the server answered %d %s; check the URL, or try another page", code, http.StatusText(code))
+		return download{}, fault.New(fault.Argument, "the server answered %d %s; check the URL, or try another page",
+			code, http.StatusText(code))
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, limit+1))
 	size := int64(len(body))
-	return download{body[:min(size, limit)], size > limit, response.Header.Get("Content-Type"), response.Request.URL}, err
+	contentType := response.Header.Get("Content-Type")
+	return download{body[:min(size, limit)], size > limit, contentType, response.Request.URL}, err
 }

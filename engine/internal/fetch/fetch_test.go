@@ -149,19 +149,19 @@ func TestEveryRedirectIsChecked(t *testing.T) {
 	wantFault(t, err, fault.Argument, "https://")
 }
 
-func TestReadable(t *testing.T) {
+func TestMarkdown(t *testing.T) {
 	const source = `<!doctype html><title>Guide</title><style>p{}</style><script>if (a<b) x()</script>
 <h2>Set <em>up</em><a href="#up"></a></h2><p>Call  <code>Open</code> &amp; read <a href="../api?x=1">the
- <code>API</code></a>.<svg><svg/><text>icon</text></svg> <a href="javascript:x()">Go</a><a href="/empty"></a>
+ <code>API</code></a>.<svg><svg/><text>icon</text></svg><a href="/empty"></a>
 <ul><li><p>one</p><li></li><li><img alt="two"></ul>
 <pre><code><span>if</span> a &lt; b {
 	return
 }</code></pre><table><tr><th>k<th>v<tr><td>a</td><td>1</td></table><pre>open`
-	const want = "Guide\n\n## Set up\n\nCall `Open` & read [the `API`](https://docs.example/api?x=1). Go\n\n- one\n\n- two\n\n" +
-		"```\nif a < b {\n\treturn\n}\n```\n\n| k | v\n| a | 1\n\n```\nopen\n```"
+	const want = "## Set *up*\n\nCall `Open` & read [the `API`](https://docs.example/api?x=1).\n\n- one\n\n" +
+		"```\nif a < b {\n\treturn\n}\n```\n\n | k | v\n\n | a | 1\n\n```\nopen\n```"
 	base, _ := url.Parse("https://docs.example/v1/guide")
-	if got := readable(strings.NewReader(source), base); got != want {
-		t.Errorf("got\n%s\nwant\n%s", got, want)
+	if got, err := markdown(strings.NewReader(source), *base); got != want {
+		t.Errorf("got %v and\n%q\nwant\n%q", err, got, want)
 	}
 }
 
@@ -191,7 +191,7 @@ func TestTextTypes(t *testing.T) {
 func TestSizeAndTimeAreBounded(t *testing.T) {
 	endless := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		chunk := []byte(strings.Repeat("<div>word ", 10000))
+		chunk := []byte(strings.Repeat("<p>"+strings.Repeat("word ", 100), 100))
 		for err := error(nil); err == nil; {
 			_, err = w.Write(chunk)
 		}

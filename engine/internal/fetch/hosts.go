@@ -115,6 +115,7 @@ func looksLikeSite(name, path string) bool {
 		return true
 	default:
 		isCountry := len(ending) == 2 && unicode.IsLetter(rune(ending[0]))
-		return strings.HasPrefix(name, "www.") || isCountry && strings.HasPrefix(path, "/") && !strings.Contains(path, ".")
+		return strings.HasPrefix(name, "www.") || isCountry && strings.HasPrefix(path, "/") &&
+			!strings.Contains(path, ".")
 	}
 }

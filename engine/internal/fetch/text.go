@@ -6,8 +6,13 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"net/url"
 	"strings"
 
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
+	"golang.org/x/net/html"
 	"golang.org/x/net/html/charset"
 
 	"triad/engine/internal/fault"
@@ -20,7 +25,7 @@ const (
 	cutNotice    = "\n\n[The page goes on, but is cut off here.]"
 )
 
-// Text downloads a page. HTML comes back as readable text with its links and code; other text comes as it is.
+// Text downloads a page. HTML comes back as Markdown; other text comes as it is.
 // A long page is cut, and then ends with a line that says so.
 func (c *Client) Text(ctx context.Context, address string) (string, error) {
 	got, err := c.get(ctx, address, "text/markdown, text/html;q=0.9, */*;q=0.5", maxPageBytes)
@@ -42,7 +47,8 @@ func (d download) text() (string, error) {
 	mediaType, parameters, _ := mime.ParseMediaType(d.contentType) // a broken header is as good as none
 	isHTML := strings.Contains(mediaType, "html") || mediaType == "" && strings.HasPrefix(sniffed, "text/html")
 	if !isHTML && !strings.HasPrefix(mediaType, "text/") && !strings.HasPrefix(sniffed, "text/") {
-		return "", fault.New(fault.Argument, "%.200q holds %s, not text; fetch a web page or a text file", d.url.Redacted(), sniffed)
+		return "", fault.New(fault.Argument, "%.200q holds %s, not text; fetch a web page or a text file",
+			d.url.Redacted(), sniffed)
 	}
 	if !isHTML && parameters["charset"] == "" {
 		return string(d.body), nil
@@ -52,8 +58,34 @@ func (d download) text() (string, error) {
 		return "", err
 	}
 	if isHTML {
-		return readable(decoded, d.url), nil
+		return markdown(decoded, *d.url)
 	}
 	text, err := io.ReadAll(io.LimitReader(decoded, maxTextBytes+1))
 	return string(text), err
+}
+
+// markdown converts a page, with its links made absolute.
+func markdown(page io.Reader, address url.URL) (string, error) {
+	links := commonmark.WithLinkEmptyContentBehavior(commonmark.LinkBehaviorSkip)
+	c := converter.NewConverter(
+		converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(links)),
+		converter.WithEscapeMode(converter.EscapeModeDisabled),
+	)
+	for _, tag := range []string{"svg", "template", "select", "img"} { // an image's address may be megabytes of data
+		c.Register.TagType(tag, converter.TagTypeRemove, converter.PriorityEarly)
+	}
+	// The library's own tables grow with whatever colspan a page claims.
+	c.Register.TagType("tr", converter.TagTypeBlock, converter.PriorityEarly)
+	c.Register.Renderer(func(_ converter.Context, w converter.Writer, node *html.Node) converter.RenderStatus {
+		if node.Type == html.ElementNode && (node.Data == "td" || node.Data == "th") {
+			_, _ = w.WriteString(" | ") // it writes to memory
+		}
+		return converter.RenderTryNext
+	}, converter.PriorityEarly)
+	address.User = nil
+	text, err := c.ConvertReader(page, converter.WithDomain(address.String()))
+	if err != nil {
+		return "", fault.New(fault.Argument, "cannot read the HTML of %.200q: %w; try another page", &address, err)
+	}
+	return string(text), nil
 }

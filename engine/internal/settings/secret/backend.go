@@ -40,7 +40,8 @@ func (r request) apply(config keyring.Config) (string, error) {
 	case opSet:
 		return "", ring.Set(keyring.Item{Key: r.Entry.Item, Label: r.Entry.Ref, Data: []byte(r.Key)})
 	case opRemove:
-		if err := ring.Remove(r.Entry.Item); !errors.Is(err, keyring.ErrKeyNotFound) && !errors.Is(err, fs.ErrNotExist) {
+		if err := ring.Remove(r.Entry.Item); !errors.Is(err, keyring.ErrKeyNotFound) &&
+			!errors.Is(err, fs.ErrNotExist) {
 			return "", err
 		}
 		return "", nil
@@ -78,8 +79,10 @@ func (k *Keys) store(ctx context.Context, entry Entry, key string) (backend, not
 	why := k.whyNoKeychain()
 	if why == nil {
 		entry.Backend = string(osBackend())
-		if _, why = k.call(ctx, request{opSet, entry, key}); why == nil {
-			return entry.Backend, fmt.Sprintf("The key is in the OS keychain (%s), and is sent only to %s.", entry.Backend, entry.Origin), nil
+		_, why = k.call(ctx, request{opSet, entry, key})
+		if why == nil {
+			return entry.Backend, fmt.Sprintf("The key is in the OS keychain (%s), and is sent only to %s.",
+				entry.Backend, entry.Origin), nil
 		}
 	}
 	if err := ctx.Err(); err != nil {
@@ -87,7 +90,8 @@ func (k *Keys) store(ctx context.Context, entry Entry, key string) (backend, not
 	}
 	entry.Backend = fileBackend
 	if _, err := k.call(ctx, request{opSet, entry, key}); err != nil {
-		return "", "", fault.New(fault.Storage, "cannot store the key in %s (%w); mend its permissions, or put the key in an environment variable", k.fileDir(), err)
+		return "", "", fault.New(fault.Storage, "cannot store the key in %s (%w); mend its permissions, or put the "+
+			"key in an environment variable", k.fileDir(), err)
 	}
 	return fileBackend, fmt.Sprintf("The key is in an encrypted file in %s, and is sent only to %s. The passphrase lies beside it, "+
 		"so it is safe from other users and from searches for keys, but not from programs that run as you. The OS keychain was not used: %v.",
@@ -103,7 +107,8 @@ func (k *Keys) whyNoKeychain() error {
 		return errors.New("TRIAD_KEYRING is file")
 	}
 	// The account's home, not $HOME, which a test or a script may have moved.
-	if account, err := user.Current(); err != nil || filepath.Clean(k.home) != filepath.Join(account.HomeDir, ".triad") {
+	if account, err := user.Current(); err != nil || filepath.Clean(k.home) != filepath.Join(account.HomeDir,
+		".triad") {
 		return errors.New("a home other than ~/.triad uses it only with TRIAD_KEYRING=os")
 	}
 	return nil

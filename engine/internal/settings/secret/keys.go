@@ -98,7 +98,8 @@ func (k *Keys) Get(ctx context.Context, ref, origin string) (string, error) {
 
 // Set stores key as ref, bound to origin. The note says where it went and what protects it.
 func (k *Keys) Set(ctx context.Context, ref, origin, key string) (note string, err error) {
-	if key, err = Clean(key); err != nil {
+	key, err = Clean(key)
+	if err != nil {
 		return "", err
 	}
 	k.Remember(key)
@@ -112,7 +113,8 @@ func (k *Keys) Set(ctx context.Context, ref, origin, key string) (note string, e
 		return "", err
 	}
 	entry := Entry{Ref: ref, Origin: origin, Item: "triad-" + rand.Text()}
-	if entry.Backend, note, err = k.store(ctx, entry, key); err != nil {
+	entry.Backend, note, err = k.store(ctx, entry, key)
+	if err != nil {
 		return "", err
 	}
 	others, replaced := without(entries, ref)
@@ -148,7 +150,8 @@ func (k *Keys) Remove(ctx context.Context, ref string) error {
 		return err
 	}
 	if _, err := k.call(ctx, request{Op: opRemove, Entry: *removed}); err != nil {
-		return fault.New(fault.Storage, "triad no longer uses the key %q, but could not erase it (%w); delete %s from the %s backend yourself", ref, err, removed.Item, removed.Backend)
+		return fault.New(fault.Storage, "triad no longer uses the key %q, but could not erase it (%w); delete %s "+
+			"from the %s backend yourself", ref, err, removed.Item, removed.Backend)
 	}
 	return nil
 }

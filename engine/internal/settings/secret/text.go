@@ -43,7 +43,8 @@ func Clean(pasted string) (string, error) {
 		default:
 			continue
 		}
-		return "", fault.New(fault.Argument, "the key has %s at position %d; copy it again, alone and without a word such as Bearer", cause, i+1)
+		return "", fault.New(fault.Argument, "the key has %s at position %d; copy it again, alone and without a "+
+			"word such as Bearer", cause, i+1)
 	}
 	return key, nil
 }

@@ -14,7 +14,8 @@ type Template func() *template.Template
 // New wraps an embedded prompt, in which `fence` quotes a text and `join` joins a list.
 func New(text string) Template {
 	return sync.OnceValue(func() *template.Template {
-		return template.Must(template.New("").Funcs(template.FuncMap{"fence": Fence, "join": strings.Join}).Parse(text))
+		functions := template.FuncMap{"fence": Fence, "join": strings.Join}
+		return template.Must(template.New("").Funcs(functions).Parse(text))
 	})
 }
 
@@ -40,7 +41,8 @@ func Fence(text string) string {
 func FenceFor(text string) string {
 	longest, current := 2, 0
 	for _, b := range []byte(text) {
-		if current++; b != '`' {
+		current++
+		if b != '`' {
 			current = 0
 		}
 		longest = max(longest, current)

@@ -26,7 +26,8 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	lock := flock.New(path+".lock", flock.SetPermissions(0o600))
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		if ctx.Err() != nil {
-			return nil, fault.New(fault.Conflict, "gave up waiting for another triad process to finish changing %s; try again: %w", path, err)
+			return nil, fault.New(fault.Conflict, "gave up waiting for another triad process to finish changing "+
+				"%s; try again: %w", path, err)
 		}
 		return nil, unwritable(path, err)
 	}
@@ -53,5 +54,6 @@ func WriteAfter(path string, data []byte, step func() error) error {
 }
 
 func unwritable(path string, err error) error {
-	return fault.New(fault.Storage, "cannot write %s (%w); make room or mend the permissions, or set TRIAD_HOME to a folder that you can write", path, err)
+	return fault.New(fault.Storage, "cannot write %s (%w); make room or mend the permissions, or set TRIAD_HOME to "+
+		"a folder that you can write", path, err)
 }
