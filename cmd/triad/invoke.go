@@ -88,7 +88,8 @@ func (a *app) interrupt(ctx context.Context, replies <-chan engine.Reply) (engin
 	case <-time.After(answerWithin):
 	}
 	var err error
-	if a.engine, err = engine.New(a.options); err != nil || run.RunID == "" {
+	a.engine, err = engine.New(a.options)
+	if err != nil || run.RunID == "" {
 		return engine.Reply{}, errors.Join(ask.ErrStopped, err)
 	}
 	arguments, err := json.Marshal(api.JobArgs{RunID: run.RunID})

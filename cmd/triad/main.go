@@ -4,6 +4,8 @@ package main
 import (
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -89,4 +91,27 @@ func (a *app) close() error {
 	closing := a.engine
 	a.engine = nil
 	return closing.Close()
+}
+
+// version is set for a release, with -ldflags "-X main.version=…".
+var version string
+
+func buildVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print the version", Example: "  triad version", Args: noArguments,
+		RunE: func(*cobra.Command, []string) error {
+			build := map[string]string{"version": buildVersion(), "go": runtime.Version(), "os": runtime.GOOS, "arch": runtime.GOARCH}
+			return a.print(build, "triad "+buildVersion())
+		},
+	}
 }

@@ -86,7 +86,8 @@ func chooseSubject(cmd *cobra.Command, args *api.ReviewArgs, files []string) (er
 		args.Content, files = "-", nil
 	}
 	args.Files = files
-	if args.Content, err = textOrStdin(args.Content, "the text to review", textLimit); err != nil {
+	args.Content, err = textOrStdin(args.Content, "the text to review", textLimit)
+	if err != nil {
 		return err
 	}
 	if len(files) == 0 && strings.TrimSpace(args.Content+args.Git+args.Prior) == "" {

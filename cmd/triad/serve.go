@@ -35,7 +35,8 @@ When stdin closes or a signal arrives, unfinished runs are saved and can be resu
 		return nil
 	})
 	cmd.Flags().Func("inline-bytes", "shorten a result past `N` bytes (default: inlineBytes)", func(text string) (err error) {
-		if a.options.InlineBytes, err = strconv.Atoi(text); err != nil || a.options.InlineBytes < leastInlineBytes {
+		a.options.InlineBytes, err = strconv.Atoi(text)
+		if err != nil || a.options.InlineBytes < leastInlineBytes {
 			return usagef("give a number of bytes, at least %d", leastInlineBytes)
 		}
 		return nil

@@ -28,7 +28,8 @@ func (a *app) uiCommand() *cobra.Command {
 			defer stop()
 			var unprinted error
 			err := web.Serve(ctx, a.engine, port, func(url string) {
-				if unprinted = a.print(map[string]string{"url": url}, url); unprinted != nil {
+				unprinted = a.print(map[string]string{"url": url}, url)
+				if unprinted != nil {
 					stop()
 				} else if !noOpen {
 					go openBrowser(url)

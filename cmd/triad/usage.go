@@ -1,13 +1,20 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
+	"math"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"triad/cmd/triad/internal/ask"
+	"triad/cmd/triad/internal/show"
 	"triad/engine"
 	"triad/engine/api"
 )
@@ -56,4 +63,88 @@ func needsSubcommand(cmd *cobra.Command, _ []string) error {
 		names = append(names, command.Name())
 	}
 	return usagef("`%s` takes one of: %s", cmd.CommandPath(), strings.Join(names, ", "))
+}
+
+func (a *app) workspaceFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&a.options.Workspace, "workspace", "", "the `DIR` that paths are relative to (default: the host's project, else the working directory)")
+	_ = cmd.MarkFlagDirname("workspace")
+}
+
+func budgetFlag(cmd *cobra.Command, budget **float64) {
+	cmd.Flags().Func("budget", "the most that this run may cost, an `AMOUNT` up to runBudget", func(text string) error {
+		amount, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+		if err != nil || math.IsNaN(amount) || math.IsInf(amount, 0) || amount <= 0 {
+			return usagef("give an amount above 0, such as 0.50")
+		}
+		*budget = &amount
+		return nil
+	})
+}
+
+// runFlags are those of every command that starts a run.
+func (a *app) runFlags(cmd *cobra.Command, args *api.RunArgs) {
+	a.workspaceFlag(cmd)
+	budgetFlag(cmd, &args.Budget)
+	cmd.Flags().StringVar(&args.OperationID, "operation-id", "", "the same `ID` with the same input returns the same run, at no cost")
+}
+
+// listFlag collects names that are separated by commas, or given one flag at a time.
+func listFlag(cmd *cobra.Command, list *api.List, name, usage string) {
+	cmd.Flags().Func(name, usage, func(text string) error {
+		for item := range strings.SplitSeq(text, ",") {
+			*list = append(*list, strings.TrimSpace(item))
+		}
+		return nil
+	})
+}
+
+const invalidArgument = "invalid_argument"
+
+// refusal is a command that was not carried out.
+type refusal struct {
+	reason api.Error
+	exit   int
+}
+
+func (r refusal) Error() string { return r.reason.Message }
+
+// refusalOf returns nil for a reply about a run, which is printed whatever became of the run.
+func refusalOf(reply engine.Reply) error {
+	if info := decode[api.RunInfo](reply); reply.IsError && info.RunID == "" && info.Error != nil {
+		return refusal{*info.Error, reply.Exit}
+	}
+	return nil
+}
+
+// refuse reports the error that ended a command.
+func (a *app) refuse(err error) {
+	if errors.Is(err, syscall.EPIPE) {
+		return // the reader has had enough, as head does
+	}
+	refused := a.explain(err)
+	a.exit = refused.exit
+	if !a.json || show.JSON(os.Stdout, api.Refusal{Status: api.StatusError, Error: refused.reason}) != nil {
+		note("triad: %s", refused.reason.Message)
+	}
+}
+
+func (a *app) explain(err error) refusal {
+	if refused, ok := errors.AsType[refusal](err); ok {
+		return refused
+	}
+	if errors.Is(err, ask.ErrStopped) {
+		return refusal{api.Error{Kind: api.StatusInterrupted, Message: err.Error()}, engine.ExitUnsettled}
+	}
+	reason := api.Error{Kind: "internal", Message: err.Error()}
+	if a.engine != nil {
+		reason = a.engine.Explain(err)
+	}
+	if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Path == os.Stdout.Name() {
+		return refusal{reason, engine.ExitUnsettled}
+	}
+	// The engine gives its own errors a kind. Those of cobra, init and install are about how triad was called.
+	if reason.Kind == "internal" {
+		reason.Kind = invalidArgument
+	}
+	return refusal{reason, engine.ExitUsage}
 }

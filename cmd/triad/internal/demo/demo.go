@@ -43,7 +43,8 @@ func Run(ctx context.Context, out io.Writer) (Results, error) {
 	if err := furnish(dir, provider.URL); err != nil {
 		return Results{}, err
 	}
-	if d.host, err = startServer(ctx, dir); err != nil {
+	d.host, err = startServer(ctx, dir)
+	if err != nil {
 		return Results{}, err
 	}
 	defer d.Close()
@@ -89,7 +90,8 @@ func (d *demo) repair(ctx context.Context) error {
 	}
 	d.script.next() // the probe's answer is no part of the story
 	d.say("\n2. A gamed fix is caught, and a real one proven (team_delegate)")
-	if d.results.Sandbox = checkup.Sandbox; !checkup.Sandbox.Available {
+	d.results.Sandbox = checkup.Sandbox
+	if !checkup.Sandbox.Available {
 		d.say("   Skipped: this machine has no sandbox to run the test in.\n   %s\n   %s", checkup.Sandbox.Reason, checkup.Sandbox.Advice)
 		return nil
 	}

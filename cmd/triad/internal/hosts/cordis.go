@@ -4,10 +4,11 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"triad/internal/yamldoc"
 )
 
 //go:embed dsh-entry.yml
@@ -17,69 +18,48 @@ var dshEntry string
 type cordisPatch struct{}
 
 func (cordisPatch) read(text string) (entry, error) {
-	document, err := parsePatch(text)
-	if err != nil {
+	patches, err := parsePatches(text)
+	if err != nil || findConfig(patches) == nil {
 		return nil, err
 	}
-	config := findConfig(document)
-	if config == nil {
-		return nil, nil
-	}
 	current := entry{}
-	return current, config.Decode(&current)
+	return current, findConfig(patches).Decode(&current)
 }
 
 func (cordisPatch) set(text string, fields []field) (string, error) {
-	document, err := parsePatch(text)
+	patches, err := parsePatches(text)
+	if err == nil && findConfig(patches) == nil {
+		patches, err = withNewEntry(text, patches)
+	}
 	if err != nil {
 		return "", err
 	}
-	if findConfig(document) == nil {
-		if text, err = withNewEntry(text, document); err != nil {
-			return "", err
-		}
-		if document, err = parsePatch(text); err != nil {
-			return "", err
-		}
-	}
-	config := findConfig(document)
+	patches.Inline()
 	for _, f := range fields {
-		if err := setYAML(config, f.path, f.value); err != nil {
+		if err := yamldoc.Set(findConfig(patches), f.path, f.value); err != nil {
 			return "", err
 		}
 	}
-	return rewrite(text, document, config)
+	data, inPlace, err := patches.Bytes()
+	if err == nil && !inPlace {
+		err = errors.New("its comments would be lost")
+	}
+	return string(data), err
 }
 
-// parsePatch returns a document that holds a list, which has no items where the file has none.
-func parsePatch(text string) (*yaml.Node, error) {
-	var document, second yaml.Node
-	decoder := yaml.NewDecoder(strings.NewReader(text))
-	if err := decoder.Decode(&document); err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
+func parsePatches(text string) (*yamldoc.Doc, error) {
+	patches, err := yamldoc.ParseAny([]byte(text))
+	if err == nil && !patches.IsBlank() && patches.Root.Kind != yaml.SequenceNode {
+		err = fmt.Errorf("line %d: DSH expects a list of patches, each starting with a dash", patches.Root.Line)
 	}
-	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) {
-		return nil, errors.Join(errors.New("it holds more than one YAML document"), err)
-	}
-	if len(document.Content) == 0 || document.Content[0].Tag == "!!null" {
-		return &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{Kind: yaml.SequenceNode, Column: 1}}}, nil
-	}
-	if top := document.Content[0]; top.Kind != yaml.SequenceNode {
-		return nil, fmt.Errorf("line %d: DSH expects a list of patches, each starting with a dash", top.Line)
-	}
-	return &document, nil
+	return patches, err
 }
 
 // findConfig returns the settings of the inserted MCP client that serves triad, under whatever id.
-func findConfig(document *yaml.Node) *yaml.Node {
-	for _, patch := range document.Content[0].Content {
-		inserted := child(patch, "insert")
-		if inserted == nil {
-			continue
-		}
-		for _, plugin := range inserted.Content {
-			config := child(plugin, "config")
-			if name := child(config, "serverName"); name != nil && name.Value == serverName {
+func findConfig(patches *yamldoc.Doc) *yamldoc.Node {
+	for _, patch := range yamldoc.Items(patches.Root) {
+		for _, plugin := range yamldoc.Items(yamldoc.Get(patch, "insert")) {
+			if config := yamldoc.Get(plugin, "config"); yamldoc.Text(yamldoc.Get(config, "serverName")) == serverName {
 				return config
 			}
 		}
@@ -87,17 +67,20 @@ func findConfig(document *yaml.Node) *yaml.Node {
 	return nil
 }
 
-func withNewEntry(text string, document *yaml.Node) (string, error) {
-	list := document.Content[0]
-	if list.Style&yaml.FlowStyle == 0 {
-		return endLine(text) + indented(dshEntry, list.Column-1), nil
-	}
-	if len(list.Content) == 0 {
-		lines := strings.SplitAfter(endLine(text), "\n")
+// withNewEntry appends the entry as text, which keeps its comment. Only a list in brackets takes it as a value.
+func withNewEntry(text string, patches *yamldoc.Doc) (*yamldoc.Doc, error) {
+	list, lines := patches.Root, strings.SplitAfter(endLine(text), "\n")
+	margin := strings.Repeat(" ", max(list.Column-1, 0))
+	switch inBrackets := list.Style&yaml.FlowStyle != 0; {
+	case inBrackets && len(list.Content) > 0:
+		added, err := parsePatches(dshEntry)
+		list.Content = append(list.Content, added.Root.Content...)
+		return patches, err
+	case inBrackets:
 		lines[list.Line-1] = strings.TrimLeft(strings.Replace(lines[list.Line-1], "[]", "", 1), " \n")
-		return strings.Join(lines, "") + dshEntry, nil
 	}
-	list.Style = 0
-	text, err := encodeYAML(document)
-	return text + dshEntry, err
+	for line := range strings.Lines(dshEntry) {
+		lines = append(lines, margin+line)
+	}
+	return parsePatches(strings.Join(lines, ""))
 }

@@ -4,8 +4,8 @@
       config:
         serverName: triad
         transport: stdio
-        command:
-        args:
+        command: triad
+        args: [serve]
         env:
           # Without the ?? '', DSH would not start triad when the variable is unset.
           DEEPSEEK_API_KEY: !!js process.env.DEEPSEEK_API_KEY ?? ''

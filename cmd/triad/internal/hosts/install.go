@@ -66,7 +66,8 @@ func prepare(options Options) (installation, error) {
 		if *path == "" {
 			continue
 		}
-		if *path, err = filepath.Abs(*path); err != nil {
+		*path, err = filepath.Abs(*path)
+		if err != nil {
 			return installation{}, err
 		}
 	}

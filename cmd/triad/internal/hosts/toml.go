@@ -46,7 +46,8 @@ func setTOML(text string, path []string, value any) string {
 		if !inside || len(s.path) == 0 {
 			continue
 		}
-		if last = i; !s.header && s.path[0] == key {
+		last = i
+		if !s.header && s.path[0] == key {
 			return text[:s.start] + commentsIn(text[s.start:s.end]) + assignment + text[s.end:]
 		}
 	}

@@ -76,7 +76,8 @@ func (g *Guide) chooseVendor() (vendor preset, err error) {
 		return vendor, errors.New("there is no terminal to ask at; give --vendor, as in `triad init --vendor deepseek < key.txt`")
 	default:
 		g.Person.List("Vendors (ollama and custom serve local models, and NAME-cli an agent program):", ids)
-		if id, err = g.Person.Choose("Vendor", ids, find(g.config.Endpoints, func(e endpoint) bool { return e.ID == e.Preset }).ID); err != nil {
+		id, err = g.Person.Choose("Vendor", ids, find(g.config.Endpoints, func(e endpoint) bool { return e.ID == e.Preset }).ID)
+		if err != nil {
 			return vendor, err
 		}
 	}
@@ -126,7 +127,8 @@ func (g *Guide) chooseKey(vendor preset, old endpoint) (string, error) {
 		prompt = "API key (hidden; Enter for none)"
 	}
 	key, err := g.ReadKey(prompt)
-	if key = strings.TrimSpace(key); err == nil && key == "" && needed {
+	key = strings.TrimSpace(key)
+	if err == nil && key == "" && needed {
 		err = fmt.Errorf("%s needs an API key; type it at the prompt, pipe it to stdin, or set %s", vendor.Label, vendor.EnvKey)
 	}
 	return key, err

@@ -56,7 +56,8 @@ func (g *Guide) staffWithPrograms() (Summary, error) {
 	var ready []model
 	for _, p := range g.installed() {
 		member, tests, err := g.addProgram(p)
-		if outcome.Tests = append(outcome.Tests, tests...); err != nil {
+		outcome.Tests = append(outcome.Tests, tests...)
+		if err != nil {
 			return outcome, err
 		}
 		if member.ID != "" {
@@ -79,7 +80,8 @@ func (g *Guide) staffWithPrograms() (Summary, error) {
 // addProgram returns no model for a program that failed its test, and takes back what it added for it.
 func (g *Guide) addProgram(p preset) (member model, tests []api.ModelHealth, err error) {
 	old := find(g.config.Endpoints, func(e endpoint) bool { return e.Preset == p.ID })
-	if g.ID = cmp.Or(old.ID, p.ID); old.ID == "" {
+	g.ID = cmp.Or(old.ID, p.ID)
+	if old.ID == "" {
 		if g.config.endpoint(g.ID).ID != "" {
 			g.ID = g.config.spareID(p.ID)
 		}
@@ -95,7 +97,8 @@ func (g *Guide) addProgram(p preset) (member model, tests []api.ModelHealth, err
 	if err == nil && !slices.ContainsFunc(tests, func(test api.ModelHealth) bool { return !test.OK }) {
 		return member, tests, nil
 	}
-	if g.withdraw(added); old.ID == "" {
+	g.withdraw(added)
+	if old.ID == "" {
 		_, left := g.edit(api.ConfigArgs{Action: "remove-endpoint", ID: g.ID})
 		err = cmp.Or(err, left)
 	}

@@ -108,9 +108,11 @@ func (g *Guide) makeTeam() (Summary, error) {
 const noHost = "none"
 
 func (g *Guide) register() (host string, err error) {
-	if host = g.Host; host == "" && g.Person != nil {
+	host = g.Host
+	if host == "" && g.Person != nil {
 		g.Person.List("Hosts:", g.Hosts)
-		if host, err = g.Person.Choose("Register triad in", append(slices.Clone(g.Hosts), noHost), noHost); err != nil {
+		host, err = g.Person.Choose("Register triad in", append(slices.Clone(g.Hosts), noHost), noHost)
+		if err != nil {
 			return "", err
 		}
 	}

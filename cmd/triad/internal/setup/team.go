@@ -41,7 +41,8 @@ func (g *Guide) staff() (Summary, error) {
 	if err == nil {
 		err = g.writeLayers(outcome.Team)
 	}
-	if outcome.OK = err == nil; outcome.OK {
+	outcome.OK = err == nil
+	if outcome.OK {
 		g.withdraw(replaced)
 	}
 	return outcome, err
@@ -101,7 +102,8 @@ func (g *Guide) test(models []model) ([]api.ModelHealth, error) {
 			return tests, err
 		}
 		for _, test := range checkup.Models {
-			if tests = append(tests, test); test.OK {
+			tests = append(tests, test)
+			if test.OK {
 				g.say("answered in %d ms.", test.Ms)
 			} else {
 				g.say("failed: %s", test.Error)

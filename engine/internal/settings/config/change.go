@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"triad/engine/internal/fault"
-	"triad/engine/internal/settings/config/yamldoc"
 	"triad/engine/internal/settings/secret"
 	"triad/engine/internal/settings/secret/homefile"
+	"triad/internal/yamldoc"
 )
 
 // change is a new version of the file in the making. Nothing is written until all of it is checked.
@@ -41,13 +41,16 @@ func (s *Store) transact(ctx context.Context, asUser bool, ifRevision string, mu
 	}
 	defer unlock()
 	c := &change{store: s, keys: map[string]string{}}
-	if c.old, err = s.read(); err != nil {
+	c.old, err = s.read()
+	if err != nil {
 		return nil, err
 	}
 	if ifRevision != "" && ifRevision != revision(c.old) {
-		return nil, fault.New(fault.Conflict, "%s has changed since it was read, so nothing was saved; read it again and repeat the change", s.Path())
+		return nil, fault.New(fault.Conflict,
+			"%s has changed since it was read, so nothing was saved; read it again and repeat the change", s.Path())
 	}
-	if c.stored, err = s.keys.List(); err != nil {
+	c.stored, err = s.keys.List()
+	if err != nil {
 		return nil, err
 	}
 	c.open()
@@ -75,7 +78,8 @@ func (s *Store) transact(ctx context.Context, asUser bool, ifRevision string, mu
 
 func (c *change) open() {
 	var err error
-	if c.doc, err = yamldoc.Parse(c.old); err == nil {
+	c.doc, err = yamldoc.Parse(c.old)
+	if err == nil {
 		c.before, err = build(c.doc.Root, c.stored)
 	}
 	c.broken = c.store.inFile(err)

@@ -36,9 +36,11 @@ func (c *change) changeCurrency(values spec) error {
 		c.note("The caps keep their numbers, which now count in %s.", currency)
 		return nil
 	case !from.IsPositive():
-		return problem("settings.usdRate", "the prices and caps are in %[1]s and cannot be converted; first save how many %[1]s make a US dollar", old.Currency)
+		return problem("settings.usdRate", "the prices and caps are in %[1]s and cannot be converted; "+
+			"first save how many %[1]s make a US dollar", old.Currency)
 	}
-	return problem("settings.usdRate", "give it together with the currency, as the number of %s to a US dollar, so that the prices and caps can be converted; "+
+	return problem("settings.usdRate", "give it together with the currency, as the number of %s to a US dollar, "+
+		"so that the prices and caps can be converted; "+
 		"without it they would only be relabelled", currency)
 }
 
@@ -71,12 +73,14 @@ func (c *Config) hasPrices() bool {
 func (c *change) convert(values spec, currency string, factor decimal.Decimal) error {
 	// Six digits keep the figures readable, and never round a cap down to zero, which would switch it off.
 	times := func(amount float64) float64 {
-		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(decimal.NewFromFloat(amount).Mul(factor).InexactFloat64(), 'g', 6, 64), 64)
+		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(decimal.NewFromFloat(amount).Mul(factor).InexactFloat64(),
+			'g', 6, 64), 64)
 		return rounded
 	}
 	var converted []string
 	s := c.before.Settings
-	caps := map[string]float64{"runBudget": s.RunBudget, "dailyBudget": s.DailyBudget, "sessionBudget": s.SessionBudget, "finalReviewReserve": s.FinalReviewReserve}
+	caps := map[string]float64{"runBudget": s.RunBudget, "dailyBudget": s.DailyBudget, "sessionBudget": s.SessionBudget,
+		"finalReviewReserve": s.FinalReviewReserve}
 	for _, name := range slices.Sorted(maps.Keys(caps)) {
 		if _, given := values[name]; !given && caps[name] > 0 {
 			values[name] = times(caps[name])
@@ -85,7 +89,8 @@ func (c *change) convert(values spec, currency string, factor decimal.Decimal) e
 	}
 	for _, m := range c.before.Models {
 		prices := spec{}
-		for name, price := range map[string]*float64{"inputPrice": m.InputPrice, "outputPrice": m.OutputPrice, "cacheReadPrice": m.CacheReadPrice, "cacheWritePrice": m.CacheWritePrice} {
+		for name, price := range map[string]*float64{"inputPrice": m.InputPrice, "outputPrice": m.OutputPrice,
+			"cacheReadPrice": m.CacheReadPrice, "cacheWritePrice": m.CacheWritePrice} {
 			if price != nil && *price > 0 {
 				prices[name] = times(*price)
 			}

@@ -8,8 +8,8 @@ import (
 
 	"triad/engine/internal/fault"
 	"triad/engine/internal/settings/catalog"
-	"triad/engine/internal/settings/config/yamldoc"
 	"triad/engine/internal/settings/secret"
+	"triad/internal/yamldoc"
 )
 
 // The sections of the file.
@@ -102,7 +102,8 @@ type team struct{ planner, executor, reviewer string }
 // Endpoints that lack their key count only if all do.
 func (c *Config) defaultTeam(stored []secret.Entry) (t team) {
 	staffed := slices.DeleteFunc(slices.Clone(c.Endpoints), func(e Endpoint) bool { return len(c.modelsOn(e.ID)) == 0 })
-	if ready := slices.DeleteFunc(slices.Clone(staffed), func(e Endpoint) bool { return !callable(e, stored) }); len(ready) > 0 {
+	if ready := slices.DeleteFunc(slices.Clone(staffed),
+		func(e Endpoint) bool { return !callable(e, stored) }); len(ready) > 0 {
 		staffed = ready
 	}
 	if len(staffed) == 0 {
@@ -162,17 +163,20 @@ func defaultLayers() []Layer {
 // fillLayers gives every layer a kind and a model.
 func (c *Config) fillLayers(stored []secret.Entry) {
 	if c.isDefault(layers) {
-		if c.Layers = []Layer{}; len(c.Models) > 0 {
+		c.Layers = []Layer{}
+		if len(c.Models) > 0 {
 			c.Layers = defaultLayers()
 		}
 	}
 	var t team
 	for i := range c.Layers {
 		l := &c.Layers[i]
-		if named := strings.ToLower(l.ID); slices.Contains([]string{KindPlan, KindReview, KindJudge, KindRoute, KindCustom}, named) {
+		if named := strings.ToLower(l.ID); slices.Contains([]string{KindPlan, KindReview, KindJudge, KindRoute,
+			KindCustom}, named) {
 			l.Kind = cmp.Or(l.Kind, named)
 		}
-		if l.Kind = cmp.Or(l.Kind, KindExecute); len(l.ModelIDs()) > 0 {
+		l.Kind = cmp.Or(l.Kind, KindExecute)
+		if len(l.ModelIDs()) > 0 {
 			continue
 		}
 		if t == (team{}) {
@@ -221,11 +225,67 @@ func (c *Config) Ready() error {
 		id := c.Endpoints[0].ID
 		return fault.New(fault.Config, "the endpoint %[1]q has no model yet.\n"+
 			"1. List its models: `triad models %[1]s`, or tri_config {\"action\": \"list-models\", \"id\": %[1]q}.\n"+
-			"2. Add one: tri_config {\"action\": \"add-model\", \"spec\": {\"endpoint\": %[1]q, \"model\": \"NAME\"}}, or in `triad ui`.", id)
+			"2. Add one: tri_config {\"action\": \"add-model\", \"spec\": {\"endpoint\": %[1]q, \"model\": "+
+			"\"NAME\"}}, or in `triad ui`.", id)
 	}
 	return fault.New(fault.Config, "no model is set up yet.\n"+
-		"1. Get an API key from a vendor: deepseek, openai, anthropic, gemini, or another that tri_config {\"action\": \"presets\"} lists.\n"+
-		"2. Store it: run `triad key set deepseek` in a terminal, or set the vendor's usual variable (DEEPSEEK_API_KEY), or call "+
-		"tri_config {\"action\": \"set-endpoint\", \"spec\": {\"preset\": \"deepseek\", \"apiKey\": \"KEY\"}}. For a local model, or a plan for Codex, Claude Code or Gemini CLI, run `triad init`.\n"+
+		"1. Get an API key from a vendor: deepseek, openai, anthropic, gemini, "+
+		"or another that tri_config {\"action\": \"presets\"} lists.\n"+
+		"2. Store it: run `triad key set deepseek` in a terminal, or set the vendor's usual variable "+
+		"(DEEPSEEK_API_KEY), or call "+
+		"tri_config {\"action\": \"set-endpoint\", \"spec\": {\"preset\": \"deepseek\", \"apiKey\": \"KEY\"}}. "+
+		"For a local model, or a plan for Codex, Claude Code or Gemini CLI, run `triad init`.\n"+
 		"3. Call again: triad picks the models.")
+}
+
+// addNamedDefaults notes which of the default models the file names, and defines those that an earlier
+// release had among its defaults, so that a file which relies on one still opens.
+func (c *Config) addNamedDefaults() {
+	for _, ref := range c.references() {
+		if ref.section != models {
+			continue
+		}
+		c.named = append(c.named, strings.TrimSpace(*ref.id))
+		if m, ok := c.model(*ref.id); ok && c.names(models).index(m.ID) < 0 {
+			c.Models = append(c.Models, m)
+		}
+	}
+}
+
+// model finds a model by its id. While the file defines none, an endpoint's past and future defaults
+// count too, since a stopped run or a caller may name one.
+func (c *Config) model(id string) (Model, bool) {
+	if i := c.names(models).index(id); i >= 0 {
+		return c.Models[i], true
+	}
+	if !c.isDefault(models) {
+		return Model{}, false
+	}
+	id = strings.ToLower(strings.TrimSpace(id))
+	for _, e := range c.Endpoints {
+		for _, name := range []string{id, strings.TrimPrefix(id, strings.ToLower(e.ID)+"/")} {
+			if catalog.WasDefault(e.Preset, name) {
+				return Model{ID: id, Endpoint: e.ID, Model: name}, true
+			}
+		}
+	}
+	return Model{}, false
+}
+
+// Successors returns the models that may stand in for one that triad chose, best first. A model that
+// the file names has none. With smallFirst, the vendor's small models lead.
+func (c *Config) Successors(t Target, smallFirst bool) (successors []Target) {
+	if !c.isDefault(models) ||
+		slices.ContainsFunc(c.named, func(id string) bool { return strings.EqualFold(id, t.ID) }) {
+		return nil
+	}
+	for _, name := range catalog.Successors(t.source.Preset, t.Name, smallFirst) {
+		for _, id := range []string{name, t.EndpointID + "/" + name} {
+			if next, err := c.Target(id); err == nil && next.EndpointID == t.EndpointID {
+				successors = append(successors, next)
+				break
+			}
+		}
+	}
+	return successors
 }

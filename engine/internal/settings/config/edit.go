@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"triad/engine/internal/fault"
-	"triad/engine/internal/settings/config/yamldoc"
+	"triad/internal/yamldoc"
 )
 
 // Edit is one of tri_config's actions that change the file.
@@ -47,7 +47,8 @@ func editActions() []string {
 func (s *Store) Edit(ctx context.Context, e Edit) (Edited, error) {
 	e.Action, e.ID = strings.ToLower(strings.TrimSpace(e.Action)), strings.TrimSpace(e.ID)
 	if !slices.Contains(editActions(), e.Action) {
-		return Edited{}, fault.New(fault.Argument, "action: %.40q changes nothing; use one of: %s", e.Action, strings.Join(editActions(), ", "))
+		return Edited{}, fault.New(fault.Argument, "action: %.40q changes nothing; use one of: %s", e.Action,
+			strings.Join(editActions(), ", "))
 	}
 	var done Edited
 	c, err := s.transact(ctx, e.AsUser, e.IfRevision, func(c *change) (err error) {
@@ -92,7 +93,8 @@ func (c *change) apply(e Edit) (Edited, error) {
 		order, err = c.setLayer(id, spec, e.Index)
 		summary += " The order is " + strings.Join(order, ", ") + "."
 	default:
-		if err = c.pinModels(spec); err == nil {
+		err = c.pinModels(spec)
+		if err == nil {
 			err = c.upsert(section, id, spec)
 		}
 	}
@@ -172,7 +174,8 @@ func (c *change) setEndpoint(id string, spec spec, asUser bool) error {
 
 func (c *change) moved(old Endpoint, given spec, asUser bool) error {
 	if _, renewed := c.keys[old.ID]; old.keyStatus(c.stored).Status == KeyStored && !renewed {
-		c.note("The stored key belongs to %s and is not sent to the new address; `triad key set %s` stores one for it.", old.origin(), old.ID)
+		c.note("The stored key belongs to %s and is not sent to the new address; `triad key set %s` stores one for it.",
+			old.origin(), old.ID)
 	}
 	if asUser {
 		return nil
@@ -194,7 +197,8 @@ func (c *change) offerModels(endpointID string) error {
 	case len(c.before.Models) == 0:
 		return c.patch(map[string]any{models: nil})
 	case len(c.before.modelsOn(endpointID)) == 0:
-		c.note("No model uses this endpoint yet; `triad models %s` lists them, and tri_config add-model adds one.", endpointID)
+		c.note("No model uses this endpoint yet; `triad models %s` lists them, and tri_config add-model adds one.",
+			endpointID)
 	}
 	return nil
 }

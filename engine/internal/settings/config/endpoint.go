@@ -2,14 +2,16 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"net/netip"
 	"net/url"
+	"os"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
 	"triad/engine/internal/settings/catalog"
-	"triad/engine/internal/settings/config/yamldoc"
+	"triad/internal/yamldoc"
 )
 
 const refPrefix = "triad."
@@ -30,7 +32,8 @@ func (e Endpoint) located() Endpoint {
 			found, ok = catalog.Lookup(e.ID)
 			ok = ok && (e.Protocol != catalog.CLI || found.Protocol == catalog.CLI)
 		}
-		if e.Preset = catalog.Custom; ok {
+		e.Preset = catalog.Custom
+		if ok {
 			e.Preset = found.ID
 		}
 	}
@@ -76,7 +79,8 @@ func (e Endpoint) needsKey() bool {
 
 func (e Endpoint) check(path string) error {
 	if _, ok := catalog.Lookup(e.Preset); !ok && e.Preset != "" {
-		return problem(path+".preset", "is no known preset; the nearest is %q, and tri_config presets lists them all", yamldoc.Nearest(e.Preset, presetIDs()))
+		return problem(path+".preset", "is no known preset; the nearest is %q, and tri_config presets lists them all",
+			yamldoc.Nearest(e.Preset, presetIDs()))
 	}
 	if err := e.located().checkProgram(path); err != nil {
 		return err
@@ -94,14 +98,16 @@ func (e Endpoint) check(path string) error {
 		}
 	}
 	if e.EnvKey != "" && (!isVariableName(e.EnvKey) || looksLikeKey(e.EnvKey)) {
-		return problem(path+".envKey", "must be the name of a variable, such as MY_API_KEY, without a $; store a key itself with `triad key set ENDPOINT`")
+		return problem(path+".envKey", "must be the name of a variable, such as MY_API_KEY, without a $; "+
+			"store a key itself with `triad key set ENDPOINT`")
 	}
 	if looksLikeKey(e.APIKeyRef) {
 		return problem(path+".apiKeyRef", keyAdvice)
 	}
 	for name, value := range e.Headers {
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			return problem(path+".headers", "a header's name must be letters, digits and hyphens, and its value one line")
+			return problem(path+".headers",
+				"a header's name must be letters, digits and hyphens, and its value one line")
 		}
 		if isCredentialName(name) || looksLikeKey(value) {
 			return problem(path+".headers."+name, keyAdvice)
@@ -131,4 +137,34 @@ func holdsCredential(u *url.URL) bool {
 		}
 	}
 	return u.User != nil
+}
+
+func variableValue(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+
+// relay returns the address that the user has set beside the key in the vendor's variable, as the
+// vendors' SDKs teach. Such a key is the relay's, so it goes there. A stored key never does, and
+// neither does one that the endpoint names in envKey.
+func (e Endpoint) relay() (address string) {
+	p := e.preset()
+	address = variableValue(p.EnvURL)
+	if address == "" || e.EnvKey != "" || !p.Owns(e.BaseURL) || variableValue(p.EnvKey) == "" || p.Owns(address) {
+		return ""
+	}
+	return address
+}
+
+// RelayWarning says that the target's calls go to a relay from the environment, or nothing.
+func (t Target) RelayWarning() string { return t.source.relayWarning() }
+
+func (e Endpoint) relayWarning() string {
+	if e.relay() == "" {
+		return ""
+	}
+	p := e.preset()
+	if err := checkBaseURL(p.EnvURL, e.relay()); err != nil {
+		return fmt.Sprintf("the variable %v; mend or unset it, since the key in %s goes to that address", err, p.EnvKey)
+	}
+	return fmt.Sprintf("endpoint %q is reached at %s, as %s says. %s's prices are only a guess at what that relay "+
+		"charges; give its models inputPrice and outputPrice",
+		e.ID, catalog.Origin(e.relay()), p.EnvURL, p.Label)
 }

@@ -11,7 +11,7 @@ import (
 
 	"triad/engine/internal/fault"
 	"triad/engine/internal/settings/catalog"
-	"triad/engine/internal/settings/config/yamldoc"
+	"triad/internal/yamldoc"
 )
 
 // spec is the fields of one entry, under their proper names.
@@ -91,10 +91,12 @@ func (c *change) entryID(section, verb, id string, s spec) (string, error) {
 	}
 	inSpec := s.text(idKey(section))
 	if id != "" && inSpec != "" && !strings.EqualFold(id, inSpec) {
-		return "", fault.New(fault.Argument, "id and spec.%s differ; give one. To rename a %s, add the new one and remove the old", idKey(section), known.noun)
+		return "", fault.New(fault.Argument, "id and spec.%s differ; give one. To rename a %s, "+
+			"add the new one and remove the old", idKey(section), known.noun)
 	}
 	creates := verb == "add" || verb == "set"
-	if id = cmp.Or(id, inSpec); id == "" && creates {
+	id = cmp.Or(id, inSpec)
+	if id == "" && creates {
 		id = madeID(s, known, verb == "add")
 	}
 	i := known.index(id)
@@ -102,20 +104,23 @@ func (c *change) entryID(section, verb, id string, s spec) (string, error) {
 	case id == "":
 		return "", fault.New(fault.Argument, "id: say which %s is meant", known.noun)
 	case i < 0 && !creates && section == roles:
-		return "", fault.New(fault.NotFound, "the config has no entry for the role %.40q; the seven built-in roles need none, and set-role adds one", id)
+		return "", fault.New(fault.NotFound,
+			"the config has no entry for the role %.40q; the seven built-in roles need none, and set-role adds one", id)
 	case i < 0 && !creates:
 		return "", fault.New(fault.NotFound, "%s", known.unknown(id))
 	case i < 0:
 		return id, nil
 	case verb == "add" && !c.before.isDefault(section):
-		return "", fault.New(fault.Conflict, "the %[1]s %[2]q exists already; change it with update-%[1]s, or give another id", known.noun, known.ids[i])
+		return "", fault.New(fault.Conflict,
+			"the %[1]s %[2]q exists already; change it with update-%[1]s, or give another id", known.noun, known.ids[i])
 	}
 	return known.ids[i], nil
 }
 
 // madeID makes an id from the label, or else from what the entry is.
 func madeID(s spec, known names, fresh bool) string {
-	words := strings.FieldsFunc(strings.ToLower(cmp.Or(s.text("label"), s.text("preset"), s.text("kind"), s.text("model"))),
+	words := strings.FieldsFunc(strings.ToLower(cmp.Or(s.text("label"), s.text("preset"), s.text("kind"),
+		s.text("model"))),
 		func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '.' })
 	base := strings.Join(words, "-")
 	id := base
@@ -147,7 +152,8 @@ func (c *change) remove(section, id string) error {
 		return err
 	}
 	if len(users) > 0 {
-		return fault.New(fault.Conflict, "the %s %q is used by %s; change or remove those first", c.before.names(section).noun, id, strings.Join(users, ", "))
+		return fault.New(fault.Conflict, "the %s %q is used by %s; change or remove those first",
+			c.before.names(section).noun, id, strings.Join(users, ", "))
 	}
 	if e, ok := c.before.endpoint(id); ok && section == endpoints && e.keyStatus(c.stored).Backend != "" {
 		c.note("Its key is still stored; `triad key rm %s` erases it.", strings.TrimPrefix(e.keyRef(), refPrefix))
@@ -167,7 +173,8 @@ func (c *change) users(section, id string) (users []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	// What triad chose by itself counts too, or another model would take over unnoticed. The last model has no successor.
+	// What triad chose by itself counts too, or another model would take over unnoticed. The last model has
+	// no successor.
 	switch {
 	case section == models && len(c.before.Models) > 1:
 		written = c.before

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"triad/engine/internal/settings/config/yamldoc"
+	"triad/internal/yamldoc"
 	builtin "triad/roles"
 )
 
@@ -52,7 +52,8 @@ func (n names) unknown(id string) string {
 	case len(n.ids) == 0:
 		return fmt.Sprintf("unknown %s %.80q: there is no %[1]s yet; add one with tri_config or `triad ui`", n.noun, id)
 	case len(n.ids) > most:
-		return fmt.Sprintf("unknown %s %.80q; the nearest is %q, and `triad config show` lists them all", n.noun, id, yamldoc.Nearest(id, n.ids))
+		return fmt.Sprintf("unknown %s %.80q; the nearest is %q, and `triad config show` lists them all", n.noun, id,
+			yamldoc.Nearest(id, n.ids))
 	}
 	return fmt.Sprintf("unknown %s %.80q; use one of: %s", n.noun, id, strings.Join(n.ids, ", "))
 }
@@ -113,7 +114,8 @@ func (c *Config) linkSection(section string) error {
 	known := c.names(section)
 	for i, id := range known.ids {
 		if known.index(id) != i {
-			return problem(fmt.Sprintf("%s[%d]", section, i), "another %s is already called %q; rename one", known.noun, id)
+			return problem(fmt.Sprintf("%s[%d]", section, i), "another %s is already called %q; rename one", known.noun,
+				id)
 		}
 	}
 	for _, ref := range c.references() {
@@ -169,7 +171,8 @@ func (c *Config) checkLayerModels(i int, path string) error {
 	case len(l.Models) > 0 && l.Model != "":
 		return problem(path+".models", "a layer has model or models, not both; remove one")
 	case len(l.Models) > 1 && !l.Drafts() && l.Kind != KindReview:
-		return problem(path+".models", "only execute, custom and review layers take several models; give this %s layer one", l.Kind)
+		return problem(path+".models",
+			"only execute, custom and review layers take several models; give this %s layer one", l.Kind)
 	}
 	return nil
 }
@@ -191,7 +194,8 @@ func (c *Config) linkGate(i int, path string) error {
 	}
 	j := slices.IndexFunc(earlier, func(other Layer) bool { return other.ID == l.Gate.ReworkTo })
 	if j < 0 || earlier[j].Checks() {
-		return problem(path+".gate.reworkTo", "the gate of %q needs an earlier layer that writes (plan, execute or custom); name one, or reorder the layers", l.ID)
+		return problem(path+".gate.reworkTo", "the gate of %q needs an earlier layer that writes (plan, "+
+			"execute or custom); name one, or reorder the layers", l.ID)
 	}
 	return nil
 }
@@ -225,9 +229,11 @@ func (c *Config) linkRoute(i int, path string) error {
 	if l.Kind != KindRoute {
 		return problem(path+".kind", "only a route layer has choices; remove them, or set kind: route")
 	}
-	j := slices.IndexFunc(later, func(other Layer) bool { return other.ID == l.Target || (l.Target == "" && other.Drafts()) })
+	j := slices.IndexFunc(later,
+		func(other Layer) bool { return other.ID == l.Target || (l.Target == "" && other.Drafts()) })
 	if j < 0 {
-		return problem(path+".target", "the route %q needs a later layer to choose a model for; name one, or reorder the layers", l.ID)
+		return problem(path+".target",
+			"the route %q needs a later layer to choose a model for; name one, or reorder the layers", l.ID)
 	}
 	l.Target = later[j].ID
 	return nil

@@ -13,7 +13,7 @@ import (
 
 	"triad/engine/internal/fault"
 	"triad/engine/internal/settings/catalog"
-	"triad/engine/internal/settings/config/yamldoc"
+	"triad/internal/yamldoc"
 )
 
 const local = `endpoints:

@@ -31,7 +31,8 @@ func (s *Store) priceFile() *priceFile {
 	if errors.Is(err, fs.ErrNotExist) {
 		return &priceFile{}
 	}
-	if last := s.prices.Load(); err == nil && last != nil && os.SameFile(last.info, info) && last.info.ModTime().Equal(info.ModTime()) {
+	if last := s.prices.Load(); err == nil && last != nil && os.SameFile(last.info, info) &&
+		last.info.ModTime().Equal(info.ModTime()) {
 		return last
 	}
 	file := &priceFile{info: info}
@@ -40,7 +41,8 @@ func (s *Store) priceFile() *priceFile {
 		file.book, err = catalog.ReadBook(data)
 	}
 	if err != nil {
-		return &priceFile{problem: fmt.Sprintf("%s is not used (%v), so the built-in prices apply; `triad prices update` replaces it", s.PricesPath(), err)}
+		return &priceFile{problem: fmt.Sprintf("%s is not used (%v), so the built-in prices apply; "+
+			"`triad prices update` replaces it", s.PricesPath(), err)}
 	}
 	s.prices.Store(file)
 	return file
@@ -73,8 +75,9 @@ func (c *Config) PriceWarnings(t Target, now time.Time) (warnings []string) {
 		warnings = append(warnings, problem)
 	}
 	if t.Prices.Stale(now) {
-		warnings = append(warnings, fmt.Sprintf("the price of model %q dates from %s, so the caps may not hold; run `triad prices update`, "+
-			"or give the model inputPrice and outputPrice", t.ID, t.Prices.Date))
+		warnings = append(warnings,
+			fmt.Sprintf("the price of model %q dates from %s, so the caps may not hold; run `triad prices update`, "+
+				"or give the model inputPrice and outputPrice", t.ID, t.Prices.Date))
 	}
 	return warnings
 }

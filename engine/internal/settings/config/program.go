@@ -69,17 +69,23 @@ func (e Endpoint) checkProgram(path string) error {
 		{!isProgram && known, "protocol", "must be cli, since the preset is an agent program; remove it"},
 		{!isProgram && len(e.Command) > 0, "command", "only an agent program has one; add protocol: cli"},
 		{!isProgram && len(e.LoginPaths) > 0, "loginPaths", "only an agent program has them; add protocol: cli"},
-		{isProgram && !known && e.Preset != catalog.Custom, "preset", "is a vendor's service, not an agent program; write preset: custom, or one such as codex-cli"},
-		{isProgram && !known && len(e.Command) == 0, "command", "is required, unless a preset such as codex-cli gives it; write it as a list, such as [my-agent, --quiet]"},
-		{isProgram && e.BaseURL != "", "baseUrl", "an agent program has no address here; remove it, and set the address in the program's own settings"},
+		{isProgram && !known && e.Preset != catalog.Custom, "preset",
+			"is a vendor's service, not an agent program; write preset: custom, or one such as codex-cli"},
+		{isProgram && !known && len(e.Command) == 0, "command",
+			"is required, unless a preset such as codex-cli gives it; write it as a list, such as [my-agent, --quiet]"},
+		{isProgram && e.BaseURL != "", "baseUrl",
+			"an agent program has no address here; remove it, and set the address in the program's own settings"},
 		{isProgram && e.Path != "", "path", "an agent program has none; name the program in command"},
 		{isProgram && len(e.Headers) > 0, "headers", "an agent program takes none; remove them"},
 		{isProgram && e.APIKeyRef != "", "apiKeyRef", noStoredKey},
-		{len(e.Command) > 0 && !isProgramName(e.Command[0]), "command", "is a list of arguments and never a shell line. " +
-			"Its first must be a program's name or full path, as in [my-agent, --quiet]"},
-		{slices.ContainsFunc(e.Command, func(arg string) bool { return strings.ContainsRune(arg, 0) }), "command", "must not hold a NUL"},
+		{len(e.Command) > 0 && !isProgramName(e.Command[0]), "command",
+			"is a list of arguments and never a shell line. " +
+				"Its first must be a program's name or full path, as in [my-agent, --quiet]"},
+		{slices.ContainsFunc(e.Command, func(arg string) bool { return strings.ContainsRune(arg, 0) }), "command",
+			"must not hold a NUL"},
 		{slices.ContainsFunc(e.Command, looksLikeKey), "command", keyAdvice},
-		{slices.ContainsFunc(e.LoginPaths, func(p string) bool { return !isFullPath(p) }), "loginPaths", "each must be a full path, or start with ~/"},
+		{slices.ContainsFunc(e.LoginPaths, func(p string) bool { return !isFullPath(p) }), "loginPaths",
+			"each must be a full path, or start with ~/"},
 	}
 	for _, rule := range rules {
 		if rule.broken {
@@ -89,7 +95,8 @@ func (e Endpoint) checkProgram(path string) error {
 	return nil
 }
 
-const noStoredKey = "an agent program uses its own login, and takes no stored key; to pass it a variable, name that in the endpoint's envKey"
+const noStoredKey = "an agent program uses its own login, and takes no stored key; to pass it a variable, " +
+	"name that in the endpoint's envKey"
 
 func isFullPath(path string) bool { return filepath.IsAbs(path) || strings.HasPrefix(path, "~/") }
 
@@ -105,14 +112,17 @@ func (c *Config) checkProgramModels() error {
 			continue
 		}
 		path := fmt.Sprintf("models[%d].", i)
-		const plainWord = "becomes an argument of an agent program, so it must start with a letter or digit, and hold only those and ._-/:@+[]"
+		const plainWord = "becomes an argument of an agent program, so it must start with a letter or digit, " +
+			"and hold only those and ._-/:@+[]"
 		switch {
 		case !isPlainArgument(m.Model):
 			return problem(path+"model", plainWord)
 		case !isPlainArgument(m.ReasoningEffort):
 			return problem(path+"reasoningEffort", plainWord)
-		case slices.ContainsFunc([]*float64{m.InputPrice, m.OutputPrice, m.CacheReadPrice, m.CacheWritePrice}, func(p *float64) bool { return p != nil && *p > 0 }):
-			return problem(path+"inputPrice", "no cap could hold an agent program to a price; leave the prices out, or set them to 0 if your plan covers it")
+		case slices.ContainsFunc([]*float64{m.InputPrice, m.OutputPrice, m.CacheReadPrice, m.CacheWritePrice},
+			func(p *float64) bool { return p != nil && *p > 0 }):
+			return problem(path+"inputPrice", "no cap could hold an agent program to a price; leave the prices out, "+
+				"or set them to 0 if your plan covers it")
 		}
 	}
 	return nil
@@ -131,7 +141,8 @@ func isPlainArgument(word string) bool {
 func programChange(before, after *Config) string {
 	for _, e := range after.Endpoints {
 		old, _ := before.endpoint(e.ID)
-		if e = e.located(); (e.IsProgram() || old.IsProgram()) && !reflect.DeepEqual(e, old) {
+		e = e.located()
+		if (e.IsProgram() || old.IsProgram()) && !reflect.DeepEqual(e, old) {
 			return fmt.Sprintf("add or alter the endpoint %q, which starts a program on this machine", e.ID)
 		}
 	}

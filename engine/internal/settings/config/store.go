@@ -15,8 +15,8 @@ import (
 	"sync/atomic"
 
 	"triad/engine/internal/fault"
-	"triad/engine/internal/settings/config/yamldoc"
 	"triad/engine/internal/settings/secret"
+	"triad/internal/yamldoc"
 )
 
 // Store is the config of one home. It is safe for concurrent use.
@@ -119,7 +119,8 @@ func (s *Store) misnamed() error {
 	for _, entry := range entries {
 		// Another process may have made the real file since it was found missing.
 		if name := entry.Name(); name != filepath.Base(s.Path()) &&
-			slices.Contains([]string{"config.yaml", "config.yml", "config.json", "config.yaml.txt"}, strings.ToLower(name)) {
+			slices.Contains([]string{"config.yaml", "config.yml", "config.json", "config.yaml.txt"},
+				strings.ToLower(name)) {
 			return fault.New(fault.Config, "%s is not read; rename it to %s", filepath.Join(s.home, name), s.Path())
 		}
 	}

@@ -65,7 +65,8 @@ func (c *Config) Target(modelID string) (Target, error) {
 		t.Caps.ContextTokens = cmp.Or(m.Caps.ContextTokens, listed.ContextTokens)
 	}
 	if only := m.Caps.Temperature; only != nil {
-		if t.NoTemperature = *only == Unset; !t.NoTemperature {
+		t.NoTemperature = *only == Unset
+		if !t.NoTemperature {
 			t.FixedTemperature = new(float64(*only))
 		}
 	}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/go-playground/validator/v10"
 
-	"triad/engine/internal/settings/config/yamldoc"
 	"triad/engine/internal/settings/secret"
+	"triad/internal/yamldoc"
 )
 
 const maxIDRunes = 200
@@ -30,7 +30,11 @@ var rules = sync.OnceValue(func() *validator.Validate {
 		"currency":   textRule(func(s string) bool { return len(s) == 3 && strings.Trim(s, capitals) == "" }),
 		"host":       textRule(func(s string) bool { return s != "" && !strings.ContainsAny(s, "/@ ,") }),
 		"assignment": textRule(func(s string) bool { name, _, _ := strings.Cut(s, "="); return isVariableName(name) }),
-		"price":      func(f validator.FieldLevel) bool { p := f.Field().Float(); return p == -1 || (p >= 0 && p <= 1e9) },
+		"price": func(f validator.FieldLevel) bool {
+			p := f.Field().Float()
+			return p == -1 ||
+				(p >= 0 && p <= 1e9)
+		},
 	} {
 		_ = v.RegisterValidation(tag, valid) // fails only for an empty tag
 	}
@@ -68,7 +72,8 @@ func located(root *yamldoc.Node, err error) error {
 func decode(root *yamldoc.Node) (*Config, error) {
 	// A newer file is likely to have unknown keys too, which are not the cause to report.
 	if version, _ := strconv.ParseFloat(yamldoc.Text(yamldoc.Get(root, "version")), 64); version > Version {
-		return nil, located(root, problem("version", "the file is version %v, newer than the version %d that this triad reads; upgrade triad", version, Version))
+		return nil, located(root, problem("version",
+			"the file is version %v, newer than the version %d that this triad reads; upgrade triad", version, Version))
 	}
 	c := &Config{Version: Version, Settings: DefaultSettings()}
 	if err := (yamldoc.Decoder{Explain: explainKey}).Decode(root, "", c); err != nil {
@@ -139,7 +144,8 @@ func (t *Temperature) ReadScalar(text string) error {
 	return errors.New("must be a number from 0 to 2, or unset")
 }
 
-const keyAdvice = "a key must never be in the config; remove it, and store it with `triad key set ENDPOINT` or name its variable in envKey"
+const keyAdvice = "a key must never be in the config; remove it, and store it with `triad key set ENDPOINT` or name " +
+	"its variable in envKey"
 
 func explainKey(key string) string {
 	if isCredentialName(key) {
@@ -154,7 +160,8 @@ func explainKey(key string) string {
 // isCredentialName recognises the fields, headers and URL parameters that carry a key.
 func isCredentialName(name string) bool {
 	name = yamldoc.Fold(name)
-	for _, ending := range []string{"apikey", "authorization", "accesskey", "secretkey", "subscriptionkey", "secret", "password", "cookie", "authtoken", "accesstoken", "apitoken"} {
+	for _, ending := range []string{"apikey", "authorization", "accesskey", "secretkey", "subscriptionkey", "secret",
+		"password", "cookie", "authtoken", "accesstoken", "apitoken"} {
 		if strings.HasSuffix(name, ending) {
 			return true
 		}
@@ -188,7 +195,8 @@ func checkExtraBody(path string, body map[string]any) error {
 			"tools", "stream", "streamoptions", "n", "bestof", "candidatecount", "previousresponseid", "conversation", "cachedcontent", "background":
 			return problem(path+"."+key, "triad decides this field, or it could not price the request; remove it")
 		case "npredict":
-			return problem(path+"."+key, "triad decides this field, or it could not price the request; set the model's maxTokens instead")
+			return problem(path+"."+key,
+				"triad decides this field, or it could not price the request; set the model's maxTokens instead")
 		case "generationconfig":
 			inner, ok := value.(map[string]any)
 			if !ok {

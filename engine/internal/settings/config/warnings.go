@@ -3,8 +3,14 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
+
+	"triad/engine/internal/fault"
+	"triad/internal/yamldoc"
+	builtin "triad/roles"
 )
 
 func (s Shown) endpointWarnings() (warnings []string) {
@@ -17,7 +23,8 @@ func (s Shown) endpointWarnings() (warnings []string) {
 		case e.Key.Status == KeyMissing || e.Key.Status == KeyUnbound:
 			warnings = append(warnings, e.Key.advice(e.Endpoint))
 		case e.Key.Usable() && strings.HasPrefix(e.origin(), "http:") && !e.isLoopback():
-			warnings = append(warnings, fmt.Sprintf("the key of endpoint %q travels unencrypted to %s; use https if the server has it", e.ID, e.origin()))
+			warnings = append(warnings, fmt.Sprintf("the key of endpoint %q travels unencrypted to %s; "+
+				"use https if the server has it", e.ID, e.origin()))
 		}
 	}
 	return warnings
@@ -26,7 +33,8 @@ func (s Shown) endpointWarnings() (warnings []string) {
 func (s Shown) priceWarnings() (warnings []string) {
 	var unknown []string
 	for _, m := range s.Models {
-		isProgram := slices.ContainsFunc(s.Endpoints, func(e ShownEndpoint) bool { return e.ID == m.Endpoint && e.IsProgram() })
+		isProgram := slices.ContainsFunc(s.Endpoints,
+			func(e ShownEndpoint) bool { return e.ID == m.Endpoint && e.IsProgram() })
 		if !m.Prices.Known && !isProgram {
 			unknown = append(unknown, m.ID)
 		}
@@ -36,11 +44,14 @@ func (s Shown) priceWarnings() (warnings []string) {
 		if s.Settings.Currency != "USD" && s.Settings.USDRate == 0 {
 			fix += ", or settings.usdRate to use the catalogue's prices"
 		}
-		warnings = append(warnings, fmt.Sprintf("the price of %s is unknown, so only the token caps cover it; %s", strings.Join(unknown, ", "), fix))
+		warnings = append(warnings, fmt.Sprintf("the price of %s is unknown, so only the token caps cover it; %s",
+			strings.Join(unknown, ", "), fix))
 	}
 	reserve := s.Settings.FinalReviewReserve
-	if slices.ContainsFunc([]float64{s.Settings.RunBudget, s.Settings.DailyBudget, s.Settings.SessionBudget}, func(limit float64) bool { return limit > 0 && reserve >= limit }) {
-		warnings = append(warnings, "settings.finalReviewReserve takes a whole cap, so only reviewers can spend; lower it")
+	if slices.ContainsFunc([]float64{s.Settings.RunBudget, s.Settings.DailyBudget, s.Settings.SessionBudget},
+		func(limit float64) bool { return limit > 0 && reserve >= limit }) {
+		warnings = append(warnings,
+			"settings.finalReviewReserve takes a whole cap, so only reviewers can spend; lower it")
 	}
 	return warnings
 }
@@ -50,11 +61,13 @@ func (c *Config) teamWarnings() (warnings []string) {
 		return []string{err.Error()}
 	}
 	if !slices.ContainsFunc(c.Layers, Layer.Drafts) {
-		warnings = append(warnings, "there is no execute or custom layer, so tri_run has nothing to write its product; add one")
+		warnings = append(warnings,
+			"there is no execute or custom layer, so tri_run has nothing to write its product; add one")
 	}
 	for i, l := range c.Layers {
 		if j := c.names(layers).index(reworkTarget(c.Layers[:i])); j >= 0 && l.Checks() && l.IsEnabled() {
-			warnings = append(warnings, c.sameFamily(fmt.Sprintf("layer %q", l.ID), l.ModelIDs(), c.Layers[j].ModelIDs()[0])...)
+			warnings = append(warnings,
+				c.sameFamily(fmt.Sprintf("layer %q", l.ID), l.ModelIDs(), c.Layers[j].ModelIDs()[0])...)
 		}
 	}
 	if !c.Settings.Agents {
@@ -64,11 +77,14 @@ func (c *Config) teamWarnings() (warnings []string) {
 	warnings = append(warnings, c.sameFamily(`role "reviewer"`, []string{reviewer}, worker)...)
 	for _, r := range c.Roles {
 		if r.VerifierModelID != "" && r.VerifierModelID == cmp.Or(r.ModelID, c.Settings.WorkerModelID) {
-			warnings = append(warnings, fmt.Sprintf("role %q is verified by its own model; give it another verifierModelId", r.Name))
+			warnings = append(warnings,
+				fmt.Sprintf("role %q is verified by its own model; give it another verifierModelId", r.Name))
 		}
 	}
-	if t, err := c.Target(c.roleModel("visioner", c.Settings.MainModelID)); err == nil && t.Caps.Vision != nil && !*t.Caps.Vision {
-		warnings = append(warnings, fmt.Sprintf("role \"visioner\" has the text-only model %q; give it one that takes images before using the vision stage", t.ID))
+	if t, err := c.Target(c.roleModel("visioner", c.Settings.MainModelID)); err == nil && t.Caps.Vision != nil &&
+		!*t.Caps.Vision {
+		warnings = append(warnings, fmt.Sprintf("role \"visioner\" has the text-only model %q; "+
+			"give it one that takes images before using the vision stage", t.ID))
 	}
 	return warnings
 }
@@ -86,5 +102,137 @@ func (c *Config) sameFamily(who string, reviewers []string, author string) []str
 	if slices.ContainsFunc(reviewers, func(id string) bool { return family(id) != family(author) }) {
 		return nil
 	}
-	return []string{fmt.Sprintf("%s reviews the work of its own model family (%s), and will share its blind spots; another vendor's model catches more", who, family(author))}
+	return []string{fmt.Sprintf("%s reviews the work of its own model family (%s), and will share its blind spots; "+
+		"another vendor's model catches more", who, family(author))}
+}
+
+// mistake is something that a file may hold and nobody can mean. An edit that makes one is refused.
+// A file that has one still opens, with a warning, so that it can be mended.
+type mistake struct {
+	path, advice string
+	// subject tells it from other mistakes, wherever its entry has moved. It is never shown.
+	subject string
+}
+
+func (c *Config) mistakes() []mistake {
+	return slices.Concat(c.pastedKeys(), c.unknownPlaceholders(), c.rolesWithoutTools(), c.draftsSwitchedOff())
+}
+
+// checkMistakes refuses the first mistake that the file did not have before.
+func (c *change) checkMistakes(after *Config) error {
+	known := map[string]bool{}
+	if c.before != nil {
+		for _, old := range c.before.mistakes() {
+			known[old.subject] = true
+		}
+	}
+	for _, m := range after.mistakes() {
+		if !known[m.subject] {
+			return problem(m.path, "%s", m.advice)
+		}
+	}
+	return nil
+}
+
+func (c *Config) mistakeWarnings() (warnings []string) {
+	for _, m := range c.mistakes() {
+		warnings = append(warnings, m.path+": "+m.advice)
+	}
+	return warnings
+}
+
+var (
+	// prefixedKey is a key of the vendors that mark theirs, in any letter case, since ids are made in lower case.
+	prefixedKey = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)\b(sk[-_]|gsk_|xai-|hf_|AIza)[\w-]*(\d[a-z]|[a-z]\d)[\w-]*`)
+	})
+	// bareKey is a long run of letters and digits, or a UUID. A model's name may be either, but no label is.
+	bareKey = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)[a-z0-9]{28,}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	})
+)
+
+func holds(pattern *regexp.Regexp, text string) bool {
+	const shortestKey = 20
+	return slices.ContainsFunc(pattern.FindAllString(text, -1), func(found string) bool {
+		return len(found) >= shortestKey && strings.ContainsAny(found, "0123456789")
+	})
+}
+
+// pastedKeys looks in the fields for names and prose. Those that are sent with a request refuse a key by themselves.
+func (c *Config) pastedKeys() (found []mistake) {
+	look := func(section string, i int, label string, others ...[2]string) {
+		for _, field := range append([][2]string{{"label", label}}, others...) {
+			if name, text := field[0], field[1]; holds(prefixedKey(), text) || name == "label" &&
+				holds(bareKey(), text) {
+				found = append(found, mistake{fmt.Sprintf("%s[%d].%s", section, i, name),
+					"this looks like a key, and " + keyAdvice, "key " + text})
+			}
+		}
+	}
+	for i, e := range c.Endpoints {
+		look(endpoints, i, e.Label, [2]string{"id", e.ID}, [2]string{"baseUrl", e.BaseURL}, [2]string{"path", e.Path})
+	}
+	for i, m := range c.Models {
+		look(models, i, m.Label, [2]string{"model", m.Model}, [2]string{"id", m.ID},
+			[2]string{"reasoningEffort", m.ReasoningEffort})
+	}
+	for i, l := range c.Layers {
+		look(layers, i, l.Label, [2]string{"id", l.ID}, [2]string{"system", l.System},
+			[2]string{"template", l.Template})
+	}
+	for i, r := range c.Roles {
+		look(roles, i, "", [2]string{"name", r.Name}, [2]string{"system", r.System})
+	}
+	return found
+}
+
+var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{ *([\pL\pN_.-]{1,40}) *\}\}`) })
+
+func (c *Config) unknownPlaceholders() (found []mistake) {
+	names := []string{"task", "plan", "draft", "output", "issuesBlock"}
+	for i, l := range c.Layers {
+		for _, match := range placeholder().FindAllStringSubmatch(l.Template, -1) {
+			if !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, match[1]) }) {
+				advice := fmt.Sprintf("%s is no placeholder, and would be sent as it stands; the nearest is {{%s}}",
+					match[0], yamldoc.Nearest(match[1], names))
+				found = append(found, mistake{fmt.Sprintf("layers[%d].template", i), advice, l.ID + " " + match[0]})
+				break
+			}
+		}
+	}
+	return found
+}
+
+func (c *Config) rolesWithoutTools() (found []mistake) {
+	for i, r := range c.Roles {
+		role, ok := builtin.ByName(r.Name)
+		if !ok {
+			role = builtin.Custom(r.Name)
+		}
+		if len(role.Tools) > 0 && !slices.ContainsFunc(role.Tools, r.Allows) {
+			advice := "leaves the role without a tool, since it can only narrow the role's own; " +
+				"name some of " + strings.Join(role.Tools, ", ") + ", or remove it"
+			found = append(found, mistake{fmt.Sprintf("roles[%d].toolAllow", i), advice, "tools " + r.Name})
+		}
+	}
+	return found
+}
+
+func (c *Config) draftsSwitchedOff() []mistake {
+	i := slices.IndexFunc(c.Layers, Layer.Drafts)
+	if i < 0 || slices.ContainsFunc(c.Layers, func(l Layer) bool { return l.Drafts() && l.IsEnabled() }) {
+		return nil
+	}
+	advice := "every execute and custom layer is switched off, so tri_run has nothing to write its product; " +
+		"keep one switched on"
+	return []mistake{{fmt.Sprintf("layers[%d].enabled", i), advice, "drafts"}}
+}
+
+// CheckDrafts refuses a pipeline whose drafting layers are all switched off, since its review would pass the plan.
+func (c *Config) CheckDrafts() error {
+	for _, m := range c.draftsSwitchedOff() {
+		return fault.New(fault.Config, "%s: %s, or name the layers to run", m.path, m.advice)
+	}
+	return nil
 }

@@ -79,7 +79,8 @@ type Presets struct {
 func (p Presets) String() string {
 	rows := []string{"| Preset | Vendor | baseUrl | Protocol | Key variable |", "|---|---|---|---|---|"}
 	for _, preset := range p.Presets {
-		rows = append(rows, fmt.Sprintf("| %s | %s | %s | %s | %s |", preset.ID, preset.Label, preset.BaseURL, preset.Protocol, preset.EnvKey))
+		rows = append(rows, fmt.Sprintf("| %s | %s | %s | %s | %s |", preset.ID, preset.Label, preset.BaseURL,
+			preset.Protocol, preset.EnvKey))
 	}
 	return strings.Join(rows, "\n")
 }

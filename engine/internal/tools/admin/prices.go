@@ -1,15 +1,26 @@
 package admin
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
+	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"triad/engine/api"
+	"triad/engine/internal/fault"
 	"triad/engine/internal/settings/catalog"
 	"triad/engine/internal/settings/config"
+	"triad/engine/internal/settings/secret/homefile"
 )
 
 // ShowPrices lists the prices of one configured model or, for an empty id, of all.
@@ -53,7 +64,8 @@ func rates(tariff catalog.Tariff) []api.Rate {
 	for _, rule := range tariff.Rules {
 		for _, tier := range rule.Tiers {
 			all = append(all, api.Rate{
-				When: conditions(rule, tier), Input: json.Number(tier.Input.String()), Output: json.Number(tier.Output.String()),
+				When: conditions(rule,
+					tier), Input: json.Number(tier.Input.String()), Output: json.Number(tier.Output.String()),
 				CacheRead: json.Number(tier.CacheRead.String()), CacheWrite: json.Number(tier.CacheWrite.String()),
 			})
 		}
@@ -76,4 +88,125 @@ func conditions(rule catalog.Rule, tier catalog.Tier) string {
 		parts = append(parts, fmt.Sprintf("prompt over %d tokens", tier.Above))
 	}
 	return strings.Join(parts, ", ")
+}
+
+const feedWithin = 2 * time.Minute
+
+// UpdatePrices replaces prices.json with the feed at from, whole or not at all.
+func UpdatePrices(ctx context.Context, configs *config.Store, from string, takeFalls bool) (api.PriceUpdate, error) {
+	from, now := cmp.Or(strings.TrimSpace(from), catalog.FeedURL), time.Now()
+	book, err := readFeed(ctx, from, now)
+	if err != nil {
+		return api.PriceUpdate{},
+			fault.New(fault.Argument, "the price feed was not taken, and nothing was changed: %w. "+
+				"Try again, or give a copy of the feed with --from", err)
+	}
+	unlock, err := homefile.Lock(ctx, configs.PricesPath())
+	if err != nil {
+		return api.PriceUpdate{}, err
+	}
+	defer unlock()
+	cfg, err := configs.Load()
+	if err != nil {
+		return api.PriceUpdate{}, err
+	}
+	update := api.PriceUpdate{Path: configs.PricesPath(), PriceDate: book.Date}
+	if !takeFalls {
+		if falls := moves(cfg, book, now, catalog.FellSteeply); len(falls) > 0 {
+			return api.PriceUpdate{}, fault.New(fault.Guard,
+				"nothing was changed, because the feed has a price fall to zero or to under a fifth, "+
+					"which would all but switch the caps off:\n- %s\nIf the vendor's own page agrees, "+
+					"run the command again with --yes", strings.Join(falls, "\n- "))
+		}
+		update.Kept = book.KeepBefore(cfg.Book(), now)
+	}
+	update.Models = book.Size()
+	update.Moved = moves(cfg, book, now, func(before, after catalog.Tariff, now time.Time) bool {
+		return span(before, now, true) != span(after, now, true)
+	})
+	data, err := json.Marshal(book)
+	if err != nil {
+		return api.PriceUpdate{}, err
+	}
+	return update, homefile.Write(update.Path, data)
+}
+
+func readFeed(ctx context.Context, from string, now time.Time) (*catalog.Book, error) {
+	ctx, cancel := context.WithTimeout(ctx, feedWithin)
+	defer cancel()
+	source, err := openFeed(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)),
+		catalog.MaxFeedBytes+1))
+	if err != nil {
+		return nil, fmt.Errorf("it could not be read to its end: %w", err)
+	}
+	if len(data) > catalog.MaxFeedBytes {
+		return nil, fmt.Errorf("it is past the limit of %d MiB", catalog.MaxFeedBytes>>20)
+	}
+	book, err := catalog.ReadFeed(data, now)
+	if err != nil {
+		return nil, fmt.Errorf("it is cut off or malformed: %w", err)
+	}
+	return book, nil
+}
+
+func openFeed(ctx context.Context, from string) (io.ReadCloser, error) {
+	if catalog.Origin(from) == "" {
+		return os.Open(from)
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, from, nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode != http.StatusOK {
+		return nil,
+			errors.Join(fmt.Errorf("%s answered %d", catalog.Origin(from), response.StatusCode), response.Body.Close())
+	}
+	return response.Body, nil
+}
+
+// moves describes each configured model whose change of price under a new book passes a test.
+func moves(cfg *config.Config, book *catalog.Book, now time.Time, test func(before, after catalog.Tariff, now time.Time) bool) []string {
+	moved, updated := []string{}, cfg.WithBook(book)
+	for _, id := range modelIDs(cfg) {
+		// Every model of a config that has loaded resolves.
+		before, _ := cfg.Target(id)
+		after, _ := updated.Target(id)
+		if test(before.Tariff, after.Tariff, now) {
+			low, _ := after.Tariff.Range(now)
+			withCache := span(before.Tariff, now, false) == span(after.Tariff, now, false) || low.Known &&
+				low.CacheRead.Mul(low.CacheWrite).IsZero()
+			moved = append(moved, fmt.Sprintf("%s: was %s; now %s", id, span(before.Tariff, now, withCache),
+				span(after.Tariff, now, withCache)))
+		}
+	}
+	return moved
+}
+
+// span gives a tariff's prices from the lowest to the highest, as in "0.66-1.32 in, 1.98-3.96 out".
+func span(tariff catalog.Tariff, now time.Time, withCache bool) string {
+	low, high := tariff.Range(now)
+	if !low.Known {
+		return "unknown"
+	}
+	between := func(low, high fmt.Stringer) string {
+		if low.String() == high.String() {
+			return low.String()
+		}
+		return low.String() + "-" + high.String()
+	}
+	text := between(low.Input, high.Input) + " in, " + between(low.Output, high.Output) + " out"
+	if withCache {
+		text += ", " + between(low.CacheRead, high.CacheRead) + " cache read, " + between(low.CacheWrite,
+			high.CacheWrite) + " cache write"
+	}
+	return text
 }

@@ -83,7 +83,8 @@ func (l *layout) takeComment() {
 // accept passes the next sign if it is one of these, and otherwise leaves the cursor where it is.
 func (l *layout) accept(signs string) bool {
 	before := l.at
-	if l.skip(); strings.IndexByte(signs, l.next()) < 0 {
+	l.skip()
+	if strings.IndexByte(signs, l.next()) < 0 {
 		l.at = before
 		return false
 	}
@@ -185,7 +186,8 @@ func (l *layout) passText(value string) {
 }
 
 func (l *layout) passQuoted() {
-	if l.expect(`"'`); l.lost {
+	l.expect(`"'`)
+	if l.lost {
 		return
 	}
 	quote := l.text[l.at-1]

@@ -24,7 +24,8 @@ type style struct {
 func (d *Doc) Bytes() (data []byte, inPlace bool, err error) {
 	text, inPlace := d.edited()
 	if !inPlace {
-		if text, err = d.anew(); err != nil {
+		text, err = d.anew()
+		if err != nil {
 			return nil, false, err
 		}
 	}
@@ -36,7 +37,7 @@ func (d *Doc) Bytes() (data []byte, inPlace bool, err error) {
 
 // edited tries the least intrusive style first, and takes a text only if it reads back as the tree.
 func (d *Doc) edited() (text string, ok bool) {
-	old, err := Parse([]byte(d.text))
+	old, err := ParseAny([]byte(d.text))
 	if err != nil {
 		return "", false
 	}
@@ -50,9 +51,10 @@ func (d *Doc) edited() (text string, ok bool) {
 		write = func(s style) string { return strings.TrimSuffix(rewriter{l, s}.document(d.Root), lines[len(d.text):]) }
 	}
 	wanted, isJSON := compact(d.Root), d.isJSON()
-	for _, s := range []style{{json: isJSON}, {quoteLines: true}, {expandAliases: true}, {quoteLines: true, expandAliases: true}} {
+	for _, s := range []style{{json: isJSON}, {quoteLines: true}, {expandAliases: true},
+		{quoteLines: true, expandAliases: true}} {
 		text = write(s)
-		if again, err := Parse([]byte(text)); err == nil && compact(again.Root) == wanted && again.isJSON() == isJSON {
+		if again, err := ParseAny([]byte(text)); err == nil && compact(again.Root) == wanted && again.isJSON() == isJSON {
 			return text, true
 		}
 	}
@@ -95,7 +97,8 @@ func (s style) bare(n *Node, flow bool) *Node {
 
 // needsQuotes picks out the texts that the encoder's own choice of style does not keep intact.
 func needsQuotes(text string) bool {
-	return text == "<<" || strings.TrimLeft(text, " \t\n") != text || strings.HasSuffix(text, "\n\n") || strings.ContainsAny(text, "\u0085\u2028\u2029")
+	return text == "<<" || strings.TrimLeft(text, " \t\n") != text || strings.HasSuffix(text, "\n\n") ||
+		strings.ContainsAny(text, "\u0085\u2028\u2029")
 }
 
 // flowValue writes a value as it stands between brackets.

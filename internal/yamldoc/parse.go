@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -64,11 +66,15 @@ type Doc struct {
 	blank bool
 }
 
+// IsBlank reports whether the text holds no value. Its root is then an empty mapping.
+func (d *Doc) IsBlank() bool { return d.blank }
+
 // Parse reads a document whose top level is a mapping. An empty document is an empty mapping.
 func Parse(data []byte) (*Doc, error) {
 	d, err := ParseAny(data)
 	if err == nil && !IsMapping(d.Root) {
-		return nil, &Problem{Line: d.Root.Line, Message: "the file must hold keys and values, such as `version: 1`, with an ASCII colon and a space after each key"}
+		return nil, &Problem{Line: d.Root.Line, Message: "the file must hold keys and values, such as `version: 1`, " +
+			"with an ASCII colon and a space after each key"}
 	}
 	return d, err
 }
@@ -119,18 +125,66 @@ func (d *Doc) parse() error {
 // measure refuses aliases that expand without bound, so that all other code may follow them freely.
 func measure(n *Node, depth int, budget *int) error {
 	if depth > maxDepth {
-		return &Problem{Line: n.Line, Message: fmt.Sprintf("values are nested more than %d deep, or an alias refers to itself; flatten them", maxDepth)}
+		return &Problem{Line: n.Line, Message: fmt.Sprintf("values are nested more than %d deep, "+
+			"or an alias refers to itself; flatten them", maxDepth)}
 	}
 	n = resolve(n)
 	if n.Kind == yaml.MappingNode && len(n.Content) > 2*MaxEntries {
 		return &Problem{Line: n.Line, Message: fmt.Sprintf("a mapping may have at most %d keys", MaxEntries)}
 	}
-	if *budget -= len(n.Value) + nodeCost; *budget < 0 {
-		return &Problem{Line: n.Line, Message: "there are too many values, counting each use of an alias; use fewer values or aliases"}
+	*budget -= len(n.Value) + nodeCost
+	if *budget < 0 {
+		return &Problem{Line: n.Line,
+			Message: "there are too many values, counting each use of an alias; use fewer values or aliases"}
 	}
 	for _, child := range n.Content {
 		if err := measure(child, depth+1, budget); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+type slip struct {
+	line   *regexp.Regexp
+	advice string
+}
+
+// slips are the mistakes of typing and pasting that the parser's own words hide.
+var slips = sync.OnceValue(func() []slip {
+	return []slip{
+		{regexp.MustCompile("^```"), "this line is a Markdown fence; remove it and the closing one"},
+		{regexp.MustCompile(`^\s*(//|/\*)`), "this line is no YAML comment; start it with # or remove it"},
+		{regexp.MustCompile(`^ *\t`), "a tab indents this line; YAML needs spaces"},
+		{regexp.MustCompile(`^[ -]*(\w+:)?[\x{a0}\x{3000}]`), "this line has a no-break or full-width space; retype it as a plain one"},
+		{regexp.MustCompile(`^[ -]*\w+：`), "this line has a full-width colon; retype it as an ASCII colon and a space"},
+		{regexp.MustCompile(`^[ -]*(\w+: *)?\{\w[^"']*， *\w+:`), "this line has a full-width comma; retype it as an ASCII one"},
+		{regexp.MustCompile(`^[ -]*“\w+”`), "this line has typographic quotes; retype them as plain ones"},
+	}
+})
+
+// syntaxProblem words the parser's error for a person.
+func (d *Doc) syntaxProblem(err error) error {
+	p := &Problem{Message: strings.TrimPrefix(err.Error(), "yaml: ")}
+	if _, err := fmt.Sscanf(p.Message, "line %d:", &p.Line); err == nil {
+		_, p.Message, _ = strings.Cut(p.Message, ": ")
+	}
+	if found := d.slipNear(p.Line); found != nil {
+		return found
+	}
+	p.Message += "; check the indentation, quotes and brackets from here on"
+	return p
+}
+
+// slipNear looks a few lines either way, since the parser blames the place where it lost its way.
+func (d *Doc) slipNear(blamed int) *Problem {
+	const reach = 3
+	lines := strings.Split(d.text, "\n")
+	for i := max(blamed-1-reach, 0); i < min(blamed+reach, len(lines)); i++ {
+		for _, s := range slips() {
+			if s.line.MatchString(lines[i]) {
+				return &Problem{Line: i + 1, Message: s.advice}
+			}
 		}
 	}
 	return nil

@@ -206,7 +206,8 @@ func (r rewriter) flow(old *span, now *Node) string {
 		if kept {
 			comments = gaps[i+1].comments
 			for _, j := range gone[i] {
-				comments += strings.TrimSuffix("\n"+r.commentsIn(old.entries[j].start, r.entryEnd(old, j), indent), "\n")
+				comments += strings.TrimSuffix("\n"+r.commentsIn(old.entries[j].start, r.entryEnd(old, j), indent),
+					"\n")
 			}
 		}
 		switch {

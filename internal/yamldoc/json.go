@@ -60,7 +60,8 @@ func compact(n *Node) string {
 }
 
 func appendJSON(out *bytes.Buffer, n *Node) {
-	switch n = resolve(n); {
+	n = resolve(n)
+	switch {
 	case IsNull(n):
 		out.WriteString("null")
 	case n.ShortTag() == "!!str":

@@ -40,7 +40,8 @@ func (p place) key(name string) place {
 }
 
 func (d Decoder) value(n *Node, at place, into reflect.Value) error {
-	if n = resolve(n); IsNull(n) {
+	n = resolve(n)
+	if IsNull(n) {
 		return nil
 	}
 	switch into.Kind() {
@@ -215,7 +216,8 @@ func setScalar(raw, style string, into reflect.Value) error {
 	case reflect.String:
 		into.SetString(styled(raw, style))
 	case reflect.Bool:
-		i := slices.Index([]string{"true", "false", "yes", "no", "on", "off", "enabled", "disabled"}, strings.ToLower(text))
+		i := slices.Index([]string{"true", "false", "yes", "no", "on", "off", "enabled", "disabled"},
+			strings.ToLower(text))
 		if i < 0 {
 			return fmt.Errorf("must be true or false")
 		}
