@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	_ "embed" // for the prompts
-	"slices"
 
 	"triad/engine/api"
 	"triad/engine/internal/runs/run"
@@ -44,55 +43,56 @@ func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.AskResult, e
 		Plan: plan, scope: scope, chain: earlier, files: explore.FilesAt(scope.Setup, plan.Revision),
 		asked: prompt.Paragraphs(wording.Tagged("files", review.Show(plan.Files)), plan.Question),
 	}
-	answers, errs := run.Each(len(plan.Models), func(i int) (api.Answer, error) { return a.ask(ctx, scope.At("ask", i), plan.Models[i]) })
-	ledger, ledgerErr := scope.Ledger()
-	for i := range answers {
-		answers[i].Model, answers[i].Spend = plan.Models[i], ledger.Under(scope.At("ask", i).Key)
-		if errs[i] != nil {
-			answers[i].Error = errs[i].Error()
-		}
+	answers := make([]api.Answer, len(plan.Models))
+	turns, err := run.Round{
+		Label: run.Label{Kind: "ask", Name: "ask"}, Models: plan.Models, Seats: "ask",
+		Ask: func(_ *run.Quorum, box run.Scope, i int, turn *run.Turn) error {
+			return a.ask(ctx, box, turn, &answers[i])
+		},
+	}.Run(scope)
+	steps, ledgerErr := run.Steps(scope, turns)
+	for i, step := range steps {
+		answers[i].Model, answers[i].Spend = plan.Models[i], step.Spend
 	}
-	if err = cmp.Or(stopping(errs), ledgerErr); err == nil {
+	err = cmp.Or(err, ledgerErr)
+	if err == nil {
 		_, err = run.Once(scope.At(explore.RecapPlace), func() (explore.Recap, error) {
-			return explore.Recap{Prior: plan.Prior, Length: plan.Before + 1, Asked: a.asked, Models: plan.Models, Explore: plan.Explore, Revision: plan.Revision}, nil
+			return explore.Recap{
+				Prior: plan.Prior, Length: plan.Before + 1, Asked: a.asked,
+				Models: plan.Models, Explore: plan.Explore, Revision: plan.Revision,
+			}, nil
 		})
 	}
-	return &api.AskResult{Answers: answers}, err
+	return &api.AskResult{Answers: answers[:len(steps)]}, err
 }
 
-// stopping returns the error that stops the run, if any does.
-func stopping(errs []error) error {
-	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil && !review.IsUnavailable(err) }); i >= 0 {
-		return errs[i]
-	}
-	if slices.ContainsFunc(errs, func(err error) bool { return err == nil }) {
-		return nil
-	}
-	return errs[0]
-}
-
-// ask gets one model's answer, in a box of its own.
-func (a asking) ask(ctx context.Context, place run.Scope, modelID string) (api.Answer, error) {
-	box := place.Open(run.Label{Kind: "ask", Name: "ask", Model: modelID})
-	result, err := a.converse(ctx, box.Scope, modelID)
-	answer, status := api.Answer{Text: result.Output}, "answered"
+// ask gets one model's answer. Nothing is built on the answers, so a resume asks an absent model again.
+func (a asking) ask(ctx context.Context, box run.Scope, turn *run.Turn, answer *api.Answer) error {
+	result, err := a.converse(ctx, box, turn.Model)
+	answer.Text = result.Output
 	switch {
 	case err != nil:
-		answer.Text = "" // it was said on the way, beside a call
+		answer.Text, answer.Error = "", err.Error() // the text was said on the way, beside a call
 	case result.StopReason == agent.CutOff:
-		answer.Error, status = "the answer was cut off at the output limit; ask for less, or raise the model's maxTokens", "failed"
+		answer.Error = "the answer was cut off at the output limit; ask for less, or raise the model's maxTokens"
 	case result.StopReason == agent.ContextFull:
-		answer.Error, status = "the question and its files do not fit the model's context; give fewer files, or use explore", "failed"
+		answer.Error = "the question and its files do not fit the model's context; give fewer files, or use explore"
 	case result.StopReason != agent.Completed:
-		answer.Error, status = "the model gave no answer ("+result.StopReason+")", "failed"
+		answer.Error = "the model gave no answer (" + result.StopReason + ")"
 	case result.PartlySeen:
-		a.scope.Warn("model %q saw only a part of the question and its files", modelID)
+		a.scope.Warn("model %q saw only a part of the question and its files", turn.Model)
 	}
 	if result.NoTools {
-		a.scope.Warn("model %q cannot call tools, so it answered without exploring", modelID)
+		a.scope.Warn("model %q cannot call tools, so it answered without exploring", turn.Model)
 	}
-	box.Close(status, api.BoxDetail{Text: answer.Text, Error: answer.Error}, err)
-	return answer, err
+	turn.Status, turn.Detail = "answered", api.BoxDetail{Text: answer.Text, Error: answer.Error}
+	if answer.Error != "" {
+		turn.Status = "failed"
+	}
+	if review.IsUnavailable(err) {
+		return run.Absent(err)
+	}
+	return err
 }
 
 // converse goes on in the model's own conversation if there is one, and keeps it for the next question.
@@ -112,7 +112,8 @@ func (a asking) converse(ctx context.Context, place run.Scope, modelID string) (
 	if len(a.chain) > 0 && a.chain[0].review != nil {
 		asked = prompt.Paragraphs(prompts.FillPart("after-review", nil), asked)
 	}
-	job := thread.Job(modelID, prompt.Paragraphs(a.chain.retold(modelID), asked), prompt.Paragraphs(missed.retold(modelID), asked))
+	afresh := prompt.Paragraphs(a.chain.retold(modelID), asked)
+	job := thread.Job(modelID, afresh, prompt.Paragraphs(missed.retold(modelID), asked))
 	result, err := a.files.Run(ctx, place, job, nil)
 	if err != nil {
 		return result, err

@@ -84,7 +84,8 @@ func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.PipelineResu
 	product := x.subject(len(plan.Layers))
 	file, keepErr := x.keep(product.text, err == nil)
 	steps, ledgerErr := run.Steps(scope, x.turns)
-	if err = cmp.Or(err, keepErr, ledgerErr); err != nil {
+	err = cmp.Or(err, keepErr, ledgerErr)
+	if err != nil {
 		x.ending = append(x.ending, handoff.Verdict{Outcome: handoff.Inconclusive})
 	}
 	verdict := review.Worst(append(x.ending, product.verdict())...)
@@ -129,16 +130,15 @@ func (x *execution) visit(index int) run.Scope {
 	return x.scope.At("layer", x.Layers[index].ID, x.states[index].visits)
 }
 
-// models are those that a layer asks now.
-func (x *execution) models(index int) []string {
+// round has the models that a layer asks now.
+func (x *execution) round(index int) run.Round {
+	layer := x.Layers[index]
+	label := run.Label{Kind: layer.Kind, Name: layer.ID, After: x.after}
+	round := run.Round{Label: label, Models: layer.ModelIDs(), Number: x.rounds}
 	if routed := x.states[index].routed; routed != "" {
-		return []string{routed}
+		round.Models = []string{routed}
 	}
-	return x.Layers[index].ModelIDs()
-}
-
-func (x *execution) label(index int, modelID string) run.Label {
-	return run.Label{Kind: x.Layers[index].Kind, Name: x.Layers[index].ID, Model: modelID, After: x.after}
+	return round
 }
 
 func (x *execution) record(turns ...run.Turn) {

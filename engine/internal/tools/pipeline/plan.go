@@ -65,13 +65,15 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.PipelineArgs) (plan
 		return plan, err
 	}
 	plan.Task = args.Task
-	if plan.Layers, err = chosenLayers(setup.Config.Layers, args.Layers); err != nil {
+	plan.Layers, err = chosenLayers(setup.Config.Layers, args.Layers)
+	if err != nil {
 		return plan, err
 	}
 	if err := plan.link(setup.Config.Settings.MaxRounds); err != nil {
 		return plan, fault.New(blame(args), "layers: %w", err)
 	}
-	if plan.OutputFile = strings.TrimSpace(args.OutputFile); plan.OutputFile != "" {
+	plan.OutputFile = strings.TrimSpace(args.OutputFile)
+	if plan.OutputFile != "" {
 		if err := setup.Workspace.CheckNew(plan.OutputFile); err != nil {
 			return plan, fault.New(fault.KindOf(err), "outputFile: %w", err)
 		}
@@ -136,7 +138,8 @@ func (p *Plan) link(maxRounds int) error {
 		}
 		linked = append(linked, layer)
 	}
-	if p.Layers = linked; len(linked) == 0 {
+	p.Layers = linked
+	if len(linked) == 0 {
 		return fmt.Errorf("none of them would write anything; add or enable an execute layer")
 	}
 	return nil

@@ -1,13 +1,19 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
+	"triad/adapters"
 	"triad/engine/internal/models/dispatch"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/settings/config"
+	"triad/engine/internal/text/prompt"
+	"triad/engine/internal/work/review"
+	"triad/engine/internal/work/review/wording"
+	"triad/handoff"
 )
 
 // The statuses of a turn that writes.
@@ -21,24 +27,20 @@ const emptyAnswer = "gave an empty answer; if its model reasons at length, raise
 
 // write has each of a layer's models write, side by side, and takes up what they wrote.
 func (x *execution) write(ctx context.Context, index int, rework *complaint) error {
-	layer, scope, models := x.Layers[index], x.visit(index), x.models(index)
-	request := x.request(index, rework)
-	written := make([]work, len(models))
-	err := run.RunQuorum(scope.At("heard"), func(quorum *run.Quorum) error {
-		turns, errs := run.Each(len(models), func(i int) (run.Turn, error) {
-			label := x.label(index, models[i])
-			label.Rework = rework != nil && rework.to == index
-			return run.TakeTurn(scope.At("member", i), label, x.rounds, func(box run.Scope, turn *run.Turn) error {
-				return quorum.Try(box, func() error {
-					answer, err := box.AskWhole(ctx, dispatch.Call{ModelID: models[i], FallbackID: layer.FallbackModelID, Request: request})
-					written[i] = x.workOf(index, answer, turn)
-					return err
-				})
-			})
+	layer, request, round := x.Layers[index], x.request(index, rework), x.round(index)
+	written := make([]work, len(round.Models))
+	round.Label.Rework = rework != nil && rework.to == index
+	round.Ask = func(quorum *run.Quorum, box run.Scope, i int, turn *run.Turn) error {
+		return quorum.Try(box, func() error {
+			call := dispatch.Call{ModelID: round.Models[i], FallbackID: layer.FallbackModelID, Request: request}
+			answer, err := box.AskWhole(ctx, call)
+			written[i] = x.workOf(index, answer, turn)
+			return err
 		})
-		x.record(turns...)
-		return x.dropAbsent(written, models, errs)
-	})
+	}
+	round.Judge = func(errs []error) error { return x.dropAbsent(written, round.Models, errs) }
+	turns, err := round.Run(x.visit(index))
+	x.record(turns...)
 	usable := soundest(written)
 	switch {
 	case err != nil:
@@ -59,7 +61,8 @@ func (x *execution) workOf(index int, answer dispatch.Answer, turn *run.Turn) wo
 		written.text = unfenced(written.text, x.OutputFile)
 	}
 	turn.AddAnswer(answer)
-	switch turn.Status = statusDone; {
+	turn.Status = statusDone
+	switch {
 	case strings.TrimSpace(written.text) == "":
 		turn.Status, written.text, written.flaw = statusEmpty, "", emptyAnswer
 	case answer.Truncated:
@@ -71,17 +74,13 @@ func (x *execution) workOf(index int, answer dispatch.Answer, turn *run.Turn) wo
 
 // dropAbsent goes on without the models whose provider failed, if another one wrote something.
 func (x *execution) dropAbsent(written []work, models []string, errs []error) error {
-	if err := unlessAnyAnswered(errs); err != nil {
-		return err
-	}
-	var outage error
 	kept := slices.Clone(written)
 	for i, err := range errs {
 		if err != nil {
-			outage, kept[i] = err, work{}
+			kept[i] = work{}
 		}
 	}
-	if outage != nil && len(soundest(kept)) == 0 {
+	if outage := cmp.Or(errs...); outage != nil && len(soundest(kept)) == 0 {
 		return outage
 	}
 	copy(written, kept)
@@ -138,7 +137,87 @@ func (x *execution) takeNotes(layer config.Layer, notes work) {
 	if notes.flaw != "" {
 		x.scope.Warn("layer %q %s", layer.ID, notes.flaw)
 	}
-	if x.notes, x.output = notes, notes.text; notes.isPlan {
+	x.notes, x.output = notes, notes.text
+	if notes.isPlan {
 		x.plan = notes.text
 	}
+}
+
+// request is what a layer that writes is asked.
+func (x *execution) request(index int, rework *complaint) adapters.Request {
+	layer := x.Layers[index]
+	values := x.values(x.issues)
+	if rework != nil {
+		values["issuesblock"] = cmp.Or(review.IssuesBlock(rework.issues), wording.Text("no-issues", nil))
+	}
+	parts := []string{wording.Tagged("files", review.Show(x.Files))}
+	if strings.TrimSpace(layer.Template) == "" {
+		parts = append(parts, x.everything(layer, values, rework != nil)...)
+	} else {
+		parts = append(parts, wording.Fill(layer.Template, values))
+		if rework != nil {
+			parts = append(parts, x.leftOut(layer, values)...)
+		}
+	}
+	if rework != nil {
+		parts = append(parts, revision(layer))
+	}
+	if x.writesFile(index) {
+		parts = append(parts, wording.Text("output-file", x.OutputFile))
+	}
+	var format *adapters.JSONFormat
+	if wanted := layer.Params.JSON; wanted != nil && *wanted {
+		format, parts = &adapters.JSONFormat{}, append(parts, wording.Text("json-reply", nil))
+	}
+	system := "execute-system"
+	if layer.Kind == config.KindPlan {
+		system = "plan-system"
+	}
+	request := wording.Request(layer, system, prompt.Paragraphs(parts...))
+	request.JSON = format
+	return request
+}
+
+func (x *execution) values(issues []handoff.Issue) wording.Values {
+	return wording.Values{
+		"task": x.Task, "plan": x.plan, "draft": x.draft.text, "output": x.output,
+		"issuesblock": review.IssuesBlock(issues),
+	}
+}
+
+// everything is the question of a layer without a template: the task, and all that there is so far.
+func (x *execution) everything(layer config.Layer, values wording.Values, reworking bool) []string {
+	parts := []string{wording.Tagged("task", x.Task), wording.Tagged("plan", x.plan)}
+	if !x.notes.isPlan {
+		parts = append(parts, wording.Tagged("notes", x.notes.text))
+	}
+	parts = append(parts, wording.Tagged("draft", x.draft.text), wording.Tagged("issues", values["issuesblock"]))
+	if layer.Drafts() && x.draft.text != "" && !reworking && layer.System == "" {
+		parts = append(parts, wording.Text("improve", nil))
+	}
+	return parts
+}
+
+// leftOut is what a rework must show and the layer's own template does not.
+func (x *execution) leftOut(layer config.Layer, values wording.Values) (parts []string) {
+	shows := func(name string) bool {
+		return wording.Uses(layer.Template, name) || wording.Uses(layer.Template, "output") && values[name] == x.output
+	}
+	if layer.Kind == config.KindPlan && !shows("plan") {
+		parts = append(parts, wording.Tagged("plan", x.plan))
+	}
+	if !shows("draft") {
+		parts = append(parts, wording.Tagged("draft", x.draft.text))
+	}
+	if !wording.Uses(layer.Template, "issuesblock") {
+		parts = append(parts, wording.Tagged("issues", values["issuesblock"]))
+	}
+	return parts
+}
+
+func revision(layer config.Layer) string {
+	if layer.Kind == config.KindPlan {
+		return wording.Text("revise", "plan")
+	}
+	return wording.Text("revise", "answer")
 }

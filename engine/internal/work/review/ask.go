@@ -76,7 +76,7 @@ func (q question) settle(ctx context.Context, scope run.Scope, first opinion) op
 		second.answer.Message, second.answer.Truncated = first.answer.Message, first.answer.Truncated
 	}
 	second.Verdict, second.rejects, second.report = inconclusive(unreadable), true, nil
-	if issues := handoff.SalvageIssues(second.answer.Message.Text); issues != nil && !second.answer.Truncated && !scope.Legacy() {
+	if issues := handoff.SalvageIssues(second.answer.Message.Text); issues != nil && !second.answer.Truncated {
 		second.Verdict = handoff.Verdict{Outcome: handoff.Fail, Issues: issues}
 	}
 	return second

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"triad/engine/internal/fault"
 	"triad/engine/internal/models/dispatch"
@@ -51,8 +52,11 @@ func (c Check) Run(ctx context.Context, scope run.Scope) (Result, error) {
 	if err != nil {
 		return Result{Verdict: inconclusive(err.Error())}, err
 	}
-	p := panel{Check: c, scope: scope, members: c.Layer.ModelIDs(), segments: segmentsOf(c.Work, limit), quotes: newLocator(c.Work)}
-	if err = run.RunQuorum(scope.At("heard"), func(quorum *run.Quorum) error { return p.hear(ctx, quorum) }); err == nil {
+	p := panel{
+		Check: c, scope: scope, members: c.Layer.ModelIDs(), segments: segmentsOf(c.Work, limit), quotes: newLocator(c.Work),
+	}
+	err = p.hear(ctx)
+	if err == nil {
 		err = run.RunQuorum(scope.At("confirmed"), func(quorum *run.Quorum) error { return p.confirm(ctx, quorum) })
 	}
 	result := p.result()
@@ -84,8 +88,8 @@ func (c Check) limit(scope run.Scope) (int, error) {
 			limit = min(limit, cmp.Or(target.Caps.ChunkChars, c.fitting(target.Caps.ContextTokens)))
 		}
 		if chars := charsOf(c.Work); chars/limit > maxSegments {
-			return 0, fault.New(fault.Limit, "%d characters in segments of %d pass the limit of %d segments; raise the reviewer's "+
-				"caps.chunkChars, or review less at once", chars, limit, maxSegments)
+			return 0, fault.New(fault.Limit, "%d characters in segments of %d pass the limit of %d segments; "+
+				"raise the reviewer's caps.chunkChars, or review less at once", chars, limit, maxSegments)
 		}
 		return limit, nil
 	})
@@ -133,13 +137,31 @@ func (c Check) call(modelID string, segment []Piece, closing string) dispatch.Ca
 	} else if c.Work[0].Diff {
 		nature = wording.Text("diff", c.Look.reads())
 	}
-	question := prompt.Paragraphs(wording.Tagged("files", Show(c.Context)), task, c.Brief, wording.Fill(template, values), tagged, nature, closing)
+	files := wording.Tagged("files", Show(c.Context))
+	question := prompt.Paragraphs(files, task, c.Brief, wording.Fill(template, values), tagged, nature, closing)
 	return dispatch.Call{ModelID: modelID, Request: wording.Request(c.Layer, "review-system", question)}
 }
 
-func partNotice(index, count int) string {
-	if count == 1 {
-		return ""
+// DefaultLayer is the first enabled review layer, or else one of the main model.
+func DefaultLayer(cfg *config.Config) config.Layer {
+	for _, layer := range cfg.Layers {
+		if layer.Kind == config.KindReview && layer.IsEnabled() {
+			return layer
+		}
 	}
-	return wording.Text("part", struct{ Number, Count int }{index + 1, count})
+	return config.Layer{ID: config.KindReview, Kind: config.KindReview, Model: cfg.Settings.MainModelID}
+}
+
+// ModelIDs returns the models that an argument names, once each and spelt as in the config.
+func ModelIDs(cfg *config.Config, argument string, named []string) (ids []string, _ error) {
+	for _, name := range named {
+		target, err := cfg.Target(name)
+		if err != nil {
+			return nil, fault.New(fault.KindOf(err), "%s: %w", argument, err)
+		}
+		if !slices.Contains(ids, target.ID) {
+			ids = append(ids, target.ID)
+		}
+	}
+	return ids, nil
 }

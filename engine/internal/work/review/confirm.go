@@ -18,7 +18,8 @@ const (
 	refuted   = "refuted"
 )
 
-const unsettled = "one reviewer raised a blocking issue that no other could confirm or refute; judge it yourself, or review again"
+const unsettled = "one reviewer raised a blocking issue that no other could confirm or refute; " +
+	"judge it yourself, or review again"
 
 // confirm puts each lone blocker to the other members, one after another until one settles it.
 func (p *panel) confirm(ctx context.Context, quorum *run.Quorum) error {
@@ -32,14 +33,14 @@ func (p *panel) confirm(ctx context.Context, quorum *run.Quorum) error {
 		}
 	}
 	turns, errs := eachBounded(len(disputes), func(i int) ([]run.Turn, error) {
-		d := disputes[i]
-		return p.settle(ctx, quorum, p.scope.At("finding", d.segment, d.index), d.segment, p.findings[d.segment][d.index])
+		return p.settle(ctx, quorum, disputes[i].segment, disputes[i].index)
 	})
 	p.turns = append(p.turns, slices.Concat(turns...)...)
 	return run.Fatal(errs...)
 }
 
-func (p *panel) settle(ctx context.Context, quorum *run.Quorum, scope run.Scope, segment int, f *finding) (turns []run.Turn, _ error) {
+func (p *panel) settle(ctx context.Context, quorum *run.Quorum, segment, index int) (turns []run.Turn, _ error) {
+	scope, f := p.scope.At("finding", segment, index), p.findings[segment][index]
 	claim := wording.Text("confirm", wording.Tagged("claim", IssuesBlock([]handoff.Issue{f.Issue})))
 	if f.IsReproduced() {
 		claim = prompt.Paragraphs(claim, wording.Text("claim-test", f.Issue))
@@ -53,13 +54,14 @@ func (p *panel) settle(ctx context.Context, quorum *run.Quorum, scope run.Scope,
 		}
 		label := run.Label{Kind: p.Layer.Kind, Name: p.Layer.ID, Model: modelID, After: []string{p.turns[f.member].Key}}
 		turn, err := run.TakeTurn(scope.At(member), label, p.Round, func(box run.Scope, turn *run.Turn) error {
-			second := p.consult(ctx, quorum, box, p.call(modelID, p.segments[segment], prompt.Paragraphs(partNotice(segment, len(p.segments)), claim)))
+			second := p.consult(ctx, quorum, box, p.callOn(segment, modelID, claim))
 			turn.AddAnswer(second.answer)
 			turn.Status = f.weigh(second, modelID, f.File == "" || p.quotes.byFile[f.File] != nil)
 			turn.Detail.Text, turn.Detail.Issues = second.answer.Message.Text, []handoff.Issue{f.Issue}
 			return second.err
 		})
-		if turns = append(turns, turn); run.Fatal(err) != nil || !p.isLone(f) {
+		turns = append(turns, turn)
+		if run.Fatal(err) != nil || !p.isLone(f) {
 			return turns, run.Fatal(err)
 		}
 		if err != nil {
@@ -113,7 +115,8 @@ func issueLine(issue handoff.Issue) string {
 	if issue.Line > 0 {
 		line += fmt.Sprintf(", line %d", issue.Line)
 	}
-	if line += "] " + issue.Text; issue.Quote != "" {
+	line += "] " + issue.Text
+	if issue.Quote != "" {
 		line += "\n  > " + strings.ReplaceAll(issue.Quote, "\n", "\n  > ")
 	}
 	return line

@@ -13,8 +13,9 @@ import (
 // those of reviewers who have left the panel, beside the file in question if the work holds that file.
 func (c Check) isPutTo(issue handoff.Issue, modelID string, segment []Piece) bool {
 	holdsFile := func(piece Piece) bool { return piece.File == issue.File }
-	orphaned := !slices.ContainsFunc(c.Layer.ModelIDs(), func(id string) bool { return slices.Contains(issue.Models, id) })
-	return (orphaned || slices.Contains(issue.Models, modelID)) && (slices.ContainsFunc(segment, holdsFile) || !slices.ContainsFunc(c.Work, holdsFile))
+	raised := func(id string) bool { return slices.Contains(issue.Models, id) }
+	isTheirs := raised(modelID) || !slices.ContainsFunc(c.Layer.ModelIDs(), raised)
+	return isTheirs && (slices.ContainsFunc(segment, holdsFile) || !slices.ContainsFunc(c.Work, holdsFile))
 }
 
 // earlierNotice reminds a model of its findings in the last review, each under its number.
@@ -30,7 +31,8 @@ func (c Check) earlierNotice(modelID string, segment []Piece) string {
 		}
 	}
 	return wording.Text("earlier", map[string]string{
-		"Open": wording.Tagged("earlier-findings", strings.Join(open, "\n")), "Refuted": wording.Tagged("refuted-findings", strings.Join(refuted, "\n")),
+		"Open":    wording.Tagged("earlier-findings", strings.Join(open, "\n")),
+		"Refuted": wording.Tagged("refuted-findings", strings.Join(refuted, "\n")),
 	})
 }
 

@@ -90,7 +90,8 @@ func readFiles(ctx context.Context, setup run.Setup, names []string) (files File
 		if notebook.Is(file) {
 			piece.Note = notebook.Note
 		}
-		if total += len(piece.Text); total > MaxWorkBytes {
+		total += len(piece.Text)
+		if total > MaxWorkBytes {
 			return files, fault.New(fault.Limit, "with %s they pass the limit of %d MiB in all; give fewer", file, MaxWorkBytes>>20)
 		}
 		files.Pieces = append(files.Pieces, piece)
@@ -104,7 +105,8 @@ func readFile(view *workspace.View, file string, isNamed bool, start string) (te
 		text, err = view.Text(file)
 		return text, skipped, err
 	}
-	if skipped = git.Skip(file, start); skipped.Reason != "" {
+	skipped = git.Skip(file, start)
+	if skipped.Reason != "" {
 		return "", skipped, nil
 	}
 	data, unread := view.Bytes(file, workspace.MaxFileBytes)

@@ -76,7 +76,8 @@ func (f *finding) absorb(other *finding) {
 // wordsOf returns a text's words; in a script without spaces, its pairs of characters.
 func wordsOf(text string) map[string]bool {
 	words := map[string]bool{}
-	for _, word := range strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	isGap := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for _, word := range strings.FieldsFunc(strings.ToLower(text), isGap) {
 		letters := []rune(word)
 		if len(letters) < 2 || !slices.ContainsFunc(letters, func(r rune) bool { return unicode.Is(unicode.Han, r) }) {
 			words[word] = true

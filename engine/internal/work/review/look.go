@@ -94,8 +94,8 @@ func (c Check) question(call dispatch.Call, withTools bool) question {
 func (c Check) explore(ctx context.Context, place run.Scope, call dispatch.Call, steps int) opinion {
 	q := c.question(call, true)
 	job := agent.Job{
-		ModelID: call.ModelID, FallbackID: call.FallbackID, System: q.Request.System, Brief: q.Request.Messages[0].Text, Params: c.Layer.Params,
-		Tools: c.Look.Tools, MaxSteps: steps, MustLook: c.Look.MustLook, Reviewer: true,
+		ModelID: call.ModelID, FallbackID: call.FallbackID, System: q.Request.System, Brief: q.Request.Messages[0].Text,
+		Params: c.Layer.Params, Tools: c.Look.Tools, MaxSteps: steps, MustLook: c.Look.MustLook, Reviewer: true,
 		Statuses: c.Look.Statuses, Answers: func(string) bool { return true }, // a text is read and repaired here
 	}
 	if lab := c.Look.Lab; lab != nil {

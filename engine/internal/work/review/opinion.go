@@ -14,10 +14,11 @@ import (
 	"triad/handoff"
 )
 
-// The reasons of verdicts that are no pass and call for no rework.
+// What triad says for a reviewer whose own words do not explain its verdict.
 const (
-	minorOnly  = "the reviewer failed the work, but over minor issues only"
-	unreadable = "it rejected the work in an answer that could not be read"
+	minorOnly   = "the reviewer failed the work, but over minor issues only"
+	unexplained = "the reviewer rejected the work without naming a problem"
+	unreadable  = "it rejected the work in an answer that could not be read"
 )
 
 // opinion is what one model said of one segment.
@@ -54,7 +55,8 @@ func inconclusive(reason string) handoff.Verdict {
 
 // callsForRework reports whether a fail with these issues is worth another attempt.
 func callsForRework(issues []handoff.Issue) bool {
-	return len(issues) == 0 || slices.ContainsFunc(issues, func(issue handoff.Issue) bool { return issue.Severity != handoff.Minor })
+	grave := func(issue handoff.Issue) bool { return issue.Severity != handoff.Minor }
+	return len(issues) == 0 || slices.ContainsFunc(issues, grave)
 }
 
 // read finds the verdict, or the report that stands for one, in an answer.
@@ -73,7 +75,9 @@ func (q question) read(answer dispatch.Answer) opinion {
 		o.Verdict = handoff.ReadVerdict(o.said(), shown...)
 		// Where a reply holds both, the report can only take a pass away.
 		report, err := handoff.ParseReport(o.said(), q.statuses)
-		if reported := verdictOfReport(report); err == nil && o.Outcome != handoff.Fail && (reported.Outcome != handoff.Pass || !o.usable() && !handoff.Rejects(o.said())) {
+		reported := verdictOfReport(report)
+		onlyWord := !o.usable() && !handoff.Rejects(o.said())
+		if err == nil && o.Outcome != handoff.Fail && (reported.Outcome != handoff.Pass || onlyWord) {
 			o.Verdict, o.report = reported, &report
 		}
 	}
@@ -86,7 +90,8 @@ func (q question) read(answer dispatch.Answer) opinion {
 // withoutForm leaves out the lines in which a reply repeats the instructions for a verdict, since those name the severities too.
 func withoutForm(reply string) string {
 	for line := range strings.Lines(wording.Text("verdict", nil)) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			reply = strings.ReplaceAll(reply, line, "")
 		}
 	}
@@ -110,7 +115,8 @@ func verdictOfReport(report handoff.Report) handoff.Verdict {
 		blocking = []string{report.Summary} // findings that are not listed cannot be taken for harmless
 	}
 	for _, text := range blocking {
-		verdict.Outcome, verdict.Issues = handoff.Fail, append(verdict.Issues, handoff.Issue{Text: text, Severity: handoff.Blocker})
+		verdict.Outcome = handoff.Fail
+		verdict.Issues = append(verdict.Issues, handoff.Issue{Text: text, Severity: handoff.Blocker})
 	}
 	for _, text := range report.Findings {
 		verdict.Issues = append(verdict.Issues, handoff.Issue{Text: text, Severity: handoff.Minor})

@@ -9,6 +9,7 @@ import (
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/text/clip"
 	"triad/engine/internal/text/prompt"
+	"triad/engine/internal/work/review/wording"
 	"triad/handoff"
 )
 
@@ -34,20 +35,23 @@ type panel struct {
 
 // hear asks all members side by side, none seeing another's answer. It fails if a segment is left
 // with no answer at all, so that the run can be resumed.
-func (p *panel) hear(ctx context.Context, quorum *run.Quorum) error {
+func (p *panel) hear(ctx context.Context) (err error) {
 	p.opinions = make([][]opinion, len(p.members))
-	var errs []error
-	p.turns, errs = run.Each(len(p.members), func(member int) (run.Turn, error) {
+	for member := range p.opinions {
 		p.opinions[member] = make([]opinion, len(p.segments))
-		label := run.Label{Kind: p.Layer.Kind, Name: p.Layer.ID, Model: p.members[member], After: p.After}
-		return run.TakeTurn(p.scope.At("member", member), label, p.Round, func(box run.Scope, turn *run.Turn) error {
-			return p.hearMember(ctx, quorum, box, member, turn)
-		})
-	})
-	p.merge()
-	if err := run.Fatal(errs...); err != nil {
-		return err
 	}
+	p.turns, err = run.Round{
+		Label: run.Label{Kind: p.Layer.Kind, Name: p.Layer.ID, After: p.After}, Models: p.members, Number: p.Round,
+		Ask: func(quorum *run.Quorum, box run.Scope, member int, turn *run.Turn) error {
+			return p.hearMember(ctx, quorum, box, member, turn)
+		},
+		Judge: p.goOnWithout,
+	}.Run(p.scope)
+	p.merge()
+	return err
+}
+
+func (p *panel) goOnWithout(errs []error) error {
 	for segment := range p.segments {
 		if !slices.ContainsFunc(p.opinions, func(own []opinion) bool { return own[segment].err == nil }) {
 			return p.opinions[0][segment].err
@@ -74,7 +78,8 @@ func (p *panel) hearMember(ctx context.Context, quorum *run.Quorum, box run.Scop
 		switch {
 		case opinion.err != nil || opinion.report != nil:
 		case opinion.rejects:
-			p.scope.Warn("reviewer %q gave no usable verdict: %s. It said: %s", opinion.answer.ModelID, unreadable, clip.Middle(opinion.said(), quotedAnswerBytes))
+			said := clip.Middle(opinion.said(), quotedAnswerBytes)
+			p.scope.Warn("reviewer %q gave no usable verdict: %s. It said: %s", opinion.answer.ModelID, unreadable, said)
 		case !opinion.usable():
 			p.scope.Warn("reviewer %q gave no usable verdict: %s", opinion.answer.ModelID, opinion.Reason)
 		}
@@ -90,13 +95,22 @@ func (p *panel) hearMember(ctx context.Context, quorum *run.Quorum, box run.Scop
 // hearOn gets a member's own opinion on a segment, with its quotes and tests checked.
 func (p *panel) hearOn(ctx context.Context, quorum *run.Quorum, place run.Scope, modelID string, segment int) opinion {
 	pieces := p.segments[segment]
-	call := p.call(modelID, pieces, prompt.Paragraphs(partNotice(segment, len(p.segments)), p.earlierNotice(modelID, pieces)))
+	call := p.callOn(segment, modelID, p.earlierNotice(modelID, pieces))
 	call.FallbackID = p.Layer.FallbackModelID
 	o := p.consult(ctx, quorum, place, call)
 	if o.err == nil {
 		o.Issues, o.err = p.weighEvidence(ctx, place, pieces, o)
 	}
 	return o
+}
+
+// callOn shows a model one segment, and tells it if there are others.
+func (p *panel) callOn(segment int, modelID, closing string) dispatch.Call {
+	if len(p.segments) > 1 {
+		part := wording.Text("part", struct{ Number, Count int }{segment + 1, len(p.segments)})
+		closing = prompt.Paragraphs(part, closing)
+	}
+	return p.call(modelID, p.segments[segment], closing)
 }
 
 // consult gets one model's opinion, unless the round has gone on without it.
@@ -141,7 +155,7 @@ func (p *panel) merge() {
 		for segment, opinion := range own {
 			if opinion.Outcome == handoff.Fail && len(opinion.Issues) == 0 && len(p.members) > 1 {
 				// Without a finding, the rejection would give way to any other member's pass.
-				opinion.Issues = []handoff.Issue{{Text: "the reviewer rejected the work without naming a problem", Severity: handoff.Major}}
+				opinion.Issues = []handoff.Issue{{Text: unexplained, Severity: handoff.Major}}
 			}
 			for _, issue := range opinion.Issues {
 				if issue.Quote == "" && len(p.members) > 1 {

@@ -1,14 +1,132 @@
 package review
 
 import (
+	"cmp"
 	"html"
 	"path"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 	"unicode"
+
+	"triad/handoff"
 )
+
+// locator checks quotes against the work. It is safe for concurrent use.
+type locator struct {
+	byFile map[string][]Piece
+
+	mu    sync.Mutex
+	sides map[Piece][]side
+}
+
+// side is a piece, squeezed; of a diff, the text after the change, before it, or both.
+type side struct {
+	text string
+	// starts holds where each line starts in text, and lines its number in the file.
+	starts, lines []int
+}
+
+func newLocator(pieces []Piece) *locator {
+	l := &locator{byFile: map[string][]Piece{}, sides: map[Piece][]side{}}
+	for _, piece := range pieces {
+		l.byFile[piece.File] = append(l.byFile[piece.File], piece)
+	}
+	return l
+}
+
+// place gives an issue the file and line where its quote stands, looking first at the named file in
+// the segment that its reviewer saw. One that names a file and cannot be placed is unverified.
+func (l *locator) place(issue handoff.Issue, segment []Piece) handoff.Issue {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if squeezed(elision().ReplaceAllString(issue.Quote, "")) == "" {
+		issue.Quote = ""
+	}
+	names := spellings(issue.File)
+	inNamed := slices.DeleteFunc(slices.Clone(segment), func(piece Piece) bool { return !slices.Contains(names, piece.File) })
+	searched := [][]Piece{inNamed, segment}
+	for _, name := range names {
+		searched = append(searched, l.byFile[name])
+	}
+	for _, pieces := range searched {
+		for _, stretches := range readings(issue.Quote) {
+			if file, line := l.nearest(pieces, stretches[0], issue.Line); line > 0 && l.holdsAll(file, stretches[1:]) {
+				issue.File, issue.Line, issue.Unverified = cmp.Or(file, issue.File), line, false
+				return issue
+			}
+		}
+	}
+	issue.Unverified = issue.File != ""
+	return issue
+}
+
+func (l *locator) holdsAll(file string, stretches []string) bool {
+	return !slices.ContainsFunc(stretches, func(stretch string) bool {
+		_, line := l.nearest(l.byFile[file], stretch, 0)
+		return line == 0
+	})
+}
+
+// nearest returns the place of the quote that is closest to the claimed line, or line 0.
+func (l *locator) nearest(pieces []Piece, quote string, claimed int) (file string, line int) {
+	distance := func(line int) int { return max(line-claimed, claimed-line) }
+	for _, piece := range pieces {
+		for _, found := range l.linesOf(piece, quote) {
+			if line == 0 || distance(found) < distance(line) {
+				file, line = piece.File, found
+			}
+		}
+	}
+	return file, line
+}
+
+func (l *locator) linesOf(piece Piece, quote string) (lines []int) {
+	if l.sides[piece] == nil {
+		l.sides[piece] = []side{sideOf(piece, "-")}
+		if piece.Diff {
+			l.sides[piece] = append(l.sides[piece], sideOf(piece, "+"), sideOf(piece, ""))
+		}
+	}
+	for _, side := range l.sides[piece] {
+		for from := 0; ; from += len(quote) {
+			at := strings.Index(side.text[from:], quote)
+			if at < 0 {
+				break
+			}
+			from += at
+			lines = append(lines, side.lines[sort.SearchInts(side.starts, from+1)-1])
+		}
+		if lines != nil {
+			break
+		}
+	}
+	return lines
+}
+
+// sideOf leaves out a diff's lines of the given mark. A removed line counts as the line that follows it.
+func sideOf(piece Piece, without string) side {
+	var s side
+	var text strings.Builder
+	number := piece.Offset + 1
+	for line := range strings.Lines(piece.Text) {
+		mark := " "
+		if piece.Diff {
+			mark, line = line[:1], line[1:]
+		}
+		if mark != without {
+			s.starts, s.lines = append(s.starts, text.Len()), append(s.lines, number)
+			text.WriteString(squeezed(line))
+		}
+		if mark != "-" {
+			number++
+		}
+	}
+	s.text = text.String()
+	return s
+}
 
 var (
 	// elision is how a model marks what it left out of a quote, perhaps inside a comment or brackets.
@@ -35,11 +153,14 @@ func readings(quote string) [][]string {
 	bare = lineMark().ReplaceAllString(withoutLineNumbers(bare), "")
 	unremarked := remark().ReplaceAllString(html.UnescapeString(bare), "")
 	var found [][]string
-	for _, stretches := range [][]string{{quote}, {strings.TrimRight(bare, ".\n ")}, stretchesOf(quote), stretchesOf(bare), stretchesOf(unremarked)} {
+	for _, stretches := range [][]string{
+		{quote}, {strings.TrimRight(bare, ".\n ")}, stretchesOf(quote), stretchesOf(bare), stretchesOf(unremarked),
+	} {
 		for i, stretch := range stretches {
 			stretches[i] = squeezed(stretch)
 		}
-		if stretches = slices.DeleteFunc(stretches, func(s string) bool { return s == "" }); len(stretches) > 0 {
+		stretches = slices.DeleteFunc(stretches, func(s string) bool { return s == "" })
+		if len(stretches) > 0 {
 			found = append(found, stretches)
 		}
 	}

@@ -75,7 +75,8 @@ func (p *panel) verdictOn(segment int) handoff.Verdict {
 	var blocked, disputed bool
 	for _, f := range p.findings[segment] {
 		verdict.Issues = append(verdict.Issues, f.Issue)
-		blocked, disputed = blocked || f.Blocks() && (!p.isLone(f) || f.IsReproduced()), disputed || p.isLone(f)
+		blocked = blocked || f.Blocks() && (!p.isLone(f) || f.IsReproduced())
+		disputed = disputed || p.isLone(f)
 	}
 	someone := func(outcome handoff.Outcome) bool {
 		return slices.ContainsFunc(p.opinions, func(own []opinion) bool { return own[segment].Outcome == outcome })
