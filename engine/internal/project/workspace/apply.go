@@ -179,7 +179,3 @@ func (w *Workspace) reverse(rec record) (steps Changeset, rest record, err error
 	}
 	return steps, rest, nil
 }
-
-func (e Entry) inverse() Entry {
-	return Entry{Path: e.Path, Existed: !e.Deleted, Old: e.New, New: e.Old, Deleted: !e.Existed, Mode: e.Mode}
-}

@@ -11,6 +11,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"triad/engine/internal/project/workspace/linediff"
 )
 
 // Entry is the change of one file.
@@ -86,4 +88,27 @@ func (c Changeset) Within(may Writable) Changeset {
 func (c Changeset) Merge(changes Changeset, may Writable) Changeset {
 	others := slices.DeleteFunc(slices.Clone(c), func(e Entry) bool { return may.Allows(e.Path) })
 	return others.With(changes.Within(may))
+}
+
+// Reverse returns the changeset that takes this one back.
+func (cs Changeset) Reverse() Changeset {
+	reversed := slices.Clone(cs)
+	for i, e := range cs {
+		reversed[i] = e.inverse()
+	}
+	return reversed
+}
+
+// LineCounts returns how many lines the changeset adds and removes.
+func (cs Changeset) LineCounts() (added, removed int) {
+	for _, e := range cs {
+		for _, c := range linediff.Changes(linediff.Split(string(e.Old)), linediff.Split(string(e.New))) {
+			added, removed = added+c.ReplEnd-c.ReplStart, removed+c.End-c.Start
+		}
+	}
+	return added, removed
+}
+
+func (e Entry) inverse() Entry {
+	return Entry{Path: e.Path, Existed: !e.Deleted, Old: e.New, New: e.Old, Deleted: !e.Existed, Mode: e.Mode}
 }

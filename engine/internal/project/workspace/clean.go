@@ -45,7 +45,8 @@ func (w *Workspace) cleanFile(name string) (string, error) {
 // locate resolves the name of a file or folder, and keeps it out of the places that are off limits.
 func (w *Workspace) locate(name string) (string, error) {
 	if !isPlainPath(name) {
-		return "", fault.New(fault.Argument, "%.200q is not a path: give one relative to the workspace, such as src/main.go", name)
+		return "", fault.New(fault.Argument, "%.200q is not a path: give one relative to the workspace, "+
+			"such as src/main.go", name)
 	}
 	resolved, err := resolveLinks(w.abs(name))
 	typed, typedInside := relativeTo(w.Root, w.abs(name))
@@ -55,11 +56,14 @@ func (w *Workspace) locate(name string) (string, error) {
 	clean, inside := relativeTo(w.Root, resolved)
 	switch {
 	case !inside:
-		return "", fault.New(fault.Guard, "%s is outside the workspace %s, or a link that leads out of it: use a path inside", name, w.Root)
+		return "", fault.New(fault.Guard, "%s is outside the workspace %s, or a link that leads out of it: "+
+			"use a path inside", name, w.Root)
 	case slices.ContainsFunc(strings.Split(typed+"/"+clean, "/"), isGitName):
-		return "", fault.New(fault.Guard, "%s is in .git, which is never read or changed: use the project's own files", name)
+		return "", fault.New(fault.Guard, "%s is in .git, which is never read or changed: use the project's own files",
+			name)
 	case w.inHome(clean):
-		return "", fault.New(fault.Guard, "%s is in triad's own home, which is never read or changed: use the project's own files", name)
+		return "", fault.New(fault.Guard, "%s is in triad's own home, which is never read or changed: "+
+			"use the project's own files", name)
 	case !isPlainPath(clean):
 		return "", fault.New(fault.Argument, "%s is a link to a name that is not plain text: choose another path", name)
 	}
@@ -67,7 +71,8 @@ func (w *Workspace) locate(name string) (string, error) {
 }
 
 func isPlainPath(name string) bool {
-	return name != "" && len(name) <= maxPathBytes && utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
+	return name != "" && len(name) <= maxPathBytes && utf8.ValidString(name) &&
+		!strings.ContainsFunc(name, unicode.IsControl)
 }
 
 func (w *Workspace) abs(name string) string {

@@ -60,7 +60,8 @@ func loadJSON[T any](name string) (T, error) {
 		err = json.Unmarshal(data, &value)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return value, fault.New(fault.Storage, "cannot read %s: %w; check the workspace's files, then remove it", name, err)
+		return value, fault.New(fault.Storage, "cannot read %s: %w; check the workspace's files, then remove it",
+			name, err)
 	}
 	return value, nil
 }

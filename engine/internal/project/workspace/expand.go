@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"io"
 	"io/fs"
 	"net/url"
 	"os"
@@ -80,13 +81,15 @@ func (w *Workspace) Expand(ctx context.Context, names []string) (Writable, error
 
 // findMatches adds the matching files under root to found, and returns those that are new to it.
 // It stops walking as soon as there are too many.
-func (w *Workspace) findMatches(ctx context.Context, root string, globs Writable, found map[string]bool) ([]string, error) {
+func (w *Workspace) findMatches(
+	ctx context.Context, root string, globs Writable, found map[string]bool,
+) ([]string, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var mu sync.Mutex
 	var added []string
 	_ = w.walk(ctx, root, nil, func(file string, kind fs.FileMode) { // its only error is that of ctx
-		if ctx.Err() != nil || !kind.IsRegular() || !globs.Matches(file) || w.isSecret(file) || !isPlainPath(file) || w.isBinary(file) {
+		if ctx.Err() != nil || !globs.Matches(file) || !w.isListed(file, kind) || w.isBinary(file) {
 			return
 		}
 		mu.Lock()
@@ -102,7 +105,8 @@ func (w *Workspace) findMatches(ctx context.Context, root string, globs Writable
 }
 
 func tooManyFiles() error {
-	return fault.New(fault.Limit, "that is more than the limit of %d files: name fewer, or narrower folders and globs", MaxFiles)
+	return fault.New(fault.Limit, "that is more than the limit of %d files: name fewer, or narrower folders and globs",
+		MaxFiles)
 }
 
 // isBinary looks for a NUL at the start of a file, as git does.
@@ -117,7 +121,8 @@ func (w *Workspace) exists(name string) bool {
 
 // withoutChatMarks takes `calc.py`, @calc.py and calc.py:1-2 for calc.py, unless something has that very name.
 func (w *Workspace) withoutChatMarks(name string) string {
-	if last := len(name) - 1; last > 1 && name[0] == name[last] && strings.Contains("`'\"", name[:1]) && !w.exists(name) {
+	last := len(name) - 1
+	if last > 1 && name[0] == name[last] && strings.Contains("`'\"", name[:1]) && !w.exists(name) {
 		name = name[1:last]
 	}
 	if bare, marked := strings.CutPrefix(name, "@"); marked {
@@ -150,11 +155,12 @@ func (w *Workspace) respelt(name string) string {
 func (w *Workspace) checkOneName(name string) error {
 	excepted, negated := strings.CutPrefix(name, "!")
 	parts := strings.Split(name, ",")
+	isNew := func(part string) bool { return part == "" || !w.exists(strings.TrimSpace(part)) }
 	switch {
 	case w.exists(name):
 	case negated && (w.exists(excepted) || hasWildcard(excepted)):
 		return fault.New(fault.Argument, "%s cannot leave files out: name only those that are meant", name)
-	case len(parts) > 1 && !slices.ContainsFunc(parts, func(part string) bool { return part == "" || !w.exists(strings.TrimSpace(part)) }):
+	case len(parts) > 1 && !slices.ContainsFunc(parts, isNew):
 		return fault.New(fault.Argument, "%q names several files: give each as an item of a list", name)
 	}
 	return nil
@@ -199,4 +205,38 @@ func (w *Workspace) cleanPattern(name string) (string, error) {
 		glob = path.Join(glob, "**")
 	}
 	return path.Join(globEscaper.Replace(root), glob), checkGlob(glob)
+}
+
+// Binaries returns the files that Expand passes over because they hold a NUL, so that a review can
+// account for them. Each comes with its first bytes. It stops at MaxFiles.
+func (w *Workspace) Binaries(ctx context.Context, selected Writable) (map[string]string, error) {
+	var mu sync.Mutex
+	starts := map[string]string{}
+	for _, glob := range selected.Patterns {
+		err := w.walk(ctx, globRoot(glob), nil, func(file string, kind fs.FileMode) {
+			if !matchesGlob(glob, file) || !w.isListed(file, kind) || !w.isBinary(file) {
+				return
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			if len(starts) < MaxFiles {
+				starts[file] = w.start(file)
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return starts, nil
+}
+
+func (w *Workspace) start(file string) string {
+	f, err := w.files.OpenFile(file, readFlags, 0)
+	if err != nil {
+		return "" // whoever reads the file says what is wrong with it
+	}
+	defer f.Close()
+	var start [8000]byte
+	n, _ := io.ReadFull(f, start[:])
+	return string(start[:n])
 }

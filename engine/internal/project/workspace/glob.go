@@ -27,7 +27,8 @@ func (v *View) Glob(ctx context.Context, pattern string) (Effect, error) {
 		return Effect{}, err
 	}
 	if len(paths) == 0 {
-		return Effect{Text: "No file matches. Try a wider pattern, such as **/*name*. Ignored and secret files are never listed."}, nil
+		return Effect{Text: "No file matches. Try a wider pattern, such as **/*name*. " +
+			"Ignored and secret files are never listed."}, nil
 	}
 	var out strings.Builder
 	for i, path := range paths {
@@ -40,7 +41,7 @@ func (v *View) Glob(ctx context.Context, pattern string) (Effect, error) {
 	return Effect{Text: out.String()}, nil
 }
 
-func (v *View) snapshot() map[string]Entry {
+func (v *View) snapshot() overlay {
 	v.mu.RLock()
 	defer v.mu.RUnlock()
 	return maps.Clone(v.changes)
@@ -67,11 +68,14 @@ func (w *Workspace) globMatcher(pattern string) (func(path string) bool, error) 
 func checkGlob(glob string) error {
 	switch {
 	case len(glob) > maxGlobBytes || strings.Count(glob, "**")+strings.Count(glob, "{") > maxGlobChoices:
-		return fault.New(fault.Limit, "the glob is past the limit of %d bytes or %d uses of ** and {}: use a simpler one", maxGlobBytes, maxGlobChoices)
+		return fault.New(fault.Limit, "the glob is past the limit of %d bytes or %d uses of ** and {}: "+
+			"use a simpler one", maxGlobBytes, maxGlobChoices)
 	case strings.HasPrefix(glob, "/") || isWithin("..", glob):
-		return fault.New(fault.Guard, "the glob %s is outside the workspace: use one relative to it, such as src/**/*.go", glob)
+		return fault.New(fault.Guard, "the glob %s is outside the workspace: use one relative to it, "+
+			"such as src/**/*.go", glob)
 	case glob == "" || !doublestar.ValidatePattern(glob):
-		return fault.New(fault.Argument, "%q is not a glob: use one such as src/**/*.go, and write \\[ for a bracket in a name", glob)
+		return fault.New(fault.Argument, "%q is not a glob: use one such as src/**/*.go, "+
+			"and write \\[ for a bracket in a name", glob)
 	}
 	return nil
 }

@@ -36,7 +36,8 @@ func (v *View) Grep(ctx context.Context, pattern, where, glob string) (Effect, e
 	case ctx.Err() != nil:
 		return Effect{}, ctx.Err()
 	case len(out) == 0:
-		out = []byte("No line matches. Try a shorter pattern, or (?i) for any letter case. Ignored, secret and binary files, and those past 8 MiB, are not searched.")
+		out = []byte("No line matches. Try a shorter pattern, or (?i) for any letter case. " +
+			"Ignored, secret and binary files, and those past 8 MiB, are not searched.")
 	case len(out) > maxOutputBytes:
 		out = out[:bytes.LastIndexByte(out[:maxOutputBytes], '\n')+1]
 		out = append(out, "[More lines match. For the rest, narrow the pattern, or give a path or a glob.]\n"...)
@@ -44,7 +45,7 @@ func (v *View) Grep(ctx context.Context, pattern, where, glob string) (Effect, e
 	return Effect{Text: string(out)}, nil
 }
 
-func (v *View) grepFiles(ctx context.Context, where, glob string, changes map[string]Entry) ([]string, error) {
+func (v *View) grepFiles(ctx context.Context, where, glob string, changes overlay) ([]string, error) {
 	if where == "" {
 		where = "."
 	}
@@ -71,8 +72,8 @@ func (v *View) grepFiles(ctx context.Context, where, glob string, changes map[st
 	})
 }
 
-// search hands out batches in order and stops once the answer is full, so that what is kept does not depend on timing.
-func (w *Workspace) search(ctx context.Context, pattern *grep.Pattern, paths []string, changes map[string]Entry) []byte {
+// search hands out batches in order and stops once the answer is full, so the answer does not depend on timing.
+func (w *Workspace) search(ctx context.Context, pattern *grep.Pattern, paths []string, changes overlay) []byte {
 	batches := slices.Collect(slices.Chunk(paths, grepBatch))
 	found := make([][]byte, len(batches))
 	var next, total atomic.Int64
@@ -102,7 +103,7 @@ func (w *Workspace) search(ctx context.Context, pattern *grep.Pattern, paths []s
 // fileScanner reads one file after another into the same buffer.
 type fileScanner struct {
 	w       *Workspace
-	changes map[string]Entry
+	changes overlay
 	dir     string
 	folder  *os.Root
 	buffer  []byte

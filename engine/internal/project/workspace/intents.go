@@ -32,7 +32,8 @@ func loadIntents(home, standing string) (found []transaction, damaged []error) {
 		}
 		name := filepath.Join(intentsFolder(home), entry.Name())
 		t, err := loadJSON[transaction](name)
-		if t.file = name; err != nil {
+		t.file = name
+		if err != nil {
 			damaged = append(damaged, err)
 		} else if t.ID != "" { // it may have ended since the listing
 			found = append(found, t)
@@ -45,15 +46,20 @@ func loadIntents(home, standing string) (found []transaction, damaged []error) {
 // openIntents returns the open transactions of the workspace's whole project.
 func (w *Workspace) openIntents() []transaction {
 	found, _ := loadIntents(w.triadHome, openIntent) // Recover reports the damaged ones
-	return slices.DeleteFunc(found, func(t transaction) bool { return Enclosing(t.Root, w.triadHome) != w.project.Root })
+	return slices.DeleteFunc(found, func(t transaction) bool {
+		return Enclosing(t.Root, w.triadHome) != w.project.Root
+	})
 }
 
 func (w *Workspace) setAsideFor(recordFile string) []transaction {
 	found, _ := loadIntents(w.triadHome, setAsideIntent)
-	return slices.DeleteFunc(found, func(t transaction) bool { return t.Root != w.Root || t.RecordFile != realPath(recordFile) })
+	return slices.DeleteFunc(found, func(t transaction) bool {
+		return t.Root != w.Root || t.RecordFile != realPath(recordFile)
+	})
 }
 
-// saveIntent stages under one name for the whole project, whose lock the caller holds, so that crashes leave no heap of files.
+// saveIntent stages under one name for the whole project, whose lock the caller holds, so that crashes
+// leave no heap of files.
 func (w *Workspace) saveIntent(t transaction) error {
 	disk, staged := w.homeDisk(), filepath.Join(w.project.state, "intent.tmp")
 	err := disk.Remove(staged)
@@ -120,7 +126,7 @@ func (w *Workspace) adoptIntent() error {
 func AdoptIntents(triadHome string, rootOf func(recordFile string) string) {
 	states, _ := os.ReadDir(filepath.Dir(intentsFolder(triadHome))) // a home need not have any
 	for _, state := range states {
-		t, err := loadJSON[transaction](filepath.Join(filepath.Dir(intentsFolder(triadHome)), state.Name(), firstReleaseIntent))
+		t, err := loadJSON[transaction](filepath.Join(triadHome, "workspaces", state.Name(), firstReleaseIntent))
 		if err != nil || t.ID == "" {
 			continue
 		}

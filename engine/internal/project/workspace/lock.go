@@ -36,7 +36,8 @@ func (w *Workspace) Share(ctx context.Context) (release func(), err error) {
 			return nil, err
 		}
 		passed()
-		if release, err = w.lock(ctx, projectLock, (*flock.Flock).TryRLock); err != nil {
+		release, err = w.lock(ctx, projectLock, (*flock.Flock).TryRLock)
+		if err != nil {
 			return nil, err
 		}
 		isNew := func(t transaction) bool {
@@ -56,12 +57,14 @@ func (w *Workspace) own(ctx context.Context) (release func(), err error) {
 		return nil, err
 	}
 	defer leave()
-	if release, err = w.lock(ctx, projectLock, (*flock.Flock).TryLock); err != nil {
+	release, err = w.lock(ctx, projectLock, (*flock.Flock).TryLock)
+	if err != nil {
 		return nil, err
 	}
 	if err := w.makeWay(); err != nil {
 		release()
-		return nil, fault.New(fault.Storage, "cannot end an earlier apply or undo in %s, so nothing was written: %w", w.Root, err)
+		return nil, fault.New(fault.Storage, "cannot end an earlier apply or undo in %s, so nothing was written: %w",
+			w.Root, err)
 	}
 	return release, nil
 }
@@ -100,12 +103,12 @@ func (w *Workspace) lockFile(name string) (*flock.Flock, error) {
 }
 
 // lock repeats try until it succeeds.
-func (w *Workspace) lock(ctx context.Context, name string, try func(*flock.Flock) (bool, error)) (release func(), err error) {
+func (w *Workspace) lock(ctx context.Context, name string, try func(*flock.Flock) (bool, error)) (func(), error) {
 	l, err := w.lockFile(name)
 	if err != nil {
 		return nil, fault.New(fault.Storage, "cannot lock the workspace: %w", err)
 	}
-	release = func() { _ = l.Close() }
+	release := func() { _ = l.Close() }
 	for ctx.Err() == nil {
 		done, err := try(l)
 		if err != nil {

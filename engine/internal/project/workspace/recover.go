@@ -66,7 +66,8 @@ func mendIfIdle(root, triadHome string) error {
 		return err
 	}
 	defer lock.Close()
-	if free, _ := lock.TryLock(); free { // the second try reports a lock that cannot be used
+	free, _ := lock.TryLock() // the second try reports a lock that cannot be used
+	if free {
 		return w.mendProject()
 	}
 	shared, err := lock.TryRLock()

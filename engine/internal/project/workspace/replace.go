@@ -19,7 +19,8 @@ const maxReplacedBytes = 64 << 20
 // narrow the files as they do for Grep. On an error no file is changed.
 func (v *View) Replace(ctx context.Context, old, replacement, where, glob string) (Effect, error) {
 	if old == "" || old == replacement {
-		return Effect{}, fault.New(fault.Argument, "nothing was replaced: `old` must not be empty, nor the same as `new`")
+		return Effect{}, fault.New(fault.Argument, "nothing was replaced: `old` must not be empty, "+
+			"nor the same as `new`")
 	}
 	paths, err := v.filesHolding(ctx, old, strings.TrimSpace(where), strings.TrimSpace(glob))
 	if err != nil {
@@ -35,15 +36,19 @@ func (v *View) Replace(ctx context.Context, old, replacement, where, glob string
 			continue
 		}
 		count := splice.Count(text, old)
-		if size += len(text) + count*len(replacement); size > maxReplacedBytes || len(changed) == MaxFiles {
-			return Effect{}, fault.New(fault.Limit, "nothing was replaced: that is past the limit of %d files or %d MiB; narrow it with glob", MaxFiles, maxReplacedBytes>>20)
+		size += len(text) + count*len(replacement)
+		if size > maxReplacedBytes || len(changed) == MaxFiles {
+			return Effect{}, fault.New(fault.Limit, "nothing was replaced: that is past the limit of %d files or %d "+
+				"MiB; narrow it with glob", MaxFiles, maxReplacedBytes>>20)
 		}
 		effect, err := v.Write(path, splice.ReplaceAll(text, old, replacement))
 		if err != nil {
 			return Effect{}, fmt.Errorf("nothing was replaced: %w", err)
 		}
-		if maps.Copy(all.Seen, effect.Seen); effect.Entry != nil {
-			all.Entries, changed = append(all.Entries, *effect.Entry), append(changed, fmt.Sprintf("%s (%d)", path, count))
+		maps.Copy(all.Seen, effect.Seen)
+		if effect.Entry != nil {
+			all.Entries = append(all.Entries, *effect.Entry)
+			changed = append(changed, fmt.Sprintf("%s (%d)", path, count))
 		}
 	}
 	var note string
@@ -51,7 +56,8 @@ func (v *View) Replace(ctx context.Context, old, replacement, where, glob string
 		note = fmt.Sprintf(" It is still in files that you may not change, or that are not UTF-8: %s.", someOf(left))
 	}
 	if len(changed) == 0 {
-		return Effect{}, fault.New(fault.NotFound, "`old` is in no file that you may change: it is literal text, so find its spelling with grep.%s", note)
+		return Effect{}, fault.New(fault.NotFound, "`old` is in no file that you may change: it is literal text, "+
+			"so find its spelling with grep.%s", note)
 	}
 	all.Text = fmt.Sprintf("Replaced it in %s.%s", someOf(changed), note)
 	return all, nil

@@ -28,7 +28,8 @@ func trackedButIgnored(ctx context.Context, dir string) []string {
 	if _, ok := repositoryOf(dir); !ok {
 		return nil
 	}
-	out, _ := gitcmd.Command(ctx, dir, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard", "--recurse-submodules").Output()
+	out, _ := gitcmd.Command(ctx, dir, "ls-files", "-z",
+		"--cached", "--ignored", "--exclude-standard", "--recurse-submodules").Output()
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
 }
 
@@ -103,7 +104,8 @@ func (w *Workspace) takenByGit(t transaction) bool {
 			}
 			indexes[top] = index
 		}
-		if _, tempTaken := index.blobs[w.abs(t.temp(i))]; tempTaken || w.written(e) && index.took(w.abs(e.Path), e, t.Started) {
+		_, tempTaken := index.blobs[w.abs(t.temp(i))]
+		if tempTaken || w.written(e) && index.took(w.abs(e.Path), e, t.Started) {
 			return true
 		}
 	}

@@ -13,7 +13,8 @@ import (
 // directory. A relative explicit folder lies in that default. The result is absolute and free of links.
 func Resolve(explicit, flag string) (string, error) {
 	fallback, err := defaultFolder(flag)
-	if explicit = expandHome(strings.TrimSpace(explicit)); explicit == "" {
+	explicit = expandHome(strings.TrimSpace(explicit))
+	if explicit == "" {
 		return fallback, err
 	}
 	if !filepath.IsAbs(explicit) {
@@ -21,7 +22,8 @@ func Resolve(explicit, flag string) (string, error) {
 	}
 	dir, err := realFolder("workspace", explicit)
 	if err == nil && tooWide(dir) {
-		return "", fault.New(fault.Argument, "workspace %s is the root or the home folder: pass the project's own folder", dir)
+		return "", fault.New(fault.Argument, "workspace %s is the root or the home folder: "+
+			"pass the project's own folder", dir)
 	}
 	return dir, err
 }
@@ -38,14 +40,16 @@ func defaultFolder(flag string) (string, error) {
 		{"the working directory", "."},
 	} {
 		// A host with no project open passes its placeholder unexpanded.
-		if source.dir = strings.TrimSpace(source.dir); source.dir == "" || strings.HasPrefix(source.dir, "${") {
+		source.dir = strings.TrimSpace(source.dir)
+		if source.dir == "" || strings.HasPrefix(source.dir, "${") {
 			continue
 		}
 		if dir, err := realFolder(source.name, expandHome(source.dir)); err != nil || !tooWide(dir) {
 			return dir, err
 		}
 	}
-	return "", fault.New(fault.Argument, "no workspace: triad was started in the root or the home folder; pass `workspace`, the absolute path of the project")
+	return "", fault.New(fault.Argument, "no workspace: triad was started in the root or the home folder; "+
+		"pass `workspace`, the absolute path of the project")
 }
 
 func expandHome(dir string) string {
@@ -61,10 +65,13 @@ func realFolder(source, dir string) (string, error) {
 		resolved, err = filepath.EvalSymlinks(resolved)
 	}
 	if info, statErr := os.Stat(resolved); err != nil || statErr != nil || !info.IsDir() {
-		return "", fault.New(fault.Argument, "%s: %q is not a folder that can be opened; give the absolute path of the project", source, dir)
+		return "", fault.New(fault.Argument, "%s: %q is not a folder that can be opened; "+
+			"give the absolute path of the project", source, dir)
 	}
-	if slices.ContainsFunc(strings.Split(filepath.ToSlash(resolved), "/"), isGitName) || IsSecret(filepath.Join(resolved, "any")) {
-		return "", fault.New(fault.Guard, "%s: %s holds git's own data or keys; give the project's own folder", source, resolved)
+	parts := strings.Split(filepath.ToSlash(resolved), "/")
+	if slices.ContainsFunc(parts, isGitName) || IsSecret(filepath.Join(resolved, "any")) {
+		return "", fault.New(fault.Guard, "%s: %s holds git's own data or keys; give the project's own folder",
+			source, resolved)
 	}
 	return resolved, nil
 }

@@ -8,25 +8,6 @@ import (
 	"triad/engine/internal/project/workspace/linediff"
 )
 
-// Reverse returns the changeset that takes this one back.
-func (cs Changeset) Reverse() Changeset {
-	reversed := slices.Clone(cs)
-	for i, e := range cs {
-		reversed[i] = Entry{Path: e.Path, Existed: !e.Deleted, Old: e.New, New: e.Old, Deleted: !e.Existed, Mode: e.Mode}
-	}
-	return reversed
-}
-
-// LineCounts returns how many lines the changeset adds and removes.
-func (cs Changeset) LineCounts() (added, removed int) {
-	for _, e := range cs {
-		for _, c := range linediff.Changes(linediff.Split(string(e.Old)), linediff.Split(string(e.New))) {
-			added, removed = added+c.ReplEnd-c.ReplStart, removed+c.End-c.Start
-		}
-	}
-	return added, removed
-}
-
 // StillApplied returns an applied changeset as the workspace holds it now, with the user's later edits
 // on both of its sides. A file in which those edits meet the change is the user's own, and is left out.
 func (w *Workspace) StillApplied(cs Changeset) Changeset {

@@ -73,7 +73,8 @@ func (w *Workspace) commit(ctx context.Context, t transaction, rec record) (err 
 	t.ID, t.Root, t.Started = rand.Text(), w.Root, time.Now()
 	rec.Transaction, rec.Root = t.ID, w.Root
 	t.file, t.RecordFile = w.intentFile(t.ID), realPath(t.RecordFile)
-	if err = w.prepare(ctx, t, rec); err == nil {
+	err = w.prepare(ctx, t, rec)
+	if err == nil {
 		err = w.swapAll(t)
 	}
 	if err == nil {
@@ -82,10 +83,12 @@ func (w *Workspace) commit(ctx context.Context, t transaction, rec record) (err 
 	}
 	if backErr := w.rollBack(t); backErr != nil && slices.ContainsFunc(t.Steps, w.written) {
 		return fault.New(fault.Storage, "the change stopped halfway (%s), and its files could not be put back: %w; "+
-			"triad tries again at each call, and `triad runs list` says whether the patch is still unfinished", err.Error(), backErr)
+			"triad tries again at each call, and `triad runs list` says whether the patch is still unfinished",
+			err.Error(), backErr)
 	}
 	if fault.KindOf(err) == fault.Internal && !errors.Is(err, ctx.Err()) {
-		return fault.New(fault.Storage, "cannot change the workspace's files, so nothing was written: %w; free some space or mend the permissions, then call again", err)
+		return fault.New(fault.Storage, "cannot change the workspace's files, so nothing was written: %w; "+
+			"free some space or mend the permissions, then call again", err)
 	}
 	return err
 }
@@ -155,7 +158,8 @@ func (w *Workspace) mayHaveSwapped(t transaction) bool {
 func (w *Workspace) writtenByHand(t transaction) bool {
 	reached := w.mayHaveSwapped(t)
 	for i, e := range t.Steps {
-		if reached = reached && !w.stillStaged(t, i); !reached && w.written(e) {
+		reached = reached && !w.stillStaged(t, i)
+		if !reached && w.written(e) {
 			return true
 		}
 	}
@@ -194,7 +198,8 @@ func (w *Workspace) rollBack(t transaction) error {
 	for i, e := range slices.Backward(t.Steps) {
 		err := w.removeTemp(t.temp(i))
 		if err == nil && w.written(e) {
-			if err = w.stage(t.temp(i), e.inverse()); err == nil {
+			err = w.stage(t.temp(i), e.inverse())
+			if err == nil {
 				err = w.swap(t.temp(i), e.inverse())
 			}
 		}

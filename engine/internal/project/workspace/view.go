@@ -47,7 +47,8 @@ type View struct {
 
 // View starts a view of the workspace with base laid over it.
 func (w *Workspace) View(base Changeset, may Writable) *View {
-	v := &View{w: w, may: Writable{Any: may.Any, Patterns: may.Patterns}, changes: map[string]Entry{}, firstHash: map[string]string{}, firstRead: map[string]file{}}
+	v := &View{w: w, may: Writable{Any: may.Any, Patterns: may.Patterns},
+		changes: map[string]Entry{}, firstHash: map[string]string{}, firstRead: map[string]file{}}
 	for _, e := range base {
 		v.changes[e.Path] = e
 	}

@@ -16,16 +16,20 @@ import (
 	"triad/engine/internal/project/workspace/ignore"
 )
 
-// walker visits, on several goroutines, all that is not ignored. It follows no link, and enters neither .git nor triad's home.
+// overlay holds the changed files of a view, by path.
+type overlay = map[string]Entry
+
+// walker visits, on several goroutines, all that is not ignored. It follows no link, and enters neither
+// .git nor triad's home.
 type walker struct {
 	w       *Workspace
-	changes map[string]Entry // a changed .gitignore takes effect at once
+	changes overlay // a changed .gitignore takes effect at once
 	visit   func(path string, kind fs.FileMode)
 	group   errgroup.Group
 }
 
 // walk starts at the canonical folder start, which is searched even if it is ignored.
-func (w *Workspace) walk(ctx context.Context, start string, changes map[string]Entry, visit func(string, fs.FileMode)) error {
+func (w *Workspace) walk(ctx context.Context, start string, changes overlay, visit func(string, fs.FileMode)) error {
 	k := &walker{w: w, changes: changes, visit: visit}
 	k.group.SetLimit(runtime.GOMAXPROCS(0))
 	k.folder(ctx, start, k.rulesAt(start))
@@ -84,18 +88,26 @@ func (k *walker) folder(ctx context.Context, dir string, rules ignore.Rules) {
 		case !e.IsDir():
 			k.visit(rel, e.Type())
 		case k.w.inHome(rel):
-		case !k.group.TryGo(func() error { k.folder(ctx, rel, rules); return nil }):
-			k.folder(ctx, rel, rules)
+		default:
+			started := k.group.TryGo(func() error { k.folder(ctx, rel, rules); return nil })
+			if !started {
+				k.folder(ctx, rel, rules)
+			}
 		}
 	}
 }
 
+// isListed reports whether an agent may be told of something that a walk has found.
+func (w *Workspace) isListed(path string, kind fs.FileMode) bool {
+	return kind.IsRegular() && !w.isSecret(path) && isPlainPath(path)
+}
+
 // list returns, sorted, the view's files under the canonical folder dir that keep accepts.
-func (v *View) list(ctx context.Context, dir string, changes map[string]Entry, keep func(path string) bool) ([]string, error) {
+func (v *View) list(ctx context.Context, dir string, changes overlay, keep func(path string) bool) ([]string, error) {
 	var mu sync.Mutex
 	var paths []string
 	err := v.w.walk(ctx, dir, changes, func(path string, kind fs.FileMode) {
-		if _, changed := changes[path]; kind.IsRegular() && !changed && keep(path) && !v.w.isSecret(path) && isPlainPath(path) {
+		if _, changed := changes[path]; !changed && keep(path) && v.w.isListed(path, kind) {
 			mu.Lock()
 			defer mu.Unlock()
 			paths = append(paths, path)

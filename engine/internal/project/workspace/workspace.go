@@ -16,6 +16,9 @@ import (
 // MaxFileBytes is the size of the largest text file that is read or written.
 const MaxFileBytes = 8 << 20
 
+// GuideNames are the names of a repository's instructions for agents, in the order in which they are looked for.
+var GuideNames = []string{"AGENTS.md", "agents.md", "Agents.md", "CLAUDE.md", "claude.md", "Claude.md"}
+
 // Workspace is an open project folder. It is safe for concurrent use.
 type Workspace struct {
 	Root string
@@ -59,7 +62,8 @@ func openFolder(root, triadHome string) (*Workspace, error) {
 	}
 	w := locate(root, home)
 	w.project = locate(Enclosing(root, home), home)
-	if w.files, err = os.OpenRoot(root); err != nil {
+	w.files, err = os.OpenRoot(root)
+	if err != nil {
 		return nil, fault.New(fault.Argument, "cannot open the workspace: %w", err)
 	}
 	return w, nil
@@ -129,5 +133,6 @@ func unreadable(path string, err error) error {
 }
 
 func tooLarge(path string, limit int64) error {
-	return fault.New(fault.Limit, "%s is past the limit of %g MiB for one file: use a smaller file", path, float64(limit)/(1<<20))
+	return fault.New(fault.Limit, "%s is past the limit of %g MiB for one file: use a smaller file",
+		path, float64(limit)/(1<<20))
 }

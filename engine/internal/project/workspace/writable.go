@@ -45,16 +45,20 @@ func (w Writable) String() string { return strings.Join(slices.Concat(w.Named(),
 // writable returns the canonical name of a file that the view may change.
 func (v *View) writable(name string) (string, error) {
 	file, err := v.w.Clean(name)
+	reaches := func(glob string) bool { return matchesGlob(glob, file) && !v.w.ignores(globRoot(glob), file) }
 	switch {
 	case err != nil || v.may.Any || slices.Contains(v.may.Files, file):
 		return file, err
 	case v.may.IsEmpty():
-		return "", fault.New(fault.Guard, "changing %s is %w: you may change no file; say in your report what should change", file, ErrNotAllowed)
+		return "", fault.New(fault.Guard, "changing %s is %w: you may change no file; "+
+			"say in your report what should change", file, ErrNotAllowed)
 	case !v.may.Matches(file):
-		return "", fault.New(fault.Guard, "changing %s is %w: you may change only %.2000s; if the task needs another file, say so in your report",
+		return "", fault.New(fault.Guard, "changing %s is %w: you may change only %.2000s; "+
+			"if the task needs another file, say so in your report",
 			file, ErrNotAllowed, v.may)
-	case !slices.ContainsFunc(v.may.Patterns, func(glob string) bool { return matchesGlob(glob, file) && !v.w.ignores(globRoot(glob), file) }):
-		return "", fault.New(fault.Guard, "changing %s is %w: the repository ignores it; change the source that it comes from", file, ErrNotAllowed)
+	case !slices.ContainsFunc(v.may.Patterns, reaches):
+		return "", fault.New(fault.Guard, "changing %s is %w: the repository ignores it; "+
+			"change the source that it comes from", file, ErrNotAllowed)
 	}
 	return file, nil
 }

@@ -14,10 +14,12 @@ import (
 func (v *View) Edit(name, old, replacement string) (Effect, error) {
 	return v.change(name, "Edited", func(path string, now content) (content, error) {
 		if !now.exists {
-			return content{}, fault.New(fault.NotFound, "%s: %w; create it with write, or find the right name with glob", path, fs.ErrNotExist)
+			return content{}, fault.New(fault.NotFound, "%s: %w; create it with write, "+
+				"or find the right name with glob", path, fs.ErrNotExist)
 		}
 		body, mark := cutMark(now.data)
-		edited, err := splice.Replace(body, strings.TrimPrefix(old, byteOrderMark), strings.TrimPrefix(replacement, byteOrderMark))
+		old, replacement = strings.TrimPrefix(old, byteOrderMark), strings.TrimPrefix(replacement, byteOrderMark)
+		edited, err := splice.Replace(body, old, replacement)
 		if err != nil {
 			return content{}, fault.New(fault.Argument, "%s was not edited: %w", path, err)
 		}
@@ -43,7 +45,8 @@ func (v *View) Write(name, text string) (Effect, error) {
 func (v *View) Delete(name string) (Effect, error) {
 	return v.change(name, "Deleted", func(path string, now content) (content, error) {
 		if info, err := os.Lstat(v.w.abs(strings.TrimSpace(name))); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-			return content{}, fault.New(fault.Argument, "%s is a link to %s, and links cannot be deleted: leave it, and say so in your report", name, path)
+			return content{}, fault.New(fault.Argument, "%s is a link to %s, and links cannot be deleted: leave it, "+
+				"and say so in your report", name, path)
 		}
 		if !now.exists {
 			return content{}, missing(path)
@@ -65,7 +68,8 @@ func (v *View) Move(name, to string) (Effect, error) {
 	}
 	added, err := v.change(to, "Wrote", func(path string, now content) (content, error) {
 		if now.exists {
-			return content{}, fault.New(fault.Argument, "%s already exists: delete it first, or choose another name", path)
+			return content{}, fault.New(fault.Argument, "%s already exists: delete it first, or choose another name",
+				path)
 		}
 		return moved.content, v.checkRoom(path)
 	})
@@ -78,7 +82,8 @@ func (v *View) Move(name, to string) (Effect, error) {
 	seen := map[string]string{}
 	maps.Copy(seen, removed.Seen)
 	maps.Copy(seen, added.Seen)
-	return Effect{Text: "Moved " + from.Path + " to " + added.Entry.Path + ".", Seen: seen, Entries: []Entry{from, *added.Entry}}, nil
+	text := "Moved " + from.Path + " to " + added.Entry.Path + "."
+	return Effect{Text: text, Seen: seen, Entries: []Entry{from, *added.Entry}}, nil
 }
 
 func cutMark(data []byte) (body, mark string) {
@@ -105,7 +110,8 @@ func (v *View) change(name, verb string, transform func(path string, now content
 	v.mu.RUnlock()
 	if !changed {
 		if read && firstHash != now.hash() {
-			return Effect{}, fault.New(fault.Conflict, "conflict: someone changed %s after it was first read, so it must not be overwritten; stop and report that", path)
+			return Effect{}, fault.New(fault.Conflict, "conflict: someone changed %s after it was first read, "+
+				"so it must not be overwritten; stop and report that", path)
 		}
 		e = Entry{Path: path, Existed: now.exists, Old: now.data, Mode: now.mode}
 	}
@@ -116,7 +122,8 @@ func (v *View) change(name, verb string, transform func(path string, now content
 	case len(next.data) > MaxFileBytes:
 		return Effect{}, tooLarge(path, MaxFileBytes)
 	case checkText(path, next.data) != nil:
-		return Effect{}, fault.New(fault.Argument, "the new text for %s holds a NUL or is not UTF-8: send plain text", path)
+		return Effect{}, fault.New(fault.Argument, "the new text for %s holds a NUL or is not UTF-8: send plain text",
+			path)
 	case next.equal(now.content):
 		return Effect{Text: path + " already holds exactly that; nothing changed.", Seen: seen}, nil
 	}
@@ -130,7 +137,8 @@ func (v *View) checkRoom(path string) error {
 	defer v.mu.RUnlock()
 	for other, e := range v.changes {
 		if a, b := strings.ToLower(path), strings.ToLower(other); !e.Deleted && (isWithin(a, b) || isWithin(b, a)) {
-			return fault.New(fault.Argument, "%s cannot stand beside %s, which you wrote: use that file, or choose another name", path, other)
+			return fault.New(fault.Argument, "%s cannot stand beside %s, which you wrote: use that file, "+
+				"or choose another name", path, other)
 		}
 	}
 	return nil

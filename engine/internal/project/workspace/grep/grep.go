@@ -17,7 +17,6 @@ const (
 // Pattern is a compiled expression, with the plain strings of which every match holds one.
 type Pattern struct {
 	re      *regexp.Regexp
-	program *syntax.Prog
 	needles []needle
 }
 
@@ -28,26 +27,25 @@ func Compile(pattern string) (*Pattern, error) {
 	}
 	re, err := regexp.Compile(pattern)
 	if err != nil {
-		return nil, fmt.Errorf(`%w; put a backslash before any of ()[]{}.*+?|^$\ that is plain text, and use no look-around or back-reference`, err)
+		return nil, fmt.Errorf(`%w; put a backslash before any of ()[]{}.*+?|^$\ that is plain text, `+
+			`and use no look-around or back-reference`, err)
 	}
 	tree, err := syntax.Parse(pattern, syntax.Perl)
 	if err != nil {
 		return nil, err
 	}
-	program, err := syntax.Compile(tree.Simplify())
-	return &Pattern{re, program, required(tree)}, err
+	return &Pattern{re, required(tree)}, nil
 }
 
 // Searcher keeps buffers between texts. It is for one goroutine.
 type Searcher struct {
 	*Pattern
 	finder finder
-	lines  *automaton
 }
 
 // Searcher returns a new searcher for the pattern.
 func (p *Pattern) Searcher() *Searcher {
-	return &Searcher{p, finder{needles: p.needles}, newAutomaton(p.program)}
+	return &Searcher{p, finder{needles: p.needles}}
 }
 
 // Append adds a row "name:line:text" for each matching line, until out is longer than limit. A binary text has none.
@@ -64,7 +62,8 @@ func (s *Searcher) Append(out []byte, name string, text []byte, limit int) []byt
 		line, _, _ := bytes.Cut(text[start:], []byte("\n"))
 		first := counted == 0
 		from = start + len(line) + 1
-		if line = bytes.TrimSuffix(line, []byte("\r")); !s.lines.matches(line) {
+		line = bytes.TrimSuffix(line, []byte("\r"))
+		if !s.re.Match(line) {
 			continue
 		}
 		if first && bytes.IndexByte(text, 0) >= 0 {

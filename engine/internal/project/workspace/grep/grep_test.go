@@ -34,18 +34,3 @@ func TestShortcutsLoseNoMatch(t *testing.T) {
 		}
 	}
 }
-
-func TestAutomatonStaysSmallOnAPatternWithManyStates(t *testing.T) {
-	compiled, err := Compile(`a[ab]{16}c`)
-	if err != nil {
-		t.Fatal(err)
-	}
-	random, line := rand.New(rand.NewPCG(1, 1)), []byte(nil)
-	for range maxCached * 3 / 2 {
-		line = append(line, "ab"[random.IntN(2)])
-	}
-	a := newAutomaton(compiled.program)
-	if !a.matches(append(line, "abbbbbbbbbbbbbbbbc"...)) || len(a.states) > maxCached {
-		t.Fatalf("no match, or %d states", len(a.states))
-	}
-}

@@ -26,7 +26,8 @@ type rule struct {
 	anchored bool // matched against the path from folder, not against the name
 }
 
-// Above returns the rules that reach dir from its repository: info/exclude, and the .gitignore files of enclosing folders.
+// Above returns the rules that reach dir from its repository: info/exclude, and the .gitignore files of
+// enclosing folders.
 func Above(dir string) Rules {
 	parent := filepath.Dir(dir)
 	if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
@@ -109,7 +110,8 @@ func parse(line string) (r rule, ok bool) {
 // withoutClasses spells out the named classes in brackets, such as [[:digit:]], which doublestar does not know.
 // A name that git does not know either gives an empty pattern, since git then matches nothing.
 func withoutClasses(glob string) string {
-	classes := strings.NewReplacer("[:alnum:]", "a-zA-Z0-9", "[:alpha:]", "a-zA-Z", "[:blank:]", " \t", "[:cntrl:]", "\x01-\x1f\x7f",
+	classes := strings.NewReplacer(
+		"[:alnum:]", "a-zA-Z0-9", "[:alpha:]", "a-zA-Z", "[:blank:]", " \t", "[:cntrl:]", "\x01-\x1f\x7f",
 		"[:digit:]", "0-9", "[:graph:]", `"-~!`, "[:lower:]", "a-z", "[:print:]", " -~", "[:punct:]", ":-@!-/[-`{-~",
 		"[:space:]", " \t\n\r", "[:upper:]", "A-Z", "[:xdigit:]", "0-9a-fA-F")
 	known := true

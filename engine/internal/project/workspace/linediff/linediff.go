@@ -69,7 +69,8 @@ func (d *differ) trim(r Change) Change {
 // search runs lcs, and again on whatever it left unfinished, for as long as that makes progress.
 func (d *differ) search(r Change) {
 	for _, c := range lcs.DiffLines(d.a[r.Start:r.End], d.b[r.ReplStart:r.ReplEnd]) {
-		c = Change{Start: r.Start + c.Start, End: r.Start + c.End, ReplStart: r.ReplStart + c.ReplStart, ReplEnd: r.ReplStart + c.ReplEnd}
+		c.Start, c.End = r.Start+c.Start, r.Start+c.End
+		c.ReplStart, c.ReplEnd = r.ReplStart+c.ReplStart, r.ReplStart+c.ReplEnd
 		if size(c) > searchDepth && size(c) < size(r) {
 			d.compare(c, 0)
 		} else {

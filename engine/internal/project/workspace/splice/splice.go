@@ -31,7 +31,8 @@ func Replace(text, old, replacement string) (string, error) {
 	}
 	switch len(matches) {
 	case 0:
-		return "", fmt.Errorf("`old` was not found; copy it from the file exactly, without line numbers. %s", nearest(plain, old))
+		return "", fmt.Errorf("`old` was not found; copy it from the file exactly, without line numbers. %s",
+			nearest(plain, old))
 	case 1:
 		start, end := rawOffset(text, matches[0].start), rawOffset(text, matches[0].end)
 		return text[:start] + keepEndings(text[start:end], matches[0].replacement, text) + text[end:], nil
@@ -87,5 +88,6 @@ func ambiguous(text string, matches []match) error {
 	for _, m := range matches[:min(len(matches), maxListed)] {
 		lines = append(lines, strconv.Itoa(1+strings.Count(text[:m.start], "\n")))
 	}
-	return fmt.Errorf("`old` matches more than once, at lines %s; add the lines around it until it matches one place", strings.Join(lines, ", "))
+	return fmt.Errorf("`old` matches more than once, at lines %s; add the lines around it until it matches one place",
+		strings.Join(lines, ", "))
 }

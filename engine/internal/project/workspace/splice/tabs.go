@@ -33,8 +33,11 @@ func reindentedMatches(text, old, replacement string) ([]match, error) {
 // the file has only tabs, and replacement only spaces. Spaces that may be inside a string stay.
 func keepTabs(text string, at int, replacement string) string {
 	line := text[strings.LastIndexByte(text[:at], '\n')+1:]
-	mayQuote := slices.ContainsFunc([]string{"`", `"""`, "'''", "<<"}, func(mark string) bool { return strings.Contains(replacement, mark) })
-	if mayQuote || !strings.HasPrefix(line, "\t") || strings.Contains(text, "\n  ") || strings.Contains("\n"+replacement, "\n\t") {
+	mayQuote := slices.ContainsFunc([]string{"`", `"""`, "'''", "<<"}, func(mark string) bool {
+		return strings.Contains(replacement, mark)
+	})
+	if mayQuote || !strings.HasPrefix(line, "\t") || strings.Contains(text, "\n  ") ||
+		strings.Contains("\n"+replacement, "\n\t") {
 		return replacement
 	}
 	return toTabs(replacement, widthsFor(replacement)[0])
