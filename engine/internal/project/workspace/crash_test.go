@@ -124,7 +124,7 @@ func (f fixture) expectWhole() (applied bool) {
 	return applied
 }
 
-// The numbers of points are stated in docs/agents.md.
+// The numbers of points are stated in docs/patches.md.
 func TestEachChangeToTheDiskFailsAndDiesInTurn(t *testing.T) {
 	applied := func(f fixture) { must(f.t, actions["apply"](f)) }
 	setAside := func(f fixture) {
