@@ -5,15 +5,13 @@ package agent
 
 import (
 	"context"
-	"errors"
+	_ "embed" // for the prompts
 	"slices"
+	"strings"
 
-	"triad/adapters"
-	"triad/engine/internal/fetch"
-	"triad/engine/internal/models/dispatch"
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/run"
-	"triad/engine/internal/settings/config"
+	"triad/engine/internal/text/prompt"
 	"triad/handoff"
 )
 
@@ -29,59 +27,6 @@ const (
 
 // Blocked is the status of a report with which an agent gives up.
 const Blocked = "blocked"
-
-// CheckFunc runs a job's command of that number, or all for zero, on a changeset. It journals its work
-// under place, and is called again on a resume. after, unless empty, becomes the agent's changeset.
-// An error stops the run.
-type CheckFunc func(ctx context.Context, place run.Scope, changes workspace.Changeset, command int) (text string, after workspace.Changeset, err error)
-
-// Guide is a repository's instructions for agents, under the name of their file.
-type Guide struct{ Name, Text string }
-
-// Job is what one agent is asked to do.
-type Job struct {
-	// FallbackID takes over in an outage, and may be empty.
-	ModelID, FallbackID string
-	System, Brief       string
-	Images              []adapters.Image
-	// Tools are any of read, glob, grep, edit, write, delete, move, replace, fetch and check.
-	Tools []string
-	// Base is laid over the run's workspace, which may be nil only when no file tool is given.
-	Base workspace.Changeset
-	May  workspace.Writable
-	// Fetch is needed for the fetch tool.
-	Fetch *fetch.Client
-	// Statuses, the good one first, make the agent end with a report.
-	Statuses []string
-	// Answers, if set, recognises a final text that will do in place of that report.
-	Answers func(text string) bool
-	// MayGiveUp lets a job without Statuses end with a report too, whose status may be Blocked.
-	MayGiveUp bool
-	// Commands are what the check tool runs, through Check.
-	Commands []string
-	Check    CheckFunc
-	// Look, if set, gives the view for one call of read, glob or grep. own is the changeset so far.
-	Look func(ctx context.Context, own workspace.Changeset) (*workspace.View, error)
-	// Guide, if set, stands in for the workspace's instructions to agents.
-	Guide *Guide
-	// Continue is an earlier job's conversation, which goes on with FollowUp as its next message. Where
-	// it cannot, the job starts from Brief, which must therefore be complete.
-	Continue *Conversation
-	FollowUp string
-	// MustLook refuses a model without tools, since the brief alone is not enough for the job.
-	MustLook bool
-	// MaxSteps is the most model turns; zero takes the setting.
-	MaxSteps int
-	// Enough, if set, is asked before each turn but the first, with the last request's size. When it
-	// says so, the job stops as if its steps had run out. It journals its answer at place.
-	Enough func(place run.Scope, last dispatch.Size) (bool, error)
-	// Scratch says that what the agent writes is thrown away, so that a model without tools writes nothing.
-	Scratch bool
-	// Params shape the requests of a conversation. Their JSON is not used.
-	Params config.Params
-	// Reviewer lets the agent spend finalReviewReserve.
-	Reviewer bool
-}
 
 // Result is how a job ended. Keys are redacted from all of it but Changes.
 type Result struct {
@@ -121,6 +66,8 @@ type agent struct {
 	outcome Result
 	// turn numbers the place of the latest request, answered or not.
 	turn int
+	// launched says that an agent program has taken a turn, in which it does the whole job.
+	launched bool
 	// checks counts the calls of Job.Check.
 	checks int
 	// unread are the files that someone else has changed since the conversation showed them.
@@ -135,13 +82,17 @@ func Run(ctx context.Context, scope run.Scope, job Job) (Result, error) {
 		a.view = scope.Workspace.View(job.Base, job.May)
 	}
 	err := a.work(ctx)
-	if errors.Is(err, errLaunched) {
-		err = nil
-	}
 	if a.view != nil {
 		a.outcome.Changes = a.view.Changeset()
 	}
 	return a.outcome, err
+}
+
+// Explore is Run for a job that only answers. What it writes is scratch, so a model without tools
+// writes nothing, and a final text will do in place of a report.
+func Explore(ctx context.Context, scope run.Scope, job Job, explorer Explorer) (Result, error) {
+	job.explorer = &explorer
+	return Run(ctx, scope, job)
 }
 
 func (a *agent) work(ctx context.Context) error {
@@ -151,11 +102,10 @@ func (a *agent) work(ctx context.Context) error {
 	if a.StartsWhole {
 		return a.rewriteFiles(ctx)
 	}
-	err := a.converse(ctx, a.job.offered())
-	if !errors.Is(err, errNoTools) {
+	if err := a.converse(ctx, a.job.offered()); err != nil || !a.outcome.NoTools {
 		return err
 	}
-	a.outcome.NoTools, a.outcome.Continued = true, false
+	a.outcome.Continued = false
 	if a.job.edits() {
 		return a.rewriteFiles(ctx)
 	}
@@ -195,3 +145,12 @@ func (a *agent) ownChanges() []string {
 	slices.Sort(paths)
 	return paths
 }
+
+var (
+	//go:embed prompts/parts.tmpl
+	partsText string
+	parts     = prompt.New(partsText)
+)
+
+// say fills in the prompt of that name.
+func say(name string, data any) string { return strings.TrimSpace(parts.FillPart(name, data)) }

@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 
 	"triad/adapters"
@@ -12,49 +11,49 @@ import (
 	"triad/engine/internal/runs/run"
 )
 
-// The refusals that an agent works around.
-var (
-	errNoTools = errors.New("the model cannot call tools")
-	errTooLong = errors.New("the request does not fit the model's context")
-)
+// response is a model's answer, or a refusal that the agent works around: NoTools or ContextLength.
+type response struct {
+	dispatch.Answer
+	refusal adapters.ErrorKind
+}
 
 // ask takes the next turn. A refusal that changes the agent's course is journaled like an answer:
 // asked again on a resume, the model might answer, and the turns after it would no longer fit.
-func (a *agent) ask(ctx context.Context, request adapters.Request, before dispatch.Size) (dispatch.Answer, error) {
+func (a *agent) ask(ctx context.Context, request adapters.Request, before dispatch.Size) (response, error) {
 	a.turn++
 	place := a.scope.At("turn", a.turn)
-	var answer dispatch.Answer
-	answered := errors.New("answered") // Once stores no error, and an answer is stored by Ask
-	refusal, err := run.Once(place.At("refusal"), func() (_ adapters.ErrorKind, err error) {
-		answer, err = place.AskWhole(ctx, dispatch.Call{
-			ModelID: a.job.ModelID, FallbackID: a.job.FallbackID, Request: request,
-			Reviewer: a.job.Reviewer, Before: before, Verbatim: true, Assign: a.assign,
-		})
-		a.outcome.CutText += answer.CutText
-		switch kind := adapters.ErrorKind(fault.KindOf(err)); {
-		case err == nil:
-			return "", answered
-		case kind == adapters.NoTools && len(request.Tools) > 0:
-			return kind, a.job.fitWithoutTools()
-		case kind == adapters.ContextLength:
-			return kind, nil
-		default:
-			return "", err
-		}
-	})
-	switch {
-	case errors.Is(err, answered):
-		if a.note(answer); answer.Launch != nil {
-			return answer, cmp.Or(a.takeLaunch(ctx, answer), errLaunched)
-		}
-		return answer, nil
-	case err != nil:
-		return dispatch.Answer{}, err
-	case refusal == adapters.NoTools:
-		return dispatch.Answer{}, errNoTools
-	default:
-		return dispatch.Answer{}, errTooLong
+	_, refusedBefore, err := place.Owner.Step(place.At("refusal").Key)
+	var got response
+	if err == nil && !refusedBefore {
+		got, err = a.send(ctx, place, request, before)
 	}
+	if err != nil {
+		return response{}, err
+	}
+	if refusedBefore || got.refusal != "" {
+		refusal, err := run.Once(place.At("refusal"), func() (adapters.ErrorKind, error) { return got.refusal, nil })
+		return response{refusal: refusal}, err
+	}
+	a.note(got.Answer)
+	return got, nil
+}
+
+func (a *agent) send(
+	ctx context.Context, place run.Scope, request adapters.Request, before dispatch.Size,
+) (response, error) {
+	answer, err := place.AskWhole(ctx, dispatch.Call{
+		ModelID: a.job.ModelID, FallbackID: a.job.FallbackID, Request: request,
+		Reviewer: a.job.Reviewer, Before: before, Verbatim: true, Assign: a.assign,
+	})
+	a.outcome.CutText += answer.CutText
+	kind := adapters.ErrorKind(fault.KindOf(err))
+	switch {
+	case kind == adapters.NoTools && len(request.Tools) > 0:
+		return response{refusal: kind}, a.job.fitWithoutTools()
+	case kind == adapters.ContextLength:
+		return response{refusal: kind}, nil
+	}
+	return response{Answer: answer}, err
 }
 
 func (a *agent) note(answer dispatch.Answer) {

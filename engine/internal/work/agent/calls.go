@@ -21,9 +21,15 @@ type result struct {
 	Failed bool `json:"failed,omitempty"`
 }
 
+func failure(advice string) result { return result{workspace.Effect{Text: advice}, true} }
+
+func (r result) answering(call adapters.ToolCall) adapters.ToolResult {
+	return adapters.ToolResult{CallID: call.ID, Name: call.Name, Text: r.Text, IsError: r.Failed}
+}
+
 // followCalls runs a turn's tool calls, and answers every one of them.
 func (c *conversation) followCalls(ctx context.Context, said adapters.Message) error {
-	calls := c.meant(said.ToolCalls)
+	calls := meant(said.ToolCalls)
 	c.noteCalls(calls)
 	results, err := c.runCalls(ctx, calls)
 	if err != nil {
@@ -67,11 +73,11 @@ func (c *conversation) runCalls(ctx context.Context, calls []adapters.ToolCall) 
 		for i, call := range batch {
 			c.record(done[i])
 			c.noteRead(call)
-			results = append(results, adapters.ToolResult{CallID: call.ID, Name: call.Name, Text: done[i].Text, IsError: done[i].Failed})
+			results = append(results, done[i].answering(call))
 		}
 	}
 	for _, call := range calls[len(results):] {
-		results = append(results, adapters.ToolResult{CallID: call.ID, Name: call.Name, Text: say("too_many_calls", maxCallsInTurn), IsError: true})
+		results = append(results, failure(say("too_many_calls", maxCallsInTurn)).answering(call))
 	}
 	return results, nil
 }

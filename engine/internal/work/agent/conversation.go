@@ -2,7 +2,7 @@ package agent
 
 import (
 	"context"
-	"errors"
+	"crypto/sha256"
 	"fmt"
 	"strings"
 
@@ -10,6 +10,7 @@ import (
 	"triad/engine/internal/models/dispatch"
 	"triad/engine/internal/text/clip"
 	"triad/engine/internal/text/prompt"
+	"triad/engine/internal/work/agent/spelling"
 	"triad/handoff"
 )
 
@@ -39,25 +40,33 @@ type conversation struct {
 func (a *agent) converse(ctx context.Context, tools []tool) error {
 	c := &conversation{agent: a, tools: tools, room: a.room()}
 	hasTools := len(tools) > 0
-	c.request.MaxTokens, c.request.Temperature, c.request.Thinking = a.job.Params.MaxTokens, a.job.Params.Temperature, a.job.Params.Thinking
-	c.request.Cache = hasTools && len(a.job.Tools) > 0
+	params := a.job.Params
+	c.request = adapters.Request{
+		MaxTokens: params.MaxTokens, Temperature: params.Temperature, Thinking: params.Thinking,
+		Cache: hasTools && len(a.job.Tools) > 0,
+	}
 	for _, t := range tools {
-		c.request.Tools = append(c.request.Tools, a.spec(t))
+		c.request.Tools = append(c.request.Tools, t.spec())
 	}
 	c.request.System = prompt.Paragraphs(a.job.System, say("system", map[string]any{
 		"Job": a.job, "Tools": hasTools, "Edits": a.job.edits(), "MaxSteps": a.MaxSteps,
-		"Checks": a.job.Check != nil && a.job.has("check"), "MaxChecks": maxChecks, "Commands": numbered(a.job.Commands),
+		"Checks":    a.job.Check != nil && a.job.has("check"),
+		"MaxChecks": maxChecks, "Commands": numbered(a.job.Commands),
 	}))
 	if !hasTools && a.job.reports() {
 		report := Job{Statuses: a.job.Statuses}.offered()[0]
-		c.request.JSON = &adapters.JSONFormat{Name: reportTool, Schema: a.spec(report).Schema}
+		c.request.JSON = &adapters.JSONFormat{Name: reportTool, Schema: report.spec().Schema}
 	}
-	if a.outcome.Continued = c.takeUp(); !a.outcome.Continued {
+	a.outcome.Continued = c.takeUp()
+	if !a.outcome.Continued {
 		c.begin("")
 	}
 	for a.outcome.StopReason == "" {
 		if err := c.step(ctx); err != nil {
 			return err
+		}
+		if a.launched || hasTools && a.outcome.NoTools {
+			return nil
 		}
 	}
 	a.outcome.Conversation = c.keep()
@@ -83,7 +92,8 @@ func (c *conversation) begin(digest string) {
 }
 
 func (c *conversation) step(ctx context.Context) error {
-	switch over, err := c.outOfSteps(); {
+	over, err := c.outOfSteps()
+	switch {
 	case err != nil:
 		return err
 	case over:
@@ -98,11 +108,16 @@ func (c *conversation) step(ctx context.Context) error {
 		c.notify(say("last_step", c.job))
 	}
 	answer, err := c.ask(ctx, c.request, c.size)
-	if errors.Is(err, errTooLong) {
-		return c.overflow()
-	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case answer.refusal == adapters.NoTools:
+		c.outcome.NoTools = true
+		return nil
+	case answer.refusal == adapters.ContextLength:
+		return c.overflow()
+	case answer.Launch != nil:
+		return c.takeLaunch(ctx, answer.Answer)
 	}
 	c.size, c.sent = answer.Size, len(c.request.Messages)
 	if answer.PartlySeen && !c.outcome.PartlySeen {
@@ -112,21 +127,22 @@ func (c *conversation) step(ctx context.Context) error {
 		c.outcome.PartlySeen = true // the brief itself is too long, which no fresh start mends
 	}
 	c.untried = false
-	return c.follow(ctx, answer)
+	return c.follow(ctx, answer.Answer)
 }
 
 func (c *conversation) outOfSteps() (bool, error) {
-	if c.job.Enough == nil || c.outcome.Turns == 0 || c.outcome.Turns >= c.MaxSteps {
+	if c.job.explorer == nil || c.outcome.Turns == 0 || c.outcome.Turns >= c.MaxSteps {
 		return c.outcome.Turns >= c.MaxSteps, nil
 	}
-	return c.job.Enough(c.scope.At("turn", c.turn, "enough"), c.size)
+	return c.job.explorer.Enough(c.scope.At("turn", c.turn, "enough"), c.size)
 }
 
 // follow acts on an answer: it ends the job, or adds the answer and a reply to the history.
 func (c *conversation) follow(ctx context.Context, answer dispatch.Answer) error {
 	said := c.withTextCalls(answer.Message)
 	text := c.redact(strings.TrimSpace(said.Text))
-	if c.skill.lastText = text; len(said.ToolCalls) > 0 {
+	c.skill.lastText = text
+	if len(said.ToolCalls) > 0 {
 		c.skill.lastText = ""
 	}
 	switch {
@@ -140,27 +156,44 @@ func (c *conversation) follow(ctx context.Context, answer dispatch.Answer) error
 		return c.followCalls(ctx, said)
 	case text == "":
 		c.followSilence()
-	case !c.adviseOnText(said, text):
+	default:
 		c.followText(said, text)
 	}
 	return nil
 }
 
-// followText takes an answer without a call as the job's end, or asks for the report that is due.
+// followText takes an answer without a call as the job's end, or asks for the call or the report that is due.
 func (c *conversation) followText(said adapters.Message, text string) {
-	c.request.Messages = append(c.request.Messages, said)
-	if c.job.reports() && (c.job.Answers == nil || !c.job.Answers(text)) {
-		report, problem := handoff.ParseReport(text, c.job.Statuses)
-		if problem != nil && c.failedAtTools() && holdsCode(text) {
-			c.stop(Malformed, problem) // a repaired report would still come without the change
-		} else if advice := c.takeReport(report, problem); advice != "" {
-			c.request.Messages = append(c.request.Messages, adapters.Message{Role: adapters.User, Text: advice})
-		}
-	} else if report, gaveUp := c.job.givesUpIn(text); gaveUp {
-		c.complete(report.Summary, &report)
-	} else {
-		c.complete(text, nil)
+	if len(c.tools) > 0 && spelling.StartsAsCall(text) {
+		c.skill.misfires++
 	}
+	if advice := c.adviceOn(text); advice != "" {
+		c.advised = append(c.advised, advice)
+		c.reply(said, adapters.Message{Text: say(advice, c.request.Tools)})
+		return
+	}
+	c.request.Messages = append(c.request.Messages, said)
+	if !c.job.mustReport() {
+		c.completeInText(text)
+		return
+	}
+	report, problem := handoff.ParseReport(text, c.job.Statuses)
+	if problem != nil && c.failedAtTools() && holdsCode(text) {
+		c.stop(Malformed, problem) // a repaired report would still come without the change
+		return
+	}
+	advice := c.takeReport(report, problem)
+	if advice != "" {
+		c.request.Messages = append(c.request.Messages, adapters.Message{Role: adapters.User, Text: advice})
+	}
+}
+
+func (a *agent) completeInText(text string) {
+	if report, gaveUp := a.job.givesUpIn(text); gaveUp {
+		a.complete(report.Summary, &report)
+		return
+	}
+	a.complete(text, nil)
 }
 
 // followSilence asks once for the missing answer. Changes speak for themselves, unless a report is due.
@@ -185,9 +218,13 @@ func (c *conversation) takeReport(report handoff.Report, problem error) (advice 
 		c.stop(Malformed, problem)
 	default:
 		c.repaired = true
-		return say("repair", map[string]any{"Problem": problem, "Job": Job{Statuses: c.job.statuses()}, "Tools": len(c.tools) > 0})
+		return repairRequest(problem, c.job.statuses(), len(c.tools) > 0)
 	}
 	return ""
+}
+
+func repairRequest(problem error, statuses []string, hasTools bool) string {
+	return say("repair", map[string]any{"Problem": problem, "Job": Job{Statuses: statuses}, "Tools": hasTools})
 }
 
 func (c *conversation) reply(said, reply adapters.Message) {
@@ -210,4 +247,37 @@ func (c *conversation) notify(notice string) {
 		text = &last.ToolResults[n-1].Text
 	}
 	*text += "\n\n" + notice
+}
+
+// Turns in a row that bring nothing new, before the model is warned and before it is stopped.
+const warnAfterStale, stopAfterStale = 2, 4
+
+// repeats notices a model that goes round in circles, of any length. A call that gives another
+// result than before, such as a read after an edit, is news.
+type repeats struct {
+	seen  map[[sha256.Size]byte]bool
+	stale int
+}
+
+func (r *repeats) add(events []string) {
+	if r.seen == nil {
+		r.seen = map[[sha256.Size]byte]bool{}
+	}
+	r.stale++
+	for _, event := range events {
+		if sum := sha256.Sum256([]byte(event)); !r.seen[sum] {
+			r.seen[sum], r.stale = true, 0
+		}
+	}
+}
+
+// watchRepeats takes what a turn did, once its reply is in the history.
+func (c *conversation) watchRepeats(events ...string) {
+	c.repeats.add(events)
+	switch {
+	case c.repeats.stale >= stopAfterStale:
+		c.stop(Repeating, nil)
+	case c.repeats.stale >= warnAfterStale:
+		c.notify(say("repeat_warning", nil))
+	}
 }

@@ -37,7 +37,9 @@ func (c *conversation) keep() *Conversation {
 	if c.outcome.StopReason == ContextFull || c.outcome.PartlySeen {
 		return nil
 	}
-	kept := &Conversation{ModelID: c.outcome.ModelID, Preamble: c.preamble(), Size: c.size, Sent: c.sent, Called: c.skill.called}
+	kept := &Conversation{
+		ModelID: c.outcome.ModelID, Preamble: c.preamble(), Size: c.size, Sent: c.sent, Called: c.skill.called,
+	}
 	for _, message := range c.request.Messages {
 		kept.Messages = append(kept.Messages, c.withoutKeys(message))
 	}
@@ -72,9 +74,12 @@ func (c *conversation) takeUp() bool {
 		messages = append(messages, adapters.Message{Role: adapters.Assistant, Text: say("paused", nil)})
 	}
 	notes := say("going_on", map[string]any{"Outdated": c.Outdated, "Tools": len(c.tools) > 0, "MaxSteps": c.MaxSteps})
-	c.request.Messages = append(messages, adapters.Message{Role: adapters.User, Text: prompt.Paragraphs(c.job.FollowUp, notes)})
+	next := adapters.Message{Role: adapters.User, Text: prompt.Paragraphs(c.job.FollowUp, notes)}
+	c.request.Messages = append(messages, next)
 	c.size, c.sent, c.untried = earlier.Size, earlier.Sent, true
-	c.unread = slices.DeleteFunc(slices.Clone(c.Outdated), func(path string) bool { return slices.Contains(c.job.Base.Paths(), path) })
+	c.unread = slices.DeleteFunc(slices.Clone(c.Outdated), func(path string) bool {
+		return slices.Contains(c.job.Base.Paths(), path)
+	})
 	// A third of the context must be left for the work.
 	return c.ContextTokens == 0 || c.tokens() <= c.ContextTokens*2/3
 }
@@ -92,4 +97,14 @@ func (c *conversation) noteRead(call adapters.ToolCall) {
 func (a *agent) canonical(name string) string {
 	path, _ := a.scope.Workspace.Clean(name)
 	return path
+}
+
+// ConversationOf makes a conversation of a request without tools and its answer. A job with the same
+// system prompt and no tools can go on from it.
+func ConversationOf(request adapters.Request, answer dispatch.Answer) *Conversation {
+	c := conversation{request: request}
+	return &Conversation{
+		ModelID: answer.ModelID, Preamble: c.preamble(), Size: answer.Size, Sent: len(request.Messages),
+		Messages: append(slices.Clone(request.Messages), answer.Message),
+	}
 }

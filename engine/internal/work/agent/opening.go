@@ -64,10 +64,13 @@ func (a *agent) survey(ctx context.Context) (opening, error) {
 	if err != nil {
 		return opening{}, err
 	}
-	o := opening{MaxSteps: cmp.Or(a.job.MaxSteps, a.scope.Config.Settings.MaxSteps), ContextTokens: target.Caps.ContextTokens, Listed: map[string]string{}}
-	if guide := a.job.Guide; guide != nil {
-		o.GuideName, o.Guide = guide.Name, guide.Text
-	} else if a.view != nil && len(a.job.Tools) > 0 {
+	o := opening{
+		MaxSteps:      cmp.Or(a.job.MaxSteps, a.scope.Config.Settings.MaxSteps),
+		ContextTokens: target.Caps.ContextTokens,
+		Listed:        map[string]string{},
+	}
+	// The work tree's instructions are not those of another revision.
+	if a.view != nil && len(a.job.Tools) > 0 && !a.job.looksElsewhere() {
 		// Without the base, so that a change cannot give instructions to its own reviewer.
 		o.readGuide(a.scope.Workspace.View(nil, workspace.Writable{}))
 	}
@@ -81,7 +84,8 @@ func (a *agent) survey(ctx context.Context) (opening, error) {
 		maps.Copy(o.Listed, effect.Seen)
 		bytes += len(effect.Text)
 	}
-	o.FitsWhole = !a.scope.Legacy() && a.job.edits() && !a.job.MustLook && len(files) > 0 && len(files) <= maxWholeFiles && bytes <= o.room()
+	fewAndSmall := len(files) > 0 && len(files) <= maxWholeFiles && bytes <= o.room()
+	o.FitsWhole = a.job.edits() && !a.job.MustLook && fewAndSmall
 	if o.FitsWhole {
 		o.StartsWhole, err = a.scope.NeedsWholeFiles(ctx, target)
 	}

@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	_ "embed" // for the prompt
-	"errors"
 	"slices"
 	"strings"
 
@@ -21,23 +20,23 @@ var (
 	programPrompt = prompt.New(programText)
 )
 
-// errLaunched ends a conversation whose turn an agent program took, since that does the whole job at once.
-var errLaunched = errors.New("an agent program did the job")
-
 // assign describes the job to an agent program, which has tools of its own. It may be standing in
 // for a model that has begun, so it is given the changes so far.
 func (a *agent) assign(ctx context.Context) (dispatch.Assignment, error) {
 	looks := a.view != nil && slices.ContainsFunc(a.job.Tools, func(tool string) bool { return tool != "fetch" })
 	rules := programPrompt.Fill(map[string]any{
-		"Job": a.job, "Looks": looks, "Edits": a.job.edits(), "Begun": len(a.ownChanges()) > 0, "Reports": a.job.reports() && a.job.Answers == nil,
+		"Job": a.job, "Looks": looks, "Edits": a.job.edits(),
+		"Begun": len(a.ownChanges()) > 0, "Reports": a.job.mustReport(),
 	})
-	assignment := dispatch.Assignment{Prompt: prompt.Paragraphs(a.job.System, rules, say("guide", a.opening), a.job.Brief)}
+	assignment := dispatch.Assignment{
+		Prompt: prompt.Paragraphs(a.job.System, rules, say("guide", a.opening), a.job.Brief),
+	}
 	if !looks {
 		return assignment, nil
 	}
 	assignment.Workspace, assignment.Changes = a.scope.Workspace, a.view.Changeset()
-	if a.job.Look != nil {
-		view, err := a.job.Look(ctx, assignment.Changes)
+	if a.job.looksElsewhere() {
+		view, err := a.job.explorer.View(ctx, assignment.Changes)
 		if err != nil {
 			return assignment, err
 		}
@@ -59,7 +58,7 @@ func (a *agent) assign(ctx context.Context) (dispatch.Assignment, error) {
 
 // takeLaunch ends the job with a program's edits and text.
 func (a *agent) takeLaunch(ctx context.Context, answer dispatch.Answer) error {
-	a.outcome.Continued, a.outcome.PartlySeen = false, false
+	a.launched, a.outcome.Continued, a.outcome.PartlySeen = true, false, false
 	a.adoptEdits(answer.Launch.Changes)
 	text, changed := answer.Message.Text, a.ownChanges()
 	report, gaveUp := a.job.givesUpIn(text)
@@ -70,7 +69,7 @@ func (a *agent) takeLaunch(ctx context.Context, answer dispatch.Answer) error {
 		a.stop(CutOff, nil)
 	case text == "" && len(changed) == 0:
 		a.stop(Malformed, "the answer was empty")
-	case a.job.reports() && (a.job.Answers == nil || !a.job.Answers(text)):
+	case a.job.mustReport():
 		return a.takeLaunchReport(ctx, text, changed)
 	case text == "":
 		a.complete(say("changed", changed), nil)
@@ -83,34 +82,38 @@ func (a *agent) takeLaunch(ctx context.Context, answer dispatch.Answer) error {
 // adoptEdits holds a program to the role's tools: it needs delete to delete a file, and write to create one.
 func (a *agent) adoptEdits(edits workspace.Changeset) {
 	var kept, dropped workspace.Changeset
+	deletes, creates := a.job.has("delete") || a.job.has("move"), a.job.has("write") || a.job.has("move")
 	for _, e := range edits {
-		if moves := a.job.has("move"); e.Deleted && !a.job.has("delete") && !moves || !e.Existed && !a.job.has("write") && !moves {
+		if e.Deleted && !deletes || !e.Existed && !creates {
 			dropped = append(dropped, e)
 		} else {
 			kept = append(kept, e)
 		}
 	}
 	if len(dropped) > 0 {
-		a.scope.Warn("model %q: its role may not create or delete these files, so that was dropped: %.2000s", a.outcome.ModelID, strings.Join(dropped.Paths(), ", "))
+		a.scope.Warn("model %q: its role may not create or delete these files, so that was dropped: %.2000s",
+			a.outcome.ModelID, strings.Join(dropped.Paths(), ", "))
 	}
 	if len(kept) > 0 {
 		a.view.Adopt(a.view.Changeset().With(kept))
 	}
 }
 
-// takeLaunchReport reads the report that is due. Changes speak for themselves, and any other text is put into form by one more launch.
+// takeLaunchReport reads the report that is due. Changes speak for themselves, and any other text is
+// put into form by one more launch.
 func (a *agent) takeLaunchReport(ctx context.Context, text string, changed []string) error {
 	report, problem := handoff.ParseReport(text, a.job.Statuses)
 	if problem != nil && len(changed) > 0 {
-		report, problem = handoff.Report{Status: a.job.Statuses[0], Summary: say("changed", changed), Evidence: text}, nil
+		report = handoff.Report{Status: a.job.Statuses[0], Summary: say("changed", changed), Evidence: text}
+		problem = nil
 	}
 	if problem != nil {
-		again, err := a.scope.At("repair").Ask(ctx, dispatch.Call{ModelID: a.outcome.ModelID, Reviewer: a.job.Reviewer, Request: adapters.Request{
-			System: a.job.System, Messages: []adapters.Message{
-				{Role: adapters.Assistant, Text: clip.Middle(text, a.room())},
-				{Role: adapters.User, Text: say("repair", map[string]any{"Problem": problem, "Job": a.job, "Tools": false})},
-			},
-		}})
+		call := dispatch.Call{ModelID: a.outcome.ModelID, Reviewer: a.job.Reviewer}
+		call.Request = adapters.Request{System: a.job.System, Messages: []adapters.Message{
+			{Role: adapters.Assistant, Text: clip.Middle(text, a.room())},
+			{Role: adapters.User, Text: repairRequest(problem, a.job.Statuses, false)},
+		}}
+		again, err := a.scope.At("repair").Ask(ctx, call)
 		if err != nil {
 			return err
 		}

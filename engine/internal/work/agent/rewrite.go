@@ -38,12 +38,14 @@ func (a *agent) rewriteFiles(ctx context.Context) error {
 		Messages: []adapters.Message{{Role: adapters.User, Text: question, Images: a.job.Images}},
 	}, dispatch.Size{})
 	switch {
-	case errors.Is(err, errTooLong) || answer.PartlySeen:
+	case err != nil:
+		return err
+	case answer.Launch != nil:
+		return a.takeLaunch(ctx, answer.Answer)
+	case answer.refusal != "" || answer.PartlySeen:
 		// A file written from a part of the old one would lose the rest.
 		a.outcome.PartlySeen = answer.PartlySeen
 		a.stop(ContextFull, nil)
-	case err != nil:
-		return err
 	case answer.Truncated:
 		a.stop(CutOff, nil)
 	default:
@@ -105,14 +107,16 @@ func (a *agent) readFiles() (shown []shownFile, _ error) {
 func (a *agent) takeFiles(ctx context.Context, text string, shown []wholefile.File) error {
 	read := wholefile.Read(text, shown, func(block string) bool {
 		_, err := handoff.ParseReport(block, a.job.statuses())
-		return err == nil || !a.scope.Legacy() && spelling.StartsAsCall(block)
+		return err == nil || spelling.StartsAsCall(block)
 	})
 	if report, gaveUp := a.job.givesUpIn(a.redact(read.Prose)); gaveUp {
 		a.complete(report.Summary, &report)
 		return nil
 	}
 	for _, file := range read.Files {
-		done, err := a.use(ctx, a.scope.At("write", file.Path), func() (workspace.Effect, error) { return a.write(file.Path, file.Text) })
+		done, err := a.use(ctx, a.scope.At("write", file.Path), func() (workspace.Effect, error) {
+			return a.write(file.Path, file.Text)
+		})
 		if err != nil {
 			return err
 		}
@@ -138,13 +142,15 @@ func (a *agent) concludeFiles(read wholefile.Answer, shown []wholefile.File) {
 	case reported && report.Status != a.job.Statuses[0]:
 		a.complete(report.Summary, &report)
 	case len(read.Problems) > 0 || len(read.Files) == 0:
-		a.stop(Malformed, say("unusable_files", map[string]any{"Problems": append(read.Problems, unresolved...), "Files": shown}))
+		problems := slices.Concat(read.Problems, unresolved)
+		a.stop(Malformed, say("unusable_files", map[string]any{"Problems": problems, "Files": shown}))
 	case reported:
 		report.Unresolved = append(report.Unresolved, unresolved...)
 		a.complete(report.Summary, &report)
 	case a.job.reports():
 		summary := say("changed", a.ownChanges())
-		a.complete(summary, &handoff.Report{Status: a.job.Statuses[0], Summary: summary, Evidence: prose, Unresolved: unresolved})
+		report = handoff.Report{Status: a.job.Statuses[0], Summary: summary, Evidence: prose, Unresolved: unresolved}
+		a.complete(summary, &report)
 	default:
 		a.complete(prompt.Paragraphs(say("changed", a.ownChanges()), prose), nil)
 	}

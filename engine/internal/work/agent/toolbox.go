@@ -157,7 +157,6 @@ var toolbox = []tool{
 		writes:   true,
 		run: func(a *agent, _ context.Context, args arguments) (workspace.Effect, error) {
 			switch {
-			case a.scope.Legacy():
 			case args.Append.isTrue() || slices.Contains([]scalar{"a", "append"}, args.Append):
 				return workspace.Effect{}, errors.New(say("no_append", nil))
 			case args.Part.isGiven():
@@ -199,27 +198,23 @@ func (j Job) offered() (tools []tool) {
 }
 
 // spec is a tool as the model is told of it.
-func (a *agent) spec(t tool) adapters.Tool {
-	var unlisted *bool
-	if !a.scope.Legacy() {
-		unlisted = new(false) // strict servers refuse a schema that leaves this unsaid
-	}
+func (t tool) spec() adapters.Tool {
 	schema, _ := json.Marshal(struct { // the table holds valid JSON
 		Type       string          `json:"type"`
 		Properties json.RawMessage `json:"properties"`
 		Required   []string        `json:"required,omitempty"`
-		Unlisted   *bool           `json:"additionalProperties,omitempty"`
-	}{"object", json.RawMessage(t.properties), t.required, unlisted})
+		Unlisted   bool            `json:"additionalProperties"` // strict servers refuse a schema without it
+	}{"object", json.RawMessage(t.properties), t.required, false})
 	return adapters.Tool{Name: t.name, Description: t.description, Schema: schema}
 }
 
-// looking makes a tool that only reads, from the agent's own view or from the one that Job.Look gives.
+// looking makes a tool that only reads, from the agent's own view or from the one that Explorer.View gives.
 func looking(look func(context.Context, *workspace.View, arguments) (workspace.Effect, error)) toolFunc {
 	return func(a *agent, ctx context.Context, args arguments) (workspace.Effect, error) {
-		if a.job.Look == nil {
+		if !a.job.looksElsewhere() {
 			return look(ctx, a.view, args)
 		}
-		view, err := a.job.Look(ctx, a.view.Changeset())
+		view, err := a.job.explorer.View(ctx, a.view.Changeset())
 		if err != nil {
 			return workspace.Effect{}, err
 		}

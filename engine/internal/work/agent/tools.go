@@ -51,6 +51,11 @@ func (c *conversation) toolFor(call adapters.ToolCall) (tool, bool) {
 	return c.tools[i], true
 }
 
+func (c *conversation) offers(call adapters.ToolCall) bool {
+	_, offered := c.toolFor(call)
+	return offered
+}
+
 func (c *conversation) writes(call adapters.ToolCall) bool {
 	t, _ := c.toolFor(call)
 	return t.writes
@@ -78,14 +83,16 @@ func (c *conversation) execute(ctx context.Context, place run.Scope, call adapte
 func (c *conversation) understand(call adapters.ToolCall) (tool, arguments, error) {
 	t, offered := c.toolFor(call)
 	if !offered {
-		return t, arguments{}, errors.New(say("no_such_tool", map[string]any{"Name": call.Name, "Tools": c.request.Tools}))
+		advice := say("no_such_tool", map[string]any{"Name": call.Name, "Tools": c.request.Tools})
+		return t, arguments{}, errors.New(advice)
 	}
 	if t.name == reportTool {
 		return t, arguments{}, nil // handoff reads a report, more forgivingly
 	}
 	args, err := decode(call.Arguments, t.required)
 	if err != nil {
-		return t, args, errors.New(say("bad_arguments", map[string]any{"Problem": err, "Name": t.name, "Example": t.example}))
+		advice := say("bad_arguments", map[string]any{"Problem": err, "Name": t.name, "Example": t.example})
+		return t, args, errors.New(advice)
 	}
 	return t, args, nil
 }
@@ -115,8 +122,6 @@ func (j Job) commandNumber(given string) (number int, known bool) {
 	number, err := strconv.Atoi(strings.TrimSuffix(given, ".0"))
 	return number, err == nil && number >= 0 && number <= len(j.Commands)
 }
-
-func failure(advice string) result { return result{workspace.Effect{Text: advice}, true} }
 
 // decode insists on each required argument: a write that lacks its content must not empty the file.
 func decode(text string, required []string) (args arguments, err error) {

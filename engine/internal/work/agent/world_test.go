@@ -51,12 +51,11 @@ type world struct {
 	owner      *journal.Owner
 	warnings   []string
 	// place tells apart the jobs of one run.
-	place   string
-	version run.Version
+	place string
 }
 
 func newWorld(tb testing.TB, script func(scripted.Request) scripted.Reply) *world {
-	w := &world{TB: tb, provider: scripted.Start(script), home: tb.TempDir(), root: tb.TempDir(), version: run.CurrentVersion}
+	w := &world{TB: tb, provider: scripted.Start(script), home: tb.TempDir(), root: tb.TempDir()}
 	tb.Cleanup(w.provider.Close)
 	store, err := journal.Open(w.home)
 	w.must(err)
@@ -105,7 +104,7 @@ func (w *world) setup() run.Setup {
 }
 
 func (w *world) run(ctx context.Context, job agent.Job) (agent.Result, error) {
-	execution := &run.Run{Setup: w.setup(), ID: w.id, Version: w.version, Owner: w.owner, Progress: func(string) {}}
+	execution := &run.Run{Setup: w.setup(), ID: w.id, Owner: w.owner, Progress: func(string) {}}
 	root, err := execution.Root()
 	w.must(err)
 	outcome, err := agent.Run(ctx, root.At("agent"+w.place).Open(run.Label{Kind: "worker"}).Scope, job)

@@ -19,12 +19,9 @@ func (a *agent) write(path, text string) (workspace.Effect, error) {
 		return workspace.Effect{}, err
 	}
 	old, _ := a.view.Text(path) // Write reports whatever is wrong with the file
-	if !a.scope.Legacy() {
-		mended, err := damage.Written(path, a.redact(cmp.Or(old, a.deletedText(path))), text)
-		if err != nil {
-			return workspace.Effect{}, fmt.Errorf("%s was not written: %w", path, err)
-		}
-		text = mended
+	text, err := damage.Written(path, a.redact(cmp.Or(old, a.deletedText(path))), text)
+	if err != nil {
+		return workspace.Effect{}, fmt.Errorf("%s was not written: %w", path, err)
 	}
 	text, restored := a.withKeys(old, text)
 	if !restored {
@@ -35,7 +32,7 @@ func (a *agent) write(path, text string) (workspace.Effect, error) {
 
 // remove deletes a whole file.
 func (a *agent) remove(_ context.Context, args arguments) (workspace.Effect, error) {
-	if args.Part.isGiven() && !a.scope.Legacy() {
+	if args.Part.isGiven() {
 		return workspace.Effect{}, errors.New(say("no_part", "delete"))
 	}
 	if err := a.outdated(args.Path); err != nil {
@@ -89,9 +86,6 @@ func (a *agent) withKeys(old, text string) (string, bool) {
 
 // edit replaces one passage or, as other agents' edit tools can, every such passage of the file.
 func (a *agent) edit(ctx context.Context, args arguments) (workspace.Effect, error) {
-	if a.scope.Legacy() {
-		return a.view.Edit(args.Path, args.Old, args.New)
-	}
 	text, err := a.view.Text(args.Path)
 	if args.All.isTrue() && err == nil {
 		return a.replace(ctx, args)

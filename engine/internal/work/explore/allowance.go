@@ -40,10 +40,12 @@ func halfSpent(place run.Scope, job agent.Job, last dispatch.Size) (bool, error)
 	}
 	settings, spent := place.Config.Settings, record.Totals
 	output := int64(cmp.Or(job.Params.MaxTokens, target.MaxTokens, settings.MaxOutputTokens))
-	if tokens := spent.Usage.Prompt() + spent.Usage.Output; settings.RunTokens > 0 && 2*tokens > settings.RunTokens-last.Tokens-output {
+	tokens := spent.Usage.Prompt() + spent.Usage.Output
+	if settings.RunTokens > 0 && 2*tokens > settings.RunTokens-last.Tokens-output {
 		return true, nil
 	}
 	budget := *cmp.Or(place.Budget, new(decimal.NewFromFloat(settings.RunBudget)))
-	request := target.Prices.Input.Mul(decimal.NewFromInt(last.Tokens)).Add(target.Prices.Output.Mul(decimal.NewFromInt(output))).Shift(-6)
+	request := target.Prices.Input.Mul(decimal.NewFromInt(last.Tokens)).
+		Add(target.Prices.Output.Mul(decimal.NewFromInt(output))).Shift(-6)
 	return budget.IsPositive() && spent.Amount.Add(spent.Amount).GreaterThan(budget.Sub(request)), nil
 }

@@ -69,16 +69,17 @@ func (f Files) View(ctx context.Context, setup run.Setup, more workspace.Changes
 
 // Run does a job on the files. A model that runs out of steps, money or context before it has
 // answered is asked once more, without tools and in the given format, if there is one.
-func (f Files) Run(ctx context.Context, place run.Scope, job agent.Job, format *adapters.JSONFormat) (agent.Result, error) {
-	job.Base, job.Enough, job.Scratch = f.Changes, allowance(job), true
-	job.May.Any = slices.Contains(job.Tools, "write")
+func (f Files) Run(
+	ctx context.Context, place run.Scope, job agent.Job, format *adapters.JSONFormat,
+) (agent.Result, error) {
+	job.Base, job.May.Any = f.Changes, slices.Contains(job.Tools, "write")
+	explorer := agent.Explorer{Enough: allowance(job)}
 	if f.Checkout != nil {
-		job.Guide = &agent.Guide{} // the work tree's is not the revision's
-		job.Look = func(ctx context.Context, own workspace.Changeset) (*workspace.View, error) {
+		explorer.View = func(ctx context.Context, own workspace.Changeset) (*workspace.View, error) {
 			return f.View(ctx, place.Setup, own)
 		}
 	}
-	result, err := agent.Run(ctx, place, job)
+	result, err := agent.Explore(ctx, place, job, explorer)
 	unfinished := slices.Contains([]string{agent.MaxSteps, agent.Repeating, agent.ContextFull}, result.StopReason)
 	if err != nil || !unfinished || result.NoTools || len(job.Tools) == 0 {
 		return result, err
@@ -88,21 +89,25 @@ func (f Files) Run(ctx context.Context, place run.Scope, job agent.Job, format *
 }
 
 // conclude starts a new request, since a model that is offered tools may only call them again.
-func conclude(ctx context.Context, place run.Scope, job agent.Job, format *adapters.JSONFormat, result agent.Result) (agent.Result, error) {
+func conclude(
+	ctx context.Context, place run.Scope, job agent.Job, format *adapters.JSONFormat, result agent.Result,
+) (agent.Result, error) {
 	room := maxNotesBytes
 	if target, err := place.Config.Target(result.ModelID); err == nil && target.Caps.ContextTokens > 0 {
 		room = min(room, target.Caps.ContextTokens/2)
 	}
 	question := prompt.Paragraphs(job.Brief, concludePrompt.Fill(notes(result.Conversation, room)))
-	answer, err := place.AskWhole(ctx, dispatch.Call{ModelID: result.ModelID, Reviewer: job.Reviewer, Request: adapters.Request{
+	request := adapters.Request{
 		System: job.System, Messages: []adapters.Message{{Role: adapters.User, Text: question}}, JSON: format,
 		MaxTokens: job.Params.MaxTokens, Temperature: job.Params.Temperature, Thinking: job.Params.Thinking,
-	}})
+	}
+	answer, err := place.AskWhole(ctx, dispatch.Call{ModelID: result.ModelID, Reviewer: job.Reviewer, Request: request})
 	result.CutText += answer.CutText
 	if err != nil {
 		return result, err
 	}
-	result.Output, result.PartlySeen, result.Ms = strings.TrimSpace(answer.Message.Text), answer.PartlySeen, result.Ms+answer.Ms
+	result.Output, result.PartlySeen = strings.TrimSpace(answer.Message.Text), answer.PartlySeen
+	result.Ms += answer.Ms
 	switch {
 	case answer.Truncated:
 		result.StopReason = agent.CutOff
@@ -124,11 +129,13 @@ func notes(talk *agent.Conversation, room int) string {
 	var calls []adapters.ToolCall
 	for _, message := range talk.Messages {
 		for i, result := range message.ToolResults {
-			if entry := fmt.Sprintf("%s %.500s\n%s", calls[i].Name, calls[i].Arguments, result.Text); !slices.Contains(entries, entry) {
+			entry := fmt.Sprintf("%s %.500s\n%s", calls[i].Name, calls[i].Arguments, result.Text)
+			if !slices.Contains(entries, entry) {
 				entries = append(entries, entry)
 			}
 		}
-		if calls = message.ToolCalls; message.Role == adapters.Assistant && message.Text != "" {
+		calls = message.ToolCalls
+		if message.Role == adapters.Assistant && message.Text != "" {
 			entries = append(entries, message.Text)
 		}
 	}

@@ -37,7 +37,10 @@ type Thread struct {
 
 // ThreadOf returns the thread that a job leaves.
 func ThreadOf(job agent.Job, result agent.Result) Thread {
-	return Thread{System: job.System, Tools: job.Tools, Commands: job.Commands, MaxSteps: job.MaxSteps, Conversation: result.Conversation}
+	return Thread{
+		System: job.System, Tools: job.Tools, Commands: job.Commands, MaxSteps: job.MaxSteps,
+		Conversation: result.Conversation,
+	}
 }
 
 // Job goes on in the thread. A review's check tool is still offered, for the prefix's sake, but runs nothing.

@@ -96,7 +96,7 @@ func (c Check) explore(ctx context.Context, place run.Scope, call dispatch.Call,
 	job := agent.Job{
 		ModelID: call.ModelID, FallbackID: call.FallbackID, System: q.Request.System, Brief: q.Request.Messages[0].Text,
 		Params: c.Layer.Params, Tools: c.Look.Tools, MaxSteps: steps, MustLook: c.Look.MustLook, Reviewer: true,
-		Statuses: c.Look.Statuses, Answers: func(string) bool { return true }, // a text is read and repaired here
+		Statuses: c.Look.Statuses,
 	}
 	if lab := c.Look.Lab; lab != nil {
 		job.Tools, job.Commands, job.Check = slices.Concat(job.Tools, []string{"write", "check"}), lab.Commands(), lab.Check

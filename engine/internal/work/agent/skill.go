@@ -2,6 +2,8 @@ package agent
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"triad/adapters"
 	"triad/engine/internal/runs/run"
@@ -61,7 +63,9 @@ func isMessage(block string) bool {
 // failedAtTools reports whether a conversation that has stopped left the files alone for want of skill.
 func (c *conversation) failedAtTools() bool {
 	switch {
-	case !c.FitsWhole || c.gaveUp() || len(c.ownChanges()) > 0 || c.outcome.Turns >= c.MaxSteps || c.outcome.StopReason == ContextFull:
+	case !c.FitsWhole || c.gaveUp() || len(c.ownChanges()) > 0:
+		return false
+	case c.outcome.Turns >= c.MaxSteps || c.outcome.StopReason == ContextFull:
 		return false
 	case holdsCode(c.skill.lastText):
 		return !c.skill.called || c.expectsChange()
@@ -77,7 +81,7 @@ func (c *conversation) failedAtTools() bool {
 func (c *conversation) tryWholeFiles(ctx context.Context) error {
 	earlier, wroteCode := c.outcome, holdsCode(c.skill.lastText)
 	c.outcome.StopReason, c.outcome.Complaint, c.outcome.Report, c.outcome.Conversation = "", "", nil, nil
-	if err := c.rewriteFiles(ctx); err != nil {
+	if err := c.rewriteFiles(ctx); err != nil || c.launched {
 		return err
 	}
 	changed := len(c.ownChanges()) > 0
@@ -93,7 +97,8 @@ func (c *conversation) tryWholeFiles(ctx context.Context) error {
 
 // learnWholeFiles is journaled, so that a resume does not teach again what doctor has since forgotten.
 func (a *agent) learnWholeFiles(modelID string) error {
-	a.scope.Warn("model %q did not use its tools, so it is asked for whole files wherever `files` lists a few, until `doctor` runs", modelID)
+	a.scope.Warn("model %q did not use its tools, "+
+		"so it is asked for whole files wherever `files` lists a few, until `doctor` runs", modelID)
 	_, err := run.Once(a.scope.At("learnt"), func() (bool, error) {
 		target, err := a.scope.Config.Target(modelID)
 		if err != nil {
@@ -102,4 +107,48 @@ func (a *agent) learnWholeFiles(modelID string) error {
 		return true, a.scope.LearnWholeFiles(target)
 	})
 	return err
+}
+
+// meant returns calls under triad's own names. The history keeps them as the model sent them.
+func meant(calls []adapters.ToolCall) []adapters.ToolCall {
+	mended := make([]adapters.ToolCall, len(calls))
+	for i, call := range calls {
+		mended[i] = spelling.Mend(call)
+	}
+	return mended
+}
+
+// withTextCalls turns a reply that is nothing but calls, which its server failed to parse, into those calls.
+func (c *conversation) withTextCalls(said adapters.Message) adapters.Message {
+	if len(c.tools) == 0 || len(said.ToolCalls) > 0 {
+		return said
+	}
+	calls := meant(spelling.CallsIn(said.Text))
+	// JSON that names no tool may be the very answer that was asked for.
+	if !slices.ContainsFunc(calls, c.offers) {
+		return said
+	}
+	for i := range calls {
+		// Mistral takes only nine letters and digits.
+		calls[i].ID = fmt.Sprintf("t%04d%04d", len(c.request.Messages), i)
+	}
+	return adapters.Message{Role: adapters.Assistant, ToolCalls: calls}
+}
+
+// adviceOn names the advice for a text that tried to do what only a call can. Each is given once, since
+// the text may be what the model really wants to say.
+func (c *conversation) adviceOn(text string) (advice string) {
+	switch {
+	case len(c.tools) == 0 || c.outcome.Turns >= c.MaxSteps:
+	case spelling.StartsAsCall(text):
+		advice = "broken_call"
+	case spelling.EndsInCall(text):
+		advice = "call_in_prose"
+	case !c.FitsWhole && c.expectsChange() && len(c.ownChanges()) == 0 && holdsCode(text):
+		advice = "code_in_reply"
+	}
+	if slices.Contains(c.advised, advice) {
+		return ""
+	}
+	return advice
 }

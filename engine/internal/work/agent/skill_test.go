@@ -4,10 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"triad/adapters"
 	"triad/adapters/scripted"
 	"triad/engine/internal/project/workspace"
-	"triad/engine/internal/runs/run"
 	"triad/engine/internal/work/agent"
 )
 
@@ -121,10 +119,4 @@ func TestACallAfterProseIsNotRunButAskedForAgain(t *testing.T) {
 	w := newWorld(t, inTurn(says("I will mend it.\n"+mendInText)))
 	w.changed(w.expect(worker(), agent.Completed, 2))
 	w.has(w.request(1).Last(), "nothing was run")
-}
-
-func TestARunOfTheFirstReleaseIsForgivenNothing(t *testing.T) {
-	w := newWorld(t, smallModel(calls(adapters.ToolCall{Name: "functions.edit", Arguments: mendCalc.Arguments}), says(snippet)))
-	w.version = run.FirstVersion
-	w.changed(w.expect(worker(), agent.Completed, 2))
 }
