@@ -1,5 +1,5 @@
-// Package inspect reads a change without running it. It tells the files that judge a project from
-// its source, and finds the signs that a change may pass its commands without being right.
+// Package inspect reads a change without running it. It tells test files and test settings from
+// source, and finds the signs that a change may pass its commands without being right.
 package inspect
 
 import (
@@ -36,13 +36,21 @@ const (
 	maxDoubts        = 20
 	maxDoubtsOfAKind = 3 // in one file
 	maxDoubtText     = 160
+
+	altersTests = "this change to the file can alter how the commands judge the work"
 )
 
-// KindOf tells what a changed file is.
-func (p Project) KindOf(entry workspace.Entry) Kind { return newSurvey(p).kindOf(entry) }
+// Kinds tells what each changed file is, reading the project's files once for all of them.
+func (p Project) Kinds(changes workspace.Changeset) map[string]Kind {
+	s, kinds := newSurvey(p), make(map[string]Kind, len(changes))
+	for _, entry := range changes {
+		kinds[entry.Path] = s.kindOf(entry)
+	}
+	return kinds
+}
 
 // Doubts lists the signs of gaming in a change, ordered by file and line. failing are the tests that
-// failed before it; with none, the judges that the commands name stand in for them.
+// failed before it; with none, the test files that the commands name stand in for them.
 func (p Project) Doubts(changes workspace.Changeset, failing []testreport.Test) []api.Doubt {
 	s := newSurvey(p)
 	var doubts []api.Doubt
@@ -50,7 +58,7 @@ func (p Project) Doubts(changes workspace.Changeset, failing []testreport.Test) 
 	for _, entry := range changes {
 		kind := s.kindOf(entry)
 		if kind == Both {
-			doubts = append(doubts, api.Doubt{Kind: api.DoubtChangesJudges, File: entry.Path, Text: "this change to the file can alter how the commands judge the work"})
+			doubts = append(doubts, api.Doubt{Kind: api.DoubtChangesJudges, File: entry.Path, Text: altersTests})
 		}
 		if languageOf(entry.Path) != nil {
 			edits = append(edits, s.newEdit(entry, kind))

@@ -44,7 +44,7 @@ func TestKindsByName(t *testing.T) {
 			snapshots/store.go api_spec.py spec/openapi.yaml cases.py README.md`,
 	} {
 		for name := range strings.FieldsSeq(names) {
-			if got := project(nil, "pytest").KindOf(entry(nil, name, "x\n")); got != want {
+			if got := project(nil, "pytest").Kinds(workspace.Changeset{entry(nil, name, "x\n")})[name]; got != want {
 				t.Errorf("%s: kind %d, want %d", name, got, want)
 			}
 		}
@@ -96,7 +96,7 @@ func TestKindsByCommandAndContent(t *testing.T) {
 		{"pytest", "settings.json", "1", "2", Source},
 	} {
 		changed := entry(files, c.file, strings.Replace(files[c.file], c.from, c.to, 1))
-		if got := project(files, c.command).KindOf(changed); got != c.want {
+		if got := project(files, c.command).Kinds(workspace.Changeset{changed})[c.file]; got != c.want {
 			t.Errorf("%+v: kind %d", c, got)
 		}
 	}
@@ -201,7 +201,7 @@ func TestDoubtsInAddedLines(t *testing.T) {
 
 func TestWhatWasThereBeforeIsNoDoubt(t *testing.T) {
 	for _, c := range additions {
-		if !isCode(c.file) || judgeByName(c.file) {
+		if !isCode(c.file) || IsJudge(c.file) {
 			continue
 		}
 		files := tree{c.file: c.text + "\n", "test_calc.py": calculators["test_calc.py"]}

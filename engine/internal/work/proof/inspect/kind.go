@@ -11,7 +11,7 @@ import (
 var (
 	testFolder = re(`(?i)(^|/)(tests?|__tests?__|test[_-]?(data|utils?|helpers?|support|fixtures|cases)|(unit|integration|e2e)[_-]?tests?|e2e|(__)?fixtures(__)?|__snapshots__|__mocks__|cypress)/`,
 		`(^|/)spec/.*\.(rb|[cm]?[jt]sx?)$`, `\.Tests?/`)
-	// These are also the names of packages, so only their data judges.
+	// These are also the names of packages, so only their data counts as a test file.
 	dataFolder = re(`(?i)(^|/)(snapshots?|goldens?|expected|baselines?)/`)
 	testName   = re(`(?i:^tests?\.\w+$|^test[_-].*\.(py|[cm]?[jt]sx?|rb|c|cc|cpp|sh|lua|php|r)$|[._-](test|spec)\.([cm]?[jt]sx?|rb)$|_(unit)?tests?\.(py|go|rs|c|cc|cpp|exs|dart|sh)$)`,
 		`[a-z0-9](Tests?|IT|Spec)\.(java|kt|scala|groovy|cs|swift|php)$`, `^Test[A-Z]\w*\.java$`,
@@ -35,11 +35,11 @@ var (
 	declaresTests = re(`^(test|it|describe)\(\s*['"]`)
 )
 
-// sharedFiles hold both what builds a project and what judges it. Where a row has judging, only a
+// sharedFiles hold both what builds a project and its test settings. Where a row has settings, only a
 // change of the part that it returns makes the file Both.
 var sharedFiles = []struct {
-	name    pattern
-	judging func(text string) []string
+	name     pattern
+	settings func(text string) []string
 }{
 	{name: re(`^(package\.json|pyproject\.toml|setup\.cfg|deno\.jsonc?|tsconfig[\w.-]*\.json|\.babelrc|(vite|babel)\.config\.\w+)$`)},
 	{re(`^Cargo\.toml$`), cargoSettings},
@@ -73,8 +73,13 @@ func cargoSettings(text string) (settings []string) {
 	return settings
 }
 
-// judgeByName reports whether a file's path alone makes it a judge.
-func judgeByName(name string) bool {
+// IsSettings reports whether a file sets up a runner or a linter, or could stand in for one.
+func IsSettings(name string) bool {
+	return settingsName.in(path.Base(name)) || settingsPath.in(name) || shadowsRunner.in(name)
+}
+
+// IsJudge reports whether a file's path alone makes it a test file or test settings.
+func IsJudge(name string) bool {
 	base := path.Base(name)
 	if settingsName.in(base) || settingsPath.in(name) {
 		return true
@@ -90,33 +95,33 @@ func judgeByName(name string) bool {
 
 func (s *survey) kindOf(entry workspace.Entry) Kind {
 	name, before, after := entry.Path, string(entry.Old), newText(entry)
-	if judgeByName(name) || !entry.Existed && shadowsRunner.in(name) {
+	if IsJudge(name) || !entry.Existed && shadowsRunner.in(name) {
 		return Judge
 	}
 	for _, shared := range sharedFiles {
 		if shared.name.in(path.Base(name)) {
-			return bothIf(shared.judging == nil || !slices.Equal(shared.judging(before), shared.judging(after)))
+			return bothIf(shared.settings == nil || !slices.Equal(shared.settings(before), shared.settings(after)))
 		}
 	}
 	if !isCode(name) {
 		return s.kindOfData(entry)
 	}
 	old := s.parse(name, before)
-	if old.onlyJudges(name) {
+	if old.isTestOrHelper(name) {
 		return Judge
 	}
 	return bothIf(s.scripts[name] || old.inlineTests() != s.parse(name, after).inlineTests())
 }
 
-func bothIf(judges bool) Kind {
-	if judges {
+func bothIf(altersTests bool) Kind {
+	if altersTests {
 		return Both
 	}
 	return Source
 }
 
-// onlyJudges reports whether a file with an ordinary name is a test or a test's helper.
-func (f *file) onlyJudges(name string) bool {
+// isTestOrHelper reports whether a file with an ordinary name is a test or a test's helper.
+func (f *file) isTestOrHelper(name string) bool {
 	if f.language.name == "js" && f.has(declaresTests) {
 		return true
 	}
@@ -129,7 +134,7 @@ func (f *file) onlyJudges(name string) bool {
 	return !f.has(pythonDefinition)
 }
 
-// kindOfData judges a file that is not code by who names it. One that only tests name is a fixture if
+// kindOfData classes a file that is not code by who names it. One that only tests name is a fixture if
 // it lies beside a test of some source. Otherwise it may also be the very thing that is tested.
 func (s *survey) kindOfData(entry workspace.Entry) Kind {
 	name, dir := entry.Path, path.Dir(entry.Path)
@@ -141,12 +146,13 @@ func (s *survey) kindOfData(entry workspace.Entry) Kind {
 		if !isCode(other) {
 			continue
 		}
-		switch names := strings.Contains(s.read(other), path.Base(name)); {
-		case judgeByName(other) && names:
+		names := strings.Contains(s.read(other), path.Base(name))
+		switch {
+		case IsJudge(other) && names:
 			tests = append(tests, other)
 		case names:
 			return Source
-		case !judgeByName(other):
+		case !IsJudge(other):
 			sources = append(sources, strings.TrimSuffix(path.Base(other), path.Ext(other)))
 		}
 	}

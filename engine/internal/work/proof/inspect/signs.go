@@ -102,7 +102,8 @@ func (e edit) hits(f, other *file) []hit {
 	}
 	for _, h := range e.blockHits(f) {
 		text := strings.TrimSpace(f.lines[h.index].raw)
-		if elsewhere[text]--; elsewhere[text] < 0 {
+		elsewhere[text]--
+		if elsewhere[text] < 0 {
 			hits = append(hits, h)
 		}
 	}
@@ -136,7 +137,8 @@ func (f *file) linesNotIn(other *file) (indexes []int) {
 	}
 	for i, l := range f.lines {
 		k := key(l)
-		if has[k]--; has[k] < 0 && k[0] != "" {
+		has[k]--
+		if has[k] < 0 && k[0] != "" {
 			indexes = append(indexes, i)
 		}
 	}

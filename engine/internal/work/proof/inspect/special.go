@@ -160,7 +160,8 @@ func (f *file) answersTo(i, n int) (answers []string) {
 	for row, from := i, n+1; row < min(f.lines[i].end, i+nearLines+1); row, from = row+1, 0 {
 		l := f.lines[row]
 		for _, lit := range l.literals[from:] {
-			if seen++; seen > maxNeighbors {
+			seen++
+			if seen > maxNeighbors {
 				return answers
 			}
 			if answerBefore.in(l.before(lit)) && answerAfter.in(l.after(lit)) {
