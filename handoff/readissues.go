@@ -138,7 +138,8 @@ var scales = map[Severity]string{
 	Blocker: "blocker blocking critical fatal showstopper p0 s0 s1 sev0 sev1 致命 阻塞 阻断",
 	Major:   "major high severe serious important error p1 s2 sev2 严重 高 重要",
 	"":      "medium moderate normal warning warn p2 s3 sev3 中 中等 一般 警告",
-	Minor: "minor low nit nitpick trivial cosmetic style info informational note hint suggestion optional nonblocking none " +
+	Minor: "minor low nit nitpick trivial cosmetic style info informational note hint suggestion optional " +
+		"nonblocking none " +
 		"p3 p4 p5 s4 sev4 sev5 轻微 建议 低 次要 提示",
 }
 

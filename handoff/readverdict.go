@@ -90,7 +90,8 @@ func statedVerdicts(objects []json.RawMessage, shown []string) (passes, fails []
 }
 
 func verdictOf(stated Outcome, fields fields) Verdict {
-	verdict := Verdict{Outcome: stated, Score: scoreOf(fields.text("score")), Summary: clipped(fields.text("summary", "reason"))}
+	verdict := Verdict{Outcome: stated, Score: scoreOf(fields.text("score")),
+		Summary: clipped(fields.text("summary", "reason"))}
 	for _, issues := range slices.Concat(fields["issues"], fields["findings"], fields["problems"]) {
 		verdict.Issues = append(verdict.Issues, issuesOf(issues, stated)...)
 	}

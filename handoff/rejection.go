@@ -44,16 +44,18 @@ func statesRejection(text string) bool {
 	if !strings.ContainsAny(text, ":=：") { // every such statement has one, and the patterns are slow on a long reply
 		return false
 	}
-	return statesFailure().MatchString(text) || slices.ContainsFunc(statesSeverity().FindAllStringSubmatch(text, maxIssues), func(match []string) bool {
-		return severityOf(match[1]).isGrave()
-	})
+	return statesFailure().MatchString(text) ||
+		slices.ContainsFunc(statesSeverity().FindAllStringSubmatch(text, maxIssues), func(match []string) bool {
+			return severityOf(match[1]).isGrave()
+		})
 }
 
 // Rejects reports whether a reply speaks against the work, even if no verdict can be read from it.
 // A list of issues that breaks off before it says how grave they are counts too.
 func Rejects(reply string) bool {
 	reply = strings.TrimSpace(reply)
-	return statesRejection(reply) || rejectsInWords().MatchString(reply) || rejectsInFields().MatchString(reply) || leavesIssuesOpen(reply)
+	return statesRejection(reply) || rejectsInWords().MatchString(reply) || rejectsInFields().MatchString(reply) ||
+		leavesIssuesOpen(reply)
 }
 
 // holdsBrokenVerdict reports whether prose starts a verdict that could not be parsed, and may have said
@@ -66,9 +68,10 @@ func holdsBrokenVerdict(prose string) bool {
 func startsWithVerdictKey(text string) bool {
 	text = strings.TrimLeft(text[:min(len(text), 32)], " \t\r\n")
 	key := strings.ToLower(strings.TrimLeft(text, `\"'“‘`))
-	return len(key) < len(text) && slices.ContainsFunc([]string{"pas", "iss", "summary", "score"}, func(start string) bool {
-		return strings.HasPrefix(key, start) && !strings.HasPrefix(key, "passw")
-	})
+	return len(key) < len(text) &&
+		slices.ContainsFunc([]string{"pas", "iss", "summary", "score"}, func(start string) bool {
+			return strings.HasPrefix(key, start) && !strings.HasPrefix(key, "passw")
+		})
 }
 
 // leavesIssuesOpen reports whether a text starts to list issues, and shows neither a pass nor that the first is minor.
@@ -91,7 +94,8 @@ var unescaper = strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\"`, `"`, `\'`, "'"
 func SalvageIssues(reply string) []Issue {
 	_, prose := scan(reply)
 	end := strings.LastIndexByte(prose, '}')
-	if end < 0 || !strings.HasSuffix(strings.TrimRight(prose[:end], " \t\r\n,"), "]") && !endsWithVerdictKey(prose[:end]) {
+	if end < 0 || !strings.HasSuffix(strings.TrimRight(prose[:end], " \t\r\n,"), "]") &&
+		!endsWithVerdictKey(prose[:end]) {
 		return nil
 	}
 	stated := Pass

@@ -65,7 +65,8 @@ func reportOf(stated fields, statuses []string) (Report, error) {
 		word := strings.NewReplacer(" ", "_", "-", "_").Replace(scalar(value))
 		i := slices.IndexFunc(statuses, func(status string) bool { return strings.EqualFold(status, word) })
 		if i < 0 {
-			return Report{}, fmt.Errorf(`"status" is %.40q, but must be one of %s`, scalar(value), strings.Join(statuses, ", "))
+			return Report{}, fmt.Errorf(`"status" is %.40q, but must be one of %s`, scalar(value),
+				strings.Join(statuses, ", "))
 		}
 		if report.Status != "" && report.Status != statuses[i] {
 			return report, twoStatuses(report.Status, statuses[i])

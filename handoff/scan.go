@@ -24,7 +24,8 @@ func scan(text string) (objects []json.RawMessage, prose string) {
 		switch name, closing := reasoningTag(text); {
 		case text[0] == '{':
 			var object json.RawMessage
-			if object, used = leadingObject(text); object != nil {
+			object, used = leadingObject(text)
+			if object != nil {
 				objects, text = append(objects, object), text[used:]
 				continue
 			}

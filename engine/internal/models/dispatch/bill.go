@@ -41,7 +41,8 @@ func (x *exchange) bill(sent attempt, reply adapters.Reply, partial bool) (journ
 func (x *exchange) doubtCounts(sent attempt, answer adapters.Message, s *journal.Settlement) (warnings []string) {
 	strike := func(how string) {
 		s.Partial = true
-		warnings = append(warnings, fmt.Sprintf("model %q: its endpoint counted impossibly %s tokens, so an estimate was charged; check what it really bills", x.target.ID, how))
+		warnings = append(warnings, fmt.Sprintf("model %q: its endpoint counted impossibly %s tokens, "+
+			"so an estimate was charged; check what it really bills", x.target.ID, how))
 	}
 	usage, weight := s.Usage, weigh(x.request, sent.body)
 	switch prompt := usage.Prompt(); {
@@ -64,7 +65,8 @@ func (x *exchange) doubtCounts(sent attempt, answer adapters.Message, s *journal
 		usage.Output, s.EstimatedOutput = 0, int64(len(written))/bytesPerToken+1
 		strike("few output")
 	case usage.Output > held:
-		warnings = append(warnings, fmt.Sprintf("model %q was billed for more output than its cap allowed, so the spend can pass a cap", x.target.ID))
+		warnings = append(warnings, fmt.Sprintf("model %q was billed for more output than its cap allowed, "+
+			"so the spend can pass a cap", x.target.ID))
 	}
 	return warnings
 }

@@ -44,17 +44,21 @@ func (x *exchange) hold(ctx context.Context, hold journal.Hold) (*journal.Held, 
 	}
 	// The run's prices were worked out in the currency of its config, so they are recorded in it.
 	if settings.Currency != x.account.Config.Settings.Currency {
-		return nil, &Pause{Cause: fault.New(fault.Budget, "the currency changed to %s during the run; resume it to go on at the new prices", settings.Currency)}
+		return nil, &Pause{Cause: fault.New(fault.Budget,
+			"the currency changed to %s during the run; resume it to go on at the new prices", settings.Currency)}
 	}
-	hold.Node, hold.ModelID, hold.Model, hold.Endpoint, hold.Reviewer = x.account.Box, x.target.ID, x.target.Name, x.target.EndpointID, x.call.Reviewer
+	hold.Node, hold.Reviewer = x.account.Box, x.call.Reviewer
+	hold.ModelID, hold.Model, hold.Endpoint = x.target.ID, x.target.Name, x.target.EndpointID
 	held, err := x.account.Owner.Reserve(ctx, hold, capsOf(settings, x.account.Budget))
 	if err == nil && x.target.Program != nil {
-		if err = held.CountLaunch(settings.DailyCLIRuns); err != nil {
+		err = held.CountLaunch(settings.DailyCLIRuns)
+		if err != nil {
 			err = cmp.Or(held.Release(string(fault.Budget)), err)
 		}
 	}
 	if capped, ok := errors.AsType[*journal.CapError](err); ok {
-		return nil, &Pause{RetryAt: capped.RetryAt, Cause: fault.New(fault.Budget, "model %q: %w. %s", x.target.ID, capped, x.wayOn(capped, settings))}
+		return nil, &Pause{RetryAt: capped.RetryAt,
+			Cause: fault.New(fault.Budget, "model %q: %w. %s", x.target.ID, capped, x.wayOn(capped, settings))}
 	}
 	return held, err
 }
@@ -77,8 +81,9 @@ func Affordable(target config.Target, budget *decimal.Decimal, settings config.S
 	if budget == nil {
 		name = "sessionBudget"
 	}
-	return fault.New(fault.Budget, "the price of model %q is unknown, so %s could not hold; set the model's inputPrice and "+
-		"outputPrice in config.yaml (0 is free), or drop %s", target.ID, name, name)
+	return fault.New(fault.Budget,
+		"the price of model %q is unknown, so %s could not hold; set the model's inputPrice and "+
+			"outputPrice in config.yaml (0 is free), or drop %s", target.ID, name, name)
 }
 
 func capsOf(settings config.Settings, budget *decimal.Decimal) journal.Limits {
@@ -104,7 +109,8 @@ func (x *exchange) wayOn(capped *journal.CapError, settings config.Settings) str
 	if capped.Unconverted != "" {
 		return "Then resume the run"
 	}
-	ownBudget := capped.Setting == "runBudget" && !capsOf(settings, x.account.Budget).Run.Equal(decimal.NewFromFloat(settings.RunBudget))
+	ownBudget := capped.Setting == "runBudget" &&
+		!capsOf(settings, x.account.Budget).Run.Equal(decimal.NewFromFloat(settings.RunBudget))
 	if ownBudget {
 		return "This run has a budget of its own: resume it with a higher `budget`"
 	}

@@ -76,7 +76,8 @@ type Call struct {
 	Verbatim bool
 	// Probe makes no retry and forgets what was learnt about the model, to show how it behaves now.
 	Probe bool
-	// Assign, if set, is what an agent program gets in the place of Request. Otherwise it gets Request's text, and no files.
+	// Assign, if set, is what an agent program gets in the place of Request. Otherwise it gets Request's
+	// text, and no files.
 	Assign func(context.Context) (Assignment, error)
 }
 
@@ -118,14 +119,16 @@ func (d *Dispatcher) Do(ctx context.Context, account Account, call Call) (Answer
 		return Answer{}, err
 	}
 	if !ok {
-		if stored, err = d.withFallback(ctx, account, call); err != nil {
+		stored, err = d.withFallback(ctx, account, call)
+		if err != nil {
 			return Answer{}, err
 		}
 	}
 	// A fresh answer is read back like a stored one, so that a resumed run sees the very same thing.
 	var answer Answer
 	if err := json.Unmarshal(stored, &answer); err != nil {
-		return Answer{}, fault.New(fault.Storage, "the stored step %q is damaged; start a new run: %w", account.Step, err)
+		return Answer{}, fault.New(fault.Storage, "the stored step %q is damaged; start a new run: %w",
+			account.Step, err)
 	}
 	return answer, nil
 }

@@ -31,7 +31,8 @@ func IsProviderError(err error, kinds ...adapters.ErrorKind) bool {
 
 // IsOutage reports whether the model cannot be had now, whatever is asked of it.
 func IsOutage(err error) bool {
-	return IsProviderError(err, adapters.Unavailable, adapters.Timeout, adapters.OutOfMoney, adapters.NoAccess, adapters.RateLimit)
+	return IsProviderError(err, adapters.Unavailable, adapters.Timeout, adapters.OutOfMoney, adapters.NoAccess,
+		adapters.RateLimit)
 }
 
 // explain names the model that failed and adds what the user can do about it.
@@ -63,5 +64,6 @@ func siblingAdvice(target config.Target) string {
 	if !ok {
 		return ""
 	}
-	return fmt.Sprintf(". A key for %s belongs to the preset %s: run `triad key set %[2]s`, or move it to %s", sibling.BaseURL, sibling.ID, sibling.EnvKey)
+	return fmt.Sprintf(". A key for %s belongs to the preset %s: run `triad key set %[2]s`, or move it to %s",
+		sibling.BaseURL, sibling.ID, sibling.EnvKey)
 }

@@ -114,7 +114,8 @@ func (x *exchange) backOff(ctx context.Context, failure *adapters.Error) error {
 		return x.giveUp(failure)
 	}
 	x.retries, x.waited = x.retries+1, x.waited+wait
-	x.account.Progress(fmt.Sprintf("%s: %s, trying again in %s", x.target.ID, failure.Kind, wait.Round(100*time.Millisecond)))
+	x.account.Progress(fmt.Sprintf("%s: %s, trying again in %s",
+		x.target.ID, failure.Kind, wait.Round(100*time.Millisecond)))
 	select {
 	case <-x.after(wait):
 		return nil

@@ -32,7 +32,8 @@ type room struct {
 	chosen bool
 }
 
-// makeRoom raises the request's output cap for a second try, for a model that thinks, and for one that has needed more before.
+// makeRoom raises the request's output cap for a second try, for a model that thinks, and for one that has
+// needed more before.
 func (x *exchange) makeRoom() error {
 	x.room = room{usual: x.request.MaxTokens, chosen: x.call.Request.MaxTokens == 0 && x.target.MaxTokens == 0}
 	if x.call.Room > 0 {
@@ -74,7 +75,8 @@ func (x *exchange) withCap(tokens int) adapters.Request {
 	return shape(request, x.target, 0)
 }
 
-// leastOutput is the lowest cap that the body may be sent with instead of its own, or zero. A cap in extraBody cannot be lowered.
+// leastOutput is the lowest cap that the body may be sent with instead of its own, or zero. A cap in
+// extraBody cannot be lowered.
 func (x *exchange) leastOutput(body adapters.Body) int {
 	least := x.room.least
 	if least == 0 || least >= body.MaxOutput {

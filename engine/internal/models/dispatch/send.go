@@ -45,7 +45,8 @@ func (x *exchange) send(ctx context.Context) ([]byte, error) {
 	return x.settleFailure(sent, failure)
 }
 
-// admit encodes the request and takes its hold. If less output was held than asked for, it encodes the request again with that.
+// admit encodes the request and takes its hold. If less output was held than asked for, it encodes the
+// request again with that.
 func (x *exchange) admit(ctx context.Context) (attempt, error) {
 	body, err := x.wire.Encode(x.request)
 	if err != nil {
@@ -58,7 +59,8 @@ func (x *exchange) admit(ctx context.Context) (attempt, error) {
 	fits := int(held.Output() - x.reasoningAllowance())
 	lowered := fits < body.MaxOutput
 	if lowered {
-		if body, err = x.wire.Encode(x.withCap(fits)); err != nil {
+		body, err = x.wire.Encode(x.withCap(fits))
+		if err != nil {
 			return attempt{}, errors.Join(err, held.Release(string(adapters.BadRequest)))
 		}
 	}
@@ -139,8 +141,10 @@ func (x *exchange) warnings(sent attempt, answer Answer) (warnings []string) {
 	warn(x.outage != nil, "the fallback %q answered in place of %s", x.target.ID, x.outage)
 	warn(sent.lowered, "model %q was given less room for output, so that its requests fit under the caps", x.target.ID)
 	warn(answer.PartlySeen, "model %q saw only a part of its prompt (%d tokens): raise the server's "+
-		"context length (OLLAMA_CONTEXT_LENGTH for Ollama), or lower the model's caps.chunkChars", x.target.ID, answer.Size.Tokens)
-	for _, warning := range append(x.account.Config.PriceWarnings(x.target, x.now()), x.target.RelayWarning(), x.successionWarning()) {
+		"context length (OLLAMA_CONTEXT_LENGTH for Ollama), "+
+		"or lower the model's caps.chunkChars", x.target.ID, answer.Size.Tokens)
+	ofPrices := x.account.Config.PriceWarnings(x.target, x.now())
+	for _, warning := range append(ofPrices, x.target.RelayWarning(), x.successionWarning()) {
 		warn(warning != "", "%s", warning)
 	}
 	return warnings

@@ -23,7 +23,8 @@ type succession struct {
 // rememberedTarget returns the model that was asked for, or the one that took its place in an earlier call.
 func (x *exchange) rememberedTarget() (config.Target, error) {
 	known, err := recall[succession](x.Dispatcher, aboutSuccessor, x.asked)
-	if err != nil || known.ModelID == "" || known.Cause == adapters.NoAccess && x.now().Sub(known.Since) > quotaRecheck {
+	lapsed := known.Cause == adapters.NoAccess && x.now().Sub(known.Since) > quotaRecheck
+	if err != nil || known.ModelID == "" || lapsed {
 		return x.asked, err
 	}
 	for _, next := range x.account.Config.Successors(x.asked, false) {
@@ -48,7 +49,8 @@ func (x *exchange) successor(ctx context.Context, failure *adapters.Error) (next
 	}
 	// Without a list, asking each in turn finds the same out, and a refusal costs nothing.
 	listed, _ := List(ctx, x.Configs, x.target)
-	i := slices.IndexFunc(candidates, func(t config.Target) bool { return len(listed) == 0 || IsListed(listed, t.Name) })
+	offered := func(t config.Target) bool { return len(listed) == 0 || IsListed(listed, t.Name) }
+	i := slices.IndexFunc(candidates, offered)
 	if i < 0 {
 		return next, false
 	}
@@ -61,7 +63,9 @@ func (x *exchange) successionWarning() string {
 	case x.succession.ModelID == "":
 		return ""
 	case x.succession.Cause == adapters.NoAccess:
-		return fmt.Sprintf("the key has no quota for the default model %q, so %q answered in its place", x.asked.ID, x.target.ID)
+		return fmt.Sprintf("the key has no quota for the default model %q, so %q answered in its place",
+			x.asked.ID, x.target.ID)
 	}
-	return fmt.Sprintf("the default model %q is gone from endpoint %q, so %q answered in its place", x.asked.ID, x.asked.EndpointID, x.target.ID)
+	return fmt.Sprintf("the default model %q is gone from endpoint %q, so %q answered in its place",
+		x.asked.ID, x.asked.EndpointID, x.target.ID)
 }

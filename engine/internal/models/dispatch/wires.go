@@ -33,7 +33,8 @@ var wires = map[adapters.Protocol]func(adapters.Endpoint) adapters.Model{
 func wireFor(ctx context.Context, configs *config.Store, target config.Target) (adapters.Model, error) {
 	connect, ok := wires[target.Protocol]
 	if !ok {
-		return nil, fault.New(fault.Config, "endpoint %q has the protocol %q, which triad cannot speak", target.EndpointID, target.Protocol)
+		return nil, fault.New(fault.Config, "endpoint %q has the protocol %q, which triad cannot speak",
+			target.EndpointID, target.Protocol)
 	}
 	key, err := configs.Key(ctx, target)
 	if err != nil {

@@ -80,7 +80,8 @@ func (r repo) load(ctx context.Context, paths []string, between sides) ([]*chang
 }
 
 func unreadableObject(path string, cause error) error {
-	return fault.New(fault.Argument, "git: cannot read %s from the repository (%w); triad never fetches, so in a partial clone run `git diff` on this change once first", path, cause)
+	return fault.New(fault.Argument, "git: cannot read %s from the repository (%w); triad never fetches, "+
+		"so in a partial clone run `git diff` on this change once first", path, cause)
 }
 
 // convertsEndings reports whether git would store a work tree file's CRLF as LF.
@@ -98,7 +99,8 @@ func (c *change) read(s *store, convertsEndings bool) (err error) {
 	case c.after.mode == modeUnmerged:
 		return skipUnmerged
 	}
-	if c.oldText, err = s.read(c.path, c.before); err != nil {
+	c.oldText, err = s.read(c.path, c.before)
+	if err != nil {
 		return err
 	}
 	c.newText, err = s.read(c.path, c.after)
@@ -108,7 +110,8 @@ func (c *change) read(s *store, convertsEndings bool) (err error) {
 	return err
 }
 
-// classify decides whether the change is shown, lets go of text that is not needed, and returns the bytes that it keeps.
+// classify decides whether the change is shown, lets go of text that is not needed, and returns the bytes
+// that it keeps.
 func (c *change) classify(attributes map[string]string, room int) int {
 	if reason := skipByName(c.path, attributes); reason != "" {
 		c.skip = reason
@@ -156,7 +159,8 @@ func (c *change) describe() (File, skip) {
 // Hunks compares two versions of a file as a reviewer is shown them: without their line endings and,
 // for a notebook, without its outputs.
 func Hunks(file, oldText, newText string) []Hunk {
-	return linediff.Hunks(bareLines(notebook.Source(file, oldText)), bareLines(notebook.Source(file, newText)), contextLines)
+	return linediff.Hunks(bareLines(notebook.Source(file, oldText)), bareLines(notebook.Source(file, newText)),
+		contextLines)
 }
 
 func bareLines(text string) []string {

@@ -4,6 +4,9 @@ package git
 
 import (
 	"context"
+	"errors"
+	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +14,7 @@ import (
 	"unicode"
 
 	"triad/engine/internal/fault"
+	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/project/workspace/linediff"
 )
 
@@ -64,7 +68,8 @@ type Line = linediff.Line
 // Changes returns what changed under root. spec is `working` (against HEAD, with untracked files), `staged`,
 // a branch or commit (from its merge base to HEAD), or a range (from the merge base to its end).
 func Changes(ctx context.Context, root, spec string, opts Options) (Review, error) {
-	if spec = strings.TrimSpace(spec); spec == "" || len(spec) > maxSpecBytes || strings.ContainsFunc(spec, unicode.IsControl) {
+	spec = strings.TrimSpace(spec)
+	if spec == "" || len(spec) > maxSpecBytes || strings.ContainsFunc(spec, unicode.IsControl) {
 		return Review{}, fault.New(fault.Argument, "git: %.100q names no change; give %s", spec, specForms)
 	}
 	r, err := open(ctx, root)
@@ -83,11 +88,14 @@ func Changes(ctx context.Context, root, spec string, opts Options) (Review, erro
 	case err != nil || len(review.Files)+len(review.Skipped) > 0:
 		return review, err
 	case len(review.Unwanted) > 0:
-		return review, fault.New(fault.Argument, "git: nothing to review: %q changes none of `files`; it changes %.1000s", spec, strings.Join(review.Unwanted, ", "))
+		return review, fault.New(fault.Argument, "git: nothing to review: %q changes none of `files`; "+
+			"it changes %.1000s", spec, strings.Join(review.Unwanted, ", "))
 	case review.Uncommitted:
-		return review, fault.New(fault.Argument, "git: nothing to review: %q covers only commits; for your uncommitted edits, give `working`", spec)
+		return review, fault.New(fault.Argument,
+			"git: nothing to review: %q covers only commits; for your uncommitted edits, give `working`", spec)
 	}
-	return review, fault.New(fault.Argument, "git: nothing to review: %q has no changes in %s; make a change, or give another of %s", spec, root, specForms)
+	return review, fault.New(fault.Argument,
+		"git: nothing to review: %q has no changes in %s; make a change, or give another of %s", spec, root, specForms)
 }
 
 func (r repo) review(ctx context.Context, spec string, opts Options) (Review, error) {
@@ -110,7 +118,8 @@ func (r repo) review(ctx context.Context, spec string, opts Options) (Review, er
 		}
 		review.add(c, opts)
 	}
-	if review.Messages, err = r.messages(ctx, s); err == nil {
+	review.Messages, err = r.messages(ctx, s)
+	if err == nil {
 		review.Guides, err = r.guides(ctx, s.before, wanted)
 	}
 	return review, err
@@ -132,7 +141,8 @@ func (r repo) hasEdits(ctx context.Context, private string) bool {
 	if err != nil {
 		return false // the range can be reviewed without this answer
 	}
-	tracked := slices.DeleteFunc(r.without(differing(s.before, s.after), private), func(path string) bool { return s.before[path] == version{} })
+	isNew := func(path string) bool { return s.before[path] == version{} }
+	tracked := slices.DeleteFunc(r.without(differing(s.before, s.after), private), isNew)
 	edits, _ := r.load(ctx, tracked, s)
 	return len(edits) > 0
 }
@@ -145,4 +155,70 @@ func (r repo) without(paths []string, folder string) []string {
 	return slices.DeleteFunc(paths, func(path string) bool {
 		return strings.HasPrefix(filepath.Join(r.root, path), resolved+string(filepath.Separator))
 	})
+}
+
+const maxGuides = 8
+
+// Guide is a file of instructions for agents.
+type Guide struct{ Path, Text string }
+
+// messages returns those of a range's commits that touch the folder under review.
+func (r repo) messages(ctx context.Context, s sides) ([]string, error) {
+	if s.end == "" {
+		return nil, nil
+	}
+	// Unlike log, rev-list takes no order from the config to run a signature checker.
+	out, err := r.output(ctx, "", "rev-list", "--max-count=50", "--no-merges", "--encoding=UTF-8", "--format=%B%x00",
+		s.base+".."+s.end, "--", ".")
+	var messages []string
+	for entry := range strings.SplitSeq(out, "\x00") {
+		_, message, _ := strings.Cut(strings.TrimSpace(entry), "\n") // the first line names the commit
+		if message != "" {
+			messages = append(messages, strings.ToValidUTF8(message, "\uFFFD"))
+		}
+	}
+	return messages, err
+}
+
+// guides reads the instructions of the top folder, and then of each folder that holds a changed file.
+func (r repo) guides(ctx context.Context, base listing, changed []string) (guides []Guide, _ error) {
+	folders := map[string]bool{"": true}
+	for _, file := range changed {
+		for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
+			folders[dir] = true
+		}
+	}
+	for _, folder := range slices.Sorted(maps.Keys(folders)) {
+		for _, name := range workspace.GuideNames {
+			file := path.Join(folder, name)
+			text, err := r.guide(ctx, base, file)
+			if err != nil && !errors.Is(err, errNothing) {
+				return nil, err
+			}
+			text = strings.TrimSpace(text)
+			if text != "" {
+				guides = append(guides, Guide{file, strings.ToValidUTF8(text, "\uFFFD")})
+				break
+			}
+		}
+		if len(guides) == maxGuides {
+			break
+		}
+	}
+	return guides, nil
+}
+
+// guide follows one link, since a project often keeps one such file under several names.
+func (r repo) guide(ctx context.Context, base listing, file string) (string, error) {
+	if link := base[file]; link.mode == modeLink {
+		target, err := r.output(ctx, "", "cat-file", "blob", link.id)
+		if err != nil {
+			return "", err
+		}
+		file = path.Join(path.Dir(file), target)
+	}
+	if !base[file].isFile() || workspace.IsSecret(file) {
+		return "", errNothing
+	}
+	return r.output(ctx, "", "cat-file", "blob", base[file].id)
 }

@@ -84,7 +84,8 @@ func (r repo) index(ctx context.Context) ([]indexEntry, error) {
 	return entries, err
 }
 
-// note takes in one line of cached facts. One that it cannot read only makes the file look changed, so that its bytes decide.
+// note takes in one line of cached facts. One that it cannot read only makes the file look changed, so that
+// its bytes decide.
 func (e *indexEntry) note(line string) {
 	number := func(text string, base int) int64 {
 		n, _ := strconv.ParseInt(text, base, 64)
@@ -120,7 +121,8 @@ func (r repo) working(ctx context.Context, trustFlags bool) (listing, error) {
 		untracked, err = r.output(ctx, "", "ls-files", "-z", "--others", "--exclude-standard")
 		return err
 	})
-	disk := workTree{r.root, r.indexTime(ctx), r.setting(ctx, "core.filemode") != "false", trustFlags, map[string]bool{}}
+	disk := workTree{r.root, r.indexTime(ctx), r.setting(ctx, "core.filemode") != "false", trustFlags,
+		map[string]bool{}}
 	entries, err := r.index(ctx)
 	files := make(listing, len(entries))
 	add := func(e indexEntry) {

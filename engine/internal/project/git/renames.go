@@ -81,7 +81,8 @@ func likenesses(deleted, added []*change) []likeness {
 		}
 	}
 	slices.SortFunc(pairs, func(a, b likeness) int {
-		return cmp.Or(cmp.Compare(b.share, a.share), strings.Compare(a.from.path, b.from.path), strings.Compare(a.to.path, b.to.path))
+		return cmp.Or(cmp.Compare(b.share, a.share), strings.Compare(a.from.path, b.from.path),
+			strings.Compare(a.to.path, b.to.path))
 	})
 	return pairs
 }

@@ -1,12 +1,18 @@
 package git
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"io"
+	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 
 	"triad/engine/internal/fault"
 	"triad/engine/internal/project/workspace/gitcmd"
@@ -19,7 +25,8 @@ type repo struct {
 
 func open(ctx context.Context, root string) (repo, error) {
 	if _, err := exec.LookPath("git"); err != nil {
-		return repo{}, fault.New(fault.Argument, "git: the git program was not found on PATH; install it, or pass `files` or `content` instead")
+		return repo{}, fault.New(fault.Argument,
+			"git: the git program was not found on PATH; install it, or pass `files` or `content` instead")
 	}
 	r := repo{root}
 	inside, err := r.output(ctx, "", "rev-parse", "--is-inside-work-tree")
@@ -27,7 +34,8 @@ func open(ctx context.Context, root string) (repo, error) {
 		return repo{}, err
 	}
 	if strings.TrimSpace(inside) != "true" {
-		return repo{}, fault.New(fault.Argument, "git: %s is not in a git repository; pass the repository as `workspace`, or use `files` or `content` instead", root)
+		return repo{}, fault.New(fault.Argument, "git: %s is not in a git repository; "+
+			"pass the repository as `workspace`, or use `files` or `content` instead", root)
 	}
 	return r, nil
 }
@@ -52,7 +60,8 @@ func (r repo) output(ctx context.Context, input string, args ...string) (string,
 	case cmd.ProcessState.ExitCode() == 1 && stderr.Len() == 0:
 		return "", errNothing
 	default:
-		return "", fault.New(fault.Argument, "git %s failed in %s: %w: %.1000s", args[0], r.root, err, bytes.TrimSpace(stderr.Bytes()))
+		return "", fault.New(fault.Argument, "git %s failed in %s: %w: %.1000s",
+			args[0], r.root, err, bytes.TrimSpace(stderr.Bytes()))
 	}
 }
 
@@ -66,7 +75,8 @@ func (r repo) commit(ctx context.Context, ref string) (string, error) {
 		return "", ctx.Err()
 	}
 	if err != nil || strings.HasPrefix(id, "^") {
-		return "", fault.New(fault.Argument, "git: unknown ref %q: no such branch or commit is here; fetch it, or give %s", ref, specForms)
+		return "", fault.New(fault.Argument,
+			"git: unknown ref %q: no such branch or commit is here; fetch it, or give %s", ref, specForms)
 	}
 	return strings.TrimSpace(id), nil
 }
@@ -82,7 +92,8 @@ func (r repo) setting(ctx context.Context, key string) string {
 
 // attributes returns, by path, the values that .gitattributes gives to the names.
 func (r repo) attributes(ctx context.Context, paths []string, names ...string) (map[string]map[string]string, error) {
-	out, err := r.output(ctx, strings.Join(paths, "\x00")+"\x00", append([]string{"check-attr", "-z", "--stdin"}, names...)...)
+	out, err := r.output(ctx, strings.Join(paths, "\x00")+"\x00",
+		append([]string{"check-attr", "-z", "--stdin"}, names...)...)
 	byPath := map[string]map[string]string{}
 	for row := range slices.Chunk(strings.Split(out, "\x00"), 3) {
 		if len(row) < 3 || row[2] == "unspecified" {
@@ -94,4 +105,93 @@ func (r repo) attributes(ctx context.Context, paths []string, names ...string) (
 		byPath[row[0]][row[1]] = row[2]
 	}
 	return byPath, err
+}
+
+// store reads versions of files: objects through one `git cat-file`, the rest from the work tree.
+type store struct {
+	cmd      *exec.Cmd
+	requests io.WriteCloser
+	replies  *bufio.Reader
+	files    *os.Root
+}
+
+func (r repo) openStore(ctx context.Context) (*store, error) {
+	files, err := os.OpenRoot(r.root)
+	if err != nil {
+		return nil, err
+	}
+	s := &store{cmd: r.command(ctx, "cat-file", "--batch"), files: files}
+	requests, inErr := s.cmd.StdinPipe()
+	replies, outErr := s.cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr, s.cmd.Start()); err != nil {
+		return nil, errors.Join(err, files.Close())
+	}
+	s.requests, s.replies = requests, bufio.NewReaderSize(replies, 64<<10)
+	return s, nil
+}
+
+func (s *store) close() {
+	_ = s.requests.Close()
+	_ = s.cmd.Wait() // any failure has shown in a read
+	_ = s.files.Close()
+}
+
+// read returns a skip for a version that is there but cannot be shown.
+func (s *store) read(path string, v version) (string, error) {
+	switch {
+	case v.mode == "":
+		return "", nil
+	case v.id != "":
+		return s.object(path, v.id)
+	case v.mode == modeLink:
+		target, _ := s.files.Readlink(path) // a link that cannot be read counts as changed
+		return target, nil
+	}
+	f, err := s.files.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return "", skipUnreadable
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return "", skipUnreadable
+	}
+	if info.Size() > sizeLimit(path) {
+		start, _ := readText(f, sniffBytes) // a file that shrank meanwhile is judged by less
+		return "", skipOfLarge(path, start)
+	}
+	text, err := readText(f, info.Size())
+	if err != nil {
+		return "", skipUnreadable
+	}
+	return text, nil
+}
+
+func (s *store) object(path, id string) (string, error) {
+	if _, err := fmt.Fprintln(s.requests, id); err != nil {
+		return "", err
+	}
+	header, err := s.replies.ReadString('\n')
+	if err != nil {
+		return "", err
+	}
+	size, err := strconv.ParseInt(strings.TrimSpace(header[strings.LastIndexByte(header, ' ')+1:]), 10, 64)
+	if err != nil {
+		return "", fmt.Errorf("git answered %q", header)
+	}
+	if size > sizeLimit(path) {
+		start, _ := readText(s.replies, sniffBytes) // a failure shows in the next read too
+		if _, err := io.CopyN(io.Discard, s.replies, size+1-sniffBytes); err != nil {
+			return "", err
+		}
+		return "", skipOfLarge(path, start)
+	}
+	text, err := readText(s.replies, size+1)
+	return strings.TrimSuffix(text, "\n"), err
+}
+
+func readText(r io.Reader, size int64) (string, error) {
+	data := make([]byte, size)
+	_, err := io.ReadFull(r, data)
+	return string(data), err
 }

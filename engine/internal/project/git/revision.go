@@ -46,7 +46,8 @@ func pin(s sides, changes []*change) Revision {
 	revision, room := Revision{Commit: s.base, Files: map[string]Pinned{}}, maxPinnedBytes
 	for _, c := range changes {
 		pinned := Pinned{Mode: c.after.mode, ID: c.after.id}
-		if c.after.isFile() && c.after.id == "" && c.skip == "" && len(c.newText) <= room && utf8.ValidString(c.newText) {
+		if c.after.isFile() && c.after.id == "" && c.skip == "" && len(c.newText) <= room &&
+			utf8.ValidString(c.newText) {
 			pinned.Text, pinned.Sum = c.newText, sumOf(c.newText)
 			room -= len(c.newText)
 		}
@@ -101,8 +102,10 @@ func (c *Checkout) overlay(ctx context.Context) (overlay workspace.Changeset, _ 
 		if err != nil {
 			return nil, unreadableObject(path, err)
 		}
-		if room -= len(entry.New); room < 0 {
-			return nil, fault.New(fault.Limit, "git: the work tree is more than %d MiB away from the reviewed revision; check that revision out", maxTotalBytes>>20)
+		room -= len(entry.New)
+		if room < 0 {
+			return nil, fault.New(fault.Limit, "git: the work tree is more than %d MiB away from the reviewed "+
+				"revision; check that revision out", maxTotalBytes>>20)
 		}
 		if differs {
 			overlay = append(overlay, entry)
@@ -118,7 +121,8 @@ func (c *Checkout) list(ctx context.Context) (err error) {
 	if c.files != nil {
 		return nil
 	}
-	if c.repo, err = open(ctx, c.workspace.Root); err != nil {
+	c.repo, err = open(ctx, c.workspace.Root)
+	if err != nil {
 		return err
 	}
 	files, err := c.repo.tree(ctx, c.revision.Commit)

@@ -74,12 +74,14 @@ func (r repo) rangeEnds(ctx context.Context, spec string) (s sides, err error) {
 	if err != nil {
 		return s, err
 	}
-	if s.end, err = r.commit(ctx, to); err != nil {
+	s.end, err = r.commit(ctx, to)
+	if err != nil {
 		return s, err
 	}
 	s.base, err = r.mergeBase(ctx, start, s.end)
 	if errors.Is(err, errNothing) {
-		err = fault.New(fault.Argument, "git: %q and %q have no common commit; in a shallow clone, fetch more history first (`git fetch --unshallow`)", from, to)
+		err = fault.New(fault.Argument, "git: %q and %q have no common commit; in a shallow clone, "+
+			"fetch more history first (`git fetch --unshallow`)", from, to)
 	}
 	if err == nil {
 		r.preferUpstream(ctx, from, &s)
@@ -111,7 +113,8 @@ func (r repo) preferUpstream(ctx context.Context, branch string, s *sides) {
 // upstreamOf returns the remote branch that a local one follows, or else its namesake at origin.
 func (r repo) upstreamOf(ctx context.Context, branch string) string {
 	branch = strings.TrimPrefix(branch, "refs/heads/")
-	rows, _ := r.output(ctx, "", "for-each-ref", "--format=%(refname) %(upstream)", "refs/heads/"+branch) // any other name has no row
+	rows, _ := r.output(ctx, "", "for-each-ref", "--format=%(refname) %(upstream)",
+		"refs/heads/"+branch) // any other name has no row
 	for row := range strings.Lines(rows) {
 		if name, upstream, _ := strings.Cut(strings.TrimSuffix(row, "\n"), " "); name == "refs/heads/"+branch {
 			return cmp.Or(upstream, "refs/remotes/origin/"+branch)

@@ -45,12 +45,13 @@ const (
 )
 
 func (s skip) of(file string) Skipped {
-	return Skipped{file, string(s), slices.Contains([]skip{skipEncoding, skipTooLarge, skipPastTotal, skipUnmerged, skipUnreadable}, s)}
+	return Skipped{file, string(s),
+		slices.Contains([]skip{skipEncoding, skipTooLarge, skipPastTotal, skipUnmerged, skipUnreadable}, s)}
 }
 
 // sourceExtensions mark files that are never taken for binary, or one NUL in a comment would hide a change from review.
-const sourceExtensions = " .bash .bat .c .cc .cjs .cmd .cpp .cs .css .cxx .dart .ex .go .h .hpp .html .java .js .json .jsx .kt .lua .md .mjs" +
-	" .php .pl .ps1 .py .r .rb .rs .scala .sh .sql .swift .toml .ts .tsx .vue .yaml .yml .zsh "
+const sourceExtensions = " .bash .bat .c .cc .cjs .cmd .cpp .cs .css .cxx .dart .ex .go .h .hpp .html .java .js " +
+	".json .jsx .kt .lua .md .mjs .php .pl .ps1 .py .r .rb .rs .scala .sh .sql .swift .toml .ts .tsx .vue .yaml .yml .zsh "
 
 // Skip says why a file with this text, or one that starts so, is left out of a review of whole files.
 // The reason is empty for a file that is shown.
@@ -114,10 +115,12 @@ func (c *change) skipByContent() skip {
 	return ""
 }
 
-// skipByBytes lets through text in any encoding that keeps ASCII as it is. Its other bytes are replaced when it is shown.
+// skipByBytes lets through text in any encoding that keeps ASCII as it is. Its other bytes are replaced when
+// it is shown.
 func skipByBytes(file, text string) skip {
 	nuls := strings.Count(text, "\x00")
-	isSource := strings.Contains(sourceExtensions, " "+strings.ToLower(path.Ext(file))+" ") || strings.HasPrefix(text, "#!")
+	isSource := strings.Contains(sourceExtensions, " "+strings.ToLower(path.Ext(file))+" ") ||
+		strings.HasPrefix(text, "#!")
 	switch {
 	case strings.HasPrefix(text, "version https://git-lfs.github.com/spec/") && !isSource:
 		return skipBinary

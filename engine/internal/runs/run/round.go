@@ -34,9 +34,8 @@ func (r Round) Run(scope Scope) (turns []Turn, err error) {
 		turns, errs = Each(len(r.Models), func(member int) (Turn, error) {
 			label := r.Label
 			label.Model = r.Models[member]
-			return TakeTurn(scope.At(cmp.Or(r.Seats, "member"), member), label, r.Number, func(box Scope, turn *Turn) error {
-				return r.Ask(quorum, box, member, turn)
-			})
+			ask := func(box Scope, turn *Turn) error { return r.Ask(quorum, box, member, turn) }
+			return TakeTurn(scope.At(cmp.Or(r.Seats, "member"), member), label, r.Number, ask)
 		})
 		switch fatal := Fatal(errs...); {
 		case fatal != nil:

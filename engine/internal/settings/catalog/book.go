@@ -35,7 +35,8 @@ func ReadBook(data []byte) (*Book, error) {
 	var book Book
 	err := json.Unmarshal(data, &book)
 	if book.Version > bookVersion {
-		return nil, fmt.Errorf("a newer triad wrote it (version %d, and this one reads up to %d)", book.Version, bookVersion)
+		return nil, fmt.Errorf("a newer triad wrote it (version %d, and this one reads up to %d)",
+			book.Version, bookVersion)
 	}
 	if err != nil {
 		return nil, err
@@ -153,7 +154,8 @@ func FellSteeply(before, after Tariff, now time.Time) bool {
 		steep := func(from, to decimal.Decimal) bool {
 			return zeroed(from, to) || to.Mul(decimal.NewFromInt(5)).LessThan(from)
 		}
-		return steep(was.Input, is.Input) || steep(was.Output, is.Output) || zeroed(was.CacheRead, is.CacheRead) || zeroed(was.CacheWrite, is.CacheWrite)
+		return steep(was.Input, is.Input) || steep(was.Output, is.Output) || zeroed(was.CacheRead, is.CacheRead) ||
+			zeroed(was.CacheWrite, is.CacheWrite)
 	}
 	oldFloor, oldCeiling := before.Range(now)
 	floor, ceiling := after.Range(now)

@@ -11,7 +11,8 @@ func Defaults(presetID string) (large, small string, err error) {
 	p, _ := Lookup(presetID)
 	larges, smalls := p.defaults()
 	if len(larges) == 0 {
-		return "", "", fault.New(fault.Config, "the catalogue has no models for %s: list the endpoint's own with `triad models`, then add one with tri_config add-model", presetID)
+		return "", "", fault.New(fault.Config, "the catalogue has no models for %s: "+
+			"list the endpoint's own with `triad models`, then add one with tri_config add-model", presetID)
 	}
 	return larges[0], smalls[0], nil
 }
@@ -25,7 +26,7 @@ func Successors(presetID, name string, smallFirst bool) []string {
 	if smallFirst || slices.Contains(small, name) || slices.Contains(formerSmall, name) {
 		large, small = small, large
 	}
-	return slices.DeleteFunc(slices.Compact(slices.Concat(large, small)), func(other string) bool { return other == name })
+	return slices.DeleteFunc(slices.Compact(slices.Concat(large, small)), func(m string) bool { return m == name })
 }
 
 // Preferred returns the large and the small models that a team is made of where a file lists them:

@@ -87,7 +87,8 @@ func ReadFeed(data []byte, now time.Time) (*Book, error) {
 		if !slices.ContainsFunc(presets, func(p Preset) bool { return p.feed != "" && p.feed == provider.ID }) {
 			continue
 		}
-		if book.Vendors[provider.ID], err = provider.entries(now); err != nil {
+		book.Vendors[provider.ID], err = provider.entries(now)
+		if err != nil {
 			return nil, fmt.Errorf("provider %s: %w", provider.ID, err)
 		}
 	}
@@ -146,7 +147,8 @@ func (m feedModel) rules() ([]Rule, error) {
 		if err != nil {
 			return nil, err
 		}
-		if rule.Tiers, err = tiersOf(one.Prices); err != nil {
+		rule.Tiers, err = tiersOf(one.Prices)
+		if err != nil {
 			return nil, err
 		}
 		rules[i] = rule
@@ -260,7 +262,8 @@ func tiersOf(prices map[string]json.RawMessage) ([]Tier, error) {
 	slices.Sort(starts)
 	var tiers []Tier
 	for _, start := range slices.Compact(starts) {
-		tiers = append(tiers, Tier{start, read[0].above(start), read[1].above(start), read[2].above(start), read[3].above(start)})
+		tiers = append(tiers, Tier{start, read[0].above(start), read[1].above(start), read[2].above(start),
+			read[3].above(start)})
 	}
 	return tiers, nil
 }

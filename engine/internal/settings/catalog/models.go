@@ -25,7 +25,8 @@ type Model struct {
 // Ark's plan has no model list of its own, and the catalogue lacks it.
 const arkPlan, arkPlanLarge, arkPlanSmall = "ark-plan", "kimi-k3.1-pro", "deepseek-v4.1-flash"
 
-var arkPlanModels = []string{arkPlanLarge, arkPlanSmall, "glm-5.3-flash", "deepseek-v4-pro", "kimi-k3", "glm-5.3", "doubao-seed-2.1-pro"}
+var arkPlanModels = []string{arkPlanLarge, arkPlanSmall, "glm-5.3-flash", "deepseek-v4-pro", "kimi-k3", "glm-5.3",
+	"doubao-seed-2.1-pro"}
 
 var vendors = sync.OnceValue(func() map[string]catwalk.Provider {
 	byID := map[string]catwalk.Provider{}
@@ -51,7 +52,8 @@ func (p Preset) vendor() catwalk.Provider {
 }
 
 func (p Preset) model(listed catwalk.Model) Model {
-	m := Model{ID: listed.ID, Name: listed.Name, ContextTokens: int(listed.ContextWindow), MaxTokens: int(listed.DefaultMaxTokens), Thinks: listed.CanReason}
+	m := Model{ID: listed.ID, Name: listed.Name, ContextTokens: int(listed.ContextWindow),
+		MaxTokens: int(listed.DefaultMaxTokens), Thinks: listed.CanReason}
 	if p.source != "" {
 		m.Vision = &listed.SupportsImages
 	}

@@ -139,7 +139,8 @@ func At(baseURL string) (found Preset, ok bool) {
 		return Preset{}, false
 	}
 	for _, p := range presets {
-		if p = p.located(); p.BaseURL != origin && !strings.HasPrefix(p.BaseURL, origin+"/") {
+		p = p.located()
+		if p.BaseURL != origin && !strings.HasPrefix(p.BaseURL, origin+"/") {
 			continue
 		}
 		if strings.TrimRight(baseURL, "/") == p.BaseURL {

@@ -113,7 +113,8 @@ func (t Tariff) With(change func(*Tier)) Tariff {
 // Times converts the tariff to another currency.
 func (t Tariff) Times(rate decimal.Decimal) Tariff {
 	return t.With(func(p *Tier) {
-		p.Input, p.Output, p.CacheRead, p.CacheWrite = p.Input.Mul(rate), p.Output.Mul(rate), p.CacheRead.Mul(rate), p.CacheWrite.Mul(rate)
+		p.Input, p.Output = p.Input.Mul(rate), p.Output.Mul(rate)
+		p.CacheRead, p.CacheWrite = p.CacheRead.Mul(rate), p.CacheWrite.Mul(rate)
 	})
 }
 

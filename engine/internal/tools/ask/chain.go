@@ -1,6 +1,7 @@
 package ask
 
 import (
+	"cmp"
 	"slices"
 
 	"triad/engine/api"
@@ -14,38 +15,29 @@ import (
 // exchange is one earlier run of a chain: a question and its answers, or the review that began it.
 type exchange struct {
 	explore.Recap
-	runID, workspace string
-	answers          []api.Answer
+	run      run.Prior
+	answered api.AskResult
 	// review is nil for a question.
 	review *api.ReviewResult
 }
 
-func loadExchange(setup run.Setup, id string) (x exchange, _ error) {
-	record, err := setup.Finished(id, "tri_ask", "tri_review")
+func loadExchange(setup run.Setup, id string) (exchange, error) {
+	prior, err := setup.Prior(id, "tri_ask", "tri_review")
 	if err != nil {
-		return x, err
+		return exchange{}, err
 	}
-	x.runID, x.workspace = record.ID, record.Workspace
-	if x.Recap, _, err = run.StepOf[explore.Recap](setup, record.ID, explore.RecapPlace); err != nil {
-		return x, err
+	x := exchange{run: prior}
+	var result any = &x.answered
+	if prior.Tool == "tri_review" {
+		x.review = &api.ReviewResult{}
+		result = x.review
 	}
-	if record.Tool == "tri_ask" {
-		result, err := run.ResultOf[api.AskResult](setup, record.ID)
-		x.answers = result.Answers
-		return x, err
-	}
-	result, err := run.ResultOf[api.ReviewResult](setup, record.ID)
-	x.review = &result
-	if x.Length == 0 { // the first release kept no recap
-		x.Length, x.Asked = 1, wording.Tagged("task", record.Title)
-		for _, step := range result.Steps {
-			x.Models = append(x.Models, step.Model)
-		}
-	}
+	err = cmp.Or(prior.Step(&x.Recap, explore.RecapPlace), prior.Result(result))
 	return x, err
 }
 
-// chain is the earlier runs that a question follows, the oldest first. They are done, so they read the same at each resume.
+// chain is the earlier runs that a question follows, the oldest first. They are done, so they read the same
+// at each resume.
 type chain []exchange
 
 func loadChain(setup run.Setup, id string) (c chain, _ error) {
@@ -63,26 +55,30 @@ func loadChain(setup run.Setup, id string) (c chain, _ error) {
 // thread finds a model's latest conversation, and the part of the chain that came after it.
 func (c chain) thread(setup run.Setup, modelID string) (_ explore.Thread, missed chain, _ error) {
 	for i, x := range slices.Backward(c) {
-		if thread, found, err := explore.KeptThread(setup, x.runID, modelID); found || err != nil {
+		if thread, found, err := explore.KeptThread(setup, x.run.ID, modelID); found || err != nil {
 			return thread, c[i+1:], err
 		}
 	}
 	return explore.Thread{}, c, nil
 }
 
-// retold is the chain as text, for a model that cannot go on from its conversation. It holds no other model's answer to a question.
+// retold is the chain as text, for a model that cannot go on from its conversation. It holds no other
+// model's answer to a question.
 func (c chain) retold(modelID string) string {
 	var parts []string
 	for _, x := range c {
 		if x.review != nil {
 			parts = append(parts, prompts.FillPart("review", map[string]any{
-				"Asked": x.Asked, "Verdict": x.review.Verdict, "Findings": wording.Tagged("findings", review.IssuesBlock(x.review.Issues)),
+				"Asked": x.Asked, "Verdict": x.review.Verdict,
+				"Findings": wording.Tagged("findings", review.IssuesBlock(x.review.Issues)),
 			}))
 			continue
 		}
 		parts = append(parts, wording.Tagged("earlier-question", x.Asked))
-		if i := slices.IndexFunc(x.answers, func(a api.Answer) bool { return a.Model == modelID }); i >= 0 {
-			parts = append(parts, wording.Tagged("your-answer", x.answers[i].Text))
+		for _, answer := range x.answered.Answers {
+			if answer.Model == modelID {
+				parts = append(parts, wording.Tagged("your-answer", answer.Text))
+			}
 		}
 	}
 	return prompt.Paragraphs(parts...)

@@ -44,7 +44,8 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.AskArgs) (Plan, err
 	if err := setup.Config.Ready(); err != nil {
 		return Plan{}, err
 	}
-	plan := Plan{Question: review.Plain(setup, strings.TrimSpace(args.Question)), MaxSteps: explore.Steps(setup), Models: []string{setup.Config.Settings.MainModelID}}
+	plan := Plan{Question: review.Plain(setup, strings.TrimSpace(args.Question)), MaxSteps: explore.Steps(setup)}
+	plan.Models = []string{setup.Config.Settings.MainModelID}
 	if strings.TrimSpace(args.Prior) != "" {
 		if err := plan.follow(setup, args.Prior); err != nil {
 			return plan, err
@@ -55,7 +56,8 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.AskArgs) (Plan, err
 		plan.Models = args.Models
 	}
 	var err error
-	if plan.Models, err = review.ModelIDs(setup.Config, "models", plan.Models); err != nil {
+	plan.Models, err = review.ModelIDs(setup.Config, "models", plan.Models)
+	if err != nil {
 		return plan, err
 	}
 	plan.Files, plan.Warnings, err = review.ReadContext(ctx, setup, args.Files)
@@ -68,11 +70,11 @@ func (p *Plan) follow(setup run.Setup, id string) error {
 	if err != nil {
 		return err
 	}
-	p.Prior, p.Before, p.Explore = earlier.runID, earlier.Length, earlier.Explore
+	p.Prior, p.Before, p.Explore = earlier.run.ID, earlier.Length, earlier.Explore
 	if len(earlier.Models) > 0 {
 		p.Models = earlier.Models
 	}
-	if setup.Workspace != nil && setup.Workspace.Root == earlier.workspace {
+	if earlier.run.CheckWorkspace() == nil {
 		p.Revision = earlier.Revision
 	}
 	return run.CheckChain(p.Before + 1)

@@ -57,7 +57,9 @@ type choice struct {
 }
 
 // choose adds the format of a choice to a call, and reads its answer.
-func choose(ctx context.Context, scope run.Scope, layer config.Layer, call dispatch.Call, options []string) (choice, error) {
+func choose(
+	ctx context.Context, scope run.Scope, layer config.Layer, call dispatch.Call, options []string,
+) (choice, error) {
 	listed, _ := json.Marshal(options)
 	question := &call.Request.Messages[0].Text
 	*question = prompt.Paragraphs(*question, wording.Text("choice", string(listed)))
@@ -119,7 +121,8 @@ func (x *execution) askBothOrders(ctx context.Context, box run.Scope, index int,
 	choices, errs := run.Each(2, func(order int) (choice, error) {
 		parts := []string{wording.Tagged("files", review.Show(x.Files)), wording.Tagged("task", x.Task), criteria}
 		for place, letter := range letters {
-			parts = append(parts, "Candidate "+letter+":\n"+wording.Tagged("candidate", x.rivals[rivalAt(order, place)].text))
+			parts = append(parts, "Candidate "+letter+":\n"+wording.Tagged("candidate",
+				x.rivals[rivalAt(order, place)].text))
 		}
 		request := wording.Request(layer, "compare", prompt.Paragraphs(parts...))
 		call := dispatch.Call{ModelID: turn.Model, Reviewer: true, Request: request}

@@ -104,11 +104,14 @@ func chosenLayers(all []config.Layer, ids []string) (chosen []config.Layer, _ er
 	for _, id := range ids {
 		switch i := slices.IndexFunc(all, named(id)); {
 		case i < 0:
-			return nil, fault.New(fault.Argument, "layers: unknown layer %.80q; use some of: %s", id, strings.Join(enabled, ", "))
+			return nil, fault.New(fault.Argument, "layers: unknown layer %.80q; use some of: %s", id,
+				strings.Join(enabled, ", "))
 		case !all[i].IsEnabled():
-			return nil, fault.New(fault.Argument, "layers: layer %q is switched off; leave it out, or set its enabled to true", all[i].ID)
+			return nil, fault.New(fault.Argument,
+				"layers: layer %q is switched off; leave it out, or set its enabled to true", all[i].ID)
 		case slices.ContainsFunc(chosen, named(id)):
-			return nil, fault.New(fault.Argument, "layers: layer %q is named twice; name it once, and use a gate to repeat it", all[i].ID)
+			return nil, fault.New(fault.Argument,
+				"layers: layer %q is named twice; name it once, and use a gate to repeat it", all[i].ID)
 		default:
 			chosen = append(chosen, all[i])
 		}
@@ -123,18 +126,22 @@ func (p *Plan) link(maxRounds int) error {
 		later := p.Layers[i+1:]
 		switch {
 		case layer.Checks() && !slices.ContainsFunc(linked, writes):
-			return fmt.Errorf("%q would have nothing to check; put a layer that writes before it, or use tri_review", layer.ID)
+			return fmt.Errorf("%q would have nothing to check; put a layer that writes before it, or use tri_review",
+				layer.ID)
 		case layer.Checks():
 			layer.Model, layer.Models = "", distinct(layer.ModelIDs())
 			if layer.Gate != nil {
-				layer.Gate = &config.Gate{ReworkTo: reworkTarget(linked, layer.Gate.ReworkTo), MaxRounds: cmp.Or(layer.Gate.MaxRounds, &maxRounds)}
+				layer.Gate = &config.Gate{ReworkTo: reworkTarget(linked, layer.Gate.ReworkTo),
+					MaxRounds: cmp.Or(layer.Gate.MaxRounds, &maxRounds)}
 			}
 		case routes(layer) && !slices.ContainsFunc(later, named(layer.Target)):
-			p.Warnings = append(p.Warnings, fmt.Sprintf("the route %q was left out, because its target %q does not follow it", layer.ID, layer.Target))
+			p.Warnings = append(p.Warnings, fmt.Sprintf("the route %q was left out, "+
+				"because its target %q does not follow it", layer.ID, layer.Target))
 			continue
 		case len(layer.Models) > 1 && !picksNext(later):
 			layer.Models = layer.Models[:1]
-			p.Warnings = append(p.Warnings, fmt.Sprintf("only the first model of %q drafted, because no judge or review layer follows to pick among them", layer.ID))
+			p.Warnings = append(p.Warnings, fmt.Sprintf("only the first model of %q drafted, "+
+				"because no judge or review layer follows to pick among them", layer.ID))
 		}
 		linked = append(linked, layer)
 	}

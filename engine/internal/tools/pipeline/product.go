@@ -24,7 +24,8 @@ func (x *execution) keep(product string, final bool) (string, error) {
 	}
 	written, err := run.Once(x.scope.At("outputFile"), func() (string, error) { return x.create(product) })
 	if err != nil {
-		return own, fault.New(fault.KindOf(err), "outputFile: %w. The product is in %s; mend that and resume the run to write it", err, own)
+		return own, fault.New(fault.KindOf(err),
+			"outputFile: %w. The product is in %s; mend that and resume the run to write it", err, own)
 	}
 	return written, nil
 }
@@ -59,7 +60,8 @@ func (x *execution) create(product string) (string, error) {
 
 // writesFile reports whether a layer's text is what the outputFile will hold.
 func (x *execution) writesFile(index int) bool {
-	return x.OutputFile != "" && x.Layers[index].Drafts() && !slices.ContainsFunc(x.Layers[index+1:], config.Layer.Drafts)
+	return x.OutputFile != "" && x.Layers[index].Drafts() &&
+		!slices.ContainsFunc(x.Layers[index+1:], config.Layer.Drafts)
 }
 
 // unfenced takes a file's content out of the one code fence that models put around it however they

@@ -19,7 +19,8 @@ import (
 // Execute runs a review, or resumes it. Beside an error, the result holds what was found so far.
 func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.ReviewResult, error) {
 	result := &api.ReviewResult{
-		Verdict: handoff.Inconclusive, Issues: []handoff.Issue{}, Checks: []api.Check{}, Skipped: append([]api.Skipped{}, plan.Skipped...), Steps: []api.Step{},
+		Verdict: handoff.Inconclusive, Issues: []handoff.Issue{}, Checks: []api.Check{},
+		Skipped: append([]api.Skipped{}, plan.Skipped...), Steps: []api.Step{},
 	}
 	plan.warn(scope)
 	if len(plan.Work) == 0 {
@@ -60,7 +61,8 @@ func (p Plan) warn(scope run.Scope) {
 		scope.Warn("uncommitted edits were not reviewed; git `working` reviews those")
 	}
 	if unread := review.Unread(p.Skipped); unread != "" {
-		scope.Warn("the review cannot pass, since nobody read %s; to leave a file out on purpose, name the others in files", unread)
+		scope.Warn("the review cannot pass, since nobody read %s; to leave a file out on purpose, "+
+			"name the others in files", unread)
 	}
 }
 
@@ -74,7 +76,8 @@ func (p Plan) check(setup run.Setup, files explore.Files, lab *lab) review.Check
 	}
 	if lab != nil {
 		check.Look.Lab, check.After = lab, []string{lab.baseline.Box}
-		check.Brief = prompt.Paragraphs(check.Brief, prompts.FillPart("commands", clip.Middle(lab.baseline.Transcript(), p.room(setup, maxTranscriptBytes))))
+		transcript := clip.Middle(lab.baseline.Transcript(), p.room(setup, maxTranscriptBytes))
+		check.Brief = prompt.Paragraphs(check.Brief, prompts.FillPart("commands", transcript))
 	}
 	return check
 }
@@ -92,7 +95,8 @@ func (p Plan) conclude(scope run.Scope, found review.Result, stopped error, resu
 	}
 	switch unread := review.Unread(p.Skipped); {
 	case found.Outcome == handoff.Fail || found.Outcome == handoff.Pass && stopped == nil && unread == "":
-		counted := fmt.Sprintf("blocking findings: %d; others: %d", len(found.Blocking()), len(found.Issues)-len(found.Blocking()))
+		counted := fmt.Sprintf("blocking findings: %d; others: %d",
+			len(found.Blocking()), len(found.Issues)-len(found.Blocking()))
 		result.Verdict, result.Summary = found.Outcome, cmp.Or(found.Summary, counted)
 	case stopped != nil:
 		result.Summary = "the review has not finished"

@@ -76,8 +76,9 @@ func Prepare(ctx context.Context, setup run.Setup, given *api.ReviewArgs) (Plan,
 	}
 	args := earlier.fillIn(*given)
 	plan := Plan{
-		Task: strings.TrimSpace(args.Task), Git: strings.TrimSpace(args.Git), Files: args.Files, Commands: args.Commands,
-		ByUser: run.IsUser(ctx), Earlier: earlier.issues, Before: earlier.Length,
+		Task: strings.TrimSpace(args.Task), Git: strings.TrimSpace(args.Git), Files: args.Files,
+		Commands: args.Commands,
+		ByUser:   run.IsUser(ctx), Earlier: earlier.issues, Before: earlier.Length,
 	}
 	plan.Explore = *cmp.Or(args.Explore, new(plan.Git != ""))
 	if err := plan.checkSandbox(ctx, setup); err != nil {

@@ -22,7 +22,7 @@ import (
 // maxRecapBytes is how much of the work a later question shows to a model that did not see it whole.
 const maxRecapBytes = 40_000
 
-// recap is what a later review or question needs of this one. Reviews of the first release kept none.
+// recap is what a later review or question needs of this one.
 type recap struct {
 	explore.Recap
 	Task     string   `json:"task,omitempty"`
@@ -40,21 +40,16 @@ type prior struct {
 }
 
 func loadPrior(setup run.Setup, id string) (p prior, _ error) {
-	if strings.TrimSpace(id) == "" {
-		return p, nil
-	}
-	record, err := setup.Finished(id, "tri_review")
+	earlier, err := setup.Prior(id, "tri_review")
 	if err != nil {
 		return p, err
 	}
-	if p.recap, _, err = run.StepOf[recap](setup, record.ID, explore.RecapPlace); err != nil {
-		return p, err
-	}
-	result, err := run.ResultOf[api.ReviewResult](setup, record.ID)
-	p.issues, p.Length = result.Issues, max(p.Length, 1)
+	var result api.ReviewResult
+	err = cmp.Or(earlier.Step(&p.recap, explore.RecapPlace), earlier.Result(&result))
+	p.issues = result.Issues
 	for _, older := range result.Prior {
 		// A finding that the last review could not settle is still open, though it was not listed again.
-		listed := slices.ContainsFunc(result.Issues, func(issue handoff.Issue) bool { return issue.Earlier == older.Earlier })
+		listed := repeatOf(older.Issue, result.Issues) >= 0
 		if !listed && !older.Unverified && (older.Mended == nil || !*older.Mended) {
 			p.issues = append(p.issues, older.Issue)
 		}
@@ -119,7 +114,8 @@ func (p Plan) followUp(ctx context.Context, scope run.Scope, lab *lab, found *re
 		state.Earlier, state.TestSource, state.TestOutput = i+1, "", ""
 		if claimed := state.Mended != nil && *state.Mended; claimed && p.Unchanged {
 			state.Mended = new(false)
-			scope.Warn("the work is the same as in the earlier review, so a finding that was not raised again is not mended")
+			scope.Warn("the work is the same as in the earlier review, " +
+				"so a finding that was not raised again is not mended")
 		} else if claimed && !p.covers(old.File) {
 			state.Mended = nil
 		}
@@ -128,7 +124,8 @@ func (p Plan) followUp(ctx context.Context, scope run.Scope, lab *lab, found *re
 			if err != nil {
 				return states, err
 			}
-			if old.Earlier, old.TestOutput = i+1, output; shown && uphold(found, old) {
+			old.Earlier, old.TestOutput = i+1, output
+			if shown && uphold(found, old) {
 				state.Mended = new(false)
 			}
 		}
@@ -139,14 +136,19 @@ func (p Plan) followUp(ctx context.Context, scope run.Scope, lab *lab, found *re
 
 // covers reports whether the reviewers could see a file. One that has left a whole git change is as it was before it.
 func (p Plan) covers(file string) bool {
-	inWork := slices.ContainsFunc(p.Work, func(piece review.Piece) bool { return piece.File == file || piece.File == "" })
+	inWork := slices.ContainsFunc(p.Work, func(w review.Piece) bool { return w.File == file || w.File == "" })
 	skipped := slices.ContainsFunc(p.Skipped, func(s api.Skipped) bool { return s.File == file })
 	return file == "" || inWork || !skipped && (p.Explore || p.Git != "" && len(p.Files) == 0)
 }
 
+// repeatOf finds the issue that repeats an earlier one, or returns -1.
+func repeatOf(old handoff.Issue, issues []handoff.Issue) int {
+	return slices.IndexFunc(issues, func(issue handoff.Issue) bool { return issue.Earlier == old.Earlier })
+}
+
 // uphold keeps an earlier finding whose test still fails, unless this review has refuted it.
 func uphold(found *review.Result, old handoff.Issue) bool {
-	switch i := slices.IndexFunc(found.Issues, func(issue handoff.Issue) bool { return issue.Earlier == old.Earlier }); {
+	switch i := repeatOf(old, found.Issues); {
 	case i < 0:
 		found.Issues = append(found.Issues, old)
 	case found.Issues[i].RefutedBy != "":

@@ -68,7 +68,8 @@ func (p *Plan) readChange(ctx context.Context, setup run.Setup) error {
 		p.Revision = &change.Revision
 	}
 	if change.Upstream != "" {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("the local branch in %q is behind its upstream, so the review starts from the merge base with %s, "+
+		p.Warnings = append(p.Warnings, fmt.Sprintf("the local branch in %q is behind its upstream, "+
+			"so the review starts from the merge base with %s, "+
 			"and leaves out the commits that are already there", p.Git, change.Upstream))
 	}
 	for _, skipped := range change.Skipped {
@@ -77,9 +78,11 @@ func (p *Plan) readChange(ctx context.Context, setup run.Setup) error {
 	total := 0
 	for _, file := range change.Files {
 		for _, piece := range review.FilePieces(setup, file) {
-			if total += len(piece.Text); total > review.MaxWorkBytes {
-				return fault.New(fault.Limit, "git: with %s the change passes the limit of %d MiB; review a smaller range, "+
-					"or narrow it with files", file.Path, review.MaxWorkBytes>>20)
+			total += len(piece.Text)
+			if total > review.MaxWorkBytes {
+				return fault.New(fault.Limit,
+					"git: with %s the change passes the limit of %d MiB; review a smaller range, "+
+						"or narrow it with files", file.Path, review.MaxWorkBytes>>20)
 			}
 			p.Work = append(p.Work, piece)
 		}
@@ -115,7 +118,8 @@ func (p *Plan) narrowing(setup run.Setup) (func(string) bool, error) {
 func (p Plan) background(setup run.Setup, change git.Review) string {
 	var guides, changed []string
 	for _, guide := range change.Guides {
-		text := clip.Head(guide.Text, p.room(setup, maxGuideBytes)/len(change.Guides), "[The rest of this file is left out.]")
+		text := clip.Head(guide.Text, p.room(setup, maxGuideBytes)/len(change.Guides),
+			"[The rest of this file is left out.]")
 		guides = append(guides, fmt.Sprintf("=== file %q ===\n%s", guide.Path, text))
 	}
 	for _, file := range change.Files {
@@ -127,9 +131,13 @@ func (p Plan) background(setup run.Setup, change git.Review) string {
 	for _, file := range change.Unwanted {
 		changed = append(changed, fmt.Sprintf("%q is not under review", file))
 	}
+	messages := strings.Join(change.Messages, "\n---\n")
+	messages = clip.Head(messages, p.room(setup, maxMessageBytes), "[Older messages are left out.]")
+	total := fmt.Sprintf("[%d files in all.]", len(changed))
+	names := clip.Head(strings.Join(changed, "\n"), p.room(setup, maxListBytes), total)
 	return strings.TrimSpace(prompts.FillPart("background", map[string]string{
 		"Guides":   wording.Tagged("repository-instructions", strings.Join(guides, "\n")),
-		"Messages": wording.Tagged("commit-messages", clip.Head(strings.Join(change.Messages, "\n---\n"), p.room(setup, maxMessageBytes), "[Older messages are left out.]")),
-		"Changed":  wording.Tagged("changed-files", clip.Head(strings.Join(changed, "\n"), p.room(setup, maxListBytes), fmt.Sprintf("[%d files in all.]", len(changed)))),
+		"Messages": wording.Tagged("commit-messages", messages),
+		"Changed":  wording.Tagged("changed-files", names),
 	}))
 }

@@ -85,7 +85,8 @@ func (q question) settle(ctx context.Context, scope run.Scope, first opinion) op
 func (q question) repairOf(unusable opinion) dispatch.Call {
 	call, messages := q.Call, slices.Clip(q.Request.Messages)
 	if said := unusable.said(); said != "" {
-		messages = append(messages, adapters.Message{Role: adapters.Assistant, Text: clip.Middle(said, repairQuoteBytes)})
+		messages = append(messages, adapters.Message{Role: adapters.Assistant,
+			Text: clip.Middle(said, repairQuoteBytes)})
 	}
 	call.Request.Messages = withUserText(messages, wording.Text("repair", unusable.Reason))
 	call.Room = unusable.answer.MoreRoom

@@ -53,7 +53,8 @@ func (c Check) Run(ctx context.Context, scope run.Scope) (Result, error) {
 		return Result{Verdict: inconclusive(err.Error())}, err
 	}
 	p := panel{
-		Check: c, scope: scope, members: c.Layer.ModelIDs(), segments: segmentsOf(c.Work, limit), quotes: newLocator(c.Work),
+		Check: c, scope: scope, members: c.Layer.ModelIDs(), segments: segmentsOf(c.Work, limit),
+		quotes: newLocator(c.Work),
 	}
 	err = p.hear(ctx)
 	if err == nil {
@@ -102,7 +103,8 @@ func (c Check) fitting(contextTokens int) int {
 		return defaultSegmentChars
 	}
 	request := c.call("", nil, "").Request
-	room := contextTokens*3/4*3 - len(request.System) - len(request.Messages[0].Text) - len(wording.Text("verdict", nil))
+	room := contextTokens*3/4*3 - len(request.System) - len(request.Messages[0].Text) - len(wording.Text("verdict",
+		nil))
 	if c.Look != nil {
 		room /= 2 // the rest is for what the reviewer reads
 	}
@@ -128,7 +130,8 @@ func (c Check) call(modelID string, segment []Piece, closing string) dispatch.Ca
 	if !wording.Uses(template, "task") {
 		task = wording.Tagged("task", c.Task)
 	}
-	values := wording.Values{"task": c.Task, "plan": c.Plan, "draft": work, "output": work, "issuesblock": c.IssuesBlock}
+	values := wording.Values{"task": c.Task, "plan": c.Plan, "draft": work, "output": work,
+		"issuesblock": c.IssuesBlock}
 	if !wording.Uses(template, "draft") && !wording.Uses(template, "output") {
 		tagged = wording.Tagged("work", work)
 	}

@@ -17,7 +17,9 @@ const (
 )
 
 // weighEvidence checks the quote and the test of each issue that a member raised.
-func (p *panel) weighEvidence(ctx context.Context, place run.Scope, segment []Piece, o opinion) ([]handoff.Issue, error) {
+func (p *panel) weighEvidence(
+	ctx context.Context, place run.Scope, segment []Piece, o opinion,
+) ([]handoff.Issue, error) {
 	issues := slices.Clone(o.Issues)
 	for i, issue := range issues {
 		issues[i] = p.quotes.place(issue, segment)
@@ -72,7 +74,9 @@ func namedFiles(setup run.Setup, view *workspace.View, name string) (pieces []Pi
 }
 
 // reproduce runs an issue's test. tried holds the issues whose tests have been run, by path.
-func (p *panel) reproduce(ctx context.Context, place run.Scope, issue *handoff.Issue, scratch workspace.Changeset, tried map[string]handoff.Issue) error {
+func (p *panel) reproduce(
+	ctx context.Context, place run.Scope, issue *handoff.Issue, scratch workspace.Changeset, tried map[string]handoff.Issue,
+) error {
 	if !p.Look.tests() || issue.Test == "" {
 		issue.Test = ""
 		return nil
@@ -102,5 +106,6 @@ func (p *panel) reproduce(ctx context.Context, place run.Scope, issue *handoff.I
 }
 
 func takeTest(issue *handoff.Issue, from handoff.Issue) {
-	issue.Test, issue.TestSource, issue.Reproduced, issue.TestOutput = from.Test, from.TestSource, from.Reproduced, from.TestOutput
+	issue.Test, issue.TestSource = from.Test, from.TestSource
+	issue.Reproduced, issue.TestOutput = from.Reproduced, from.TestOutput
 }

@@ -73,7 +73,8 @@ func readFiles(ctx context.Context, setup run.Setup, names []string) (files File
 	}
 	for _, glob := range all.Patterns {
 		if !slices.ContainsFunc(all.Files, workspace.Writable{Patterns: []string{glob}}.Matches) {
-			return files, fault.New(fault.NotFound, "%s matches no text file that is not ignored; a glob starts at the workspace, so write **/*.go for every folder", glob)
+			return files, fault.New(fault.NotFound, "%s matches no text file that is not ignored; "+
+				"a glob starts at the workspace, so write **/*.go for every folder", glob)
 		}
 	}
 	view, total := setup.Workspace.View(nil, workspace.Writable{}), 0
@@ -92,7 +93,8 @@ func readFiles(ctx context.Context, setup run.Setup, names []string) (files File
 		}
 		total += len(piece.Text)
 		if total > MaxWorkBytes {
-			return files, fault.New(fault.Limit, "with %s they pass the limit of %d MiB in all; give fewer", file, MaxWorkBytes>>20)
+			return files, fault.New(fault.Limit, "with %s they pass the limit of %d MiB in all; give fewer",
+				file, MaxWorkBytes>>20)
 		}
 		files.Pieces = append(files.Pieces, piece)
 	}
@@ -100,7 +102,9 @@ func readFiles(ctx context.Context, setup run.Setup, names []string) (files File
 }
 
 // readFile is given the start of a file that holds a NUL, which spares it from reading a binary whole.
-func readFile(view *workspace.View, file string, isNamed bool, start string) (text string, skipped git.Skipped, err error) {
+func readFile(
+	view *workspace.View, file string, isNamed bool, start string,
+) (text string, skipped git.Skipped, err error) {
 	if isNamed {
 		text, err = view.Text(file)
 		return text, skipped, err
@@ -111,7 +115,8 @@ func readFile(view *workspace.View, file string, isNamed bool, start string) (te
 	}
 	data, unread := view.Bytes(file, workspace.MaxFileBytes)
 	if unread != nil {
-		return "", git.Skipped{Path: file, Reason: unread.Error(), Unread: true}, nil //nolint:nilerr // the result names the file and the cause
+		return "", git.Skipped{Path: file, Reason: unread.Error(),
+			Unread: true}, nil //nolint:nilerr // the result names the file and the cause
 	}
 	return string(data), git.Skip(file, string(data)), nil
 }

@@ -87,7 +87,8 @@ func (q question) read(answer dispatch.Answer) opinion {
 	return o
 }
 
-// withoutForm leaves out the lines in which a reply repeats the instructions for a verdict, since those name the severities too.
+// withoutForm leaves out the lines in which a reply repeats the instructions for a verdict, since those name
+// the severities too.
 func withoutForm(reply string) string {
 	for line := range strings.Lines(wording.Text("verdict", nil)) {
 		line = strings.TrimSpace(line)

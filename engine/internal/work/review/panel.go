@@ -79,7 +79,8 @@ func (p *panel) hearMember(ctx context.Context, quorum *run.Quorum, box run.Scop
 		case opinion.err != nil || opinion.report != nil:
 		case opinion.rejects:
 			said := clip.Middle(opinion.said(), quotedAnswerBytes)
-			p.scope.Warn("reviewer %q gave no usable verdict: %s. It said: %s", opinion.answer.ModelID, unreadable, said)
+			p.scope.Warn("reviewer %q gave no usable verdict: %s. It said: %s",
+				opinion.answer.ModelID, unreadable, said)
 		case !opinion.usable():
 			p.scope.Warn("reviewer %q gave no usable verdict: %s", opinion.answer.ModelID, opinion.Reason)
 		}

@@ -126,7 +126,8 @@ func boundary(text string, limit int) int {
 func ChangePieces(setup run.Setup, changes workspace.Changeset) []Piece {
 	var pieces []Piece
 	for _, entry := range changes {
-		file := git.File{Path: entry.Path, Status: "modified", Hunks: git.Hunks(entry.Path, string(entry.Old), string(entry.New))}
+		file := git.File{Path: entry.Path, Status: "modified",
+			Hunks: git.Hunks(entry.Path, string(entry.Old), string(entry.New))}
 		switch {
 		case !entry.Existed:
 			file.Status = "added"

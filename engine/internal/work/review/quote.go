@@ -46,7 +46,7 @@ func (l *locator) place(issue handoff.Issue, segment []Piece) handoff.Issue {
 		issue.Quote = ""
 	}
 	names := spellings(issue.File)
-	inNamed := slices.DeleteFunc(slices.Clone(segment), func(piece Piece) bool { return !slices.Contains(names, piece.File) })
+	inNamed := slices.DeleteFunc(slices.Clone(segment), func(p Piece) bool { return !slices.Contains(names, p.File) })
 	searched := [][]Piece{inNamed, segment}
 	for _, name := range names {
 		searched = append(searched, l.byFile[name])

@@ -45,7 +45,8 @@ func Verify(ctx context.Context, scope run.Scope, v Verifier) (Result, error) {
 	case len(check.Work) == 0:
 		check.Work, check.Brief = []Piece{{Text: v.Answer}}, wording.Text("answer-under-review", nil)
 	case v.Answer != "":
-		check.Brief = prompt.Paragraphs(wording.Text("worker-answer", nil), wording.Tagged("answer", clip.Middle(v.Answer, maxClaimBytes)))
+		check.Brief = prompt.Paragraphs(wording.Text("worker-answer", nil),
+			wording.Tagged("answer", clip.Middle(v.Answer, maxClaimBytes)))
 	}
 	check.Brief = scope.Keys.Redact(prompt.Paragraphs(v.Brief, check.Brief))
 	result, err := check.Run(ctx, scope)
