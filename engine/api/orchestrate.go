@@ -70,6 +70,9 @@ type OrchestrateArgs struct {
 	FixCommands List `json:"fixCommands,omitempty" validate:"max=32,dive,notblank"`
 }
 
+// Resumes gives access to ResumeFrom.
+func (a *OrchestrateArgs) Resumes() *string { return &a.ResumeFrom }
+
 // WorkTask is one worker's share of the implement stage.
 type WorkTask struct {
 	Objective string `json:"objective"`

@@ -96,3 +96,11 @@ func (l *List) UnmarshalJSON(data []byte) error {
 	*l = List{""}
 	return json.Unmarshal(data, &(*l)[0])
 }
+
+// Adviser is a result whose advice depends on what has happened since it was stored.
+type Adviser interface {
+	// Replayed notes that a repeated call was given the stored result.
+	Replayed()
+	// PatchChanged makes the advice agree with the state of the patch.
+	PatchChanged()
+}

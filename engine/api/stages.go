@@ -16,6 +16,23 @@ type OrchestrateResult struct {
 	Result        Orchestration `json:"result"`
 }
 
+// AppliedAdvice is an orchestration's suggestion while its change is in the workspace.
+const AppliedAdvice = "The change is applied; tri_job undo takes it back. Decide whether the task is complete."
+
+// Replayed implements Adviser.
+func (r *OrchestrateResult) Replayed() { r.Result.Recovery.Replayed = true }
+
+// PatchChanged implements Adviser.
+func (r *OrchestrateResult) PatchChanged() {
+	recovery := &r.Result.Recovery
+	switch r.Result.Changes.State {
+	case PatchApplied:
+		recovery.SafeToRetry, recovery.Suggestion = false, AppliedAdvice
+	case PatchUndone:
+		recovery.SafeToRetry, recovery.Suggestion = true, "The change was taken back; tri_job apply writes it again."
+	}
+}
+
 // Orchestration is how the stages went.
 type Orchestration struct {
 	Verdict   string `json:"verdict"`

@@ -33,19 +33,12 @@ func TestADamagedHomeIsNoticed(t *testing.T) {
 	run := loadRun(t, "testdata/b18cf73/homes/team_delegate/tools"+frozenSuffix)
 	for name, changes := range map[string][]change{
 		"after-0-steps": {
-			{"a prompt", "careful programmer", "hasty programmer", "+You are a hasty programmer"},
-			{"a tool", `\"glob\",`, ``, `-[tool] {"function":{"description":"List files by name.`},
-			{"the listed files", `\"Files\":[`, `\"Files\":[\"notes.txt\",`, "You may change only: notes.txt"},
 			{"the input hash", `\"context\":\"it broke`, `\"context\":\"It broke`, `"kind":"conflict"`},
-			{"the key's origin", `\"origin\": \"@URL@`, `\"origin\": \"@URL@0`, "differs from the release"},
+			{"the key's origin", `\"origin\": \"@URL@`, `\"origin\": \"@URL@0`, `status was "done"`},
 		},
 		"after-3-steps": {
-			{"the place of a call", "/turn/1'", "/step/1'", "a finished call was sent again"},
-			{"the place of the commands", "'/before'", "'/baseline'", "+ran after the freeze"},
-			{"the choice to apply", `\"Apply\":true`, `\"Apply\":false`, "result.changes.applied was true, and is now false"},
-		},
-		"after-12-steps": {
-			{"the path of a write", `\"path\":\"new/file.txt\",\"`, `\"path\":\"new/other.txt\",\"`, "the workspace lacks new/file.txt"},
+			{"the place of a call", "/turn/1'", "/step/1'", "the user pays twice"},
+			{"the choice to apply", `\"Apply\":true`, `\"Apply\":false`, "the workspace lacks new/file.txt"},
 		},
 		"done": {
 			{"the old bytes", "YnJva2VuCg==", "b3RoZXIK", `word.txt should be {"text":"broken\n"}, and is {"text":"other\n"}`},
@@ -60,26 +53,9 @@ func TestADamagedHomeIsNoticed(t *testing.T) {
 				damaged, packed := home, c.in(t, encode(home.state))
 				damaged.state = state{}
 				must(t, json.Unmarshal([]byte(packed), &damaged.state))
-				c.check(t, revisit(t, binary, damaged, false))
+				c.check(t, revisit(t, binary, scenarioNamed("team_delegate", "tools"), damaged)...)
 			})
 		}
-	}
-}
-
-func TestRequestsAreCounted(t *testing.T) {
-	a, b := exchange{Request: "a\n"}, exchange{Request: "b\n"}
-	for _, c := range []struct {
-		sent   []exchange
-		racing bool
-		want   string
-	}{
-		{[]exchange{b, a}, false, ""},
-		{[]exchange{a}, false, "1 of the release's requests were not sent"},
-		{[]exchange{a}, true, ""},
-		{[]exchange{a, a}, true, "sent more often"},
-		{[]exchange{a, b, {Request: "c\n"}}, true, "no such request"},
-	} {
-		change{want: c.want}.check(t, requestFaults([]exchange{a, b}, c.sent, nil, c.racing)...)
 	}
 }
 

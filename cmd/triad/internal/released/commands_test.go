@@ -22,12 +22,12 @@ var printingCommands = []string{
 	"runs list", "runs show RUN", "runs show RUN --requests", "runs show RUN --result", "runs stats --days 0", "runs prune",
 }
 
-func takeCommands(t *testing.T, s subject) string {
-	site, runID := s.open(t)
+func takeCommands(t *testing.T, binary string) string {
+	site, runID := openFinished(t, binary)
 	var found facts
 	site.addCommand(&found, nil)
 	for _, words := range hiddenFlags {
-		if site.command(s.binary, strings.Fields(words+" 1 --help")...).Run() == nil {
+		if site.command(binary, strings.Fields(words+" 1 --help")...).Run() == nil {
 			found.add("triad "+words, "takes a value")
 		}
 	}
@@ -36,7 +36,7 @@ func takeCommands(t *testing.T, s subject) string {
 	}
 	for _, words := range printingCommands {
 		var result any
-		must(t, json.Unmarshal([]byte(site.run("", s.binary, strings.Fields(strings.Replace(words, "RUN", runID, 1)+" --json")...)), &result))
+		must(t, json.Unmarshal([]byte(site.run("", binary, strings.Fields(strings.Replace(words, "RUN", runID, 1)+" --json")...)), &result))
 		found.addFields("triad "+words+" result", result)
 	}
 	return found.String()

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -49,7 +48,7 @@ func TestFreeze(t *testing.T) {
 	}
 	for _, surface := range surfaces {
 		t.Run(surface.file, func(t *testing.T) {
-			create(t, filepath.Join(dir, surface.file), func() []byte { return []byte(surface.take(t, subject{binary, dir})) })
+			create(t, filepath.Join(dir, surface.file), func() []byte { return []byte(surface.take(t, binary)) })
 		})
 	}
 }
@@ -86,7 +85,7 @@ type making struct {
 	*site
 	// calls are those made in this home. The last is the scenario's own.
 	calls []call
-	take  func() []exchange
+	take  func() asked
 }
 
 // freeze carries the scenario out once for each point at which it can stop.
@@ -96,19 +95,19 @@ func (sc scenario) freeze(t *testing.T, binary string) frozenRun {
 	m.callAndQuit(m.own())
 	whole := m.take()
 	steps := m.query(`SELECT key FROM steps JOIN runs ON run_id = id WHERE operation_id = '` + operationID + `'`)
-	run, done := frozenRun{Racing: sc.racing, Carried: sc.carried}, m.frozen("done", whole, whole)
+	run, done := frozenRun{}, m.frozen("done", whole)
 	for n := range len(steps) + 1 {
 		m := sc.prepare(t, binary)
 		m.stopAfter(n)
 		m.callAndQuit(m.own())
-		run.Homes = append(run.Homes, m.frozen(fmt.Sprintf("after-%d-steps", n), m.take(), whole))
+		run.Homes = append(run.Homes, m.frozen(fmt.Sprintf("after-%d-steps", n), whole))
 	}
 	for _, h := range halts {
 		if sc.halted {
 			m := sc.prepare(t, binary)
 			// The last request may be the default verifier's, whose failure stops no run.
-			m.halt(h, max(1, len(whole)-1))
-			home := m.frozen(h.name, m.take(), whole)
+			m.halt(h, max(1, whole.total()-1))
+			home := m.frozen(h.name, whole)
 			if status := home.Visit[0].Result["status"]; status != h.status {
 				t.Fatalf("%s left the run %v", h.name, status)
 			}
@@ -203,26 +202,24 @@ func (m *making) halt(how halt, n int) {
 	how.meanwhile(h)
 }
 
-// frozen packs the home, and records what the release does when it opens it at another site. sent are
-// the requests so far, and whole those of an unbroken run.
-func (m *making) frozen(name string, sent, whole []exchange) frozenHome {
+// frozen packs the home, and records what the release does when it opens it at another site. whole is
+// what an unbroken run asks.
+func (m *making) frozen(name string, whole asked) frozenHome {
 	m.t.Helper()
 	home := frozenHome{Name: name, state: m.pack()}
 	home.Visit = m.visit(home.state)
 	last := &home.Visit[min(1, len(home.Visit)-1)]
 	stored := m.storedAnswers()
 	if m.racing && name != "done" {
-		last.Exchanges = whole[stored:] // the release may have cancelled a loser sooner than another run would
+		// The release may have cancelled a loser sooner than another run would.
+		last.Asked = maps.Clone(whole)
+		last.Asked["plain"] -= min(stored, whole["plain"])
 	}
-	home.Finished = without(answered(sent), last.Exchanges)
-	if remaining, all := len(answered(last.Exchanges)), len(answered(whole)); stored+remaining != all {
-		m.t.Fatalf("%s: the release had stored %d answers and asked for %d more, where an unbroken run needs %d", name, stored, remaining, all)
+	if left := last.Asked.total(); !m.racing && stored+left != whole.total() {
+		m.t.Fatalf("%s: the release had stored %d answers and asked for %d more, where an unbroken run needs %d",
+			name, stored, left, whole.total())
 	}
 	return home
-}
-
-func answered(exchanges []exchange) []exchange {
-	return slices.DeleteFunc(slices.Clone(exchanges), func(e exchange) bool { return e.Reply.Usage == nil })
 }
 
 func (m *making) pack() state {
@@ -274,7 +271,7 @@ func (m *making) visit(frozen state) (steps []visitStep) {
 	if at(result, "next", "arguments", "action") == "apply" {
 		result = do(job("apply", result["runId"]))
 	}
-	if at(result, "changes", "applied") == true || at(result, "result", "changes", "applied") == true {
+	if changesOf(result)["applied"] == true {
 		do(job("undo", result["runId"]))
 		if faults := workspaceFaults(project, s.read(s.workspace())); len(faults) > 0 {
 			m.t.Fatalf("the release's undo did not restore the workspace: %q", faults)

@@ -8,10 +8,7 @@ import (
 
 // varying are the fields of a result whose values are no part of the outcome: times, what depends on the
 // machine, and advice, which may be reworded. They must still be there.
-var varying = []string{"ms", "durationMs", "sandbox", "warnings", "progress", "message", "suggestion"}
-
-// varyingInARace also depend on which candidate is first.
-var varyingInARace = append([]string{"attempts", "metrics", "usage", "cost"}, varying...)
+var varying = []string{"ms", "durationMs", "sandbox", "warnings", "progress", "message", "suggestion", "safeToRetry"}
 
 // resultFaults names each value of a released result that today's lacks or has otherwise. New fields pass.
 func resultFaults(path string, released, today any, skip []string) (faults []string) {

@@ -67,9 +67,17 @@ models:
 }
 
 func (sc scenario) script(request scripted.Request) scripted.Reply {
+	if offers(request, "write_test") {
+		return say("The project's check covers the task.")(request)
+	}
 	return sc.models[request.Model](request)
 }
 
 func scenarios() []scenario {
 	return slices.Concat(pipelineScenarios, reviewScenarios, delegateScenarios, stageScenarios)
+}
+
+func scenarioNamed(tool, name string) scenario {
+	all := scenarios()
+	return all[slices.IndexFunc(all, func(sc scenario) bool { return sc.tool == tool && sc.name == name })]
 }

@@ -25,7 +25,6 @@ func writes(text string, ending script) script {
 var delegateScenarios = []scenario{{
 	tool: "team_delegate", name: "tools", halted: true,
 	config: `roles: [{name: worker, modelId: worker}]`,
-	// The judge is never called: a release that knew no default verifier must not gain one on a resume.
 	models: map[string]script{"judge": passes, "worker": turns(
 		use(read("word.txt"), tool("grep", object{"pattern": "broken"})),
 		use(tool("edit", object{"path": "word.txt", "old": "broken", "new": "right"}), write("notes.txt", "not listed\n")),
@@ -113,7 +112,7 @@ func team(own map[string]script) map[string]script {
 		"explorer": use(report("done", explored)),
 		"worker":   writes("right", use(report("done", "mended the word"))),
 		"tester":   use(report("failed", "the word is still wrong")),
-		"reviewer": use(report("clean", "nothing to mend")),
+		"reviewer": reviews(use(report("clean", "nothing to mend")), passes),
 		"scribe":   turns(use(write("NEWS.md", "The word is right.\n")), use(report("done", "wrote the news"))),
 	}
 	maps.Copy(models, own)
@@ -153,7 +152,7 @@ var stageScenarios = []scenario{{
 	ends:      onlyRead, carried: []string{explored},
 }, {
 	tool: "agent_orchestrate", name: "all-stages", config: stageRoles, halted: true,
-	models:  team(map[string]script{"reviewer": turns(use(read("word.txt")), use(report("clean", "nothing to mend")))}),
+	models:  team(map[string]script{"reviewer": turns(use(read("word.txt")), reviews(use(report("clean", "nothing to mend")), passes))}),
 	earlier: object{"task": "mend the word"},
 	arguments: implementation(object{
 		"plan": []string{"implement", "test", "review", "scribe"}, "scribeFiles": []string{"NEWS.md"}, "acceptanceCriteria": []string{"it says right"},
@@ -175,7 +174,9 @@ var stageScenarios = []scenario{{
 	models: team(map[string]script{
 		"worker": when("no shouting",
 			use(write("word.txt", "right\n"), report("done", "mended the word")), use(write("word.txt", "right!!!\n"), report("done", "changed the word"))),
-		"reviewer": when("+right!!!", use(report("findings", "it is loud", "no shouting")), use(report("clean", "nothing to mend"))),
+		"reviewer": when("right!!!",
+			reviews(use(report("findings", "it is loud", "no shouting")), fails(issue("no shouting", "", ""))),
+			reviews(use(report("clean", "nothing to mend")), passes)),
 	}),
 	arguments: implementation(object{"plan": []string{"implement", "review"}, "testCommands": nil}),
 	ends:      stagesEnd("passed", true, true), carried: []string{mended},

@@ -74,3 +74,17 @@ func write(path, content string) adapters.ToolCall {
 func report(status, summary string, blocking ...string) adapters.ToolCall {
 	return tool("report", object{"status": status, "summary": summary, "blocking": append([]string{}, blocking...)})
 }
+
+func offers(request scripted.Request, name string) bool {
+	return strings.Contains(string(request.Body), `"name":"`+name+`"`)
+}
+
+// reviews answers the first release's reviewer, which reported through a tool, and the later ones, which give a verdict.
+func reviews(byReport, byVerdict script) script {
+	return func(request scripted.Request) scripted.Reply {
+		if offers(request, "report") {
+			return byReport(request)
+		}
+		return byVerdict(request)
+	}
+}

@@ -8,14 +8,14 @@ import (
 	"testing"
 )
 
-// subject is a build of triad, with the folder of the release that it is compared with.
-type subject struct{ binary, release string }
+// lastRelease holds the surface. Each release offered all that those before it did, so theirs are not kept.
+const lastRelease = "testdata/462cc83"
 
 // surfaces are what programs depend on. Each is written down by take, for a release and for today, and
 // faults says what today's lacks.
 var surfaces = []struct {
 	file   string
-	take   func(*testing.T, subject) string
+	take   func(t *testing.T, binary string) string
 	faults func(released, today string) []string
 }{
 	{"tools.json", takeTools, listingFaults},
@@ -26,26 +26,24 @@ var surfaces = []struct {
 
 func TestSurface(t *testing.T) {
 	binary := today(t)
-	forEachRelease(t, func(t *testing.T, release string) {
-		for _, surface := range surfaces {
-			t.Run(surface.file, func(t *testing.T) {
-				t.Parallel()
-				released, err := os.ReadFile(filepath.Join(release, surface.file))
-				must(t, err)
-				for _, fault := range surface.faults(string(released), surface.take(t, subject{binary, release})) {
-					t.Error(fault)
-				}
-			})
-		}
-	})
+	for _, surface := range surfaces {
+		t.Run(surface.file, func(t *testing.T) {
+			t.Parallel()
+			released, err := os.ReadFile(filepath.Join(lastRelease, surface.file))
+			must(t, err)
+			for _, fault := range surface.faults(string(released), surface.take(t, binary)) {
+				t.Error(fault)
+			}
+		})
+	}
 }
 
-// open unpacks a home of the release that holds a finished run, and returns that run's id.
-func (s subject) open(t *testing.T) (_ *site, runID string) {
+// openFinished unpacks a home that holds a finished run, and returns that run's id.
+func openFinished(t *testing.T, binary string) (_ *site, runID string) {
 	t.Helper()
-	home := loadRun(t, filepath.Join(s.release, "homes", "team_delegate", "tools"+frozenSuffix)).done()
+	home := loadRun(t, filepath.Join(lastRelease, "homes", "team_delegate", "verifier"+frozenSuffix)).done()
 	runID, _ = home.Visit[0].Result["runId"].(string)
-	return unpack(t, s.binary, home.state), runID
+	return unpack(t, binary, home.state), runID
 }
 
 // facts are lines of the form "thing: what holds for it". Each stands alone, so that an addition

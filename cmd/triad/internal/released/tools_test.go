@@ -25,14 +25,14 @@ type schema struct {
 	AdditionalProperties any               `json:"additionalProperties,omitempty"`
 }
 
-func takeTools(t *testing.T, s subject) string {
+func takeTools(t *testing.T, binary string) string {
 	var offers []offer
-	must(t, json.Unmarshal([]byte(encode(newSite(t, s.binary, "").serve().ask("tools/list", object{})["tools"])), &offers))
+	must(t, json.Unmarshal([]byte(encode(newSite(t, binary, "").serve().ask("tools/list", object{})["tools"])), &offers))
 	return listing(offers)
 }
 
 // takePrompts writes each prompt's arguments as a schema, so that they are compared as a tool's are.
-func takePrompts(t *testing.T, s subject) string {
+func takePrompts(t *testing.T, binary string) string {
 	var prompts []struct {
 		Name      string
 		Arguments []struct {
@@ -40,7 +40,7 @@ func takePrompts(t *testing.T, s subject) string {
 			Required bool
 		}
 	}
-	must(t, json.Unmarshal([]byte(encode(newSite(t, s.binary, "").serve().ask("prompts/list", object{})["prompts"])), &prompts))
+	must(t, json.Unmarshal([]byte(encode(newSite(t, binary, "").serve().ask("prompts/list", object{})["prompts"])), &prompts))
 	var offers []offer
 	for _, prompt := range prompts {
 		arguments := schema{Properties: map[string]schema{}}
@@ -120,10 +120,9 @@ func allows(now, was []any) bool {
 	return len(now) == 0 || len(was) > 0 && !slices.ContainsFunc(was, func(choice any) bool { return !slices.Contains(now, choice) })
 }
 
-// takeResults calls the tools that start no run. The results of the others are held by TestHomes, and
-// the fields that no sample shows by the JSON names in api.txt.
-func takeResults(t *testing.T, s subject) string {
-	site, runID := s.open(t)
+// takeResults calls the tools that start no run. The results of the others are held by TestHomes.
+func takeResults(t *testing.T, binary string) string {
+	site, runID := openFinished(t, binary)
 	h := site.serve()
 	var found facts
 	for _, c := range []call{

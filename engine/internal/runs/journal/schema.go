@@ -7,6 +7,8 @@ import (
 	"io/fs"
 
 	"github.com/gofrs/flock"
+
+	"triad/engine/internal/fault"
 )
 
 // migrations holds one script for each version of the schema. A released script is never edited.
@@ -40,7 +42,7 @@ func (s *Store) migrate(db *sql.DB, scripts fs.FS) (int, error) {
 	if _, err := db.Exec(`PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL`); err != nil {
 		return 0, err
 	}
-	return latest, runScripts(db, scripts, names[version:], latest)
+	return latest, s.runScripts(db, scripts, names[version:], version, latest)
 }
 
 func schemaVersion(db *sql.DB, latest int) (int, error) {
@@ -63,12 +65,17 @@ func newerError(version, latest int) error {
 }
 
 // runScripts applies all the scripts or none.
-func runScripts(db *sql.DB, scripts fs.FS, names []string, version int) error {
+func (s *Store) runScripts(db *sql.DB, scripts fs.FS, names []string, from, version int) error {
 	tx, err := db.Begin()
 	if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }() // does nothing after a commit
+	if from > 0 {
+		if err := s.checkIdle(tx); err != nil {
+			return err
+		}
+	}
 	for _, name := range names {
 		script, err := fs.ReadFile(scripts, name)
 		if err != nil {
@@ -82,4 +89,17 @@ func runScripts(db *sql.DB, scripts fs.FS, names []string, version int) error {
 		return err
 	}
 	return tx.Commit()
+}
+
+// checkIdle refuses while an older triad is running a run. It could not store another step under a new
+// schema, and would lose the answers that it is paying for.
+func (s *Store) checkIdle(tx *sql.Tx) error {
+	runs, err := collect(newStatements(tx.PrepareContext), idAndOwner, `SELECT id, owner FROM runs WHERE status = 'running'`)
+	for _, run := range runs {
+		if s.alive(run.owner) {
+			return fault.New(fault.Conflict, "an older triad is still running run %s in %s, so this one cannot upgrade "+
+				"that folder yet; call again once the run has ended, or stop that triad", run.ID, s.home)
+		}
+	}
+	return err
 }

@@ -24,10 +24,10 @@ type Query struct {
 	BeforeID        string
 }
 
-// searchRuns reads the task from the plan only where the title is cut short. The first release stored
-// its plans bare. A plan that is stored in chunks is too large to search, so its title stands for it.
+// searchRuns reads the task from the plan only where the title is cut short.
+// A plan that is stored in chunks is too large to search, so its title stands for it.
 const searchRuns = `SELECT id, iif(?9 AND title LIKE '%…', coalesce((
-		SELECT coalesce(plan ->> '$.plan.task', plan ->> '$.plan.Task', plan ->> '$.plan.question', plan ->> '$.task', plan ->> '$.Task')
+		SELECT coalesce(plan ->> '$.plan.task', plan ->> '$.plan.Task', plan ->> '$.plan.question')
 		FROM (SELECT CAST(value AS TEXT) AS plan FROM blobs WHERE run_id = runs.id AND name = 'snapshot') WHERE json_valid(plan)
 	), title), title)
 	FROM runs WHERE id < ?1 AND ?2 IN ('', tool) AND ?3 IN ('', workspace)

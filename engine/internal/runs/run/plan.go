@@ -6,6 +6,23 @@ import (
 	"triad/engine/internal/fault"
 )
 
+// Version numbers the format of a run's plan, steps and saved change. Package upgrade converts the earlier ones.
+type Version int
+
+// CurrentVersion is that of every run that executes. Raise it when stored steps could be misread by a
+// release's rules, in either direction.
+const CurrentVersion Version = 2
+
+// Check refuses what a later release has stored, since reading it by today's rules could pay twice or
+// write the wrong files.
+func (v Version) Check(what string) error {
+	if v <= CurrentVersion {
+		return nil
+	}
+	return fault.New(fault.Storage,
+		"%s was stored by a newer triad (version %d, and this one reads up to %d); upgrade triad", what, v, CurrentVersion)
+}
+
 // StoredPlan is a plan as the journal keeps it.
 type StoredPlan struct {
 	Version Version         `json:"version"`
@@ -21,13 +38,10 @@ func EncodePlan(plan Plan) ([]byte, error) {
 	return json.Marshal(StoredPlan{CurrentVersion, encoded})
 }
 
-// DecodePlan also reads the first release's plans, which stand bare and have neither of StoredPlan's keys.
+// DecodePlan refuses a plan that a newer release has stored.
 func DecodePlan(runID string, snapshot []byte) (stored StoredPlan, err error) {
 	if err := json.Unmarshal(snapshot, &stored); err != nil {
 		return stored, damagedPlan(err)
-	}
-	if stored.Version == FirstVersion {
-		stored.Plan = snapshot
 	}
 	return stored, stored.Version.Check("run " + runID)
 }

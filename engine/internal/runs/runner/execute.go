@@ -12,6 +12,7 @@ import (
 	"triad/engine/internal/runs/journal"
 	"triad/engine/internal/runs/render"
 	"triad/engine/internal/runs/run"
+	"triad/engine/internal/runs/upgrade"
 )
 
 // launch executes a run in the background, where it outlives the call that asked for it.
@@ -27,13 +28,13 @@ func (r *Runner) launch(record journal.Run, owner *journal.Owner, setup run.Setu
 			Setup: setup, ID: record.ID, OperationID: record.OperationID, Owner: owner, Budget: record.Budget, Progress: progress,
 			Resumed: resumed,
 		}
-		result, err := r.execute(ctx, r.Tools[record.Tool], execution, snapshot)
+		result, err := r.execute(ctx, record.Tool, execution, snapshot)
 		leave()
 		return r.finish(execution, record.Tool, result, err)
 	})
 }
 
-func (r *Runner) execute(ctx context.Context, tool Tool, execution *run.Run, snapshot []byte) (result api.Result, err error) {
+func (r *Runner) execute(ctx context.Context, tool string, execution *run.Run, snapshot []byte) (result api.Result, err error) {
 	defer run.Recover(&err)
 	if limit := execution.Config.Settings.RunTimeoutMs; limit > 0 {
 		late := &dispatch.Pause{Cause: fault.New(fault.Budget, "the run reached runTimeoutMs (%d); resume it to give it as long again, or raise settings.runTimeoutMs in %s", limit, r.Configs.Path())}
@@ -45,12 +46,16 @@ func (r *Runner) execute(ctx context.Context, tool Tool, execution *run.Run, sna
 	if err != nil {
 		return nil, err
 	}
-	execution.Version = stored.Version
+	execution.Version = run.CurrentVersion
+	closing, err := upgrade.Resume(execution, tool, stored)
+	if closing != nil || err != nil {
+		return closing, err
+	}
 	root, err := execution.Root()
 	if err != nil {
 		return nil, err
 	}
-	result, err = tool.execute(ctx, root, stored)
+	result, err = r.Tools[tool].execute(ctx, root, stored)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}

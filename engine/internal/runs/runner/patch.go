@@ -27,15 +27,6 @@ func (p patchState) inWorkspace() bool {
 	return p.name == api.PatchApplied || p.name == api.PatchPartlyUndone || p.name == api.PatchUnfinished
 }
 
-// mendWorkspaces takes back the applies and undos that dead processes have left, in whatever workspace.
-func (r *Runner) mendWorkspaces(store *journal.Store) {
-	workspace.AdoptIntents(r.Home, func(recordFile string) string {
-		record, _ := store.Get(change.RunOf(recordFile)) // without its run, it waits until its workspace is used
-		return record.Workspace
-	})
-	r.unfinished()
-}
-
 // unfinished returns the applies and undos that were cut short, after taking back those that can be.
 func (r *Runner) unfinished() []workspace.Unfinished { return workspace.Recover(r.Home) }
 
@@ -97,8 +88,8 @@ func (r *Runner) showPatch(result api.Result, record journal.Run) {
 	}
 	patch, changes := r.patchOf(record, unfinished), render.FactsOf(result).Changes
 	changes.Applied, changes.State, changes.Note = patch.name == api.PatchApplied, patch.name, patch.note
-	if staged, ok := result.(*api.OrchestrateResult); ok && record.Status == journal.Done {
-		render.UpdateRecovery(&staged.Result)
+	if adviser, ok := result.(api.Adviser); ok && record.Status == journal.Done {
+		adviser.PatchChanged()
 	}
 	switch {
 	case record.Status == journal.Done && patch.name != "" && patch.name != api.PatchConflict:

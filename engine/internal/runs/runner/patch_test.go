@@ -137,6 +137,7 @@ func (b *bench) killedInTheFirstRelease(id string) {
 	state := fmt.Sprintf("workspaces/%.16x/intent.json", sha256.Sum256([]byte(b.Workspace)))
 	treetest.Write(b.t, b.Home, map[string]string{state: string(intent)})
 	b.write("a", "new")
+	must(b.t, b.store().Learn("upgrade/first-release", nil))
 	b.restart()
 }
 

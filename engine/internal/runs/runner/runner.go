@@ -15,6 +15,7 @@ import (
 	"triad/engine/internal/runs/journal"
 	"triad/engine/internal/runs/render"
 	"triad/engine/internal/runs/run"
+	"triad/engine/internal/runs/upgrade"
 	"triad/engine/internal/settings/config"
 	"triad/engine/internal/settings/secret"
 )
@@ -56,8 +57,11 @@ func (r *Runner) Journal() (*journal.Store, error) {
 		if err != nil {
 			return nil, err
 		}
+		if err := upgrade.Home(store, r.Home); err != nil {
+			return nil, errors.Join(err, store.Close())
+		}
 		r.dispatcher = &dispatch.Dispatcher{Configs: r.Configs, Keys: r.Keys, Journal: store}
-		r.mendWorkspaces(store)
+		r.unfinished() // takes back the applies and undos that dead processes have left
 	}
 	return r.dispatcher.Journal, nil
 }

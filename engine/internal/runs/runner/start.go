@@ -54,7 +54,7 @@ func (r *Runner) Call(ctx context.Context, name string, data []byte, wait Wait) 
 		return r.replay(ctx, earlier.ID, wait)
 	}
 	// A run that ended without passing stays as it is; a new one takes over the stages that passed.
-	arguments.(*api.OrchestrateArgs).ResumeFrom = earlier.ID
+	*arguments.(resumer).Resumes() = earlier.ID
 	if wanted.OperationID == earlier.OperationID || wanted.OperationID == earlier.ID {
 		wanted.OperationID = ""
 	}
@@ -75,9 +75,12 @@ func (r *Runner) flaggedWorkspace() string {
 	return absolute
 }
 
+// resumer is implemented by arguments that can name an earlier run of the same call to go on from.
+type resumer interface{ Resumes() *string }
+
 func resumeFrom(arguments Args) string {
-	if orchestration, ok := arguments.(*api.OrchestrateArgs); ok {
-		return orchestration.ResumeFrom
+	if named, ok := arguments.(resumer); ok {
+		return *named.Resumes()
 	}
 	return ""
 }
@@ -116,8 +119,8 @@ func findEarlier(store *journal.Store, operationID, hash string) (journal.Run, b
 
 func (r *Runner) replay(ctx context.Context, id string, wait Wait) (api.Result, error) {
 	result, err := r.Wait(ctx, id, wait)
-	if orchestration, ok := result.(*api.OrchestrateResult); ok {
-		orchestration.Result.Recovery.Replayed = true
+	if adviser, ok := result.(api.Adviser); ok {
+		adviser.Replayed()
 	}
 	return result, err
 }

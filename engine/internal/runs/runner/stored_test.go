@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"testing"
@@ -11,22 +12,8 @@ import (
 	"triad/engine/internal/runs/run"
 )
 
-func tellVersion(_ context.Context, scope run.Scope, plan chore) (*api.DelegateResult, error) {
-	return &api.DelegateResult{Output: fmt.Sprint(plan.Task, " under ", scope.Version)}, nil
-}
-
-func TestARunGoesOnUnderTheVersionThatBeganIt(t *testing.T) {
-	b := newBench(t, "", tellVersion)
-	output := func(result api.Result, err error) string {
-		must(t, err)
-		return result.(*api.DelegateResult).Output
-	}
-	equal(t, output(b.try(chore{Task: "new"}, toTheEnd)), fmt.Sprint("new under ", run.CurrentVersion))
-	equal(t, output(b.Resume(t.Context(), b.stopped(`{"task":"bare"}`), nil, toTheEnd)), "bare under 0")
-}
-
 func TestAPlanThatCannotBeReadIsRefusedAndLeftAsItIs(t *testing.T) {
-	b := newBench(t, "", tellVersion)
+	b := newBench(t, "", saveChange)
 	for snapshot, advice := range map[string]string{
 		fmt.Sprintf(`{"version":%d,"plan":{"task":"t"}}`, run.CurrentVersion+1): "upgrade triad",
 		`{"task":`: "damaged",
@@ -44,8 +31,9 @@ func TestAPlanThatCannotBeReadIsRefusedAndLeftAsItIs(t *testing.T) {
 
 func TestAChangeOfANewerVersionIsRefusedAndLeftAsItIs(t *testing.T) {
 	b := newProject(t, func(ctx context.Context, scope run.Scope, plan chore) (*api.DelegateResult, error) {
-		scope.Version++
-		return saveChange(ctx, scope, plan)
+		result, err := saveChange(ctx, scope, plan)
+		newer := fmt.Sprintf(`{"version":%d}`, run.CurrentVersion+1)
+		return result, errors.Join(err, scope.Owner.PutStep("change", []byte(newer)))
 	})
 	id := b.info(b.try(chore{}, toTheEnd)).RunID
 	before := b.record(id)

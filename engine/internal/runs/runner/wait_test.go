@@ -23,7 +23,7 @@ func TestWhichCancelledCallsTakeTheirRunAlong(t *testing.T) {
 	b := newBench(t, "", endless)
 	start := func(ctx context.Context, wait Wait) (api.Result, error) { return b.Call(ctx, "chore", nil, wait) }
 	resume := func(ctx context.Context, wait Wait) (api.Result, error) {
-		return b.Resume(ctx, b.stopped(`{}`), nil, wait)
+		return b.Resume(ctx, b.stopped(`{"version":2,"plan":{}}`), nil, wait)
 	}
 	for _, c := range []struct {
 		call func(context.Context, Wait) (api.Result, error)
