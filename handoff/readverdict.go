@@ -25,7 +25,8 @@ func ReadVerdict(reply string, shown ...string) Verdict {
 	first, last := edgeWords(prose)
 	saysFail := first == Fail || last == Fail
 	saysPass := first == Pass || last == Pass
-	dissent := saysFail || statesRejection(prose) || holdsBrokenVerdict(prose) || slices.ContainsFunc(objects, dissents)
+	dissent := saysFail || opensWithNo().MatchString(prose) || statesRejection(prose) ||
+		holdsBrokenVerdict(prose) || slices.ContainsFunc(objects, dissents)
 	switch {
 	case len(passes)+len(fails)+echoed > maxVerdicts:
 		return unusable("the reply holds too many verdicts")

@@ -22,6 +22,12 @@ var (
 		`|\brequest(ing)? changes\b|\bchanges requested\b|(\bnot|cannot|n't) (be )?(pass|merge|approve|accept|ship))` +
 		`|(?i:\b(is|has|found|introduces|contains) (a|one) (critical|serious|severe|major|blocking) (bug|issue|flaw|problem|defect)` +
 		`|\b(this|it|that|which) (must|needs to) be (fixed|addressed)\b)|不(能|应|可|建议)合并|必须修复`)
+	// opensWithNo is the plain answer to the question that a checker is asked. "No issues" is not one.
+	opensWithNo = pattern(`(?i)^\W*(no|nope|not yet|wrong|incorrect|不|不行|不对|没有|否)[*_]*\s*([.,:;!。，：！–—]|- |$)`)
+	deniesWork  = pattern(`(?i)\b(task|change|work|patch|fix|code|it|this) (is|remains) (still )?` +
+		`(not (yet )?(done|complete|correct|right|fixed|met)|wrong|incorrect|incomplete|broken)\b` +
+		`|\b(task|change|work|patch|fix|code|it|this) (still )?(does not|doesn't|fails to) (fix|work|meet|solve|do)\b` +
+		`|\bstill (fails|wrong|broken)\b|(未|没有)(完成|修复|解决)|不正确`)
 	// rejectsInFields reads forms that nobody asked for: other keys, YAML, XML and Markdown. Code may hold
 	// the same words, so it is tried only on a reply that has no verdict.
 	rejectsInFields = pattern(`(?i)\b(pass(ed)?|approved?|accept(ed)?|ok|lgtm|correct)` + thenValue + `(no|false)[\s"'*]*([,.}<\n]|$)` +
@@ -54,8 +60,9 @@ func statesRejection(text string) bool {
 // A list of issues that breaks off before it says how grave they are counts too.
 func Rejects(reply string) bool {
 	reply = strings.TrimSpace(reply)
-	return statesRejection(reply) || rejectsInWords().MatchString(reply) || rejectsInFields().MatchString(reply) ||
-		leavesIssuesOpen(reply)
+	matches := func(form func() *regexp.Regexp) bool { return form().MatchString(reply) }
+	forms := []func() *regexp.Regexp{opensWithNo, deniesWork, rejectsInWords, rejectsInFields}
+	return statesRejection(reply) || slices.ContainsFunc(forms, matches) || leavesIssuesOpen(reply)
 }
 
 // holdsBrokenVerdict reports whether prose starts a verdict that could not be parsed, and may have said

@@ -44,10 +44,13 @@ func TestRejects(t *testing.T) {
 			`{"pass": fal`, `{'pass': False}`, `{“pass”: “no”}`, `{\"pass\": false}`, "pass: false", `{"verdict": "fail"}`, "**Verdict:** Rejected",
 			`{"issues": [{"text": "it divi`, `{"pass": true, "issues": [{"severity": "P0", "text": "a "b"`, "FAIL: it divides by zero",
 			"I must reject this change.", "This should not be merged.", "- [blocker] it crashes", "审查不通过",
+			"No. add(2, 3) returns -1, so the task is not done.", "**No**, it subtracts.", "The change does not fix add.",
+			"The patch is still wrong for small numbers.", "任务未完成。",
 			`{"status": "fail"}`, `{"result": "rejected"}`, `{"ok": false}`, `{"verdict": "needs_changes"}`, "pass: no\nissues: []", "<pass>false</pass>",
 			"- text: x\n  severity: blocker", "**Severity:** High", "There is a critical bug.", "It must be fixed first.", "除以零，不能合并。",
 		},
 		false: {
+			"No issues found.", "The task is done.", "No-op changes aside, it works.",
 			"This is not a blocking issue.", "OK: no problems.", "Nothing needs to be fixed.", "severity: low",
 			"", "hm", "I have no opinion.", "LGTM, no blocker here.", "Fixed the test that failed.", `{"pass": tr`, `{"issues": [], "summ`,
 			`{"issues": [{"text": "a typo", "severity": "minor"}, {"te`, `{"score": <0 to 10>, "pass": <true or false>}`,

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"triad/engine/internal/fault"
 	"triad/engine/internal/project/workspace/linediff"
@@ -94,6 +95,8 @@ func (c *change) read(s *store, convertsEndings bool) (err error) {
 	switch {
 	case c.before.mode == modeSubmodule && c.after.isFile():
 		c.before = version{} // the file that took its place is shown as new
+	case c.before.mode == modeSubmodule && c.after.mode == "":
+		return skipSubmoduleGone
 	case c.before.mode == modeSubmodule || c.after.mode == modeSubmodule:
 		return skipSubmodule
 	case c.after.mode == modeUnmerged:
@@ -113,7 +116,7 @@ func (c *change) read(s *store, convertsEndings bool) (err error) {
 // classify decides whether the change is shown, lets go of text that is not needed, and returns the bytes
 // that it keeps.
 func (c *change) classify(attributes map[string]string, room int) int {
-	if reason := skipByName(c.path, attributes); reason != "" {
+	if reason := skipByName(c.path, attributes); reason != "" && c.skip != skipSubmodule {
 		c.skip = reason
 	} else if c.skip == "" {
 		c.skip = c.skipByContent()
@@ -134,8 +137,13 @@ func (c *change) classify(attributes map[string]string, room int) int {
 
 // describe returns the change as a file to review, or the reason why there is nothing to read.
 func (c *change) describe() (File, skip) {
-	if c.skip != "" {
+	switch {
+	case c.skip == skipSecret && c.leaks():
+		return File{}, skipLeak
+	case c.skip != "":
 		return File{}, c.skip
+	case !utf8.ValidString(c.path) && c.after.mode != "":
+		return File{}, skipName // neither a model nor a stored plan could name it
 	}
 	f := File{Path: c.path, OldPath: c.oldPath, Status: "modified", Hunks: Hunks(c.path, c.oldText, c.newText)}
 	switch {

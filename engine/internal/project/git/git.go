@@ -45,6 +45,8 @@ type Review struct {
 	Guides []Guide
 	// Revision is the state of the files after the change.
 	Revision Revision
+	// Base is the commit before the change. It is empty before the first commit.
+	Base string
 	// Uncommitted is set when a range ends at HEAD, and tracked files have edits that it leaves out.
 	Uncommitted bool
 	// Upstream is set when the range starts from it, because the branch that was named lags behind it.
@@ -111,7 +113,7 @@ func (r repo) review(ctx context.Context, spec string, opts Options) (Review, er
 		return Review{}, err
 	}
 	slices.SortFunc(changes, func(a, b *change) int { return strings.Compare(a.path, b.path) })
-	review := Review{Upstream: s.upstream, Revision: pin(s, changes)}
+	review := Review{Upstream: s.upstream, Base: s.base, Revision: pin(s, changes)}
 	for _, c := range pairRenames(changes) {
 		if c.skip == skipSecret && c.oldPath != "" {
 			review.Revision.Files[c.path] = Pinned{} // its new name would not keep it from being read

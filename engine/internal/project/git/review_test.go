@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -102,4 +103,61 @@ func TestACheckoutHoldsTheRevisionWhateverTheWorkTreeDoes(t *testing.T) {
 			t.Errorf("%s: got %q, %v", spec, got, err)
 		}
 	}
+}
+
+func TestAChangeCannotCallItsOwnNewFileGenerated(t *testing.T) {
+	const mark = "# @generated\n"
+	dir := newRepo(t, files{"old.py": mark + "a = 1\n"})
+	write(t, dir, files{"old.py": mark + "a = 2\n", "new.py": mark + "evil()\n", "vast.py": mark + numbered("x", 20_000)})
+	review := expect(t, dir, "working",
+		"added new.py +# @generated +evil()", "old.py: generated file", "vast.py: "+string(skipNewLarge))
+	if review.Skipped[0].Unread || !review.Skipped[1].Unread {
+		t.Errorf("got %+v, want only vast.py unread", review.Skipped)
+	}
+}
+
+func TestWhateverChangesInAnotherRepositoryIsUnread(t *testing.T) {
+	dir := newRepo(t, files{"a": "1\n"})
+	for _, name := range []string{"clean", "edited", "grown", "moved"} {
+		run(t, dir, "init", "-q", "--template=", name)
+		commit(t, filepath.Join(dir, name), files{"lib": "1\n"})
+	}
+	commit(t, dir, nil)
+	write(t, dir, files{"a": "2\n", "clean/lib": "1\n", "edited/lib": "2\n", "grown/new": "1\n", "nested.lock/x": "1\n"})
+	commit(t, filepath.Join(dir, "moved"), files{"lib": "2\n"})
+	run(t, dir, "init", "-q", "--template=", "nested.lock")
+	review := expect(t, dir, "working", "modified a -1 +2",
+		"edited: submodule", "grown: submodule", "moved: submodule", "nested.lock: submodule")
+	for _, skipped := range review.Skipped {
+		if !skipped.Unread {
+			t.Errorf("got %+v, want it unread", skipped)
+		}
+	}
+}
+
+func TestAFileWhoseNameIsNotUTF8IsUnread(t *testing.T) {
+	dir := newRepo(t, files{"a": "1\n"})
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux stores such a name")
+	}
+	write(t, dir, files{"caf\xe9.py": "evil()\n", "\xc4\xe3/b.py": "evil()\n"})
+	for _, spec := range []string{"working", "staged"} {
+		review := expect(t, dir, spec, "caf\xe9.py: "+string(skipName), "\xc4\xe3/b.py: "+string(skipName))
+		if !review.Skipped[0].Unread {
+			t.Errorf("got %+v, want it unread", review.Skipped[0])
+		}
+		run(t, dir, "add", "-A")
+	}
+}
+
+func TestOnlyNewSecretContentIsALeak(t *testing.T) {
+	dir := newRepo(t, files{"old.key": "k1\n", "edited/.env": "A=1\n"})
+	must(t, os.Remove(filepath.Join(dir, "old.key")))
+	write(t, dir, files{
+		".env": "DB=postgres://u:p@h\n", "edited/.env": "A=2\n", "empty/.env": "\n",
+		".npmrc": "engine-strict=true\n_authToken=${NPM_TOKEN}\n", "web/.npmrc": "_authToken=made-up\n",
+	})
+	leak := ": " + string(skipLeak)
+	expect(t, dir, "working", ".env"+leak, ".npmrc: secret file", "edited/.env"+leak, "empty/.env: secret file",
+		"old.key: secret file", "web/.npmrc"+leak)
 }

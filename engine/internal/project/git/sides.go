@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -54,9 +56,36 @@ func (r repo) sides(ctx context.Context, spec string) (s sides, err error) {
 		s.after, err = r.staged(ctx)
 	default:
 		s.after, err = r.working(ctx, true)
+		r.markEditedSubmodules(ctx, s.after)
 	}
 	err = cmp.Or(group.Wait(), err)
 	return s, err
+}
+
+// markEditedSubmodules takes the id from each checked-out submodule that is no longer just that commit.
+func (r repo) markEditedSubmodules(ctx context.Context, files listing) {
+	for path, v := range files {
+		if v.mode != modeSubmodule || v.id == "" {
+			continue
+		}
+		inner := repo{filepath.Join(r.root, path)}
+		if _, err := os.Lstat(filepath.Join(inner.root, ".git")); err == nil && !inner.isExactly(ctx, v.id) {
+			files[path] = version{mode: modeSubmodule}
+		}
+	}
+}
+
+// isExactly reports whether the work tree is known to hold a commit, with no edit and no new file.
+func (r repo) isExactly(ctx context.Context, commit string) bool {
+	if head, err := r.head(ctx); err != nil || head != commit {
+		return false
+	}
+	s, err := r.sides(ctx, "working")
+	if err != nil {
+		return false
+	}
+	edits, err := r.load(ctx, differing(s.before, s.after), s)
+	return err == nil && len(edits) == 0
 }
 
 // head returns the id of HEAD, which is empty before the first commit.

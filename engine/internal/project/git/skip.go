@@ -3,13 +3,18 @@ package git
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/text/notebook"
 )
+
+// maxNewGenerated is the most that is read of a new file which calls itself generated.
+const maxNewGenerated = 200_000
 
 // sniffBytes is how much of a file that is too large to read shows whether it is binary.
 const sniffBytes = 8000
@@ -19,6 +24,8 @@ type Skipped struct {
 	Path, Reason string
 	// Unread says that it may hold source which deserved a review.
 	Unread bool
+	// Leaks says that the change puts a secret into the repository.
+	Leaks bool
 }
 
 // skip is the reason why a file is not shown.
@@ -27,26 +34,32 @@ type skip string
 func (s skip) Error() string { return string(s) }
 
 const (
-	skipSecret     skip = "secret file"
-	skipLock       skip = "lock file"
-	skipGenerated  skip = "generated file"
-	skipBinary     skip = "binary file"
-	skipEncoding   skip = "not UTF-8 text"
-	skipTooLarge   skip = "too large: past 8 MiB"
-	skipLargeGone  skip = "deleted, and too large to show"
-	skipPastTotal  skip = "too large: the change is past 64 MiB in all"
-	skipLink       skip = "symlink"
-	skipSubmodule  skip = "submodule"
-	skipUnmerged   skip = "unresolved merge conflict"
-	skipUnreadable skip = "cannot be read"
-	skipEndings    skip = "only line endings changed"
-	skipOutputs    skip = "only outputs or metadata changed"
-	skipMode       skip = "only the mode changed"
+	skipSecret        skip = "secret file"
+	skipLeak          skip = "secret file, which the change adds or edits"
+	skipLock          skip = "lock file"
+	skipGenerated     skip = "generated file"
+	skipNewLarge      skip = "new, and headed as generated: too large to check"
+	skipName          skip = "its name is not UTF-8"
+	skipBinary        skip = "binary file"
+	skipEncoding      skip = "not UTF-8 text"
+	skipTooLarge      skip = "too large: past 8 MiB"
+	skipLargeGone     skip = "deleted, and too large to show"
+	skipPastTotal     skip = "too large: the change is past 64 MiB in all"
+	skipLink          skip = "symlink"
+	skipSubmodule     skip = "submodule"
+	skipSubmoduleGone skip = "deleted submodule"
+	skipUnmerged      skip = "unresolved merge conflict"
+	skipUnreadable    skip = "cannot be read"
+	skipEndings       skip = "only line endings changed"
+	skipOutputs       skip = "only outputs or metadata changed"
+	skipMode          skip = "only the mode changed"
 )
 
 func (s skip) of(file string) Skipped {
-	return Skipped{file, string(s),
-		slices.Contains([]skip{skipEncoding, skipTooLarge, skipPastTotal, skipUnmerged, skipUnreadable}, s)}
+	unread := []skip{
+		skipEncoding, skipTooLarge, skipPastTotal, skipUnmerged, skipUnreadable, skipSubmodule, skipNewLarge, skipName,
+	}
+	return Skipped{Path: file, Reason: string(s), Unread: slices.Contains(unread, s), Leaks: s == skipLeak}
 }
 
 // sourceExtensions mark files that are never taken for binary, or one NUL in a comment would hide a change from review.
@@ -89,6 +102,20 @@ func skipByName(file string, attributes map[string]string) skip {
 	return ""
 }
 
+var setsSecret = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)PRIVATE KEY|(key|token|secret|password|auth)\w*"?\s*[=:]\s*"?[^\s"$]`)
+})
+
+// leaks reports whether a change gives a secret file new content. Some files are secret only because they
+// can hold a key, and projects commit them on purpose, so those must be seen to set one.
+func (c *change) leaks() bool {
+	if !c.after.isFile() || c.newText == c.oldText || strings.TrimSpace(c.newText) == "" {
+		return false
+	}
+	oftenHarmless := hasSuffix(strings.ToLower(c.path), ".npmrc", ".envrc", ".flaskenv", "mcp.json", "settings.json", ".pem")
+	return !oftenHarmless || setsSecret().MatchString(c.newText)
+}
+
 func hasSuffix(name string, suffixes ...string) bool {
 	for _, suffix := range suffixes {
 		if strings.HasSuffix(name, suffix) {
@@ -108,9 +135,11 @@ func (c *change) skipByContent() skip {
 		return skipBinary
 	case skipByBytes(c.path, c.oldText) != "" || c.before.mode == modeLink:
 		c.oldText = "" // it has become text, all of which is shown as new
-	// Both sides must say so, or adding the comment would hide any change from review.
-	case (c.before.mode == "" || isGenerated(c.oldText)) && (c.after.mode == "" || isGenerated(c.newText)):
+	// The old side must say so too, or adding the comment would hide any change from review.
+	case isGenerated(c.oldText) && (c.after.mode == "" || isGenerated(c.newText)):
 		return skipGenerated
+	case c.before.mode == "" && isGenerated(c.newText) && len(c.newText) > maxNewGenerated:
+		return skipNewLarge
 	}
 	return ""
 }

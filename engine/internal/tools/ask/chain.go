@@ -53,9 +53,10 @@ func loadChain(setup run.Setup, id string) (c chain, _ error) {
 }
 
 // thread finds a model's latest conversation, and the part of the chain that came after it.
-func (c chain) thread(setup run.Setup, modelID string) (_ explore.Thread, missed chain, _ error) {
+func (c chain) thread(modelID string) (_ explore.Thread, missed chain, _ error) {
 	for i, x := range slices.Backward(c) {
-		if thread, found, err := explore.KeptThread(setup, x.run.ID, modelID); found || err != nil {
+		thread, err := explore.KeptThread(x.run, modelID)
+		if thread.Conversation != nil || err != nil {
 			return thread, c[i+1:], err
 		}
 	}

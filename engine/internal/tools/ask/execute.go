@@ -97,7 +97,7 @@ func (a asking) ask(ctx context.Context, box run.Scope, turn *run.Turn, answer *
 
 // converse goes on in the model's own conversation if there is one, and keeps it for the next question.
 func (a asking) converse(ctx context.Context, place run.Scope, modelID string) (agent.Result, error) {
-	thread, missed, err := a.chain.thread(a.scope.Setup, modelID)
+	thread, missed, err := a.chain.thread(modelID)
 	if err != nil {
 		return agent.Result{}, err
 	}

@@ -66,7 +66,8 @@ func (t Thread) Keep(root run.Scope) error {
 	return err
 }
 
-// KeptThread returns the thread that an earlier run kept of a model.
-func KeptThread(setup run.Setup, runID, modelID string) (Thread, bool, error) {
-	return run.StepOf[Thread](setup, runID, "thread", modelID)
+// KeptThread returns the thread that an earlier run kept of a model. Where it kept none, there is no conversation.
+func KeptThread(prior run.Prior, modelID string) (thread Thread, err error) {
+	err = prior.Step(&thread, "thread", modelID)
+	return thread, err
 }
