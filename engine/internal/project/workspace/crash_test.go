@@ -20,6 +20,7 @@ var actions = map[string]func(fixture) error{
 	"apply":   func(f fixture) error { return f.Apply(context.Background(), sample, f.record, nil) },
 	"undo":    func(f fixture) error { return errOf(f.Undo(context.Background(), f.record)) },
 	"recover": func(f fixture) error { return f.mendProject() },
+	"adopt":   func(f fixture) error { return f.adopt(filepath.Join(f.state, "intent.json")) },
 }
 
 // atChange calls strike at one change to the disk. point is its number, or its operation and its file's name.
@@ -82,7 +83,7 @@ func (f fixture) fail(action, point string) (reached bool) {
 	f.atChange(point, func() error { reached = true; return syscall.ENOSPC })
 	err := actions[action](f)
 	f.beforeChange = nil
-	if action == "recover" {
+	if action == "recover" || action == "adopt" {
 		return reached
 	}
 	want := withoutLitter(map[string]files{"apply": newTree, "undo": oldTree}[action])
@@ -142,7 +143,7 @@ func TestEachChangeToTheDiskFailsAndDiesInTurn(t *testing.T) {
 		"an undo":                   {applied, "undo", 33, 2},
 		"recovering an apply":       {func(f fixture) { f.stopAt("apply", allSwapped) }, "recover", 21, 1},
 		"recovering an undo":        {func(f fixture) { applied(f); f.stopAt("undo", allSwapped) }, "recover", 18, 1},
-		"recovering an old apply":   {func(f fixture) { f.leaveAsTheFirstRelease() }, "recover", 26, 1},
+		"adopting an old apply":     {func(f fixture) { f.leaveAsTheFirstRelease() }, "adopt", 10, 1},
 		"finishing what was left":   {setAside, "apply", 29, 1},
 		"taking back what was left": {setAside, "undo", 29, 1},
 	} {
@@ -167,7 +168,7 @@ func TestEachChangeToTheDiskFailsAndDiesInTurn(t *testing.T) {
 
 // recoverWhole does what the next process would. What was set aside before stays so until the action succeeds.
 func (f fixture) recoverWhole(action string, wasSetAside bool) (applied bool) {
-	AdoptIntents(f.home, func(string) string { return f.Root })
+	must(f.t, AdoptIntents(f.home, func(string) string { return f.Root }))
 	left := Recover(f.home)
 	if status, _ := StatusOf(f.record); wasSetAside && status.Transaction == "" {
 		expectText(f.t, fmt.Sprint(len(left), withoutLitter(f.tree())), fmt.Sprint(1, files{"edited": "new\n", "kept/deleted": "gone\n"}))

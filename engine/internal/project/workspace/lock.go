@@ -72,7 +72,7 @@ func (w *Workspace) own(ctx context.Context) (release func(), err error) {
 // awaitMended waits for the processes of open transactions, and takes back what a dead one has left.
 // Failing at that stops no work: Recover reports it.
 func (w *Workspace) awaitMended(ctx context.Context, intents []transaction) error {
-	names := []string{filepath.Join(w.state, firstReleaseIntent)}
+	var names []string
 	for _, t := range intents {
 		names = append(names, t.file)
 	}

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"errors"
-	"path/filepath"
 	"slices"
 )
 
@@ -82,9 +81,6 @@ func mendIfIdle(root, triadHome string) error {
 func (w *Workspace) mendProject() error {
 	writing.RLock()
 	defer writing.RUnlock()
-	if err := w.adoptIntent(); err != nil {
-		return err
-	}
 	var errs []error
 	for _, t := range w.openIntents() {
 		theirs, err := openFolder(t.Root, w.triadHome)
@@ -114,8 +110,8 @@ func (w *Workspace) mend(t transaction) error {
 // try could take the new one's files for its own.
 func (w *Workspace) makeWay() error {
 	cause := w.mendProject()
-	if cause == nil || present(filepath.Join(w.state, firstReleaseIntent)) {
-		return cause
+	if cause == nil {
+		return nil
 	}
 	for _, t := range w.openIntents() {
 		if committed, _ := t.committed(); committed {

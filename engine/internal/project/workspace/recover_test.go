@@ -25,7 +25,7 @@ func (f fixture) leaveAsTheFirstRelease() {
 func (f fixture) expectLeft() {
 	f.t.Helper()
 	before := f.tree()
-	AdoptIntents(f.home, func(string) string { return f.Root })
+	must(f.t, AdoptIntents(f.home, func(string) string { return f.Root }))
 	left := Recover(f.home)
 	f.expectTree(before)
 	if len(left) != 1 || left[0].RecordFile != realPath(f.record) || left[0].Cause != nil {
@@ -68,7 +68,7 @@ func TestRecoveryLeavesWhatTheUserHasTouched(t *testing.T) {
 					f.expectLeft()
 					return
 				}
-				AdoptIntents(f.home, func(string) string { return f.Root })
+				must(f.t, AdoptIntents(f.home, func(string) string { return f.Root }))
 				left := Recover(f.home)
 				expectText(t, fmt.Sprint(left, treetest.Git(t, f.Root, "status", "--short")), "[]")
 			})

@@ -60,13 +60,18 @@ func openFolder(root, triadHome string) (*Workspace, error) {
 	if _, inside := relativeTo(home, root); inside {
 		return nil, fault.New(fault.Guard, "workspace %s lies in triad's own home: pass the project's own folder", root)
 	}
-	w := locate(root, home)
-	w.project = locate(Enclosing(root, home), home)
+	w := locateProject(root, home)
 	w.files, err = os.OpenRoot(root)
 	if err != nil {
 		return nil, fault.New(fault.Argument, "cannot open the workspace: %w", err)
 	}
 	return w, nil
+}
+
+func locateProject(root, home string) *Workspace {
+	w := locate(root, home)
+	w.project = locate(Enclosing(root, home), home)
+	return w
 }
 
 func locate(root, home string) *Workspace {

@@ -22,7 +22,8 @@ func TestCloseWaitsUntilNoWorkspaceIsHalfWritten(t *testing.T) {
 	t.Setenv("PATH", programs+":"+os.Getenv("PATH"))
 	must(t, os.Mkdir(filepath.Join(b.Workspace, ".git"), 0o700))
 
-	go workspace.AdoptIntents(b.Home, func(string) string { return b.Workspace })
+	must(t, workspace.AdoptIntents(b.Home, func(string) string { return b.Workspace }))
+	go workspace.Recover(b.Home)
 	must(t, errOf(os.ReadFile(asked)))
 	must(t, b.Close())
 	must(t, os.Remove(filepath.Join(b.Workspace, ".git")))
