@@ -44,7 +44,8 @@ func (w *Watcher) freshJUnit() (runs []run) {
 	room := 4 * maxFile
 	for _, path := range fresh {
 		data := readRegular(path)
-		if room -= len(data); room < 0 || w.isWritten(path, data) {
+		room -= len(data)
+		if room < 0 || w.isWritten(path, data) {
 			continue
 		}
 		if tests, ok := parseJUnit(data, func(class string) string { return classFile(classes, class, path) }); ok {

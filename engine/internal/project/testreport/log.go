@@ -42,7 +42,8 @@ func readLogs(dir string) (logged, noted []run) {
 	room := 4 * maxFile
 	for _, file := range files {
 		data := readRegular(filepath.Join(dir, file.Name()))
-		if room -= len(data); room < 0 {
+		room -= len(data)
+		if room < 0 {
 			break
 		}
 		switch filepath.Ext(file.Name()) {
@@ -105,7 +106,8 @@ func (w *Watcher) report(runs []run) *Report {
 		}
 		for _, test := range r.tests {
 			test = w.tidy(test)
-			if count[test.Name]++; count[test.Name] > 1 {
+			count[test.Name]++
+			if count[test.Name] > 1 {
 				test.Name, test.Function = fmt.Sprintf("%s #%d", test.Name, count[test.Name]), cmp.Or(test.Function, test.Name)
 			}
 			if len(report.Tests) < maxTests || test.Status == Failed && len(report.Tests) < 2*maxTests {
@@ -114,7 +116,8 @@ func (w *Watcher) report(runs []run) *Report {
 		}
 		for _, test := range r.unbuilt {
 			test.Status = Failed
-			if test = w.tidy(test); !isUnbuilt[test.Name] {
+			test = w.tidy(test)
+			if !isUnbuilt[test.Name] {
 				report.Unbuilt, isUnbuilt[test.Name] = append(report.Unbuilt, test), true
 			}
 		}
@@ -132,7 +135,8 @@ func (w *Watcher) report(runs []run) *Report {
 func shareOutput(tests []Test) {
 	room := 50 * maxOutput
 	for i := range tests {
-		if room -= len(tests[i].Output); room < 0 {
+		room -= len(tests[i].Output)
+		if room < 0 {
 			tests[i].Output = clip.Middle(tests[i].Output, 200)
 		}
 	}
@@ -152,7 +156,8 @@ func (w *Watcher) tidy(test Test) Test {
 		}
 		return test.File + "::" + name
 	}
-	if test.Name = qualify(test.Name); test.Function != "" {
+	test.Name = qualify(test.Name)
+	if test.Function != "" {
 		test.Function = qualify(test.Function)
 	}
 	if test.Status != Failed {

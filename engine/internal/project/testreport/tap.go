@@ -42,7 +42,8 @@ func (t *tapReader) take(line string) {
 			t.close()
 		}
 		s.plan, _ = strconv.Atoi(tapPlan().FindStringSubmatch(line)[1])
-		if s.hasPlan = true; s.results > 0 {
+		s.hasPlan = true
+		if s.results > 0 {
 			t.close()
 		}
 	case strings.HasPrefix(bare, "# Subtest: "):
@@ -67,7 +68,8 @@ func (t *tapReader) result(line string) bool {
 	name := cmp.Or(match[4], "test "+cmp.Or(match[3], strconv.Itoa(s.results)))
 	test := Test{Name: strings.Join(append(slices.Clone(s.subtests[:min(depth, len(s.subtests))]), name), " > "), Status: Passed}
 	t.failure = nil
-	if t.total++; t.total > maxTests {
+	t.total++
+	if t.total > maxTests {
 		return true
 	}
 	if match[5] != "" {

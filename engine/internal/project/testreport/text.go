@@ -43,7 +43,8 @@ type lineWriter struct {
 
 func (l *lineWriter) Write(data []byte) (int, error) {
 	for piece := range bytes.Lines(data) {
-		if l.partial = append(l.partial, piece...); piece[len(piece)-1] == '\n' || len(l.partial) > maxLine {
+		l.partial = append(l.partial, piece...)
+		if piece[len(piece)-1] == '\n' || len(l.partial) > maxLine {
 			l.flush()
 		}
 	}
@@ -61,7 +62,8 @@ func (l *lineWriter) flush() {
 type excerpt struct{ text []byte }
 
 func (e *excerpt) add(text string) {
-	if e.text = append(e.text, text...); len(e.text) > 8*maxOutput {
+	e.text = append(e.text, text...)
+	if len(e.text) > 8*maxOutput {
 		e.text = []byte(clip.Middle(string(e.text), 2*maxOutput))
 	}
 }
