@@ -1,6 +1,10 @@
 package engine
 
-import "triad/engine/api"
+import (
+	"time"
+
+	"triad/engine/api"
+)
 
 // Runs lists up to limit runs, newest first, starting after the run whose id is before.
 func (e *Engine) Runs(limit int, before string) (api.RunList, error) {
@@ -35,4 +39,16 @@ func (e *Engine) Outputs(runID, key string) ([]api.CommandOutput, error) {
 // ChangeSpends says, for each model, what its changes have cost in the last days, or in all for zero.
 func (e *Engine) ChangeSpends(days int) ([]api.ChangeSpend, error) {
 	return e.runner.ChangeSpends(days)
+}
+
+// Prune drops the detail of old runs. It keeps the ledger, whatever can be resumed or undone, and the
+// runs that those build on.
+func (e *Engine) Prune(olderThan time.Duration) (api.Pruned, error) {
+	report, err := e.PruneWith(api.PruneOptions{OlderThan: olderThan})
+	return report.Pruned, err
+}
+
+// PruneWith is Prune with all of its options, and names the runs.
+func (e *Engine) PruneWith(options api.PruneOptions) (api.PruneReport, error) {
+	return e.runner.Prune(options)
 }

@@ -4,6 +4,8 @@ package server
 import (
 	"context"
 	_ "embed" // for the instructions
+	_ "embed" // for the tools
+	"encoding/json"
 	"io"
 	"slices"
 	"strings"
@@ -85,4 +87,27 @@ func (d *door) noteChangedTools(ctx context.Context) {
 	} else {
 		d.link.notify(mcp.MethodNotificationToolsListChanged, map[string]any{})
 	}
+}
+
+// toolsJSON is the tools as hosts see them. It is written by hand, since its words are what a host's
+// model goes by; a test holds it to the api types, and docs/tools.md is generated from it.
+//
+//go:embed tools.json
+var toolsJSON []byte
+
+func tools() []mcp.Tool {
+	var definitions []struct {
+		Name, Description string
+		Annotations       mcp.ToolAnnotation
+		InputSchema       json.RawMessage
+	}
+	if err := json.Unmarshal(toolsJSON, &definitions); err != nil {
+		panic(err) // the file is embedded, so any test would have shown this
+	}
+	all := make([]mcp.Tool, len(definitions))
+	for i, definition := range definitions {
+		all[i] = mcp.NewToolWithRawSchema(definition.Name, definition.Description, definition.InputSchema)
+		all[i].Annotations = definition.Annotations
+	}
+	return all
 }

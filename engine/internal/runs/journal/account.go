@@ -35,8 +35,8 @@ type account struct {
 	Holds     int            `json:"holds,omitzero"`
 	Tokens    tokens         `json:"tokens,omitzero"`
 	Unpriced  tokens         `json:"unpriced,omitzero"`
-	// Purses has one entry for each currency, the one used last at the end.
-	Purses []purse `json:"purses,omitempty"`
+	// Money has one entry for each currency, the one used last at the end.
+	Money []currencyTotal `json:"purses,omitempty"`
 }
 
 type tokens struct {
@@ -50,7 +50,7 @@ type denomination struct {
 	Rate     decimal.Decimal `json:"rate,omitzero"`
 }
 
-type purse struct {
+type currencyTotal struct {
 	denomination
 	Spent decimal.Decimal `json:"spent,omitzero"`
 	Held  decimal.Decimal `json:"held,omitzero"`
@@ -68,7 +68,7 @@ func (d denomination) convert(amount decimal.Decimal, to denomination) (_ decima
 	return amount.Mul(to.Rate).DivRound(d.Rate, 24), true
 }
 
-// add adds b to a, each currency to its own purse.
+// add adds b to a, each currency to its own total.
 func (a *account) add(b account) {
 	a.Usage = a.Usage.Plus(b.Usage)
 	a.Calls += b.Calls
@@ -76,9 +76,9 @@ func (a *account) add(b account) {
 	a.Holds += b.Holds
 	a.Tokens = tokens{a.Tokens.Spent + b.Tokens.Spent, a.Tokens.Held + b.Tokens.Held}
 	a.Unpriced = tokens{a.Unpriced.Spent + b.Unpriced.Spent, a.Unpriced.Held + b.Unpriced.Held}
-	for _, sum := range b.Purses {
-		others := make([]purse, 0, len(a.Purses)+1)
-		for _, p := range a.Purses {
+	for _, sum := range b.Money {
+		others := make([]currencyTotal, 0, len(a.Money)+1)
+		for _, p := range a.Money {
 			if p.Currency != sum.Currency {
 				others = append(others, p)
 				continue
@@ -88,22 +88,22 @@ func (a *account) add(b account) {
 				sum.Rate = p.Rate
 			}
 		}
-		a.Purses = append(others, sum)
+		a.Money = append(others, sum)
 	}
 }
 
 // totals states the account in the currency used last.
 func (a account) totals() Totals {
-	if len(a.Purses) == 0 {
+	if len(a.Money) == 0 {
 		return a.totalsIn(denomination{})
 	}
-	return a.totalsIn(a.Purses[len(a.Purses)-1].denomination)
+	return a.totalsIn(a.Money[len(a.Money)-1].denomination)
 }
 
 // totalsIn counts a cost that cannot be converted as unknown, and rounds one that a rate has divided.
 func (a account) totalsIn(shown denomination) Totals {
 	t := Totals{Usage: a.Usage, Currency: shown.Currency, Calls: a.Calls, EstimatedCalls: a.Estimated}
-	for _, p := range a.Purses {
+	for _, p := range a.Money {
 		if amount, ok := p.convert(p.Spent, shown); ok {
 			if p.Currency != shown.Currency {
 				amount = amount.Round(8)
@@ -127,4 +127,55 @@ func post(tx *statements, change account, names ...string) error {
 		saveAccount(tx, name, a)
 	}
 	return nil
+}
+
+// cachedAccounts bounds the cache of a long-lived process.
+const cachedAccounts = 1024
+
+// accountCache is the writer's copy of the accounts that it has used. Every request passes through the
+// accounts of its session and its day, so a commit that many requests share writes each of those once.
+// The writer drops the cache after a rollback, and whenever another process has written.
+type accountCache struct {
+	known   map[string]account
+	changed map[string]bool
+}
+
+func newAccountCache() *accountCache {
+	return &accountCache{known: map[string]account{}, changed: map[string]bool{}}
+}
+
+// get finds nothing in a nil cache.
+func (c *accountCache) get(name string) (a account, ok bool) {
+	if c != nil {
+		a, ok = c.known[name]
+	}
+	return a, ok
+}
+
+// flush writes the accounts that the transaction has changed.
+func (c *accountCache) flush(tx *statements) error {
+	for name := range c.changed {
+		err := tx.exec(`INSERT INTO accounts VALUES (?, ?) ON CONFLICT DO UPDATE SET record = excluded.record`, name, record{c.known[name]})
+		if err != nil {
+			return err
+		}
+	}
+	if clear(c.changed); len(c.known) > cachedAccounts {
+		clear(c.known)
+	}
+	return nil
+}
+
+func loadAccount(q *statements, name string) (account, error) {
+	a, ok := q.accounts.get(name)
+	if ok {
+		return a, nil
+	}
+	_, err := q.row(`SELECT record FROM accounts WHERE name = ?`, name).into(record{&a})
+	return a, err
+}
+
+// saveAccount takes effect at once for the rest of the transaction, and is written with its commit.
+func saveAccount(tx *statements, name string, a account) {
+	tx.accounts.known[name], tx.accounts.changed[name] = a, true
 }

@@ -98,7 +98,7 @@ func (c Limits) gauges(e entry, reviewer bool, run, session, day account) []gaug
 
 func (g gauge) withMoney(a account, in denomination) gauge {
 	g.unit = in.Currency
-	for _, p := range a.Purses {
+	for _, p := range a.Money {
 		spent, spentOK := p.convert(p.Spent, in)
 		held, heldOK := p.convert(p.Held, in)
 		if !spentOK || !heldOK {

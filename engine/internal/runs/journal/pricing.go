@@ -92,7 +92,7 @@ func (e entry) hold(sign int64) account {
 	a := account{
 		Holds:  int(sign),
 		Tokens: tokens{Held: input + output},
-		Purses: []purse{{denomination: e.denomination(), Held: cmp.Or(e.heldAt, &e.Prices).atMost(input, output)}},
+		Money:  []currencyTotal{{denomination: e.denomination(), Held: cmp.Or(e.heldAt, &e.Prices).atMost(input, output)}},
 	}
 	if !e.Prices.Known {
 		a.Unpriced = a.Tokens
@@ -105,7 +105,7 @@ func (e entry) spend() account {
 	if e.State != Settled {
 		return account{}
 	}
-	a := account{Calls: 1, Purses: []purse{{denomination: e.denomination()}}}
+	a := account{Calls: 1, Money: []currencyTotal{{denomination: e.denomination()}}}
 	if e.Usage != nil {
 		a.Usage = *e.Usage
 	}
@@ -117,7 +117,7 @@ func (e entry) spend() account {
 		a.Estimated = 1
 	}
 	if e.Cost != nil {
-		a.Purses[0].Spent, a.Purses[0].Calls = *e.Cost, 1
+		a.Money[0].Spent, a.Money[0].Calls = *e.Cost, 1
 	}
 	return a
 }

@@ -84,17 +84,15 @@ func (s *Store) Prune(options PruneOptions) (Pruned, error) {
 	return total, s.explain(errors.Join(err, s.shrink(), s.removeStaleLocks()))
 }
 
-func oneString(value *string) []any { return []any{value} }
-
 // chooseToPrune goes from the newest run to the oldest, since a run is free to go only if all that build on it go.
 func (s *Store) chooseToPrune(cutoff int64, keep func(string) bool) (ids []string, _ error) {
-	old, err := collect(s.read, oneString, `SELECT id FROM runs WHERE `+prunable+` ORDER BY id DESC`, cutoff)
+	old, err := collect(s.read, oneText, `SELECT id FROM runs WHERE `+prunable+` ORDER BY id DESC`, cutoff)
 	if err != nil {
 		return nil, err
 	}
 	chosen := map[string]bool{}
 	for _, id := range old {
-		followers, err := collect(s.read, oneString, `SELECT run_id FROM priors WHERE prior_id = ?`, id)
+		followers, err := collect(s.read, oneText, `SELECT run_id FROM priors WHERE prior_id = ?`, id)
 		if err != nil {
 			return nil, err
 		}

@@ -3,8 +3,12 @@ package journal
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"sync"
+	"time"
 )
 
 // statements runs SQL, preparing each text once. The writer has one set and the readers share another.
@@ -100,4 +104,33 @@ func (r row) into(columns ...any) (found bool, err error) {
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// record reads or writes a value as a JSON column. NULL leaves the value as it is.
+type record struct{ value any }
+
+func (r record) Value() (driver.Value, error) {
+	text, err := json.Marshal(r.value)
+	return string(text), err
+}
+
+func (r record) Scan(column any) error {
+	if column == nil {
+		return nil
+	}
+	text, _ := column.(string)
+	if err := json.Unmarshal([]byte(text), r.value); err != nil {
+		return fmt.Errorf("%w: %w", errDamaged, err)
+	}
+	return nil
+}
+
+// millis reads a column of Unix milliseconds. NULL leaves the time as it is.
+type millis struct{ time *time.Time }
+
+func (m millis) Scan(column any) error {
+	if ms, ok := column.(int64); ok {
+		*m.time = time.UnixMilli(ms)
+	}
+	return nil
 }
