@@ -35,14 +35,19 @@ type Edits struct {
 
 // Edit runs commands as Run does, and returns what they did to the workspace's files, whether or not
 // they passed. Only the files that allow accepts come with their bytes.
-func Edit(ctx context.Context, opts Options, ws *workspace.Workspace, changes workspace.Changeset, commands []string, allow func(path string) bool) (Edits, []Result, error) {
+func Edit(
+	ctx context.Context, opts Options, ws *workspace.Workspace, changes workspace.Changeset, commands []string,
+	allow func(path string) bool,
+) (Edits, []Result, error) {
 	var edits Edits
 	opts.ReadTests = false // Its hooks are files in the view, too.
-	results, _, err := runAndInspect(ctx, opts, ws.Root, changes, commands, func(job *launcher.Job, copied *view.Copy) (err error) {
-		f := &editFinder{ws: ws, plan: job.Plan, dir: job.Dir, staged: map[string]workspace.Entry{}, rules: map[string]ignore.Rules{}}
-		edits, err = f.find(job, copied, changes, allow)
+	req := request{Options: opts, root: ws.Root, changes: changes, commands: commands}
+	req.inspect = func(job *launcher.Job, copied *view.Copy) (err error) {
+		f := &editFinder{Task: Task{Workspace: ws, Changes: changes}}
+		edits, err = f.find(job, copied, allow)
 		return err
-	})
+	}
+	results, _, err := req.run(ctx)
 	for i := range results {
 		results[i].Altered = nil // Altering is what these commands are for.
 	}
@@ -51,41 +56,44 @@ func Edit(ctx context.Context, opts Options, ws *workspace.Workspace, changes wo
 
 // editFinder compares what commands left with what they were given.
 type editFinder struct {
-	ws     *workspace.Workspace
+	Task
 	plan   *policy.Plan
 	dir    string   // holds every file that was written: the copy of the workspace, or its overlay's upper layer
 	files  *os.Root // dir, or nil if there is none
 	staged map[string]workspace.Entry
 	rules  map[string]ignore.Rules // by folder
-	// original is Task.Original.
-	original func(name string) ([]byte, bool)
 }
 
-func (f *editFinder) find(job *launcher.Job, copied *view.Copy, changes workspace.Changeset, allow func(string) bool) (edits Edits, err error) {
+func (f *editFinder) find(job *launcher.Job, copied *view.Copy, allow func(string) bool) (edits Edits, err error) {
+	f.plan, f.dir = job.Plan, job.Dir
+	f.staged, f.rules = map[string]workspace.Entry{}, map[string]ignore.Rules{}
 	if copied == nil {
 		f.dir = job.UpperLayer()
 	}
 	if policy.Resolve(f.dir) != f.dir {
 		return edits, errors.New("a command put a link in the place of the workspace")
 	}
-	if f.files, err = os.OpenRoot(f.dir); errors.Is(err, fs.ErrNotExist) && copied == nil {
+	f.files, err = os.OpenRoot(f.dir)
+	if errors.Is(err, fs.ErrNotExist) && copied == nil {
 		return edits, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return edits, err
 	}
 	defer f.files.Close()
-	for _, entry := range changes {
+	for _, entry := range f.Changes {
 		f.staged[entry.Path] = entry
 	}
 	room := maxEditBytes
-	for _, name := range f.candidates(copied, changes) {
+	for _, name := range f.candidates(copied) {
 		entry, usable := f.compare(name)
 		switch size := len(entry.Old) + len(entry.New); {
 		case entry.Path == "":
 		case usable && allow(name) && size <= room && len(edits.Changes) < workspace.MaxFiles:
 			edits.Changes, room = append(edits.Changes, entry), room-size
 		default:
-			if edits.DroppedCount++; edits.DroppedCount <= maxDropped {
+			edits.DroppedCount++
+			if edits.DroppedCount <= maxDropped {
 				edits.Dropped = append(edits.Dropped, name)
 			}
 		}
@@ -94,14 +102,14 @@ func (f *editFinder) find(job *launcher.Job, copied *view.Copy, changes workspac
 }
 
 // candidates lists, in order, the paths that may differ. A changed file is among them even if it is ignored.
-func (f *editFinder) candidates(copied *view.Copy, changes workspace.Changeset) (names []string) {
+func (f *editFinder) candidates(copied *view.Copy) (names []string) {
 	if copied != nil {
 		names = copied.Touched(f.skipsFolder)
 	} else {
 		names = view.TouchedInLayer(f.dir, f.plan.Root, f.skipsFolder)
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return f.ignores(name, false) })
-	return slices.Compact(slices.Sorted(slices.Values(append(names, changes.Paths()...))))
+	return slices.Compact(slices.Sorted(slices.Values(append(names, f.Changes.Paths()...))))
 }
 
 // cacheFolders are left out even where no .gitignore says so, and so is a folder that holds one of cacheMarks.
@@ -111,7 +119,9 @@ var (
 )
 
 func (f *editFinder) skipsFolder(dir string) bool {
-	isMarked := slices.ContainsFunc(cacheMarks, func(mark string) bool { return isFile(filepath.Join(f.dir, dir, mark)) || isFile(f.real(dir+"/"+mark)) })
+	isMarked := slices.ContainsFunc(cacheMarks, func(mark string) bool {
+		return isFile(filepath.Join(f.dir, dir, mark)) || isFile(f.real(dir+"/"+mark))
+	})
 	return isMarked || slices.Contains(cacheFolders, path.Base(dir)) || f.ignores(dir, true)
 }
 
@@ -157,7 +167,9 @@ func (f *editFinder) after(name string) fileState {
 
 func (f *editFinder) before(name string) fileState {
 	if entry, ok := f.staged[name]; ok {
-		return fileState{exists: !entry.Deleted, regular: !entry.Deleted, data: entry.New, mode: entry.Mode, size: int64(len(entry.New))}
+		return fileState{
+			exists: !entry.Deleted, regular: !entry.Deleted, data: entry.New, mode: entry.Mode, size: int64(len(entry.New)),
+		}
 	}
 	if cover, ok := f.plan.Covers[f.real(name)]; ok {
 		return fileState{exists: true, regular: true, data: cover, size: int64(len(cover))}
@@ -173,7 +185,8 @@ func (f *editFinder) before(name string) fileState {
 func stateOf(dir, name string, read func(string) ([]byte, error)) fileState {
 	full := filepath.Join(dir, name)
 	info, err := os.Lstat(full)
-	if err != nil || info.IsDir() || info.Mode()&fs.ModeDevice != 0 || policy.Resolve(filepath.Dir(full)) != filepath.Dir(full) {
+	if err != nil || info.IsDir() || info.Mode()&fs.ModeDevice != 0 ||
+		policy.Resolve(filepath.Dir(full)) != filepath.Dir(full) {
 		return fileState{}
 	}
 	state := fileState{exists: true, mode: info.Mode().Perm(), size: info.Size()}
@@ -187,16 +200,20 @@ func stateOf(dir, name string, read func(string) ([]byte, error)) fileState {
 // compare returns an entry without a path if the file is as it was, and says whether a patch can hold the change.
 func (f *editFinder) compare(name string) (entry workspace.Entry, usable bool) {
 	before, after := f.before(name), f.after(name)
-	if before.exists == after.exists && before.regular == after.regular && before.size == after.size && bytes.Equal(before.data, after.data) {
+	if before.exists == after.exists && before.regular == after.regular && before.size == after.size &&
+		bytes.Equal(before.data, after.data) {
 		return entry, false
 	}
-	entry = workspace.Entry{Path: name, Existed: before.exists, Old: before.data, New: after.data, Deleted: !after.exists, Mode: before.mode}
+	entry = workspace.Entry{
+		Path: name, Existed: before.exists, Old: before.data, New: after.data, Deleted: !after.exists, Mode: before.mode,
+	}
 	if !before.exists {
-		if entry.Mode = 0o644; after.mode&0o100 != 0 {
+		entry.Mode = 0o644
+		if after.mode&0o100 != 0 {
 			entry.Mode = 0o755
 		}
 	}
 	isText := func(s fileState) bool { return !s.exists || s.regular && bytes.IndexByte(s.data, 0) < 0 }
-	clean, err := f.ws.Clean(name)
+	clean, err := f.Workspace.Clean(name)
 	return entry, err == nil && clean == name && isText(before) && isText(after)
 }

@@ -16,29 +16,36 @@ import (
 const defaultTimeout = 10 * time.Minute
 
 // prepare completes a job with its plan and environment and, unless it is to be an overlay, its view.
-func prepare(ctx context.Context, job *launcher.Job, opts Options, at *place) (err error) {
-	job.Network, job.Timeout = opts.Network, cmp.Or(max(opts.Timeout, 0), defaultTimeout)
-	if job.Shell, err = shell(); err != nil {
+func (r request) prepare(ctx context.Context, job *launcher.Job, at *place) (err error) {
+	job.Timeout, job.ReadTests = cmp.Or(max(r.Timeout, 0), defaultTimeout), r.ReadTests
+	for _, entry := range r.changes {
+		entry.Old = nil // The supervisor has no use for it.
+		job.Changes = append(job.Changes, entry)
+	}
+	job.Shell, err = shell()
+	if err != nil {
 		return err
 	}
 	if self, err := os.Executable(); err == nil && isFile(self) {
 		job.Helper = self
 	}
-	job.ReadTests = opts.ReadTests
-	inPlace := job.Backend == launcher.Overlay
-	job.Plan, err = policy.New(policy.Request{Root: at.root, ReadPaths: opts.ReadPaths, TriadHome: opts.Home, Views: filepath.Dir(job.Scratch), InPlace: inPlace, Program: opts.program.needs()})
+	backend := job.Backend.Traits()
+	job.Plan, err = policy.New(policy.Request{
+		Root: at.root, ReadPaths: r.ReadPaths, TriadHome: r.Home, Views: filepath.Dir(job.Scratch),
+		InPlace: backend.InPlace, Program: r.program.needs(),
+	})
 	if err != nil {
 		return err
 	}
-	env := job.Plan.Env(!opts.Network && job.Backend != launcher.Off)
-	if inPlace {
+	env := job.Plan.Env(!r.Network && backend.Confines)
+	if backend.InPlace {
 		job.Dir, job.GoCache = job.Plan.Root, job.Plan.GoCache
 		env.SetFolders(job.Plan.Home, "/tmp")
-		env.Add(opts.Env)
-	} else if err := prepareCopy(ctx, job, at, env, opts.Env); err != nil {
+		env.Add(r.Env)
+	} else if err := prepareCopy(ctx, job, at, env, r.Env); err != nil {
 		return err
 	}
-	opts.program.addTo(job, env)
+	r.program.addTo(job, env)
 	job.Env = env.List()
 	return nil
 }
@@ -52,7 +59,7 @@ func prepareCopy(ctx context.Context, job *launcher.Job, at *place, env policy.E
 		return err
 	}
 	home := plan.Home
-	if job.Backend != launcher.Off {
+	if job.Backend.Traits().Confines {
 		home = filepath.Join(job.Scratch, "home")
 		if err := view.Furnish(plan, home); err != nil {
 			return err
@@ -70,7 +77,8 @@ func prepareCopy(ctx context.Context, job *launcher.Job, at *place, env policy.E
 		plan.Rules = append(plan.Rules, policy.Rule{Path: path, Access: policy.Shown})
 	}
 	// uv would build the project again for its new place, from a cache that it cannot have here.
-	if env["UV_OFFLINE"] != "" && (isFile(filepath.Join(plan.Root, ".venv", "pyvenv.cfg")) || isFile(filepath.Join(plan.Base, ".venv", "pyvenv.cfg"))) {
+	const venv = "/.venv/pyvenv.cfg"
+	if env["UV_OFFLINE"] != "" && (isFile(plan.Root+venv) || isFile(plan.Base+venv)) {
 		env["UV_NO_SYNC"] = "1"
 	}
 	env.Add(settings)

@@ -14,7 +14,6 @@ import (
 	"triad/engine/internal/project/sandbox/policy"
 	"triad/engine/internal/project/sandbox/view"
 	"triad/engine/internal/project/workspace"
-	"triad/engine/internal/project/workspace/ignore"
 )
 
 // Program is an agent program. It runs in a view as a command does, but with the network and its own login.
@@ -59,46 +58,54 @@ type Launched struct {
 
 // Launch runs a program in a view of the task's files. The error is as that of Run.
 func Launch(ctx context.Context, opts Options, program Program, task Task) (launched Launched, err error) {
-	opts.Network, opts.ReadTests, opts.program = true, false, &program
+	opts.Network, opts.ReadTests = true, false
 	// What the user passes to commands, which have no network, is not meant for a program that has.
 	opts.Env = slices.DeleteFunc(slices.Clone(opts.Env), namesSecret)
-	if program.turn, err = program.takeTurn(ctx, launcher.Backend(Probe(ctx, opts).Backend)); err != nil {
-		return launched, cmp.Or(ctx.Err(), fault.New(fault.Sandbox, "the program's login folder cannot be locked: %w. Keep it on a local disk", err))
+	program.turn, err = program.takeTurn(ctx, opts)
+	if err != nil {
+		err = fault.New(fault.Sandbox, "the program's login folder cannot be locked: %w. Keep it on a local disk", err)
+		return launched, cmp.Or(ctx.Err(), err)
 	}
 	defer program.turn.End()
-	var root string
-	var inspect inspector
+	req := request{Options: opts, changes: task.Changes, commands: program.Args[:1], program: &program}
 	if task.Workspace != nil {
-		root, inspect = task.Workspace.Root, task.editsSince(time.Now(), &launched.Edits)
-	} else if root, err = os.MkdirTemp("", "triad-empty-"); err != nil {
-		return launched, fault.New(fault.Sandbox, "no folder to start the program in: %w. Set TMPDIR to a folder that you can write", err)
+		req.root, req.inspect = task.Workspace.Root, task.editsSince(time.Now(), &launched.Edits)
 	} else {
-		defer os.RemoveAll(root)
+		req.root, err = os.MkdirTemp("", "triad-empty-")
+		if err != nil {
+			return launched, fault.New(fault.Sandbox,
+				"no folder to start the program in: %w. Set TMPDIR to a folder that you can write", err)
+		}
+		defer os.RemoveAll(req.root)
 	}
-	results, report, err := runAndInspect(ctx, opts, root, task.Changes, program.Args[:1], inspect)
-	if launched.Report = report; err == nil {
+	results, report, err := req.run(ctx)
+	launched.Report = report
+	if err == nil {
 		r := results[0]
 		launched.Exit, launched.TimedOut, launched.Stderr, launched.Restored = r.Exit, r.TimedOut, r.Output, r.restored
 	}
 	return launched, err
 }
 
-func (p *Program) takeTurn(ctx context.Context, backend launcher.Backend) (login.Turn, error) {
-	if backend == launcher.Off {
+func (p *Program) takeTurn(ctx context.Context, opts Options) (login.Turn, error) {
+	backend, report := findBackend(ctx, opts)
+	if !report.WorkspaceSafe {
 		return login.Turn{}, nil
 	}
 	paths := make([]string, len(p.Login))
 	for i, path := range p.Login {
 		paths[i] = policy.Resolve(path)
 	}
-	// Under Landlock a change is real until it is undone, and a launch beside this one would take it for the user's.
-	return login.TakeTurn(ctx, paths, backend == launcher.Landlock)
+	// Where settings cannot be kept read-only, a launch beside this one would take its changes for the user's.
+	return login.TakeTurn(ctx, paths, !backend.Traits().Nests)
 }
 
-func (t Task) editsSince(began time.Time, edits *Edits) inspector {
+func (t Task) editsSince(began time.Time, edits *Edits) func(*launcher.Job, *view.Copy) error {
 	return func(job *launcher.Job, copied *view.Copy) (err error) {
-		f := &editFinder{ws: t.Workspace, plan: job.Plan, dir: job.Dir, staged: map[string]workspace.Entry{}, rules: map[string]ignore.Rules{}, original: t.Original}
-		*edits, err = f.find(job, copied, t.Changes, func(path string) bool { return t.Allow != nil && t.Allow(path) && f.knowsBase(path, began) })
+		f := &editFinder{Task: t}
+		*edits, err = f.find(job, copied, func(path string) bool {
+			return t.Allow != nil && t.Allow(path) && f.knowsBase(path, began)
+		})
 		return err
 	}
 }
@@ -117,10 +124,10 @@ func (f *editFinder) knowsBase(name string, began time.Time) bool {
 }
 
 func (f *editFinder) originalOf(name string) ([]byte, bool) {
-	if f.original == nil {
+	if f.Original == nil {
 		return nil, false
 	}
-	return f.original(name)
+	return f.Original(name)
 }
 
 // needs is nil for commands.
@@ -128,7 +135,9 @@ func (p *Program) needs() *policy.Program {
 	if p == nil {
 		return nil
 	}
-	return &policy.Program{Args: p.Args, Login: p.Login, Settings: p.Settings, LoginOnTop: p.LoginOnTop, FollowLinks: p.turn.Alone}
+	return &policy.Program{
+		Args: p.Args, Login: p.Login, Settings: p.Settings, LoginOnTop: p.LoginOnTop, FollowLinks: p.turn.Alone,
+	}
 }
 
 // The marks of a process inside a program. One is on PATH, since Codex passes its MCP servers little else.

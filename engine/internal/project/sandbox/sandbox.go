@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -28,21 +29,6 @@ type Options struct {
 	ReadTests bool
 	// Views, if set, keeps a copy of the workspace for the next call.
 	Views *Views
-
-	// program, if set, runs in the place of the commands.
-	program *Program
-}
-
-// Report names the back end and the promises that hold on it.
-type Report struct {
-	Backend       string `json:"backend"` // overlay, landlock, seatbelt, off or none
-	Available     bool   `json:"available"`
-	WorkspaceSafe bool   `json:"workspaceSafe"`
-	KeysHidden    bool   `json:"keysHidden"`
-	NoNetwork     bool   `json:"noNetwork"`
-	Loopback      bool   `json:"loopback"`
-	Reason        string `json:"reason,omitempty"` // why this is not the best back end, or a promise is missing
-	Advice        string `json:"advice,omitempty"`
 }
 
 // Result is what became of one command.
@@ -64,85 +50,89 @@ type Result struct {
 	restored []string
 }
 
-// Err returns the refusal to run commands, or nil if they can be run.
-func (r Report) Err() error {
-	if r.Available {
-		return nil
-	}
-	return fault.New(fault.Sandbox, "commands cannot be run: %s. %s", r.Reason, r.Advice)
-}
-
 // maxCommandBytes stays below what Linux takes as one argument.
 const maxCommandBytes = 100_000
 
 // Run runs every command, in order, in one view of root plus changes. A command's failure is a
 // Result; the error is for a missing sandbox, a failure of the launcher, or the end of ctx.
-func Run(ctx context.Context, opts Options, root string, changes workspace.Changeset, commands []string) ([]Result, Report, error) {
-	return runAndInspect(ctx, opts, root, changes, commands, nil)
+func Run(
+	ctx context.Context, opts Options, root string, changes workspace.Changeset, commands []string,
+) ([]Result, Report, error) {
+	return request{Options: opts, root: root, changes: changes, commands: commands}.run(ctx)
 }
 
-// inspector looks at a view after its commands. The copy is nil under an overlay.
-type inspector func(*launcher.Job, *view.Copy) error
+// request is one use of a view.
+type request struct {
+	Options
+	root     string
+	changes  workspace.Changeset
+	commands []string
+	// program, if set, runs in the place of the commands.
+	program *Program
+	// inspect, if set, looks at the view after the commands. The copy is nil under an overlay.
+	inspect func(*launcher.Job, *view.Copy) error
+}
 
-func runAndInspect(ctx context.Context, opts Options, root string, changes workspace.Changeset, commands []string, inspect inspector) ([]Result, Report, error) {
-	report := Probe(ctx, opts)
-	if ctx.Err() != nil {
-		return nil, report, ctx.Err()
+func (r request) run(ctx context.Context) ([]Result, Report, error) {
+	backend, report := findBackend(ctx, r.Options)
+	if ctx.Err() != nil || !report.Available || len(r.commands) == 0 {
+		return nil, report, cmp.Or(ctx.Err(), report.Err())
 	}
-	if !report.Available || len(commands) == 0 {
-		return nil, report, report.Err()
-	}
-	for i, command := range commands {
+	for i, command := range r.commands {
 		if len(command) > maxCommandBytes || strings.ContainsRune(command, 0) {
-			return nil, report, fault.New(fault.Sandbox, "commands[%d] holds a NUL or more than %d bytes: put it in a script", i, maxCommandBytes)
+			return nil, report, fault.New(fault.Sandbox,
+				"commands[%d] holds a NUL or more than %d bytes: put it in a script", i, maxCommandBytes)
 		}
 	}
-	backend := launcher.Backend(report.Backend)
-	results, err := run(ctx, backend, opts, root, changes, commands, inspect)
-	switch {
-	case ctx.Err() != nil:
-		return nil, report, ctx.Err()
-	case err == nil || fault.KindOf(err) == fault.Sandbox:
-		return results, report, err
-	case errors.Is(err, launcher.ErrDiskFull):
-		return nil, report, fault.New(fault.Sandbox, "%w, so their results say nothing about the code. Free space in %s, or set TMPDIR to a larger disk", err, os.TempDir())
-	case backend == launcher.Overlay:
-		return nil, report, fault.New(fault.Sandbox, "the sandbox could not be set up: %w. If the workspace holds a mount or other users' files, set sandbox.mode: copy", err)
+	results, err := r.runOn(ctx, backend)
+	if ctx.Err() != nil || err != nil {
+		return nil, report, cmp.Or(ctx.Err(), withAdvice(err, backend))
 	}
-	return nil, report, fault.New(fault.Sandbox, "the sandbox could not be set up: %w. Check that the temporary folder (TMPDIR) has room for a copy of the workspace", err)
+	return results, report, nil
 }
 
-func run(ctx context.Context, backend launcher.Backend, opts Options, root string, changes workspace.Changeset, commands []string, inspect inspector) (_ []Result, err error) {
-	at, err := opts.Views.take(root)
-	if err != nil {
-		return nil, fault.New(fault.Sandbox, "no folder for the sandbox's view: %w. Set TMPDIR to a folder that you can write", err)
+// withAdvice adds to a failure of the launcher what may mend it.
+func withAdvice(err error, backend launcher.Backend) error {
+	advice := "Check that the temporary folder (TMPDIR) has room for a copy of the workspace"
+	switch {
+	case err == nil || fault.KindOf(err) == fault.Sandbox:
+		return err
+	case errors.Is(err, launcher.ErrDiskFull):
+		return fault.New(fault.Sandbox, "%w, so their results say nothing about the code. "+
+			"Free space in %s, or set TMPDIR to a larger disk", err, os.TempDir())
+	case backend.Traits().InPlace:
+		advice = "If the workspace holds a mount or other users' files, set sandbox.mode: copy"
 	}
-	defer func() { opts.Views.release(at, err == nil) }()
-	job := &launcher.Job{Backend: backend, Scratch: at.Dir, Changes: withoutOldBytes(changes), Commands: commands}
-	outcomes, err := launcher.Launch(ctx, backend, opts.Network, func() (*launcher.Job, error) { return job, prepare(ctx, job, opts, at) })
+	return fault.New(fault.Sandbox, "the sandbox could not be set up: %w. %s", err, advice)
+}
+
+func (r request) runOn(ctx context.Context, backend launcher.Backend) (_ []Result, err error) {
+	at, err := r.Views.take(r.root)
+	if err != nil {
+		return nil, fault.New(fault.Sandbox,
+			"no folder for the sandbox's view: %w. Set TMPDIR to a folder that you can write", err)
+	}
+	defer func() { r.Views.release(at, err == nil) }()
+	job := &launcher.Job{Backend: backend, Scratch: at.Dir, Network: r.Network, Commands: r.commands}
+	outcomes, err := job.Launch(ctx, func() error { return r.prepare(ctx, job, at) })
 	if err != nil {
 		return nil, err
 	}
-	if inspect != nil {
-		if err := inspect(job, at.copy); err != nil {
-			return nil, fault.New(fault.Sandbox, "what the commands wrote cannot be read: %w. Use commands that leave the workspace's folder in place", err)
+	if r.inspect != nil {
+		if err := r.inspect(job, at.copy); err != nil {
+			return nil, fault.New(fault.Sandbox, "what the commands wrote cannot be read: %w. "+
+				"Use commands that leave the workspace's folder in place", err)
 		}
 	}
 	results := make([]Result, len(outcomes))
 	for i, o := range outcomes {
-		results[i] = Result{Command: commands[i], Exit: o.Exit, Ms: o.Ms, Output: o.Output, TimedOut: o.TimedOut, Altered: o.Altered, Tests: o.Tests, restored: o.Restored}
+		results[i] = Result{
+			Command: r.commands[i], Exit: o.Exit, Ms: o.Ms, Output: o.Output, TimedOut: o.TimedOut,
+			Altered: o.Altered, Tests: o.Tests, restored: o.Restored,
+		}
 		if o.Exit != 0 {
 			results[i].Hindrance = hindrance(job, o.Output)
 		}
 	}
 	return results, nil
-}
-
-func withoutOldBytes(changes workspace.Changeset) workspace.Changeset {
-	lean := make(workspace.Changeset, len(changes))
-	for i, entry := range changes {
-		entry.Old = nil
-		lean[i] = entry
-	}
-	return lean
 }

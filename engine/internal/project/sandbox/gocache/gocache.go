@@ -75,7 +75,8 @@ func Serve(in io.Reader, out io.Writer, warm, private string) error {
 		case req.Command == "put":
 			reply = put(private, req, body)
 		default:
-			if reply = get(private, req.ActionID); reply.Miss {
+			reply = get(private, req.ActionID)
+			if reply.Miss {
 				reply = get(warm, req.ActionID)
 			}
 		}
@@ -106,7 +107,8 @@ func put(dir string, req request, body []byte) response {
 	path := entryPath(dir, req.OutputID, "d")
 	entry := fmt.Appendf(nil, "v1 %x %x %20d %20d\n", req.ActionID, req.OutputID, len(body), time.Now().UnixNano())
 	// Another go command may share the cache, and must never see half a file.
-	err := errors.Join(atomicfile.WriteUnsynced(path, body, 0o644), atomicfile.WriteUnsynced(entryPath(dir, req.ActionID, "a"), entry, 0o644))
+	err := errors.Join(atomicfile.WriteUnsynced(path, body, 0o644),
+		atomicfile.WriteUnsynced(entryPath(dir, req.ActionID, "a"), entry, 0o644))
 	if err != nil {
 		return response{Err: err.Error()}
 	}

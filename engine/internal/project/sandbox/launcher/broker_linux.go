@@ -77,7 +77,8 @@ func (b broker) serve() {
 			return
 		}
 		var n notice
-		if b.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&n)) != 0 {
+		errno := b.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&n))
+		if errno != 0 {
 			continue // the caller was interrupted or killed
 		}
 		reply := verdict{id: n.id}
@@ -110,7 +111,8 @@ func (b broker) perform(n *notice) error {
 }
 
 func (b broker) governs(place string) bool {
-	return place != b.scratch && policy.Within(b.scratch, place) || slices.ContainsFunc(b.logins, func(login string) bool { return policy.Within(login, place) })
+	return place != b.scratch && policy.Within(b.scratch, place) ||
+		slices.ContainsFunc(b.logins, func(login string) bool { return policy.Within(login, place) })
 }
 
 // open finds the file that the caller means, starting from the caller's own folder or descriptor.
@@ -126,7 +128,8 @@ func (c call) open(n *notice) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if name, _, _ = bytes.Cut(memory, []byte{0}); len(name) == 0 && !c.has(n, unix.AT_EMPTY_PATH) {
+		name, _, _ = bytes.Cut(memory, []byte{0})
+		if len(name) == 0 && !c.has(n, unix.AT_EMPTY_PATH) {
 			return 0, unix.ENOENT
 		}
 	}

@@ -51,7 +51,8 @@ func (d *diskWatch) look() (free uint64) {
 	return disk.free
 }
 
-// filled ends the watch. The usual message counts only beside a disk that was seen to be filling fast, since a test may print it.
+// filled ends the watch. The usual message counts only beside a disk that was seen to be filling fast, since a test
+// may print it.
 func (d *diskWatch) filled(output string) bool {
 	close(d.stop)
 	<-d.stopped

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,37 +26,61 @@ const (
 
 	allRights  = unix.LANDLOCK_ACCESS_FS_TRUNCATE<<1 - 1
 	readRights = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_READ_DIR
-	fileRights = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
+	fileRights = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE |
+		unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
 )
 
-// restrictThread applies Landlock to the calling thread alone, which is why it makes the calls itself.
-// Around an overlay it only closes the abstract sockets of a shared network, where the kernel can.
-func (j *Job) restrictThread() error {
-	var attributes unix.LandlockRulesetAttr
+// Landlock runs commands in a copy, and needs no namespaces.
+type Landlock struct{ Off }
+
+// Traits implements Backend.
+func (Landlock) Traits() Traits {
+	return Traits{Name: "landlock", Confines: true, Loopback: NoLoopback}
+}
+
+func (Landlock) start(j *Job, cmd *exec.Cmd) (tree, error) {
+	if abi := landlockABI(); abi < truncateABI {
+		return tree{}, fmt.Errorf("the kernel offers Landlock ABI %d, and %d (Linux 6.2) is needed", abi, truncateABI)
+	}
+	var families []uint32
+	if j.Network {
+		families = []uint32{unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK}
+	}
+	return startConfined(cmd, func() error {
+		return restrictThread(allRights, func(r ruleset) error { return r.allowPlan(j) })
+	}, func() error {
+		listener, err := newFilter().withoutNamespaces().sockets(families...).install(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)
+		if err != nil {
+			return err
+		}
+		go broker{listener: listener, scratch: j.Scratch, logins: j.Plan.Logins}.serve()
+		return keepCapabilities(0)
+	})
+}
+
+func landlockABI() uintptr {
 	abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
 	if errno != 0 {
-		abi = 0
+		return 0
 	}
-	if abi >= scopeABI {
+	return abi
+}
+
+// restrictThread takes rights from the calling thread, but for those that allow gives back. Libraries restrict
+// the whole process, which is why it makes the calls itself.
+func restrictThread(rights uint64, allow func(ruleset) error) error {
+	attributes := unix.LandlockRulesetAttr{Handled_access_fs: rights}
+	if landlockABI() >= scopeABI {
 		attributes.Scoped = unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET | unix.LANDLOCK_SCOPE_SIGNAL
 	}
-	switch {
-	case j.Backend == Overlay && (abi < scopeABI || !j.Network):
-		return nil
-	case abi < truncateABI:
-		return fmt.Errorf("the kernel offers Landlock ABI %d, and %d (Linux 6.2) is needed", abi, truncateABI)
-	case j.Backend == Landlock:
-		attributes.Handled_access_fs = allRights
-	}
-	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attributes)), unsafe.Sizeof(attributes), 0)
+	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET,
+		uintptr(unsafe.Pointer(&attributes)), unsafe.Sizeof(attributes), 0)
 	if errno != 0 {
 		return fmt.Errorf("making a Landlock rule set: %w", errno)
 	}
 	defer unix.Close(int(fd))
-	if j.Backend == Landlock {
-		if err := ruleset(fd).allowPlan(j); err != nil {
-			return fmt.Errorf("adding a Landlock rule: %w", err)
-		}
+	if err := allow(ruleset(fd)); err != nil {
+		return fmt.Errorf("adding a Landlock rule: %w", err)
 	}
 	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, fd, 0, 0); errno != 0 {
 		return fmt.Errorf("applying Landlock: %w", errno)
@@ -118,7 +143,9 @@ func (r ruleset) allow(path string, rights uint64) error {
 		rights &= fileRights
 	}
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: rights, Parent_fd: int32(fd)}
-	if _, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, uintptr(r), unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0); errno != 0 {
+	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE,
+		uintptr(r), unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
+	if errno != 0 {
 		return fmt.Errorf("%s: %w", path, errno)
 	}
 	return nil

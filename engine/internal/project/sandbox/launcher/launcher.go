@@ -25,17 +25,6 @@ import (
 	"triad/engine/internal/project/workspace"
 )
 
-// Backend names a way to confine commands.
-type Backend string
-
-// The back ends.
-const (
-	Overlay  Backend = "overlay"
-	Landlock Backend = "landlock"
-	Seatbelt Backend = "seatbelt"
-	Off      Backend = "off"
-)
-
 // Job is all that the supervisor knows.
 type Job struct {
 	Backend  Backend
@@ -55,7 +44,7 @@ type Job struct {
 	Helper    string // this binary, if it is still on disk
 }
 
-// The upper layers of the overlay on the enclosing repository and, where that cannot be mounted, on the workspace alone.
+// The overlay's upper layers: on the enclosing repository or, where that cannot be mounted, on the workspace alone.
 const baseLayer, rootLayer = "upper-base", "upper-root"
 
 // UpperLayer returns the real folder that holds what was written to the workspace under an overlay.
@@ -110,14 +99,15 @@ func exit(err error) {
 	syscall.Exit(0)
 }
 
-// Launch starts a supervisor and gives it the job that prepare returns. The two get ready side by side.
-func Launch(ctx context.Context, backend Backend, network bool, prepare func() (*Job, error)) ([]CommandResult, error) {
+// Launch starts a supervisor and gives it the job, which prepare completes meanwhile.
+func (j *Job) Launch(ctx context.Context, prepare func() error) ([]CommandResult, error) {
 	cmd, err := supervisor(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var crash bytes.Buffer
-	cmd.Stderr, cmd.SysProcAttr = &crash, supervisorAttributes(backend, network)
+	cmd.Stderr, cmd.SysProcAttr = &crash, supervisorAttributes()
+	j.Backend.isolate(cmd.SysProcAttr, j.Network)
 	reply, err := cmd.StdoutPipe()
 	if err != nil {
 		return nil, err
@@ -130,18 +120,19 @@ func Launch(ctx context.Context, backend Backend, network bool, prepare func() (
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("starting the launcher: %w", err)
 	}
-	job, err := prepare()
-	if err != nil {
-		_, _ = lifeline.Close(), cmd.Wait()
+	if err := prepare(); err != nil {
+		_ = lifeline.Close()
+		_ = cmd.Wait()
 		return nil, err
 	}
-	sent := job.send(gob.NewEncoder(lifeline))
+	sent := j.send(gob.NewEncoder(lifeline))
 	if sent != nil {
 		_ = lifeline.Close()
 	}
-	got, err := job.receive(gob.NewDecoder(reply))
+	got, err := j.receive(gob.NewDecoder(reply))
 	_ = lifeline.Close()
-	if ended := cmd.Wait(); err != nil {
+	ended := cmd.Wait()
+	if err != nil {
 		return nil, fmt.Errorf("the launcher gave no answer: %w %.500s", errors.Join(ended, sent, err), crash.String())
 	}
 	if got.DiskFull {
@@ -155,20 +146,29 @@ func Launch(ctx context.Context, backend Backend, network bool, prepare func() (
 
 // send has the supervisor mount an overlay while the search for secret files is still going on.
 func (j *Job) send(to *gob.Encoder) error {
-	if err := to.Encode(j); err != nil || j.Backend != Overlay {
+	registerBackends()
+	err := to.Encode(j)
+	if err != nil || !j.Backend.Traits().InPlace {
 		return err
 	}
 	j.Plan.CoverSecrets()
 	return to.Encode(j.Plan.Covers)
 }
 
+// registerBackends lets a job carry its back end to the supervisor.
+func registerBackends() {
+	gob.Register(Off{})
+	for _, backend := range Confining() {
+		gob.Register(backend)
+	}
+}
+
 func supervisor(ctx context.Context) (*exec.Cmd, error) {
-	self := "/proc/self/exe" // still there after an upgrade has replaced the file
-	if runtime.GOOS != "linux" {
-		var err error
-		if self, err = os.Executable(); err != nil {
-			return nil, err
-		}
+	self, err := os.Executable()
+	if runtime.GOOS == "linux" {
+		self = "/proc/self/exe" // still there after an upgrade has replaced the file
+	} else if err != nil {
+		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, self)
 	// No key may be in its environment, and no library's init may go looking for a session bus.

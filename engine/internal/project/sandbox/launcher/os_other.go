@@ -3,33 +3,17 @@
 package launcher
 
 import (
-	"encoding/gob"
-	"fmt"
-	"os/exec"
 	"runtime"
-	"slices"
-	"syscall"
 )
 
-const sandboxExec = "/usr/bin/sandbox-exec"
-
-func supervisorAttributes(Backend, bool) *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setsid: true}
-}
-
-func (j *Job) enter(*gob.Decoder) error {
-	if j.Backend != Seatbelt && j.Backend != Off {
-		return fmt.Errorf("it is not built for %s processors", runtime.GOARCH)
+// Confining lists this system's back ends.
+func Confining() []Backend {
+	if runtime.GOOS == "darwin" {
+		return []Backend{Seatbelt{}}
 	}
 	return nil
 }
 
-func (j *Job) start(cmd *exec.Cmd) (tree, error) {
-	if j.Backend == Seatbelt {
-		cmd.Path, cmd.Args = sandboxExec, slices.Concat([]string{sandboxExec}, j.seatbeltArguments(), cmd.Args)
-	}
-	return startTree(cmd)
-}
-
-// endOrphans can do nothing here: macOS hands a process that left its group to launchd.
-func endOrphans() {}
+// Nothing can be done for orphans here: macOS hands a process that left its group to launchd.
+func adoptOrphans() error { return nil }
+func endOrphans()         {}

@@ -1,7 +1,6 @@
 package launcher
 
 import (
-	"encoding/gob"
 	"errors"
 	"os/exec"
 	"syscall"
@@ -10,12 +9,15 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-func supervisorAttributes(Backend, bool) *syscall.SysProcAttr {
+// Confining lists this system's back ends. Windows has none.
+func Confining() []Backend { return nil }
+
+func supervisorAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW}
 }
 
-// enter puts the supervisor in a job, so that whatever slips out of a command's own job ends with it.
-func (j *Job) enter(*gob.Decoder) error {
+// adoptOrphans puts the supervisor in a job, so that whatever slips out of a command's own job ends with it.
+func adoptOrphans() error {
 	_, err := newJobObject(windows.CurrentProcess())
 	return err
 }
@@ -26,7 +28,7 @@ type tree struct {
 	job windows.Handle
 }
 
-func (j *Job) start(cmd *exec.Cmd) (tree, error) {
+func startTree(cmd *exec.Cmd) (tree, error) {
 	if err := cmd.Start(); err != nil {
 		return tree{}, err
 	}
@@ -43,7 +45,8 @@ func newJobObject(process windows.Handle) (windows.Handle, error) {
 	}
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	return job, errors.Join(err, windows.AssignProcessToJobObject(job, process))
 }
 
@@ -55,3 +58,5 @@ func (t tree) wait() int {
 func (t tree) kill() { _ = windows.TerminateJobObject(t.job, 1) }
 
 func (t tree) end() { _ = windows.CloseHandle(t.job) }
+
+func spaceOf(string) (disk space, known bool) { return space{}, false }

@@ -5,56 +5,65 @@ package launcher
 import (
 	"cmp"
 	"encoding/gob"
-	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"path/filepath"
-	"slices"
-	"strconv"
+	"os/exec"
 	"strings"
+	"syscall"
+
+	"triad/engine/internal/project/sandbox/view"
 
 	"golang.org/x/sys/unix"
-
-	"triad/engine/internal/project/sandbox/policy"
 )
 
-// newRoot builds a file system that holds only what the plan shows.
-type newRoot struct {
-	dir     string
-	scratch string // on disk, for what builds write in bulk
-	memory  string // for the rest, since each folder made and removed on a disk takes time
-	plan    *policy.Plan
-	layers  int
+// Overlay runs commands in namespaces of their own, on a throw-away layer over the workspace.
+type Overlay struct{}
+
+// Traits implements Backend.
+func (Overlay) Traits() Traits {
+	return Traits{Name: "overlay", Confines: true, InPlace: true, Nests: true, Loopback: PrivateLoopback}
 }
 
-// step mounts something at path. Steps run in the order of their paths, so parents come first.
-type step struct {
-	path  string
-	mount func(path string) error
+// Advice implements Backend.
+func (Overlay) Advice() string {
+	restricted, _ := os.ReadFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+	return overlayAdvice(string(restricted))
 }
 
-func (j *Job) enterOverlay(server *gob.Decoder) error {
-	memory := filepath.Join(j.Scratch, "memory")
-	r := &newRoot{dir: filepath.Join(memory, "root"), scratch: j.Scratch, memory: memory, plan: j.Plan}
-	if err := cmp.Or(unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""), os.Mkdir(memory, 0o700), unix.Mount("tmpfs", memory, "tmpfs", 0, "")); err != nil {
-		return fmt.Errorf("mounting in a user namespace: %w", err)
+func overlayAdvice(appArmorSwitch string) string {
+	self, err := os.Executable()
+	if err != nil || strings.TrimSpace(appArmorSwitch) != "1" {
+		return "Allow unprivileged user namespaces to get the overlay, which is faster and has a private loopback."
 	}
-	for _, step := range r.steps() {
-		if err := step.mount(step.path); err != nil {
-			return fmt.Errorf("mounting %s: %w", step.path, err)
-		}
+	return fmt.Sprintf(appArmorAdvice, self)
+}
+
+const appArmorAdvice = `AppArmor withholds user namespaces from triad. Save this as /etc/apparmor.d/triad, ` +
+	`run "sudo apparmor_parser -r /etc/apparmor.d/triad", and restart triad:
+
+abi <abi/4.0>,
+include <tunables/global>
+profile triad "%s" flags=(unconfined) {
+  userns,
+}
+`
+
+func (Overlay) isolate(attributes *syscall.SysProcAttr, network bool) {
+	attributes.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC
+	if !network {
+		attributes.Cloneflags |= unix.CLONE_NEWNET
 	}
-	if j.ReadTests && j.Helper != "" && bindReadOnly(j.Helper, r.dir+overlayHelper) != nil {
-		j.Helper = ""
+	attributes.UidMappings = sameIDs("uid_map", os.Geteuid())
+	attributes.GidMappings = sameIDs("gid_map", os.Getegid())
+	// An overlay copies files up with the rights of whoever mounted it.
+	attributes.AmbientCaps = []uintptr{
+		unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN,
 	}
-	if err := r.pivot(); err != nil {
-		return fmt.Errorf("changing the root: %w", err)
-	}
-	// From here on no path, whatever links it holds, leads to anything real that can be written, but for a program's login.
-	for _, path := range slices.Sorted(maps.Keys(j.Plan.Links)) {
-		_ = os.MkdirAll(filepath.Dir(path), 0o755)
-		_ = os.Symlink(j.Plan.Links[path], path) // fails where the real link is visible already
+}
+
+func (Overlay) enter(j *Job, server *gob.Decoder) error {
+	if err := enterNewRoot(j); err != nil {
+		return err
 	}
 	var covers map[string][]byte
 	if err := server.Decode(&covers); err != nil {
@@ -71,155 +80,50 @@ func (j *Job) enterOverlay(server *gob.Decoder) error {
 	return raiseLoopback()
 }
 
-func (r *newRoot) steps() []step {
-	steps := []step{{"/", r.empty}, {"/dev", r.devices}, {"/proc", r.processes}, {"/tmp", r.temporary}, {"/var/tmp", r.temporary}}
-	mounts := map[policy.Access]func(string) error{
-		policy.Hidden: r.empty, policy.System: r.readOnly, policy.Shown: r.throwAwayOrReadOnly, policy.View: r.workspace,
-		policy.Writable: r.writable,
+func (Overlay) start(j *Job, cmd *exec.Cmd) (tree, error) {
+	// Root could not write an overlay of another user's files without these, and all that it can write is thrown away.
+	var kept uint32
+	if info, err := os.Stat(j.Dir); err == nil && os.Geteuid() == 0 && !view.Mine(info) {
+		kept = 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER
 	}
-	for _, rule := range r.plan.Rules {
-		steps = append(steps, step{rule.Path, mounts[rule.Access]})
-	}
-	if !slices.ContainsFunc(steps, func(s step) bool { return s.path == r.plan.Home }) {
-		steps = append(steps, step{r.plan.Home, r.empty})
-	}
-	slices.SortStableFunc(steps, func(a, b step) int { return strings.Compare(a.path, b.path) })
-	return steps
+	return startConfined(cmd, func() error {
+		if !j.Network || landlockABI() < scopeABI {
+			return nil
+		}
+		// A shared network brings the machine's abstract sockets, which only Landlock can close.
+		return restrictThread(0, func(ruleset) error { return nil })
+	}, func() error {
+		_, err := newFilter().sockets(unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK, unix.AF_UNIX).install(0)
+		return cmp.Or(err, keepCapabilities(kept))
+	})
 }
 
-// workspace overlays the enclosing repository too, unless a mount inside it forbids that.
-func (r *newRoot) workspace(base string) error {
-	err := r.throwAway(base)
-	if err != nil && base != r.plan.Root {
-		if err = r.readOnly(base); err == nil {
-			err = r.throwAway(r.plan.Root)
+// sameIDs keeps the user's id inside the namespace, and for root every id that it has.
+func sameIDs(file string, own int) []syscall.SysProcIDMap {
+	table, err := os.ReadFile("/proc/self/" + file)
+	if err != nil || os.Geteuid() != 0 {
+		return []syscall.SysProcIDMap{{ContainerID: own, HostID: own, Size: 1}}
+	}
+	var ranges []syscall.SysProcIDMap
+	for line := range strings.Lines(string(table)) {
+		var first, outside, size int
+		if _, err := fmt.Sscan(line, &first, &outside, &size); err == nil {
+			ranges = append(ranges, syscall.SysProcIDMap{ContainerID: first, HostID: first, Size: size})
 		}
 	}
-	return err
+	return ranges
 }
 
-// throwAwayOrReadOnly prefers an overlay: tools like to write their caches, and a Unix socket seen
-// through one leads nowhere.
-func (r *newRoot) throwAwayOrReadOnly(path string) error {
-	if r.throwAway(path) == nil {
-		return nil
-	}
-	return r.readOnly(path)
-}
-
-func (r *newRoot) throwAway(path string) error {
-	// Naming the layers by descriptor and number keeps commas and colons out of the options.
-	lower, err := unix.Open(path, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+func raiseLoopback() error {
+	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return err
 	}
-	defer unix.Close(lower)
-	r.layers++
-	upper, work := "upper"+strconv.Itoa(r.layers), "work"+strconv.Itoa(r.layers)
-	if name, ok := map[string]string{r.plan.Root: rootLayer, r.plan.Base: baseLayer}[path]; ok {
-		upper = name
-	}
-	store := r.memory
-	if policy.Within(r.plan.Base, path) || path == r.plan.GoCache {
-		store = r.scratch
-	}
-	var stat unix.Stat_t
-	if err := os.Chdir(store); err != nil {
-		return err
-	}
-	if err := errors.Join(unix.Fstat(lower, &stat), os.Mkdir(upper, 0o755), os.Mkdir(work, 0o700)); err != nil {
-		return err
-	}
-	_ = os.Chown(upper, int(stat.Uid), int(stat.Gid)) // only root can, and only root needs to
-	// Without volatile, unmounting would flush the whole disk.
-	return r.mount("overlay", path, 0, fmt.Sprintf("lowerdir=/proc/self/fd/%d,upperdir=%s,workdir=%s,userxattr,volatile", lower, upper, work))
-}
-
-func (r *newRoot) empty(path string) error { return r.mount("tmpfs", path, unix.MS_NODEV, "mode=755") }
-
-func (r *newRoot) temporary(path string) error {
-	return bind(filepath.Join(r.scratch, "tmp"), r.dir+path)
-}
-
-func (r *newRoot) readOnly(path string) error { return bindReadOnly(path, r.dir+path) }
-
-func (r *newRoot) writable(path string) error { return bind(path, r.dir+path) }
-
-func (r *newRoot) mount(kind, path string, flags uintptr, options string) error {
-	if err := os.MkdirAll(r.dir+path, 0o755); err != nil {
-		return err
-	}
-	return unix.Mount(kind, r.dir+path, kind, flags|unix.MS_NOSUID, options)
-}
-
-func (r *newRoot) devices(dev string) error {
-	err := errors.Join(r.empty(dev), os.Mkdir(r.dir+"/dev/shm", 0o777), r.mount("devpts", "/dev/pts", 0, "newinstance,ptmxmode=666"))
-	for _, name := range strings.Fields(harmlessDevices) {
-		err = errors.Join(err, r.readOnly(name))
-	}
-	links := map[string]string{"ptmx": "pts/ptmx", "fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2"}
-	for name, target := range links {
-		err = errors.Join(err, os.Symlink(target, filepath.Join(r.dir, dev, name)))
-	}
-	return err
-}
-
-// processes mounts the namespace's own /proc, less the switches that root can throw without any capability.
-func (r *newRoot) processes(proc string) error {
-	err := r.mount("proc", proc, unix.MS_NODEV|unix.MS_NOEXEC, "")
-	for _, name := range []string{"sys", "sysrq-trigger", "irq", "bus", "fs", "acpi", "scsi"} {
-		path := filepath.Join(r.dir, proc, name)
-		if _, missing := os.Stat(path); missing == nil {
-			err = errors.Join(err, bindReadOnly(path, path))
-		}
-	}
-	return err
-}
-
-func (r *newRoot) pivot() error {
-	if err := os.Chdir(r.dir); err != nil {
-		return err
-	}
-	if err := unix.PivotRoot(".", "."); err != nil {
-		return err
-	}
-	return errors.Join(unix.Unmount(".", unix.MNT_DETACH), os.Chdir("/"))
-}
-
-// cover puts a regular file in the place of path, because tools stumble over /dev/null there. Where
-// the folder cannot be written, it mounts the file instead.
-func cover(path string, content []byte) error {
-	_ = os.MkdirAll(filepath.Dir(path), 0o755)
-	if err := os.Remove(path); err == nil || errors.Is(err, os.ErrNotExist) {
-		return os.WriteFile(path, content, 0o600)
-	}
-	if _, err := os.Lstat(path); errors.Is(err, os.ErrNotExist) {
-		return nil
-	}
-	const source = "/dev/shm/cover"
-	defer os.Remove(source)
-	return errors.Join(os.WriteFile(source, content, 0o644), bindReadOnly(source, path))
-}
-
-func bind(source, target string) error {
-	info, err := os.Stat(source)
+	defer unix.Close(socket)
+	request, err := unix.NewIfreq("lo")
 	if err != nil {
 		return err
 	}
-	if info.IsDir() {
-		err = os.MkdirAll(target, 0o755)
-	} else if _, missing := os.Lstat(target); missing != nil {
-		err = errors.Join(os.MkdirAll(filepath.Dir(target), 0o755), os.WriteFile(target, nil, 0o644))
-	}
-	if err != nil {
-		return err
-	}
-	return unix.Mount(source, target, "", unix.MS_BIND|unix.MS_REC, "")
-}
-
-func bindReadOnly(source, target string) error {
-	if err := bind(source, target); err != nil {
-		return err
-	}
-	return unix.MountSetattr(unix.AT_FDCWD, target, unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY | unix.MOUNT_ATTR_NOSUID})
+	request.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK | unix.IFF_RUNNING)
+	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
 }

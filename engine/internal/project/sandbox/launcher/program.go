@@ -38,7 +38,8 @@ func (j *Job) runProgram(ctx context.Context, server *gob.Encoder) (outcome Comm
 			changed, failed := restore()
 			outcome.Restored = append(outcome.Restored, changed...)
 			if failed != nil {
-				err = errors.Join(err, fmt.Errorf("the program changed its settings in %s, and they could not be put back; look at them before you start it again: %w", dir, failed))
+				err = errors.Join(err, fmt.Errorf("the program changed its settings in %s, and they could not be "+
+					"put back; look at them before you start it again: %w", dir, failed))
 			}
 		}()
 	}
@@ -53,7 +54,8 @@ func (j *Job) runProgram(ctx context.Context, server *gob.Encoder) (outcome Comm
 		close(sent)
 	}()
 	args := j.Program.Args
-	outcome, err = j.runProcess(ctx, &exec.Cmd{Path: args[0], Args: args, Stdin: strings.NewReader(j.Program.Input), Stdout: writer}, stream{server, true})
+	cmd := &exec.Cmd{Path: args[0], Args: args, Stdin: strings.NewReader(j.Program.Input), Stdout: writer}
+	outcome, err = j.runProcess(ctx, cmd, stream{server, true})
 	_ = writer.Close()
 	_ = reader.SetReadDeadline(time.Now().Add(drainTime))
 	<-sent
@@ -62,7 +64,7 @@ func (j *Job) runProgram(ctx context.Context, server *gob.Encoder) (outcome Comm
 
 // watchLogin returns the function that undoes what the program will do to the settings in a login folder.
 func (j *Job) watchLogin(dir string) (restore func() ([]string, error), err error) {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() || j.Backend == Off {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() || !j.Backend.Traits().Confines {
 		return func() ([]string, error) { return nil, nil }, err
 	}
 	before, err := login.Take(dir, j.unwatched(dir))
@@ -73,7 +75,7 @@ func (j *Job) watchLogin(dir string) (restore func() ([]string, error), err erro
 func (j *Job) unwatched(dir string) (names []string) {
 	var paths []string
 	for _, rule := range j.Plan.Rules {
-		if rule.Access == policy.Shown && j.Backend != Landlock {
+		if rule.Access == policy.Shown && j.Backend.Traits().Nests {
 			paths = append(paths, rule.Path)
 		}
 	}
@@ -102,7 +104,8 @@ func (s stream) Write(data []byte) (int, error) {
 func (j *Job) receive(from *gob.Decoder) (answer, error) {
 	for {
 		var got answer
-		switch err := from.Decode(&got); {
+		err := from.Decode(&got)
+		switch {
 		case err == nil && len(got.Stdout) > 0:
 			j.Program.Stdout(got.Stdout)
 		case err == nil && len(got.Stderr) > 0:

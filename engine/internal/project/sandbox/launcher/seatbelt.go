@@ -1,14 +1,29 @@
+//go:build unix
+
 package launcher
 
 import (
 	_ "embed"
 	"fmt"
 	"maps"
+	"os/exec"
 	"slices"
 	"strings"
 
 	"triad/engine/internal/project/sandbox/policy"
 )
+
+// Seatbelt runs commands in a copy, under macOS's sandbox-exec.
+type Seatbelt struct{ Off }
+
+// Traits implements Backend.
+func (Seatbelt) Traits() Traits { return Traits{Name: "seatbelt", Confines: true, Nests: true} }
+
+func (Seatbelt) start(j *Job, cmd *exec.Cmd) (tree, error) {
+	cmd.Path = "/usr/bin/sandbox-exec"
+	cmd.Args = slices.Concat([]string{cmd.Path}, j.seatbeltArguments(), cmd.Args)
+	return startTree(cmd)
+}
 
 //go:embed seatbelt.sb
 var seatbeltBase string
@@ -16,7 +31,8 @@ var seatbeltBase string
 const seatbeltNetwork = `(allow network-bind network-inbound (local ip "*:*"))
 (allow network-outbound (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))
 (allow system-socket)
-(allow mach-lookup (global-name "com.apple.trustd.agent" "com.apple.SystemConfiguration.configd" "com.apple.SystemConfiguration.DNSConfiguration"))
+(allow mach-lookup (global-name "com.apple.trustd.agent" "com.apple.SystemConfiguration.configd"
+  "com.apple.SystemConfiguration.DNSConfiguration"))
 `
 
 // seatbeltArguments returns the options of macOS's sandbox-exec. Paths go in as parameters, so no
@@ -29,7 +45,8 @@ func (j *Job) seatbeltArguments() []string {
 		arguments = append(arguments, "-D", name+"="+path)
 		fmt.Fprintf(&profile, rule+"\n", `(subpath (param "`+name+`"))`)
 	}
-	const readable, unreadable = "(allow file-read-data file-read-xattr file-map-executable %s)", "(deny file-read-data file-read-xattr %s)"
+	const readable = "(allow file-read-data file-read-xattr file-map-executable %s)"
+	const unreadable = "(deny file-read-data file-read-xattr %s)"
 	profile.WriteString(seatbeltBase)
 	if j.Network {
 		profile.WriteString(seatbeltNetwork)

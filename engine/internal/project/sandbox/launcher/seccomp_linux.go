@@ -22,53 +22,46 @@ const (
 // noSockets is an error that programs hardly meet otherwise, so its cause can be told from their output.
 const noSockets = unix.EAFNOSUPPORT
 
-// filterThread installs the seccomp filter, for what neither namespaces nor Landlock cover.
-func (j *Job) filterThread() error {
-	code := j.filter()
-	program := unix.SockFprog{Len: uint16(len(code)), Filter: &code[0]}
-	var flags uintptr
-	if j.Backend == Landlock {
-		flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
-	}
-	listener, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
-	if errno != 0 {
-		return fmt.Errorf("installing the seccomp filter: %w", errno)
-	}
-	if j.Backend == Landlock {
-		go broker{listener: int(listener), scratch: j.Scratch, logins: j.Plan.Logins}.serve()
-	}
-	return nil
-}
-
-func (j *Job) filter() filter {
+// newFilter starts a seccomp filter, for what neither namespaces nor Landlock cover.
+func newFilter() filter {
 	f := filter{
 		load(archOffset), {Code: unix.BPF_JMP | unix.BPF_JEQ, K: auditArch, Jt: 1}, refuse(unix.ENOSYS),
 		load(numberOffset), {Code: unix.BPF_JMP | unix.BPF_JGE, K: x32Calls, Jf: 1}, refuse(unix.ENOSYS),
 	}
 	// io_uring makes calls that no filter sees, and the kernel's key rings are shared with the user's session.
-	f = f.on(filter{refuse(unix.ENOSYS)}, unix.SYS_IO_URING_SETUP, unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY)
-	var families []uint32
-	if j.Backend == Overlay || j.Network {
-		families = []uint32{unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK}
+	return f.on(filter{refuse(unix.ENOSYS)}, unix.SYS_IO_URING_SETUP, unix.SYS_KEYCTL, unix.SYS_ADD_KEY,
+		unix.SYS_REQUEST_KEY)
+}
+
+// sockets refuses the sockets of all other families.
+func (f filter) sockets(families ...uint32) filter {
+	socket := filter{load(argumentOffset)}.on(filter{allow()}, families...)
+	return f.on(append(socket, refuse(noSockets)), unix.SYS_SOCKET)
+}
+
+// install puts the calling thread under the filter, which allows all that it does not name.
+func (f filter) install(flags uintptr) (listener int, err error) {
+	f = append(f, allow())
+	program := unix.SockFprog{Len: uint16(len(f)), Filter: &f[0]}
+	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
+	if errno != 0 {
+		return 0, fmt.Errorf("installing the seccomp filter: %w", errno)
 	}
-	if j.Backend == Overlay {
-		families = append(families, unix.AF_UNIX)
-	} else {
-		f = f.withoutNamespaces()
-	}
-	socket := append(filter{load(argumentOffset)}.on(filter{allow()}, families...), refuse(noSockets))
-	return append(f.on(socket, unix.SYS_SOCKET), allow())
+	return int(fd), nil
 }
 
 // withoutNamespaces closes what Landlock leaves open.
 func (f filter) withoutNamespaces() filter {
 	// One end of a datagram pair could be pointed at any Unix socket.
 	pair := filter{load(argumentOffset + 8), {Code: unix.BPF_ALU | unix.BPF_AND, K: socketTypeMask}}
-	f = f.on(append(pair.on(filter{allow()}, unix.SOCK_STREAM, unix.SOCK_SEQPACKET), refuse(noSockets)), unix.SYS_SOCKETPAIR)
-	f = f.on(filter{refuse(unix.ENOSYS)}, unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL, unix.SYS_MSGGET, unix.SYS_MSGSND,
-		unix.SYS_MSGRCV, unix.SYS_MSGCTL, unix.SYS_SEMGET, unix.SYS_SEMOP, unix.SYS_SEMTIMEDOP, unix.SYS_SEMCTL)
-	f = f.on(filter{refuse(unix.EOPNOTSUPP)}, unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR, unix.SYS_SETXATTRAT,
-		unix.SYS_REMOVEXATTR, unix.SYS_LREMOVEXATTR, unix.SYS_FREMOVEXATTR, unix.SYS_REMOVEXATTRAT, unix.SYS_FILE_SETATTR)
+	f = f.on(append(pair.on(filter{allow()}, unix.SOCK_STREAM, unix.SOCK_SEQPACKET), refuse(noSockets)),
+		unix.SYS_SOCKETPAIR)
+	f = f.on(filter{refuse(unix.ENOSYS)}, unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL, unix.SYS_MSGGET,
+		unix.SYS_MSGSND, unix.SYS_MSGRCV, unix.SYS_MSGCTL, unix.SYS_SEMGET, unix.SYS_SEMOP,
+		unix.SYS_SEMTIMEDOP, unix.SYS_SEMCTL)
+	f = f.on(filter{refuse(unix.EOPNOTSUPP)}, unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR,
+		unix.SYS_SETXATTRAT, unix.SYS_REMOVEXATTR, unix.SYS_LREMOVEXATTR, unix.SYS_FREMOVEXATTR,
+		unix.SYS_REMOVEXATTRAT, unix.SYS_FILE_SETATTR)
 	f = f.on(filter{refuse(unix.ENOSYS)}, obsoleteCalls()...)
 	for number := range brokeredCalls() {
 		f = f.on(filter{{Code: unix.BPF_RET, K: unix.SECCOMP_RET_USER_NOTIF}}, number)

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -26,6 +27,7 @@ const drainTime = 2 * time.Second
 
 func supervise() error {
 	var job Job
+	registerBackends()
 	server := gob.NewDecoder(os.Stdin)
 	if err := server.Decode(&job); err != nil {
 		return err
@@ -40,7 +42,10 @@ func supervise() error {
 }
 
 func (j *Job) run(server *gob.Decoder, reply *gob.Encoder) ([]CommandResult, error) {
-	if err := j.enter(server); err != nil {
+	if err := j.Backend.enter(j, server); err != nil {
+		return nil, err
+	}
+	if err := adoptOrphans(); err != nil {
 		return nil, err
 	}
 	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -65,7 +70,8 @@ func (j *Job) run(server *gob.Decoder, reply *gob.Encoder) ([]CommandResult, err
 	}
 	var tests *testreport.Watcher
 	if j.ReadTests {
-		if tests, err = j.watchTests(root); err != nil {
+		tests, err = j.watchTests(root)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -122,7 +128,7 @@ func (j *Job) runProcess(ctx context.Context, cmd *exec.Cmd, listener io.Writer)
 		cmd.Stdout = writer
 	}
 	began := time.Now()
-	tree, err := j.start(cmd)
+	tree, err := j.Backend.start(j, cmd)
 	_ = writer.Close()
 	if err != nil {
 		return CommandResult{}, fmt.Errorf("starting %s: %w", cmd.Path, err)
@@ -146,4 +152,36 @@ func (j *Job) runProcess(ctx context.Context, cmd *exec.Cmd, listener io.Writer)
 	<-drained
 	outcome.Output = output.String()
 	return outcome, ctx.Err()
+}
+
+// The tail gets more room, since test runners sum up at the end. With the note between them the
+// two stay within 64,000 bytes.
+const (
+	headBytes = 16_000
+	tailBytes = 47_900
+)
+
+// headAndTail keeps the two ends of a stream of any length.
+type headAndTail struct {
+	head, tail []byte
+	total      int64
+}
+
+func (h *headAndTail) Write(data []byte) (int, error) {
+	h.total += int64(len(data))
+	room := min(headBytes-len(h.head), len(data))
+	h.head, h.tail = append(h.head, data[:room]...), append(h.tail, data[room:]...)
+	if len(h.tail) > 4*tailBytes {
+		h.tail = append(h.tail[:0], h.tail[len(h.tail)-tailBytes:]...)
+	}
+	return len(data), nil
+}
+
+func (h *headAndTail) String() string {
+	tail := h.tail[max(0, len(h.tail)-tailBytes):]
+	note := ""
+	if dropped := h.total - int64(len(h.head)+len(tail)); dropped > 0 {
+		note = fmt.Sprintf("\n[... %d bytes left out ...]\n", dropped)
+	}
+	return strings.ToValidUTF8(string(h.head)+note+string(tail), "?")
 }

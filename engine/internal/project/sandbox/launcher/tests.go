@@ -16,11 +16,12 @@ const overlayHelper = "/run/triad/helper"
 // watchTests asks the test runners for single results, through the job's environment.
 func (j *Job) watchTests(view *os.Root) (*testreport.Watcher, error) {
 	setup := testreport.Setup{
-		View: view, Scratch: j.Scratch, Folder: filepath.Join(j.Scratch, "tests"), Helper: j.Helper, Shell: j.Shell[0],
-		GoFlags: j.Plan.Tools["GOFLAGS"], Env: map[string]string{}, Written: map[string][]byte{},
+		View: view, Scratch: j.Scratch, Folder: filepath.Join(j.Scratch, "tests"), Helper: j.Helper,
+		Shell: j.Shell[0], GoFlags: j.Plan.Tools["GOFLAGS"], Env: map[string]string{}, Written: map[string][]byte{},
 	}
-	if j.Backend == Overlay {
-		if setup.Folder = filepath.Dir(overlayHelper); j.Helper != "" {
+	if j.Backend.Traits().InPlace {
+		setup.Folder = filepath.Dir(overlayHelper)
+		if j.Helper != "" {
 			setup.Helper = overlayHelper
 		}
 	}

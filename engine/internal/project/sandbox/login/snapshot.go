@@ -60,7 +60,8 @@ func (s *Snapshot) settings() (names []string) {
 	entries, _ := fs.ReadDir(s.root.FS(), ".")
 	for _, entry := range entries {
 		info, err := s.root.Lstat(entry.Name())
-		if err == nil && !slices.Contains(s.skipped, entry.Name()) && (IsSetting(entry.Name(), info.Mode()) || entry.Type() == fs.ModeSymlink) {
+		if err == nil && !slices.Contains(s.skipped, entry.Name()) &&
+			(IsSetting(entry.Name(), info.Mode()) || entry.Type() == fs.ModeSymlink) {
 			names = append(names, entry.Name())
 		}
 	}
@@ -126,7 +127,9 @@ func (s *Snapshot) Restore(caches []string) (changed []string, err error) {
 	}
 	stillWatched := slices.DeleteFunc(slices.Clone(s.watched), HoldsLogin)
 	now := s.read(slices.Compact(slices.Sorted(slices.Values(append(s.settings(), stillWatched...)))))
-	names := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(now)), maps.Keys(s.files)))))
+	both := maps.Clone(now)
+	maps.Copy(both, s.files)
+	names := slices.Sorted(maps.Keys(both))
 	names = slices.DeleteFunc(names, func(name string) bool { return s.files[name].same(now[name]) })
 	aside := path.Join(AsideFolder, time.Now().UTC().Format("20060102-150405.000000"))
 	// All is taken out first, so that no restored file is written through a new link.

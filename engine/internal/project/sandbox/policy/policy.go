@@ -72,10 +72,12 @@ func New(req Request) (*Plan, error) {
 	p := &Plan{Links: map[string]string{}, Covers: map[string][]byte{}, Tools: map[string]string{}}
 	p.Root, p.Home, p.triadHome = p.spell(root), p.spell(home), Resolve(req.TriadHome)
 	if Within(p.Root, p.Home) || p.Root == p.triadHome {
-		return nil, fault.New(fault.Sandbox, "workspace %s holds a whole home folder, with its keys: pass the project's own folder as workspace", p.Root)
+		return nil, fault.New(fault.Sandbox,
+			"workspace %s holds a whole home folder, with its keys: pass the project's own folder as workspace", p.Root)
 	}
 	if Within(p.Root, req.Views) {
-		return nil, fault.New(fault.Sandbox, "the temporary folder is inside workspace %s: set TMPDIR to a folder outside it", p.Root)
+		return nil, fault.New(fault.Sandbox,
+			"the temporary folder is inside workspace %s: set TMPDIR to a folder outside it", p.Root)
 	}
 	p.Base = workspace.Enclosing(p.Root, p.triadHome)
 	p.Rules = []Rule{{p.Base, View}, {p.Home, Hidden}, {req.Views, Hidden}}
@@ -125,7 +127,8 @@ func (p *Plan) Masked() []string {
 // spell resolves a path's links and remembers the spelling, which scripts may have recorded.
 func (p *Plan) spell(path string) string {
 	resolved := Resolve(path)
-	if path = filepath.Clean(path); resolved != path {
+	path = filepath.Clean(path)
+	if resolved != path {
 		p.Links[path] = resolved
 	}
 	return resolved
@@ -144,7 +147,8 @@ func (p *Plan) show(path string, access Access) {
 }
 
 func (p *Plan) hide(path string) {
-	switch path = Resolve(path); {
+	path = Resolve(path)
+	switch {
 	case slices.Contains(p.named, path):
 	case isDir(path):
 		p.Rules = append(p.Rules, Rule{path, Hidden})
@@ -171,7 +175,9 @@ func (p *Plan) showReadPaths(paths []string) {
 // tidyRules sorts the rules and drops those that change nothing, since each costs a mount.
 func (p *Plan) tidyRules() {
 	all := p.Rules
-	slices.SortFunc(all, func(a, b Rule) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(b.Access, a.Access)) })
+	slices.SortFunc(all, func(a, b Rule) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(b.Access, a.Access))
+	})
 	p.Rules = nil
 	for _, rule := range slices.CompactFunc(all, func(a, b Rule) bool { return a.Path == b.Path }) {
 		if outer := p.AccessTo(rule.Path); outer != rule.Access && (outer != View || rule.Access == Hidden) {

@@ -43,8 +43,9 @@ func (p *Plan) showProgram(program Program, req Request) error {
 		// Some programs keep worktrees in their own folder, which only an overlay can set apart from the login.
 		holdsWorkspace := Within(Resolve(path), p.Base) && (!req.InPlace || !program.LoginOnTop || Resolve(path) == p.Base)
 		if holdsWorkspace || p.overlaps(Resolve(path), req.Views) {
-			return fault.New(fault.Sandbox, "the login path %s must be writable, but it overlaps the workspace, the home folder or triad's own files: "+
-				"move the workspace, or name only the program's own folder in loginPaths", path)
+			return fault.New(fault.Sandbox,
+				"the login path %s must be writable, but it overlaps the workspace, the home folder or triad's own files: "+
+					"move the workspace, or name only the program's own folder in loginPaths", path)
 		}
 		p.showLogin(p.spell(path), program, req.Views)
 	}
@@ -53,13 +54,15 @@ func (p *Plan) showProgram(program Program, req Request) error {
 
 // leadsOutOf recognises a login path inside another, which an earlier launch could have turned into a link.
 func leadsOutOf(logins []string, path string) bool {
-	return slices.ContainsFunc(logins, func(outer string) bool { return Within(outer, path) && !Within(Resolve(outer), Resolve(path)) })
+	return slices.ContainsFunc(logins, func(outer string) bool {
+		return Within(outer, path) && !Within(Resolve(outer), Resolve(path))
+	})
 }
 
 // overlaps reports whether writing at path would break a promise, short of its holding the workspace.
 func (p *Plan) overlaps(path, views string) bool {
 	return Within(path, p.Home) || Within(p.Base, path) || Within(p.GitDir, path) ||
-		slices.ContainsFunc([]string{p.triadHome, views}, func(dir string) bool { return Within(path, dir) || Within(dir, path) })
+		Within(path, p.triadHome) || Within(p.triadHome, path) || Within(path, views) || Within(views, path)
 }
 
 // showPackage shows what a program loads. One from npm takes its parts from the packages around it.

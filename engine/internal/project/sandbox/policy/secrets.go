@@ -30,7 +30,8 @@ func (p *Plan) CoverSecrets() {
 	for _, path := range s.secrets {
 		// A secret's link has given it a second name, so it is the target that gets covered.
 		target := Resolve(path)
-		if info, err := os.Stat(target); err == nil && info.Mode().IsRegular() && info.Size() > 0 && p.AccessTo(target) != Hidden {
+		info, err := os.Stat(target)
+		if err == nil && info.Mode().IsRegular() && info.Size() > 0 && p.AccessTo(target) != Hidden {
 			p.Covers[target] = nil
 		}
 	}
@@ -119,7 +120,8 @@ func maybeCover(covers map[string][]byte, files []string) (found bool) {
 // A credential's name may be quoted, as TOML allows.
 const (
 	credentialWord = `[\w.-]*(?:token|pass|secret|extraheader|helper|key)[\w.-]*`
-	credentialName = `(?:[\w.-]|"[^"\n]*"|'[^'\n]*')*(?:` + credentialWord + `|"` + credentialWord + `"|'` + credentialWord + `')`
+	credentialName = `(?:[\w.-]|"[^"\n]*"|'[^'\n]*')*(?:` + credentialWord + `|"` + credentialWord + `"|'` +
+		credentialWord + `')`
 )
 
 var (

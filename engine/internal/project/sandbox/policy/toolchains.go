@@ -2,39 +2,47 @@ package policy
 
 import (
 	"cmp"
+	"encoding/xml"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/net/html/charset"
 )
 
 // Lists of paths, separated by white space.
 const (
-	linuxFolders = `/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /sys /nix/store /gnu/store /snap /run/current-system/sw`
-	macFolders   = `/usr /bin /sbin /etc /System/Library /System/Cryptexes /System/Volumes/Preboot/Cryptexes /Library/Apple
-		/Library/Developer /Library/Frameworks /Library/Java /Library/Preferences/com.apple.dt.Xcode.plist /Applications/Xcode.app
-		/var/db/timezone /var/db/dyld /var/db/xcode_select_link /var/select /nix/store`
-	systemSecrets = `/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/environment /etc/ssh /etc/ssl/private /etc/pki/tls/private
-		/etc/letsencrypt /etc/docker /etc/kubernetes /etc/wireguard /etc/NetworkManager /etc/apt/auth.conf /etc/apt/auth.conf.d
-		/etc/secrets /etc/credstore /etc/pip.conf /etc/npmrc /usr/etc/npmrc /usr/local/etc/npmrc`
+	linuxFolders = `/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /sys /nix/store /gnu/store /snap
+		/run/current-system/sw`
+	macFolders = `/usr /bin /sbin /etc /System/Library /System/Cryptexes /System/Volumes/Preboot/Cryptexes
+		/Library/Apple /Library/Developer /Library/Frameworks /Library/Java /Library/Preferences/com.apple.dt.Xcode.plist
+		/Applications/Xcode.app /var/db/timezone /var/db/dyld /var/db/xcode_select_link /var/select /nix/store`
+	systemSecrets = `/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/environment /etc/ssh /etc/ssl/private
+		/etc/pki/tls/private /etc/letsencrypt /etc/docker /etc/kubernetes /etc/wireguard /etc/NetworkManager
+		/etc/apt/auth.conf /etc/apt/auth.conf.d /etc/secrets /etc/credstore /etc/pip.conf /etc/npmrc /usr/etc/npmrc
+		/usr/local/etc/npmrc`
 
 	// The home folder is hidden as a whole, so that a credential file of a tool unknown here stays hidden.
-	homeToolchains = `.pyenv .rustup .nvm .volta .fnm .asdf .tool-versions .bun .deno/bin .sdkman/candidates .rbenv .rvm .gem/ruby sdk
-		.local/lib .local/pipx .local/share/pipx .local/share/uv/python .local/share/uv/tools .local/share/mise .local/share/fnm
-		.local/share/pnpm .local/share/virtualenvs .local/share/pypoetry .virtualenvs .conda/envs
-		.npm/_cacache .yarn/berry/cache .local/share/yarn/berry/cache .m2/repository .m2/wrapper .nuget/packages Library/Python Library/pnpm`
+	homeToolchains = `.pyenv .rustup .nvm .volta .fnm .asdf .tool-versions .bun .deno/bin .sdkman/candidates .rbenv .rvm
+		.gem/ruby sdk .local/lib .local/pipx .local/share/pipx .local/share/uv/python .local/share/uv/tools
+		.local/share/mise .local/share/fnm .local/share/pnpm .local/share/virtualenvs .local/share/pypoetry .virtualenvs
+		.conda/envs .npm/_cacache .yarn/berry/cache .local/share/yarn/berry/cache .m2/repository .m2/wrapper
+		.nuget/packages Library/Python Library/pnpm`
 	readableCaches = `pip pypoetry/virtualenvs ms-playwright puppeteer Cypress`
 
 	// These tools refuse a cache that they cannot write, so only an overlay can lend it to them.
 	writableHomeCaches = `.gradle/caches .gradle/wrapper .npm/_npx`
 	writableCaches     = `uv yarn Yarn deno pre-commit`
 
-	toolchainVariables = `GOROOT RUSTUP_HOME PYENV_ROOT NVM_DIR VOLTA_HOME ASDF_DATA_DIR COREPACK_HOME VIRTUAL_ENV CONDA_PREFIX JAVA_HOME`
-	trustVariables     = `SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS`
+	toolchainVariables = `GOROOT RUSTUP_HOME PYENV_ROOT NVM_DIR VOLTA_HOME ASDF_DATA_DIR COREPACK_HOME VIRTUAL_ENV
+		CONDA_PREFIX JAVA_HOME`
+	trustVariables = `SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS`
 	// A folder with one of these is an installed toolchain and not somebody's project.
-	prefixMarks = `pyvenv.cfg conda-meta pkg/tool lib/node_modules lib/rustlib lib/pkgconfig lib/modules lib/ruby libexec Cellar`
+	prefixMarks = `pyvenv.cfg conda-meta pkg/tool lib/node_modules lib/rustlib lib/pkgconfig lib/modules lib/ruby
+		libexec Cellar`
 
 	gitConfig = "[user]\n\tname = triad\n\temail = triad@localhost\n[safe]\n\tdirectory = *\n"
 )
@@ -70,8 +78,10 @@ func (p *Plan) showToolchains(inPlace bool) {
 			p.show(path, Shown)
 		}
 	}
-	// Corepack looks under ~/.cache on every system but Windows, unless XDG_CACHE_HOME, which is not passed on, says otherwise.
-	if corepack := filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(p.Home, ".cache")), "node", "corepack"); isDir(corepack) {
+	// Corepack looks under ~/.cache on every system but Windows, unless XDG_CACHE_HOME, which is not passed on, says
+	// otherwise.
+	corepack := filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(p.Home, ".cache")), "node", "corepack")
+	if isDir(corepack) {
 		p.Tools["COREPACK_HOME"] = corepack
 		p.show(corepack, Shown)
 	}
@@ -116,14 +126,17 @@ func (p *Plan) showCargo() {
 	p.hide(filepath.Join(dir, "credentials"))
 	p.hide(filepath.Join(dir, "credentials.toml"))
 	// Cargo rebuilds every dependency when its home moves, so a copy keeps the real one if it can.
-	if !maybeCover(p.Covers, []string{Resolve(filepath.Join(dir, "config")), Resolve(filepath.Join(dir, "config.toml"))}) && isDir(dir) {
+	settings := []string{Resolve(filepath.Join(dir, "config")), Resolve(filepath.Join(dir, "config.toml"))}
+	covered := maybeCover(p.Covers, settings)
+	if !covered && isDir(dir) {
 		p.Tools["CARGO_HOME"] = dir
 	}
 }
 
 // showPathEntries shows the programs on PATH, where their links lead, and their installations.
 func (p *Plan) showPathEntries() {
-	entries := append(filepath.SplitList(os.Getenv("PATH")), filepath.Join(p.Root, ".venv", "bin"), filepath.Join(p.Root, "venv", "bin"))
+	entries := append(filepath.SplitList(os.Getenv("PATH")), filepath.Join(p.Root, ".venv", "bin"),
+		filepath.Join(p.Root, "venv", "bin"))
 	slices.Sort(entries)
 	for _, dir := range slices.Compact(entries) {
 		if !filepath.IsAbs(dir) {
@@ -148,7 +161,8 @@ func (p *Plan) showLinked(link string) {
 	if next, err := os.Readlink(link); err == nil && filepath.IsAbs(next) {
 		p.spell(next)
 	}
-	if info, err := os.Stat(target); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && p.AccessTo(target) == Hidden {
+	info, err := os.Stat(target)
+	if err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && p.AccessTo(target) == Hidden {
 		p.showInstalled(target, filepath.Dir(target))
 	}
 }
@@ -164,5 +178,55 @@ func (p *Plan) showInstalled(path, bin string) {
 	if isToolchain && prefix != Resolve(filepath.Join(p.Home, ".local")) {
 		p.show(prefix, Shown)
 		p.hide(filepath.Join(prefix, "etc", "npmrc"))
+	}
+}
+
+// mavenSettings is the part of settings.xml that says where artifacts came from. Maven refuses a
+// cached one from a repository that it does not know. Servers, proxies and properties are left out,
+// since they hold the credentials.
+type mavenSettings struct {
+	XMLName         xml.Name          `xml:"settings"`
+	LocalRepository string            `xml:"localRepository,omitempty"`
+	Offline         string            `xml:"offline,omitempty"`
+	PluginGroups    []string          `xml:"pluginGroups>pluginGroup"`
+	Mirrors         []mavenRepository `xml:"mirrors>mirror"`
+	Profiles        []struct {
+		ID           string            `xml:"id,omitempty"`
+		Active       string            `xml:"activation>activeByDefault,omitempty"`
+		Repositories []mavenRepository `xml:"repositories>repository"`
+		Plugins      []mavenRepository `xml:"pluginRepositories>pluginRepository"`
+	} `xml:"profiles>profile"`
+	ActiveProfiles []string `xml:"activeProfiles>activeProfile"`
+}
+
+type mavenRepository struct {
+	ID       string       `xml:"id,omitempty"`
+	MirrorOf string       `xml:"mirrorOf,omitempty"`
+	URL      mavenAddress `xml:"url"`
+}
+
+type mavenAddress string
+
+// MarshalText leaves out the user, the password and the query.
+func (a mavenAddress) MarshalText() ([]byte, error) {
+	address, _, _ := strings.Cut(strings.TrimSpace(string(a)), "?")
+	if scheme, rest, ok := strings.Cut(address, "://"); ok {
+		address = scheme + "://" + rest[strings.LastIndex(rest, "@")+1:]
+	}
+	return []byte(address), nil
+}
+
+func (p *Plan) showMaven() {
+	file := filepath.Join(p.Home, ".m2", "settings.xml")
+	decoder := xml.NewDecoder(strings.NewReader(strings.TrimPrefix(readSmall(file), "\ufeff")))
+	decoder.CharsetReader = charset.NewReaderLabel
+	var settings mavenSettings
+	if decoder.Decode(&settings) != nil {
+		return
+	}
+	home := strings.NewReplacer("${user.home}", p.Home, "${env.HOME}", p.Home)
+	p.show(home.Replace(strings.TrimSpace(settings.LocalRepository)), Shown)
+	if !slices.Contains(p.named, Resolve(file)) {
+		p.Covers[file], _ = xml.Marshal(settings) // It holds only strings.
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"triad/engine/internal/project/sandbox/policy"
 )
@@ -66,7 +67,8 @@ func (c *Copy) link(path, to string) (verbatim bool, err error) {
 		return false, err
 	}
 	target := original
-	if beside := filepath.Join(filepath.Dir(path), target); !filepath.IsAbs(target) && !policy.Within(c.plan.Base, beside) {
+	beside := filepath.Join(filepath.Dir(path), target)
+	if !filepath.IsAbs(target) && !policy.Within(c.plan.Base, beside) {
 		target = beside
 	}
 	target = c.Path(target)
@@ -112,4 +114,29 @@ func copyFile(from, to string, mode fs.FileMode) error {
 	}
 	_, err = io.Copy(target, source)
 	return errors.Join(err, target.Chmod(mode), target.Close())
+}
+
+// tick is longer than the step of a file system's clock, unless that counts whole seconds.
+const tick = 12 * time.Millisecond
+
+// stamp differs after any change to a file, because no program can set the time of the last change.
+// The zero stamp vouches for nothing.
+type stamp struct {
+	inode                   uint64
+	size, modified, changed int64
+}
+
+// holds reports whether the file at path is as it was when s was taken.
+func (s stamp) holds(path string) bool { return s != stamp{} && s == stampOf(path) }
+
+// asOf returns s if every change after the given time is sure to alter it, and else the zero stamp.
+func (s stamp) asOf(when time.Time) stamp {
+	step := tick
+	if s.changed%int64(time.Second) == 0 {
+		step = 2 * time.Second
+	}
+	if when.Sub(time.Unix(0, s.changed)) < step {
+		return stamp{}
+	}
+	return s
 }

@@ -49,7 +49,8 @@ func sweep(views string) {
 			continue
 		}
 		s := scratchAt(filepath.Join(views, entry.Name()))
-		if stale, _ := s.lock.TryLock(); stale {
+		stale, _ := s.lock.TryLock()
+		if stale {
 			s.Remove()
 		}
 	}
@@ -64,7 +65,7 @@ func (s *Scratch) Remove() {
 
 // removeAll also removes folders that their owner may not write, as overlays and Go's module cache leave them.
 func removeAll(path string) error {
-	if os.RemoveAll(path) == nil {
+	if err := os.RemoveAll(path); err == nil {
 		return nil
 	}
 	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {

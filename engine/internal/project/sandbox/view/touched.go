@@ -16,7 +16,8 @@ func (c *Copy) Touched(skip Skip) []string {
 	n := &c.contents
 	place, _ := filepath.Rel(c.top, c.plan.Root)
 	for name := range strings.SplitSeq(filepath.ToSlash(place), "/") {
-		if n = n.children[name]; n == nil {
+		n = n.children[name]
+		if n == nil {
 			return nil
 		}
 	}
@@ -47,7 +48,8 @@ func (n *node) visit(name string, skip Skip, take func(file string, n *node)) {
 
 func (n *node) hasFile(file string) bool {
 	for name := range strings.SplitSeq(file, "/") {
-		if n = n.children[name]; n == nil {
+		n = n.children[name]
+		if n == nil {
 			return false
 		}
 	}
@@ -64,7 +66,8 @@ func TouchedInLayer(upper, root string, skip Skip) (touched []string) {
 	walk(upper, ".", skip, func(name string, isDir bool) {
 		add(name, isDir)
 		// A deletion is a special file in the layer. Like any other there, it hides all that was at its path.
-		if info, err := os.Lstat(filepath.Join(root, name)); err == nil && (!isDir || !info.IsDir() || isOpaque(filepath.Join(upper, name))) {
+		info, err := os.Lstat(filepath.Join(root, name))
+		if err == nil && (!isDir || !info.IsDir() || isOpaque(filepath.Join(upper, name))) {
 			walk(root, name, skip, add)
 		}
 	})
@@ -78,7 +81,8 @@ func walk(top, start string, skip Skip, take func(name string, isDir bool)) {
 			return nil
 		}
 		name, _ := filepath.Rel(top, full)
-		if name = filepath.ToSlash(name); entry.IsDir() && name != "." && skip(name) {
+		name = filepath.ToSlash(name)
+		if entry.IsDir() && name != "." && skip(name) {
 			return fs.SkipDir
 		}
 		take(name, entry.IsDir())

@@ -73,7 +73,8 @@ func (u *update) folder(ctx context.Context, from, to string, n *node, in region
 			}
 			visit = func() error { return u.replace(from, to, entry.Type(), child, in) }
 		}
-		if !u.workers.TryGo(visit) {
+		started := u.workers.TryGo(visit)
+		if !started {
 			if err := visit(); err != nil {
 				return err
 			}
@@ -169,7 +170,8 @@ func (u *update) replace(from, to string, kind fs.FileMode, n *node, in region) 
 		verbatim, err = u.file(from, to, in)
 	}
 	now := time.Now()
-	if *n = (node{copied: stampOf(to).asOf(now.Add(tick))}); verbatim && err == nil {
+	*n = node{copied: stampOf(to).asOf(now.Add(tick))}
+	if verbatim && err == nil {
 		n.source = source
 	}
 	u.mu.Lock()

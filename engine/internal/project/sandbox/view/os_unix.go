@@ -1,8 +1,20 @@
-//go:build linux || darwin
+//go:build unix
 
 package view
 
-import "golang.org/x/sys/unix"
+import (
+	"io/fs"
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Mine reports whether this user owns the file.
+func Mine(info fs.FileInfo) bool {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return ok && int(stat.Uid) == os.Geteuid()
+}
 
 func stampOf(path string) stamp {
 	var st unix.Stat_t

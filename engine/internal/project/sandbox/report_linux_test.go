@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"errors"
-	"os"
 	"strings"
 	"testing"
 
@@ -14,7 +13,7 @@ func TestReportPromisesOnlyWhatHolds(t *testing.T) {
 	all := func(launcher.Backend) error { return nil }
 	none := func(launcher.Backend) error { return errors.New("not permitted") }
 	noOverlay := func(backend launcher.Backend) error {
-		if backend == launcher.Overlay {
+		if backend == (launcher.Overlay{}) {
 			return errors.New("not permitted")
 		}
 		return nil
@@ -36,7 +35,8 @@ func TestReportPromisesOnlyWhatHolds(t *testing.T) {
 		{"windows", Options{}, all, "none", "sandbox.mode: off"},
 		{"windows", Options{Mode: "off"}, all, "off loopback", "not confined"},
 	} {
-		report := choose(candidates(c.system, c.opts.Mode), c.opts, c.trial)
+		systems := map[string][]launcher.Backend{"linux": launcher.Confining(), "darwin": {launcher.Seatbelt{}}}
+		_, report := choose(candidates(systems[c.system], c.opts.Mode), c.opts, c.trial)
 		got := report.Backend
 		for i, holds := range []bool{report.WorkspaceSafe, report.KeysHidden, report.NoNetwork, report.Loopback} {
 			if holds {
@@ -48,15 +48,5 @@ func TestReportPromisesOnlyWhatHolds(t *testing.T) {
 		if got != c.want || !strings.Contains(text, c.words) || strings.Contains(text, "canary") || refused != (c.want == "none") {
 			t.Errorf("%s %+v: %+v", c.system, c.opts, report)
 		}
-	}
-}
-
-func TestAppArmorAdviceNamesThisBinary(t *testing.T) {
-	self, _ := os.Executable()
-	if advice := overlayAdvice("1\n"); !strings.Contains(advice, `profile triad "`+self+`"`) || !strings.Contains(advice, "userns,") {
-		t.Error(advice)
-	}
-	if advice := overlayAdvice("0\n"); strings.Contains(advice, "AppArmor") {
-		t.Error(advice)
 	}
 }

@@ -4,10 +4,15 @@ package launcher
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 
 	"golang.org/x/sys/unix"
 )
+
+// supervisorAttributes gives it a session of its own: commands have no terminal to type into, and
+// it survives a signal to the server's group for long enough to clean up.
+func supervisorAttributes() *unix.SysProcAttr { return &unix.SysProcAttr{Setsid: true} }
 
 // tree is a command's shell, which leads a process group, with all that it starts.
 type tree struct{ pid int }
@@ -24,7 +29,8 @@ func startTree(cmd *exec.Cmd) (tree, error) {
 func (t tree) wait() int {
 	for {
 		var status unix.WaitStatus
-		switch pid, err := unix.Wait4(-1, &status, 0, nil); {
+		pid, err := unix.Wait4(-1, &status, 0, nil)
+		switch {
 		case errors.Is(err, unix.EINTR):
 		case err != nil:
 			return -1
@@ -46,4 +52,17 @@ func (t tree) kill() {
 func (t tree) end() {
 	_ = unix.Kill(-t.pid, unix.SIGKILL)
 	endOrphans()
+}
+
+func spaceOf(dir string) (disk space, known bool) {
+	var stat unix.Statfs_t
+	if unix.Statfs(dir, &stat) != nil || stat.Blocks == 0 {
+		return space{}, false
+	}
+	free := stat.Bavail
+	if os.Geteuid() == 0 {
+		free = stat.Bfree // Root may use the reserve.
+	}
+	block := uint64(stat.Bsize)
+	return space{free: free * block, size: stat.Blocks * block, noInodes: stat.Files > 0 && stat.Ffree == 0}, true
 }
