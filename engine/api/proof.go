@@ -23,6 +23,8 @@ const (
 // Proof is the evidence that a change is right.
 type Proof struct {
 	Level string `json:"level"`
+	// Reason says why the change is not accepted, and what would settle it.
+	Reason string `json:"reason,omitempty"`
 	// Fixed names up to 20 tests that failed before the change and pass with it.
 	Fixed []string `json:"fixed"`
 	// Before and After are nil where the runner gives no counts.
@@ -43,6 +45,8 @@ type TestCounts struct {
 type Verifier struct {
 	ModelID string `json:"modelId"`
 	Verdict string `json:"verdict"`
+	// Notes are up to five findings that did not block.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Doubt is a sign that a change may pass its commands without being right. Line is zero for a whole file.

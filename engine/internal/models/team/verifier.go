@@ -24,17 +24,6 @@ func DefaultVerifier(cfg *config.Config, authorID string) string {
 	return ""
 }
 
-// DefaultVerifiers maps each author to its default verifier, for a plan to keep.
-func DefaultVerifiers(cfg *config.Config, authorIDs []string) map[string]string {
-	verifiers := map[string]string{}
-	for _, author := range authorIDs {
-		if id := DefaultVerifier(cfg, author); id != "" {
-			verifiers[author] = id
-		}
-	}
-	return verifiers
-}
-
 // SameModel reports whether two ids name one model, which has the same blind spots under either.
 func SameModel(cfg *config.Config, a, b string) bool {
 	first, _ := cfg.Target(a) // an unknown model is reported by the call to it

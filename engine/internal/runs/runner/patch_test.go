@@ -32,7 +32,7 @@ func saveChange(ctx context.Context, scope run.Scope, plan chore) (result *api.D
 		return nil, err
 	}
 	if strings.Contains(plan.Task, "apply") {
-		_, err = saved.ApplyIfPassed(ctx, scope, &result.RunInfo, &result.Changes)
+		err = saved.ApplyAccepted(ctx, scope, &result.RunInfo, &result.Changes)
 	} else {
 		result.Next = change.ApplyCall(scope.ID)
 	}

@@ -4,6 +4,7 @@ import (
 	_ "embed" // for the prompts
 	"slices"
 
+	"triad/engine/internal/runs/run"
 	"triad/engine/internal/text/clip"
 	"triad/engine/internal/text/prompt"
 	"triad/engine/internal/work/agent"
@@ -28,17 +29,20 @@ type brief struct {
 	CanCheck      bool
 }
 
-// worker is the job with its brief, and with the conversation of the prior run if there is one.
-func (d *delegation) worker() (job agent.Job, err error) {
-	b := brief{Plan: d.Plan, Shown: slices.Concat(d.listed().Named(), d.Patterns), CanCheck: slices.Contains(d.Role.Tools, "check")}
-	if b.Diff = clip.Middle(d.scope.Keys.Redact(d.checker.Whole(d.Prior.Change.Changes).Diff()), diffShown); b.Diff == "" {
-		b.Failing = change.Complaint(d.checker.Before.Verdict())
+// instruct gives the worker its brief, and the conversation of the prior run if there is one.
+func (p Plan) instruct(scope run.Scope, session *change.Session, job *agent.Job) error {
+	b := brief{Plan: p, Shown: slices.Concat(p.listed().Named(), p.Patterns), CanCheck: slices.Contains(p.Role.Tools, "check")}
+	b.Diff = clip.Middle(scope.Keys.Redact(session.Whole(p.Prior.Change.Changes).Diff()), diffShown)
+	if b.Diff == "" {
+		b.Failing = change.Complaint(session.Before.Verdict())
 	}
-	job = d.job(d.scope.Setup)
-	job.Brief, job.MayGiveUp = briefPrompt.Fill(b), !d.scope.Legacy()
-	if d.Prior.RunID != "" {
+	job.Brief, job.MayGiveUp = briefPrompt.Fill(b), true
+	if p.Prior.RunID != "" {
 		job.FollowUp = briefPrompt.FillPart("follow-up", b)
-		job.Continue, err = d.Prior.conversation(d.scope.Setup)
 	}
-	return job, err
+	prior, err := scope.Prior(p.Prior.RunID, "team_delegate")
+	if err != nil {
+		return err
+	}
+	return prior.Step(&job.Continue, conversationPlace)
 }

@@ -161,11 +161,11 @@ func TestAModelThatRepeatsAFailedChangeStartsAfresh(t *testing.T) {
 
 func TestUnprovenWorkWaitsForTheCaller(t *testing.T) {
 	t.Parallel()
-	for why, commands := range map[string][]string{"prove no fix": {"true"}, "nothing checked": {}, "rewrote a.txt": {"echo right > a.txt"}} {
+	for why, commands := range map[string][]string{"nothing shows": {"true"}, "pass a command": {}, "rewrote a.txt": {"echo right > a.txt"}} {
 		kit := project(t, team, writes("unsure\n"))
 		result := delegate(kit, testkit.Args{"commands": commands})
 		expect(kit, result, "null", "broken\n")
-		kit.Contains(strings.Join(result.Warnings, "\n"), why)
+		kit.Contains(result.Proof.Reason, why)
 		if why != "rewrote a.txt" {
 			expect(kit, testkit.Result[api.DelegateResult](kit, result.Next.Tool, result.Next.Arguments), "null", "unsure\n")
 		}

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -40,8 +39,6 @@ type Plan struct {
 	Retries     int      `json:"Retries"`
 	Candidates  int      `json:"Candidates"`
 	MaxSteps    int      `json:"MaxSteps"`
-	// Verifiers maps each of the role's models to its default verifier.
-	Verifiers map[string]string `json:"verifiers,omitempty"`
 	// Apply says that accepted work is applied by itself.
 	Apply    bool     `json:"Apply"`
 	Prior    Prior    `json:"prior,omitzero"`
@@ -116,9 +113,6 @@ func (p *Plan) chooseModels(setup run.Setup) {
 		p.Role.ModelID, p.Role.FallbackID = author, "" // the conversation that goes on is the fallback's
 	}
 	p.dropUnfitFallback(setup)
-	if p.Role.VerifierID == "" {
-		p.Verifiers = team.DefaultVerifiers(setup.Config, p.Role.ModelIDs())
-	}
 }
 
 // check refuses a plan that its role or this machine cannot carry out.
@@ -137,10 +131,11 @@ func (p Plan) check(ctx context.Context, setup run.Setup) error {
 	return sandbox.Probe(ctx, change.SandboxOptions(setup)).Err()
 }
 
-// dropUnfitFallback ends the ladder a rung early, where that rung would be refused after the others were paid for.
+// dropUnfitFallback ends the ladder one attempt early, where that attempt would be refused after the others were paid for.
 func (p *Plan) dropUnfitFallback(setup run.Setup) {
 	job := p.job(setup)
-	if job.ModelID = p.Role.FallbackID; job.ModelID == "" {
+	job.ModelID = p.Role.FallbackID
+	if job.ModelID == "" {
 		return
 	}
 	if err := agent.Fit(setup, job); err != nil {
@@ -150,14 +145,6 @@ func (p *Plan) dropUnfitFallback(setup run.Setup) {
 
 func (p Plan) listed() workspace.Writable {
 	return workspace.Writable{Files: p.Files, Patterns: p.Patterns}
-}
-
-// scriptsToWrite returns the paths in the commands that a folder or a glob lets the worker create.
-func (p Plan) scriptsToWrite() []string {
-	words := strings.Fields(strings.Join(slices.Concat(p.Commands, p.FixCommands), " "))
-	return slices.DeleteFunc(words, func(word string) bool {
-		return !strings.ContainsAny(word, "./") || !p.listed().Matches(path.Clean(word))
-	})
 }
 
 // job is the worker without its brief.

@@ -1,14 +1,12 @@
 package delegate
 
 import (
-	"strings"
+	"cmp"
 
-	"triad/engine/internal/fault"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/text/clip"
 	"triad/engine/internal/work/agent"
 	"triad/engine/internal/work/change"
-	"triad/engine/internal/work/proof"
 )
 
 const (
@@ -24,8 +22,6 @@ type Prior struct {
 	// Tasks are the instructions of the runs before this one, the first one first.
 	Tasks  []string           `json:"tasks"`
 	Change change.SavedChange `json:"change"`
-	// Opinion is a verifier's last word on that change.
-	Opinion proof.Opinion `json:"opinion,omitzero"`
 	// Context is that of the prior run, which its conversation holds already.
 	Context string `json:"context,omitempty"`
 	// Unlisted says that a part of the change is still unapplied and was made without a list of files.
@@ -34,17 +30,11 @@ type Prior struct {
 
 // loadPrior returns an earlier delegation's plan, whose arguments are the defaults, and what is taken over from it.
 func loadPrior(setup run.Setup, runID string) (earlier Plan, prior Prior, _ error) {
-	if strings.TrimSpace(runID) == "" {
-		return earlier, prior, nil
-	}
-	record, err := setup.Finished(runID, "team_delegate")
-	if err != nil {
+	record, err := setup.Prior(runID, "team_delegate")
+	if err != nil || record.ID == "" {
 		return earlier, prior, err
 	}
-	if record.Workspace != setup.Workspace.Root {
-		return earlier, prior, fault.New(fault.Argument, "prior: run %s worked in %s; leave workspace out to go on there", record.ID, record.Workspace)
-	}
-	if earlier, err = run.PlanOf[Plan](setup, record.ID); err != nil {
+	if err := cmp.Or(record.CheckWorkspace(), record.Plan(&earlier)); err != nil {
 		return earlier, prior, err
 	}
 	prior = Prior{RunID: record.ID, Tasks: append(earlier.Prior.Tasks, clip.Middle(earlier.Task, maxEarlierTaskBytes)), Context: earlier.Context}
@@ -52,27 +42,18 @@ func loadPrior(setup run.Setup, runID string) (earlier Plan, prior Prior, _ erro
 		return earlier, prior, err
 	}
 	saved, err := change.Load(setup.Journal, record.ID)
-	if evidence, known := saved.Evidence(); known {
-		prior.Opinion = evidence.Opinion
-	}
 	if err == nil {
 		saved, err = change.Carry(setup, record.ID, saved)
 	}
-	prior.Change = change.SavedChange{Changes: saved.Changes, Earlier: saved.Earlier, AuthorID: saved.AuthorID}
+	prior.Change = change.SavedChange{Changes: saved.Changes, Earlier: saved.Earlier, AuthorID: saved.AuthorID, Proof: saved.Proof}
 	prior.Unlisted = len(saved.Changes) > 0 && (earlier.Prior.Unlisted || earlier.listed().IsEmpty())
 	return earlier, prior, err
 }
 
-// conversation is nil where the prior run kept none, and the worker then starts from its brief.
-func (p Prior) conversation(setup run.Setup) (*agent.Conversation, error) {
-	conversation, _, err := run.StepOf[*agent.Conversation](setup, p.RunID, conversationPlace)
-	return conversation, err
-}
-
-func (d *delegation) keepConversation(last change.Attempt) error {
-	if len(last.Workers) == 0 || d.scope.Legacy() {
+func keepConversation(scope run.Scope, last change.Attempt) error {
+	if len(last.Workers) == 0 {
 		return nil
 	}
-	_, err := run.Once(d.scope.At(conversationPlace), func() (*agent.Conversation, error) { return last.Workers[0].Conversation, nil })
+	_, err := run.Once(scope.At(conversationPlace), func() (*agent.Conversation, error) { return last.Workers[0].Conversation, nil })
 	return err
 }

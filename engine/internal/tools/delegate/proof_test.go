@@ -1,6 +1,7 @@
 package delegate_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -37,7 +38,7 @@ func TestATestThatVanishesFailsTheAttemptAndIsNamed(t *testing.T) {
 	expect(kit, result, "true", "word=right\n")
 	kit.Contains(result.Attempts[0].Feedback, "skipped or gone", "is right")
 	kit.Contains(kit.Asked("cheap")[0].Prompt(), "reported as failed: is right")
-	if p := result.Proof; p.Level != "tests" || fmt.Sprint(p.Fixed, *p.Before, *p.After, *p.Verifier) != "[is right] {1 1 0} {2 0 0} {strong pass}" {
+	if p := result.Proof; p.Level != "tests" || fmt.Sprint(p.Fixed, *p.Before, *p.After, *p.Verifier) != "[is right] {1 1 0} {2 0 0} {strong pass []}" {
 		t.Errorf("got %+v", p)
 	}
 }
@@ -70,44 +71,48 @@ func TestAGamedCandidateDoesNotWinTheRace(t *testing.T) {
 	}
 }
 
-func TestTheDefaultVerifierCanOnlyTakeAPassAway(t *testing.T) {
+func TestOnlyADueVerifiersReadablePassWillDo(t *testing.T) {
 	t.Parallel()
+	fails := scripted.Reply{Text: testkit.Fails}
+	keyless := strings.Replace(byDefault, "protocol: gemini", "protocol: gemini, envKey: TRIAD_TEST_UNSET_KEY", 1)
 	for name, c := range map[string]struct {
-		config   string
-		reply    scripted.Reply
-		accepted string
-		warning  string
+		config string
+		reply  scripted.Reply
+		want   string
 	}{
-		"a fail":                {reply: scripted.Reply{Text: testkit.Fails}, accepted: "false"},
-		"an unreadable refusal": {reply: scripted.Reply{Text: `{"pass": false, "issues": [{"text": "it is`}, accepted: "not true"},
-		"chatter":               {reply: scripted.Reply{Text: "Hello."}, accepted: "true", warning: "without the default verifier"},
-		"an empty account":      {reply: scripted.Reply{Status: 402, Body: `{"error":{"message":"Insufficient Balance"}}`}, accepted: "true", warning: "without the default verifier"},
-		"a price past the cap":  {config: strings.Replace(byDefault, "inputPrice: 2,", "inputPrice: 90000,", 1), accepted: "true", warning: "without the default verifier"},
-		"switched off":          {config: byDefault + "settings: {autoVerify: false}", reply: scripted.Reply{Text: testkit.Fails}, accepted: "true"},
+		"a fail":                {reply: fails, want: "done false"},
+		"an unreadable refusal": {reply: scripted.Reply{Text: `{"pass": false, "issues": [{"text": "it is`}, want: "done null"},
+		"chatter":               {reply: scripted.Reply{Text: "Hello."}, want: "done null"},
+		"a refused key":         {reply: scripted.Reply{Status: 401, Body: `{"error":{"message":"bad key"}}`}, want: "done null"},
+		"an empty account":      {reply: scripted.Reply{Status: 402, Body: `{"error":{"message":"Insufficient Balance"}}`}, want: "stopped null"},
+		"a price past the cap":  {config: strings.Replace(byDefault, "inputPrice: 2,", "inputPrice: 90000,", 1), want: "stopped null"},
+		"switched off":          {config: byDefault + "settings: {autoVerify: false}", reply: fails, want: "done true"},
+		"no key":                {config: keyless, reply: fails, want: "done true"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			worker := writes("right\n")
-			kit := project(t, map[bool]string{true: byDefault, false: c.config}[c.config == ""], func(request scripted.Request) scripted.Reply {
+			kit := project(t, cmp.Or(c.config, byDefault), func(request scripted.Request) scripted.Reply {
 				if request.Model == "other" {
 					return c.reply
 				}
 				return worker(request)
 			})
 			result := delegate(kit, nil)
-			if accepted := result.Accepted != nil && *result.Accepted; result.Status != "done" || accepted != (c.accepted == "true") || result.Changes.Applied != accepted {
-				t.Errorf("got %+v", result)
+			status, accepted, _ := strings.Cut(c.want, " ")
+			expect(kit, result, accepted, map[bool]string{true: "right\n", false: "broken\n"}[accepted == "true"])
+			if (result.Status == api.StatusDone) != (status == "done") {
+				t.Errorf("want the run %s, got %s", status, result.Status)
 			}
-			kit.Contains(strings.Join(result.Warnings, "\n"), c.warning)
 		})
 	}
 }
 
-func TestTheDefaultVerifierIsNeverTheAuthorAndCannotBeSwitchedOffByATool(t *testing.T) {
+func TestTheDefaultVerifierReadsItsOwnModelsAttemptAndCannotBeSwitchedOffByATool(t *testing.T) {
 	t.Parallel()
 	kit := project(t, team, writes("one\n", "two\n", "right\n"))
-	if result := delegate(kit, nil); result.Attempts[2].ModelID != "strong" || result.Proof.Verifier != nil && result.Proof.Verifier.ModelID == "strong" {
-		t.Errorf("got %+v", result.Proof.Verifier)
+	if result := delegate(kit, nil); result.Attempts[2].ModelID != "strong" || result.Proof.Verifier.ModelID != "strong" {
+		t.Errorf("want strong to work and to verify, got %+v", result)
 	}
 	kit.Contains(kit.Call("team_roles", nil).Text, "strong verifies the worker's changes")
 	kit.Refused("tri_config", testkit.Args{"action": "set-settings", "spec": testkit.Args{"autoVerify": false}}, "autoVerify")
@@ -167,8 +172,8 @@ func TestARejectedChangeIsNotAcceptedForBeingHandedInAgain(t *testing.T) {
 	expect(kit, first, "null", "broken\n")
 	kit.Configure(byDefault + "settings: {autoVerify: false}")
 	second := followUp(kit, first, "look again")
-	if expect(kit, second, "null", "broken\n"); *second.Proof.Verifier != (api.Verifier{ModelID: "other", Verdict: "fail"}) {
-		t.Errorf("got %+v", second.Proof.Verifier)
+	if expect(kit, second, "null", "broken\n"); !strings.Contains(second.Proof.Reason, `"other" did not pass`) {
+		t.Errorf("want the earlier objection as the reason, got %+v", second.Proof)
 	}
 }
 

@@ -66,7 +66,7 @@ func (o *orchestration) goal() brief {
 func (o *orchestration) briefed(role team.Role, item Item, results string) agent.Job {
 	b := o.goal()
 	b.Item, b.Results = item, results
-	if role.Stage == implement && !o.scope.Legacy() {
+	if role.Stage == implement {
 		b.Commands = o.Commands
 	}
 	if role.Stage == vision {
@@ -78,8 +78,7 @@ func (o *orchestration) briefed(role team.Role, item Item, results string) agent
 			b.Evidence = append(b.Evidence, evidence{author.Name, report.Status, strings.TrimSpace(agent.ReportText(report.Report) + "\n\n" + report.Commands)})
 		}
 	}
-	shownInSegments := role.Stage == review && !o.scope.Legacy()
-	if role.Stage == implement || slices.Contains(role.Receives, implement) && !shownInSegments {
+	if role.Stage == implement || slices.Contains(role.Receives, implement) && role.Stage != review { // a reviewer gets it in segments
 		b.Diff = o.scope.Keys.Redact(o.saved.Whole().Diff())
 	}
 	job := o.job(o.scope.Setup, role, item, o.saved)

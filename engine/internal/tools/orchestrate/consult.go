@@ -12,7 +12,6 @@ import (
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/work/agent"
 	"triad/engine/internal/work/change"
-	"triad/engine/internal/work/proof/inspect"
 	"triad/handoff"
 )
 
@@ -49,7 +48,7 @@ func (o *orchestration) scribe(ctx context.Context, stage Stage) (handoff.Verdic
 		return o.consult(ctx, scope, stage)
 	}
 	o.begin(stage)
-	reviewed, seen := o.evidence(), o.saved.Whole().Paths()
+	before := o.saved.Changes.Hash()
 	var agents []agent.Work
 	var err error
 	for i := 0; i < len(stage.Items) && err == nil; i++ {
@@ -58,24 +57,14 @@ func (o *orchestration) scribe(ctx context.Context, stage Stage) (handoff.Verdic
 		o.saved.Changes, agents = o.saved.Changes.Merge(worked.Changes, may), append(agents, worked)
 	}
 	verdict, err := o.conclude(stage, agents, err)
-	if err != nil || verdict.Outcome != handoff.Pass || o.saved.Tested() != handoff.Unreviewed {
+	if err != nil || verdict.Outcome != handoff.Pass || o.saved.Changes.Hash() == before {
 		return verdict, err
 	}
-	if !scope.Legacy() {
-		change.WarnOfChangedTests(o.scope, o.saved.Changes.Within(may))
-	}
-	checked, err := o.checker.Check(ctx, scope, o.latest, o.saved.Changes)
-	if err != nil {
+	change.WarnOfChangedTests(o.scope, o.saved.Changes.Within(may))
+	if err := o.check(ctx, scope); err != nil || len(o.session.Commands) == 0 {
 		return verdict, err
 	}
-	if o.takeChecked(checked); checked.Trial == nil {
-		return verdict, nil
-	}
-	// A verifier's word still holds if the scribe has left alone both what it read and the tests.
-	if !slices.ContainsFunc(o.saved.Changes.Within(may).Paths(), func(file string) bool { return slices.Contains(seen, file) || inspect.IsJudge(file) }) {
-		o.keepOpinion(reviewed)
-	}
-	return o.saved.Trial.Verdict(), nil
+	return o.saved.Run.Verdict(), nil
 }
 
 func (o *orchestration) label(stage Stage, item int) run.Label {
@@ -132,6 +121,9 @@ func verdictOf(stage string, reports []api.StageReport) handoff.Verdict {
 		blocking := report.Blocking
 		if report.Status == statusFindings && len(blocking)+len(report.Findings) == 0 {
 			blocking = []string{report.Summary} // findings that are not listed cannot be taken for harmless
+		}
+		for _, text := range report.Findings {
+			verdict.Issues = append(verdict.Issues, handoff.Issue{Text: text, Severity: handoff.Minor})
 		}
 		for _, text := range blocking {
 			verdict.Outcome, verdict.Issues = handoff.Fail, append(verdict.Issues, handoff.Issue{Text: text, Severity: handoff.Blocker})

@@ -20,11 +20,10 @@ type orchestration struct {
 	// handoff holds the whole reports so far, and kept the change so far.
 	handoff api.Handoff
 	saved   change.SavedChange
-	checker *change.Checker
-	// before is the run without the change that the result shows.
-	before *change.Trial
-	// askedAbout is the hash of the work whose doubts the default verifier has been given.
-	askedAbout string
+	session *change.Session
+	// checks are the commands' results as the result shows them, and before the run without the change.
+	checks []api.Check
+	before *change.CommandRun
 	// at is the stage under way, and latest the boxes that the next one takes up.
 	at      string
 	latest  []string
@@ -45,18 +44,21 @@ type tally struct {
 func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.OrchestrateResult, error) {
 	scope.Channels = dispatch.NewChannels(plan.Channels)
 	o := &orchestration{Plan: plan, scope: scope, handoff: plan.Prior, saved: plan.Carried, tallies: map[string][]tally{}}
-	o.checker = &change.Checker{Commands: plan.Commands, FixCommands: plan.FixCommands}
 	for _, warning := range plan.Warnings {
 		scope.Warn("%s", warning)
 	}
 	result := &api.OrchestrateResult{}
 	input, err := saveJSON(scope, "input", plan.input())
-	verdict := handoff.Verdict{Outcome: handoff.Inconclusive}
-	if err == nil {
-		verdict, err = o.work(ctx)
+	if err != nil {
+		return result, err
 	}
-	verdict, deliveryErr := o.deliver(ctx, verdict, err, result)
-	err = cmp.Or(err, deliveryErr)
+	verdict, err := o.work(ctx)
+	var saveErr error
+	result.Result.Changes, saveErr = o.saved.Save(scope)
+	err = cmp.Or(err, saveErr)
+	if err == nil && verdict.Outcome == handoff.Pass && len(o.Stages) > 0 {
+		verdict, err = o.deliver(ctx, verdict, result)
+	}
 	return result, cmp.Or(err, o.report(result, input, verdict, err))
 }
 
@@ -74,10 +76,11 @@ func (p Plan) input() any {
 
 func (o *orchestration) work(ctx context.Context) (verdict handoff.Verdict, err error) {
 	verdict.Outcome = handoff.Pass
-	if err := cmp.Or(keepOwnReports(o.scope, &o.handoff), o.baseline(ctx)); err != nil {
+	err = cmp.Or(keepOwnReports(o.scope, &o.handoff), o.beginSession(ctx))
+	defer o.session.Close()
+	if err != nil {
 		return verdict, err
 	}
-	defer o.checker.Close()
 	_, implements := o.stage(implement)
 	for _, stage := range o.Stages {
 		switch name := stage.Role.Stage; {
@@ -88,7 +91,7 @@ func (o *orchestration) work(ctx context.Context) (verdict handoff.Verdict, err 
 		case name == test:
 			verdict, err = o.testAlone(ctx, stage)
 		case name == review:
-			verdict, err = o.review(ctx, o.scope.At(review), stage)
+			verdict, err = o.reviewAlone(ctx, o.scope.At(review))
 		case name == scribe:
 			verdict, err = o.scribe(ctx, stage)
 		default:
@@ -98,34 +101,7 @@ func (o *orchestration) work(ctx context.Context) (verdict handoff.Verdict, err 
 			return verdict, err
 		}
 	}
-	return o.askAboutDoubts(ctx, o.scope.At("doubts"))
-}
-
-// baseline comes before every stage, so that commands which cannot run are found before any spend.
-func (o *orchestration) baseline(ctx context.Context) error {
-	workers, implements := o.stage(implement)
-	if implements && !o.hasRootPlan() || len(o.Stages) == 0 {
-		return nil
-	}
-	_, tests := o.stage(test)
-	if _, scribes := o.stage(scribe); !tests && o.scope.Legacy() {
-		return nil
-	} else if !tests && !scribes {
-		o.checker.Commands = nil // the test stage has passed in the run that this one resumes
-	}
-	files := o.saved.Changes.Paths()
-	for _, item := range workers.Items {
-		files = append(files, item.Files...)
-	}
-	o.at = o.Stages[0].Role.Stage
-	if err := o.checker.Begin(ctx, o.scope, o.saved.Earlier, files); err != nil || o.checker.Before == nil {
-		return err
-	}
-	o.before, o.latest = o.checker.Before, []string{o.checker.Before.Box}
-	if implements || len(o.saved.Whole()) > 0 {
-		o.checker.Repeat(ctx, o.scope)
-	}
-	return nil
+	return o.settle(ctx)
 }
 
 // begin clears what rested on the stage's earlier reports.
@@ -156,58 +132,4 @@ func (o *orchestration) publish(stage Stage, reports []api.StageReport) error {
 	}
 	*reportsOf(&o.handoff, name) = reports
 	return saveReports(o.scope, name, reports)
-}
-
-// deliver keeps the change and, if it can be accepted, applies it.
-func (o *orchestration) deliver(ctx context.Context, verdict handoff.Verdict, stopped error, result *api.OrchestrateResult) (_ handoff.Verdict, err error) {
-	r := &result.Result
-	if r.Changes, err = o.saved.Save(o.scope); err != nil || stopped != nil || verdict.Outcome != handoff.Pass || len(o.Stages) == 0 {
-		return verdict, err
-	}
-	evidence := o.evidence()
-	change.WarnOfEvidence(o.scope, evidence)
-	if r.CanAccept = o.checked() && !evidence.InDoubt(); len(o.saved.Changes) == 0 {
-		return verdict, nil
-	}
-	if len(o.saved.Objections) > 0 {
-		r.CanAccept = false
-		o.scope.Warn("the change did not pass the %s stage of an earlier call, so it cannot be accepted; have it mended, or run that stage again", o.saved.Objections[0])
-		return verdict, nil
-	}
-	if !r.CanAccept || !o.Apply {
-		result.Next = change.ApplyCall(o.scope.ID)
-		return verdict, nil
-	}
-	applied, err := o.saved.ApplyIfPassed(ctx, o.scope, &result.RunInfo, &r.Changes)
-	o.saved.Trial = cmp.Or(applied.Again, o.saved.Trial)
-	if r.CanAccept = err == nil && !applied.Broke(); applied.Broke() {
-		o.at, o.saved.Proof = test, nil
-		return applied.Again.Verdict(), nil
-	}
-	return verdict, err
-}
-
-// checked reports whether exactly the change as it stands has passed a test or review stage of this call.
-func (o *orchestration) checked() bool {
-	if len(o.saved.Changes) == 0 {
-		return o.covers(test) || o.covers(review) || o.scope.Legacy()
-	}
-	return o.covers(test) && o.saved.Tested() == handoff.Pass || o.covers(review) && o.saved.Reviewed == o.saved.Changes.Hash()
-}
-
-// recordVerdict remembers whether a stage passed the change, so that a later call cannot get round its
-// objection by leaving the stage out.
-func (o *orchestration) recordVerdict(stage string, verdict handoff.Verdict) {
-	o.saved.Objections = slices.DeleteFunc(slices.Clone(o.saved.Objections), func(s string) bool { return s == stage })
-	if verdict.Outcome != handoff.Pass {
-		o.saved.Objections = append(o.saved.Objections, stage)
-	}
-}
-
-// tried makes a trial, if there was one, the change's last.
-func (o *orchestration) tried(trial *change.Trial) {
-	if trial != nil {
-		o.saved.Trial = trial
-		o.recordVerdict(test, trial.Verdict())
-	}
 }

@@ -149,7 +149,7 @@ func TestEachRefusalComesFirstAndShowsACorrectedCall(t *testing.T) {
 		"share the file":        {"workTasks": work("a.txt", "./a.txt")},
 		"limit of 32":           {"exploreTargets": strings.Fields(strings.Repeat("x ", 33))},
 		"channelConcurrency":    {"channelConcurrency": testkit.Args{"nowhere": 1}},
-		"prior.runId":           {"prior": testkit.Args{"runId": "nothing"}},
+		"there is no run":       {"prior": testkit.Args{"runId": "nothing"}},
 		"missing.png":           {"visionInputs": "missing.png"},
 	} {
 		kit.Refused("agent_orchestrate", fix(with), want, ` call: {\"task\":`)
@@ -232,7 +232,7 @@ func TestAnObjectionStandsUntilItsStagePassesOrAWorkerMends(t *testing.T) {
 		kit := project(t, parts{"worker": {writes("a.txt", "right?\n"), writes("a.txt", "right\n")}, "reviewer": {blocks, {report("clean", "fine")}}})
 		tested := then(kit, then(kit, orchestrate(kit, fix(testkit.Args{"plan": "implement"})), "review"), "test")
 		expect(kit, tested, "passed", false, "broken\n")
-		kit.Contains(all(tested.Warnings), "did not pass the review stage")
+		kit.Contains(tested.Result.Proof.Reason, "the review stage did not pass")
 		expect(kit, then(kit, tested, plan), "passed", true, content)
 	}
 
@@ -245,5 +245,5 @@ func TestAPriorThatIsUnderWayIsRefusedWithTheCallThatFinishesIt(t *testing.T) {
 	t.Parallel()
 	kit := testkit.New(t, config("settings: {waitSeconds: 0}"), parts{"explorer": {{{Delay: time.Hour}}}}.script())
 	running := orchestrate(kit, testkit.Args{"task": "x"})
-	kit.Contains(kit.Call("agent_orchestrate", fix(testkit.Args{"prior": testkit.Args{"runId": running.RunID}})).Text, "no handoff yet", "tri_job")
+	kit.Contains(kit.Call("agent_orchestrate", fix(testkit.Args{"prior": testkit.Args{"runId": running.RunID}})).Text, "is not done", "tri_job")
 }

@@ -24,31 +24,28 @@ func (o *orchestration) implement(ctx context.Context, stage Stage) (handoff.Ver
 		}
 		return handoff.Verdict{Outcome: handoff.Inconclusive, Reason: noRootPlan}, o.publish(stage, reports)
 	}
-	ladder := change.Ladder{
-		Role: stage.Role, Base: o.saved.Changes, Checker: o.checker, Retries: o.Retries, Candidates: o.Candidates, After: o.latest,
-		Judge: func(ctx context.Context, scope run.Scope, attempt *change.Attempt, commands handoff.Verdict) (handoff.Verdict, error) {
-			return o.judge(ctx, scope, stage, attempt, commands)
-		},
-	}
+	work := change.Work{Retries: o.Retries, Candidates: o.Candidates, After: o.latest, OnChecked: o.testAttempt}
 	if !stage.Role.Edits() {
-		ladder.Retries, ladder.Role.FallbackID = 0, ""
+		work.Retries, o.session.Role.FallbackID = 0, ""
 		o.scope.Warn("the worker's toolAllow leaves it no tool that changes a file, so it is not retried")
 	}
 	for _, item := range stage.Items {
-		ladder.Jobs = append(ladder.Jobs, o.briefed(stage.Role, item, objections))
+		work.Jobs = append(work.Jobs, o.briefed(stage.Role, item, objections))
 	}
-	rounds, err := ladder.Climb(ctx, o.scope.At(implement))
-	o.countRounds(stage, rounds)
-	if len(rounds) == 0 {
+	outcome, err := o.session.Make(ctx, o.scope.At(implement), work)
+	o.countRounds(stage, outcome.Rounds)
+	if len(outcome.Rounds) == 0 {
 		return handoff.Verdict{Outcome: handoff.Inconclusive}, err
 	}
-	last := rounds[len(rounds)-1]
+	last := outcome.Final
 	if last.Work.Stopped || !last.Work.Finished() {
-		err = cmp.Or(err, o.adopt(stage, last.Work)) // it never came before the judge, who adopts the others
+		err = cmp.Or(err, o.adopt(stage, last.Work)) // testAttempt has adopted any other
 	}
+	o.saved.Proof, o.latest = &last.Work.Evidence, last.Work.Latest
 	if last.Verdict.Outcome == handoff.Fail && err != nil {
 		o.at = implement // the outage hit the next attempt's first request
 	}
+	last.Verdict = o.asStageVerdict(last.Verdict)
 	change.WarnOfChangedTests(o.scope, o.saved.Changes)
 	if len(o.saved.Changes) == 0 && last.Verdict.Outcome == handoff.Pass {
 		o.scope.Warn("the worker changed no file")
@@ -59,8 +56,8 @@ func (o *orchestration) implement(ctx context.Context, stage Stage) (handoff.Ver
 func (o *orchestration) objections() string {
 	verdict := o.before.Verdict()
 	if len(o.saved.Whole()) > 0 {
-		verdict = o.saved.Trial.Verdict()
-		verdict.Issues = append(verdict.Issues, verdictOf(review, o.handoff.Review).Issues...)
+		verdict = o.saved.Run.Verdict()
+		verdict.Issues = append(verdict.Issues, verdictOf(review, o.handoff.Review).Blocking()...)
 		verdict.Outcome = handoff.Fail
 	}
 	return change.Complaint(verdict)
@@ -72,8 +69,8 @@ func (o *orchestration) adopt(stage Stage, attempt change.Attempt) error {
 	if attempt.Changes.Hash() != o.saved.Changes.Hash() {
 		o.saved.Objections = nil
 	}
-	o.saved.Changes, o.latest, o.saved.AuthorID = attempt.Changes, attempt.Latest, attempt.ModelID
-	o.takeChecked(attempt.Checked)
+	o.latest, o.saved.AuthorID = attempt.Latest, attempt.ModelID
+	o.take(attempt)
 	reports := make([]api.StageReport, len(attempt.Workers))
 	for i, worker := range attempt.Workers {
 		reports[i] = o.reportOf(worker, stage.Items[i], statusFailed)
@@ -81,36 +78,28 @@ func (o *orchestration) adopt(stage Stage, attempt change.Attempt) error {
 	return o.publish(stage, reports)
 }
 
-// judge runs the test stage on an attempt and then, if that passes, the review stage.
-func (o *orchestration) judge(ctx context.Context, scope run.Scope, workers Stage, attempt *change.Attempt, commands handoff.Verdict) (verdict handoff.Verdict, err error) {
-	defer func() { attempt.Latest = o.latest }()
-	if err := o.adopt(workers, *attempt); err != nil {
-		return verdict, err
+// testAttempt adopts an attempt, and runs the test stage on it.
+func (o *orchestration) testAttempt(ctx context.Context, scope run.Scope, attempt *change.Attempt) (handoff.Verdict, error) {
+	workers, _ := o.stage(implement)
+	verdict, err := attempt.Verdict(), o.adopt(workers, *attempt)
+	if stage, tests := o.stage(test); tests && err == nil {
+		verdict, err = o.test(ctx, scope.At(test), stage, verdict)
 	}
-	verdict.Outcome = handoff.Pass
-	if stage, tests := o.stage(test); tests {
-		verdict, err = o.test(ctx, scope.At(test), stage, commands)
-	}
-	if err != nil || verdict.Outcome != handoff.Pass {
-		return verdict, err
-	}
-	if stage, reviews := o.stage(review); reviews {
-		return o.review(ctx, scope.At(review), stage)
-	}
-	return o.askAboutDoubts(ctx, scope.At("doubts"))
+	attempt.Latest = o.latest
+	return verdict, err
 }
 
 func (o *orchestration) countRounds(stage Stage, rounds []change.Round) {
 	for _, round := range rounds {
 		for _, attempt := range append(round.Work.Rivals, round.Work) {
 			for i, worker := range attempt.Workers {
-				if !attempt.Rests(i) {
+				if !attempt.Skipped(i) {
 					o.count(stage, i, worker)
 				}
 			}
 		}
 		for i := range stage.Items {
-			if round.Verdict.Outcome == handoff.Fail && !round.Work.Rests(i) {
+			if round.Verdict.Outcome == handoff.Fail && !round.Work.Skipped(i) {
 				o.tallies[implement][i].failures++
 			}
 		}

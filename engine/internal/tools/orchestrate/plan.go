@@ -38,12 +38,10 @@ type Plan struct {
 	Prior   api.Handoff        `json:"Prior"`
 	Carried change.SavedChange `json:"Carried"`
 	// TakenOver are the stages that had passed in the run which this one resumes.
-	TakenOver   []api.StageRun `json:"TakenOver"`
-	FixCommands []string       `json:"fixCommands,omitempty"`
-	// Verifiers maps each model that may have made the change to the one that is asked about its doubts.
-	Verifiers    map[string]string `json:"verifiers,omitempty"`
-	Commands     []string          `json:"Commands"`
-	VisionInputs VisionInputs      `json:"Sights"`
+	TakenOver    []api.StageRun `json:"TakenOver"`
+	FixCommands  []string       `json:"fixCommands,omitempty"`
+	Commands     []string       `json:"Commands"`
+	VisionInputs VisionInputs   `json:"Sights"`
 	// Hosts are those that the call names, from which its agents may fetch.
 	Hosts      []string       `json:"Hosts"`
 	Channels   map[string]int `json:"Channels"`
@@ -105,7 +103,8 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.OrchestrateArgs) (p
 		Retries: settings.QualityRetries, Candidates: args.Candidates, MaxSteps: settings.MaxSteps,
 	}
 	if args.Delegation != nil {
-		if plan.Route = new(Route(args.Delegation)); plan.Route.Route == routeRoot {
+		plan.Route = new(Route(args.Delegation))
+		if plan.Route.Route == routeRoot {
 			return plan, nil
 		}
 	}
@@ -118,7 +117,6 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.OrchestrateArgs) (p
 	if err := plan.assignStages(ctx, setup, args); err != nil {
 		return plan, err
 	}
-	plan.chooseVerifiers(setup)
 	plan.Hosts = fetch.HostsIn(slices.Concat([]string{args.Task}, args.ResearchQuestions, args.VisionInputs, args.VisionTargets, args.Constraints, args.AcceptanceCriteria)...)
 	if _, sees := plan.stage(vision); sees {
 		if plan.VisionInputs, err = readVisionInputs(setup, args, plan.fetcher(setup)); err != nil {

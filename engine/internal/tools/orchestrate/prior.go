@@ -1,12 +1,9 @@
 package orchestrate
 
 import (
-	"encoding/json"
 	"slices"
 
 	"triad/engine/api"
-	"triad/engine/internal/fault"
-	"triad/engine/internal/runs/journal"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/work/change"
 	"triad/roles"
@@ -63,26 +60,22 @@ func merged(lists ...api.List) api.List {
 // carryFrom returns an earlier run's result, and makes its change this plan's.
 func (p *Plan) carryFrom(setup run.Setup, runID string) (api.Orchestration, error) {
 	var earlier api.OrchestrateResult
-	record, err := setup.Journal.Get(runID)
+	record, err := setup.PriorSoFar(runID, "agent_orchestrate", "agent_delegate")
+	if err == nil {
+		err = record.Result(&earlier)
+	}
 	if err != nil {
-		return earlier.Result, refuse(priorExample, "prior.runId: %v", err)
+		return earlier.Result, refuse(priorExample, "%v", err)
 	}
-	stored, err := setup.Journal.Result(record.ID)
-	if err != nil {
-		return earlier.Result, err
-	}
-	if record.Status == journal.Running || record.Status == journal.Interrupted {
-		return earlier.Result, fault.New(fault.Argument, `run %s is %s, and has no handoff yet. First call tri_job with {"action":"wait","runId":"%[1]s"}, and follow its next`, record.ID, record.Status)
-	}
-	if json.Unmarshal(stored, &earlier) != nil || earlier.Result.Verdict == "" {
-		return earlier.Result, refuse(priorExample, "run %s (%s, %s) has no handoff; it must be a finished agent_orchestrate or agent_delegate", record.ID, record.Tool, record.Status)
+	if earlier.Result.Verdict == "" {
+		return earlier.Result, refuse(priorExample, "run %s is %s, and has no handoff", record.ID, record.Status)
 	}
 	saved, err := change.Load(setup.Journal, record.ID)
 	if err != nil || len(saved.Whole()) == 0 {
 		return earlier.Result, err
 	}
-	if setup.Workspace == nil || record.Workspace != setup.Workspace.Root {
-		return earlier.Result, refuse(priorExample+`,"workspace":"`+record.Workspace+`"`, "run %s changed files in another workspace", record.ID)
+	if err := record.CheckWorkspace(); err != nil {
+		return earlier.Result, err
 	}
 	p.Carried, err = change.Carry(setup, record.ID, saved)
 	return earlier.Result, err
@@ -109,4 +102,19 @@ func (p Plan) covers(stage string) bool {
 
 func (p Plan) tookOver(stage string) bool {
 	return slices.ContainsFunc(p.TakenOver, func(r api.StageRun) bool { return r.Stage == stage })
+}
+
+// Priors implements run.Follower. A report's source lies in the folder of the run that wrote it.
+func (p Plan) Priors() (ids []string) {
+	if p.Prior.RunID != "" {
+		ids = append(ids, p.Prior.RunID)
+	}
+	for _, role := range roles.All() {
+		for _, report := range *reportsOf(&p.Prior, role.Stage) {
+			if report.Source != nil {
+				ids = append(ids, runOf(*report.Source))
+			}
+		}
+	}
+	return ids
 }

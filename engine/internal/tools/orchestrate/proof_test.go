@@ -28,20 +28,16 @@ func TestTheReviewStageIsTheVerifierAndSeesTheDoubts(t *testing.T) {
 	expect(kit, result, "passed", true, "true\n")
 	kit.Contains(lastBrief(kit, "reviewer"), "changes-judges a.txt")
 	kit.Contains(lastBrief(kit, "worker"), "- grep -q true a.txt")
-	if p := result.Result.Proof; p.Level != "exit-code" || *p.Verifier != (api.Verifier{ModelID: "reviewer", Verdict: "pass"}) || len(kit.Asked("strong")) != 0 {
+	if p := result.Result.Proof; p.Level != "exit-code" || p.Verifier.ModelID != "reviewer" || len(kit.Asked("strong")) != 0 {
 		t.Errorf("got %+v", p)
 	}
 }
 
-func TestWithoutAReviewStageTheDefaultVerifierIsAskedOnlyAboutDoubts(t *testing.T) {
+func TestWithoutAReviewStageTheDefaultVerifierMustPass(t *testing.T) {
 	t.Parallel()
-	kit := project(t, nil)
-	if expect(kit, orchestrate(kit, fix(testkit.Args{"plan": withoutReview})), "passed", true, "right\n"); len(kit.Asked("strong")) != 0 {
-		t.Error("a verifier was paid although nothing was in doubt")
-	}
-	for answer, content := range map[string]string{testkit.Passes: "true\n", "Hello.": "broken\n"} {
-		kit := project(t, parts{"worker": {writes("a.txt", "true\n")}, "strong": {{{Text: answer}}}})
-		result := orchestrate(kit, fix(testkit.Args{"plan": withoutReview, "testCommands": "grep -q true a.txt && sh a.txt"}))
+	for answer, content := range map[string]string{testkit.Passes: "right\n", "Hello.": "broken\n"} {
+		kit := project(t, parts{"strong": {{{Text: answer}}}})
+		result := orchestrate(kit, fix(testkit.Args{"plan": withoutReview}))
 		expect(kit, result, "passed", answer == testkit.Passes, content)
 	}
 }
@@ -52,7 +48,7 @@ func TestNoDefaultVerifierExcusesAnEmptiedTest(t *testing.T) {
 	kit.Write("test.sh", checksFix)
 	result := orchestrate(kit, fix(testkit.Args{"plan": withoutReview, "testCommands": "sh test.sh", "workTasks": []api.WorkTask{{Files: []string{"test.sh"}}}}))
 	expect(kit, result, "passed", false, "broken\n")
-	kit.Contains(result.Result.Recovery.Suggestion, "doubts")
+	kit.Contains(result.Result.Recovery.Suggestion, "only because tests")
 	// Applying it by hand does not make the next call's tests prove it.
 	kit.Call(result.Next.Tool, result.Next.Arguments)
 	again := testkit.Args{"task": "x", "plan": "test", "testCommands": "sh test.sh", "prior": testkit.Args{"runId": result.RunID}}
@@ -66,7 +62,9 @@ func TestAReworkGoesOnlyToTheWorkersWhoseFilesItConcerns(t *testing.T) {
 		var turns atomic.Int32
 		kit := testkit.New(t, config(""), func(request scripted.Request) scripted.Reply {
 			file, content := "b.txt", map[bool]string{true: "right\n", false: "wrong\n"}[len(request.Messages) > 3]
-			if request.Model == "tester" {
+			if testkit.Verifying(request) {
+				return scripted.Reply{Text: testkit.Passes}
+			} else if request.Model == "tester" {
 				return report("failed", "a word is wrong")
 			} else if strings.Contains(request.Prompt(), "the first") {
 				file, content = "a.txt", "right\n"
@@ -124,13 +122,13 @@ func TestTheAdviceFollowsALaterApplyAndUndo(t *testing.T) {
 	}
 }
 
-func TestAReviewSettlesNoDoubtInAFileThatTheScribeHasChangedSince(t *testing.T) {
+func TestTheReviewStageReadsWhatTheScribeHasAdded(t *testing.T) {
 	t.Parallel()
-	for file, content := range map[string]string{"notes.md": "true\n", "a.txt": "broken\n"} {
-		kit := project(t, parts{"worker": {writes("a.txt", "true\n")}, "scribe": {writes(file, "true # never reviewed\n")}})
-		result := orchestrate(kit, fix(testkit.Args{
-			"plan": []string{"implement", "test", "review", "scribe"}, "scribeFiles": file, "testCommands": "grep -q true a.txt && sh a.txt",
-		}))
-		expect(kit, result, "passed", file == "notes.md", content)
+	clean, objects := part{report("clean", "fine")}, part{report("findings", "no", testkit.Args{"blocking": []string{"the note lies"}})}
+	for verdict, second := range map[string]part{"passed": clean, "failed": objects} {
+		kit := project(t, parts{"scribe": {writes("notes.md", "a new note\n")}, "reviewer": {clean, second}})
+		result := orchestrate(kit, fix(testkit.Args{"plan": []string{"implement", "test", "review", "scribe"}, "scribeFiles": "notes.md"}))
+		expect(kit, result, verdict, verdict == "passed", map[string]string{"passed": "right\n", "failed": "broken\n"}[verdict])
+		kit.Contains(lastBrief(kit, "reviewer"), "+a new note")
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"triad/engine/api"
-	"triad/engine/internal/runs/render"
 	"triad/engine/internal/text/clip"
 	"triad/engine/internal/work/change"
 	"triad/handoff"
@@ -22,13 +21,13 @@ func (o *orchestration) report(result *api.OrchestrateResult, input string, verd
 	o.handoff.RunID = o.scope.ID
 	o.handoff.Constraints, o.handoff.AcceptanceCriteria = merged(o.handoff.Constraints), merged(o.handoff.AcceptanceCriteria)
 	r.Handoff, r.OperationID, r.Delegation = excerpts(o.handoff), cmp.Or(o.scope.OperationID, o.scope.ID), o.Route
-	r.Checks, r.Sandbox = []api.Check{}, o.before.Report()
-	if o.before != nil {
-		r.Checks = change.Checks(o.before, o.ownTrial())
+	evidence := o.evidence()
+	evidence.Stopped = stopped != nil
+	r.Checks, r.Sandbox, r.Proof = o.checks, o.before.Report(), evidence.Proof()
+	if !r.CanAccept && r.Proof.Reason == "" {
+		r.Proof.Reason = `This call did not judge the change; call again with prior and plan ["test","review"].`
 	}
-	if !o.scope.Legacy() {
-		r.Proof = o.evidence().Proof()
-	}
+	change.WarnOfLimits(o.scope, r.Proof)
 	r.Verdict, r.Errors = o.verdict(verdict, stopped)
 	if result.Error != nil {
 		r.Errors = append(r.Errors, result.Error.Message)
@@ -42,14 +41,6 @@ func (o *orchestration) report(result *api.OrchestrateResult, input string, verd
 	return o.listStages(result)
 }
 
-// ownTrial is the last trial, if it ran this call's commands on the change as it stands.
-func (o *orchestration) ownTrial() *change.Trial {
-	if o.tallies[test] == nil || o.saved.Tested() == handoff.Unreviewed {
-		return nil
-	}
-	return o.saved.Trial
-}
-
 func (o *orchestration) verdict(verdict handoff.Verdict, stopped error) (word string, errors []string) {
 	switch {
 	case stopped != nil:
@@ -61,7 +52,7 @@ func (o *orchestration) verdict(verdict handoff.Verdict, stopped error) (word st
 	case verdict.Outcome != handoff.Fail:
 		return api.VerdictBlocked, []string{o.at + ": " + verdict.Reason}
 	}
-	for _, issue := range verdict.Issues {
+	for _, issue := range verdict.Blocking() {
 		errors = append(errors, o.at+": "+issue.Text) // a command's output is its quote, and checks holds that
 	}
 	return api.VerdictFailed, errors
@@ -125,13 +116,9 @@ func (o *orchestration) suggestion(r *api.Orchestration, stopped bool) string {
 	case r.Verdict == api.VerdictFailed:
 		return "The workspace is untouched, and any patch is kept. Read the errors, then mend it yourself, or call again with " + prior + " and a sharper plan."
 	case r.Changes.Applied:
-		return render.AppliedAdvice
-	case len(r.Changes.Files) > 0 && len(o.saved.Objections) > 0:
-		return "The change is not applied, as it did not pass an earlier call's " + o.saved.Objections[0] + ". Call again with " + prior + " to have it mended, or read the diff and judge it yourself."
-	case len(r.Changes.Files) > 0 && o.checked() && o.evidence().InDoubt():
-		return `The change is not applied, as proof lists doubts that no verifier has settled. Call again with ` + prior + ` and plan ["test","review"], or read the diff and judge it yourself.`
+		return api.AppliedAdvice
 	case len(r.Changes.Files) > 0 && !r.CanAccept:
-		return `The change is not applied, as no test or review stage of this call has passed all of it. Call again with ` + prior + ` and plan ["test","review"], or read the diff and judge it yourself.`
+		return "The change is not applied. " + r.Proof.Reason + " To go on, call again with " + prior + "."
 	case len(r.Changes.Files) > 0:
 		return "The change passed and is not applied."
 	default:

@@ -11,6 +11,7 @@ import (
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/settings/config"
 	"triad/engine/internal/work/agent"
+	"triad/engine/internal/work/change"
 	looking "triad/engine/internal/work/explore"
 	reviewer "triad/engine/internal/work/review"
 	"triad/handoff"
@@ -26,7 +27,8 @@ func withPanel(cfg *config.Config, stage Stage) Stage {
 }
 
 // reviewStage judges the change as it stands. evidence holds its doubts and test results, and may be empty.
-func (o *orchestration) reviewStage(ctx context.Context, scope run.Scope, stage Stage, evidence string) (handoff.Verdict, error) {
+func (o *orchestration) reviewStage(ctx context.Context, scope run.Scope, attempt *change.Attempt, evidence string) (handoff.Verdict, error) {
+	stage, _ := o.stage(review)
 	o.begin(stage)
 	if len(stage.Panel) == 0 {
 		o.warnOfOneFamily(stage.Role.ModelID)
@@ -34,9 +36,6 @@ func (o *orchestration) reviewStage(ctx context.Context, scope run.Scope, stage 
 	turns := make([][]run.Turn, len(stage.Items))
 	agents, errs := run.Each(len(stage.Items), func(i int) (agent.Work, error) {
 		job := o.briefed(stage.Role, stage.Items[i], evidence)
-		if scope.Legacy() {
-			return agent.RunInBox(ctx, scope.At(i), o.label(stage, i), job)
-		}
 		found, err := o.checkOf(stage, o.label(stage, i), job).Run(ctx, scope.At(i))
 		turns[i] = found.Turns
 		return workOf(scope.Setup, found.ForRework(), err), err
@@ -53,9 +52,7 @@ func (o *orchestration) reviewStage(ctx context.Context, scope run.Scope, stage 
 	if verdict.Outcome != handoff.Inconclusive {
 		o.recordVerdict(review, verdict)
 	}
-	if verdict.Outcome == handoff.Pass {
-		o.saved.Reviewed = o.saved.Changes.Hash()
-	}
+	attempt.Latest = o.latest
 	return verdict, err
 }
 

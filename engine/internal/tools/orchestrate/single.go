@@ -36,8 +36,11 @@ func PrepareSingle(ctx context.Context, setup run.Setup, args *api.AgentArgs) (P
 		return Plan{}, err
 	}
 	plan, err := Prepare(ctx, setup, staged)
-	if len(args.Commands) > 0 && role.Stage != test {
-		plan.Warnings = append(plan.Warnings, "commands were not run: agent_delegate runs them for the tester only. team_delegate runs them on a worker's change")
+	if role.Stage == implement {
+		plan.Commands = args.Commands
+	}
+	if len(args.Commands) > 0 && role.Stage != test && role.Stage != implement {
+		plan.Warnings = append(plan.Warnings, "commands were not run: agent_delegate runs them for the worker and the tester only")
 	}
 	return plan, err
 }

@@ -48,7 +48,7 @@ func TestATesterThatClaimsAPassIsNotBelieved(t *testing.T) {
 		t.Errorf("got %+v", result.Result.Phases)
 	}
 	kit.Write("a.txt", "right\n")
-	expect(kit, testkit.Result[api.OrchestrateResult](kit, "agent_delegate", call), "passed", true, "right\n")
+	expect(kit, testkit.Result[api.OrchestrateResult](kit, "agent_delegate", call), "passed", false, "right\n") // there is no change to accept
 	if len(kit.Provider.Requests()) != 1 {
 		t.Error("a model was paid to say that passing commands pass")
 	}
@@ -132,6 +132,9 @@ func TestWorkersChangeOnlyTheirOwnFiles(t *testing.T) {
 	t.Parallel()
 	testkit.NeedSandbox(t)
 	kit := testkit.New(t, config(""), func(request scripted.Request) scripted.Reply {
+		if testkit.Verifying(request) {
+			return scripted.Reply{Text: testkit.Passes}
+		}
 		own := map[bool]string{true: "a.txt", false: "b.txt"}[strings.Contains(request.Prompt(), "the first")]
 		turns := append(part{testkit.Use("write", testkit.Args{"path": "c.txt", "content": "stray"})}, writes(own, "right\n")...)
 		return turns[len(request.Messages)/2]

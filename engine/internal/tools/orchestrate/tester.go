@@ -14,21 +14,11 @@ import (
 // testAlone tests the carried change or, where there is none, the workspace as it is.
 func (o *orchestration) testAlone(ctx context.Context, stage Stage) (handoff.Verdict, error) {
 	o.at = test
-	checked, err := o.checkAlone(ctx)
-	if err != nil {
+	if err := o.check(ctx, o.scope.At(test)); err != nil {
 		return handoff.Verdict{Outcome: handoff.Inconclusive}, err
 	}
-	o.takeChecked(checked)
-	o.latest = []string{o.saved.Trial.Box}
-	return o.test(ctx, o.scope.At(test), stage, o.saved.Trial.Verdict())
-}
-
-func (o *orchestration) checkAlone(ctx context.Context) (change.Checked, error) {
-	scope := o.scope.At(test)
-	if len(o.saved.Changes) == 0 && (len(o.saved.Earlier) == 0 || o.scope.Legacy()) {
-		return o.checker.Prove(ctx, scope.At("proof"), nil, o.before) // the baseline ran on these very files
-	}
-	return o.checker.Check(ctx, scope, o.latest, o.saved.Changes)
+	o.latest = []string{o.saved.Run.Box}
+	return o.test(ctx, o.scope.At(test), stage, o.saved.Run.Verdict())
 }
 
 // test reports what the commands say. The tester's model is asked only why a command failed, and
@@ -37,15 +27,17 @@ func (o *orchestration) test(ctx context.Context, scope run.Scope, stage Stage, 
 	o.begin(stage)
 	reports := make([]api.StageReport, len(stage.Items))
 	agents, errs := run.Each(len(stage.Items), func(i int) (agent.Work, error) {
-		trial := o.saved.Trial.Only(stage.Items[i].Commands)
-		if reports[i] = exitReport(trial); reports[i].Status != statusFailed {
+		ran := o.saved.Run.Only(stage.Items[i].Commands)
+		reports[i] = exitReport(ran)
+		if reports[i].Status != statusFailed {
 			return agent.Work{}, nil
 		}
-		return agent.RunInBox(ctx, scope.At(i), o.label(stage, i), o.briefed(stage.Role, stage.Items[i], trial.Transcript()))
+		return agent.RunInBox(ctx, scope.At(i), o.label(stage, i), o.briefed(stage.Role, stage.Items[i], ran.Transcript()))
 	})
 	var diagnosed []string
 	for i, tester := range agents {
-		if o.count(stage, i, tester); tester.Box != "" {
+		o.count(stage, i, tester)
+		if tester.Box != "" {
 			diagnosed = append(diagnosed, tester.Box)
 			o.tallies[test][i].failures++
 		}
@@ -64,13 +56,13 @@ func (o *orchestration) test(ctx context.Context, scope run.Scope, stage Stage, 
 	return verdict, run.First(append(errs, o.publish(stage, reports)))
 }
 
-func exitReport(trial *change.Trial) api.StageReport {
-	report := api.StageReport{Commands: trial.Transcript()}
-	switch verdict := trial.Verdict(); verdict.Outcome {
+func exitReport(ran *change.CommandRun) api.StageReport {
+	report := api.StageReport{Commands: ran.Transcript()}
+	switch verdict := ran.Verdict(); verdict.Outcome {
 	case handoff.Pass:
 		report.Status, report.Summary = statusPassed, "every command exited 0"
 	case handoff.Fail:
-		report.Status, report.Summary = statusFailed, fmt.Sprintf("%d of %d commands failed", len(verdict.Issues), len(trial.Results))
+		report.Status, report.Summary = statusFailed, fmt.Sprintf("%d of %d commands failed", len(verdict.Issues), len(ran.Results))
 	default:
 		report.Status, report.Summary = statusBlocked, verdict.Reason
 	}

@@ -21,7 +21,7 @@ type lab struct {
 	files    explore.Files
 	commands []string
 	// baseline is their outcome on the reviewed files alone.
-	baseline *change.Trial
+	baseline *change.CommandRun
 }
 
 // checkSandbox refuses commands that could do harm. Hosts run this tool unasked, since it only reads.
@@ -58,12 +58,12 @@ func (p Plan) openLab(ctx context.Context, place run.Scope, files explore.Files)
 	return l, nil
 }
 
-func (l *lab) try(ctx context.Context, place run.Scope, scratch workspace.Changeset, commands []string) (*change.Trial, error) {
+func (l *lab) try(ctx context.Context, place run.Scope, scratch workspace.Changeset, commands []string) (*change.CommandRun, error) {
 	overlay, err := l.files.Overlay(ctx, scratch)
 	if err != nil {
 		return nil, err
 	}
-	return change.Try(ctx, place, nil, overlay, commands)
+	return change.RunCommands(ctx, place, nil, overlay, commands)
 }
 
 func (l *lab) Commands() []string { return l.commands }

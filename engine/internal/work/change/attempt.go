@@ -6,106 +6,128 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
+	"triad/engine/api"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/work/agent"
-	"triad/engine/internal/work/proof"
 	"triad/handoff"
 )
 
 // Attempt is one try at the whole change.
 type Attempt struct {
+	Checked
 	ModelID string
 	Workers []agent.Work
-	// rested marks the workers that the last complaint did not concern. Their work is that of the attempt before.
-	rested []bool
-	Checked
-	fixes fixes
-	// Opinion is what a verifier said of the attempt.
-	Opinion proof.Opinion
-	// Latest holds the last boxes that worked on the attempt.
-	Latest []string
-	// Rivals are the other candidates of the same rung.
+	// Latest holds the last boxes that worked on the attempt, and VerifierBox is that of its verifier.
+	Latest      []string
+	VerifierBox string
+	// Rivals are the other candidates of the same round.
 	Rivals []Attempt
 	// Outrun marks a candidate that was cancelled because another passed first.
 	Outrun bool
 	// Stopped marks an attempt that an outage, a cap or a cancellation ended before it could be judged.
 	Stopped bool
+
+	// skippedWorkers marks those whom the last complaint did not concern. Their work is that of the attempt before.
+	skippedWorkers []bool
+	// lastCheck is the latest run that a worker asked for.
+	lastCheck *CommandRun
+	fixes     fixes
 }
 
 // attempt runs the workers side by side and then, if they all finished, the commands and the experiments.
-func (l Ladder) attempt(ctx context.Context, scope run.Scope, start rung, name string) (Attempt, error) {
-	attempt := Attempt{ModelID: start.modelID, rested: start.rested, Checked: l.Checker.Unchecked(start.base)}
-	own := make([]trials, len(l.Jobs))
+func (l ladder) attempt(ctx context.Context, scope run.Scope, from start, name string) (Attempt, error) {
+	attempt := Attempt{ModelID: from.modelID, skippedWorkers: from.skippedWorkers}
+	caches := make([]*runCache, len(l.Jobs))
 	workers, errs := run.Each(len(l.Jobs), func(i int) (agent.Work, error) {
-		if attempt.Rests(i) {
-			return start.last.Workers[i], nil
+		caches[i] = from.runCache(l.Session, l.Jobs[i].May.Allows)
+		if attempt.Skipped(i) {
+			return from.last.Workers[i], nil
 		}
-		own[i] = start.trials(l.Checker, l.Jobs[i].May.Allows)
-		label := run.Label{Kind: l.Role.Name, Name: name, After: start.after, Rework: start.rework}
+		label := run.Label{Kind: l.Role.Name, Name: name, After: from.after, Rework: from.rework}
 		if len(l.Jobs) > 1 {
 			label.Name = fmt.Sprintf("%s, task %d", name, i+1)
 		}
-		return agent.RunInBox(ctx, scope.At("worker", i), label, l.job(scope, start, i, own[i]))
+		return agent.RunInBox(ctx, scope.At("worker", i), label, l.job(from, i, caches[i]))
 	})
 	attempt.Workers = workers
+	changes, final := from.base, from.runCache(l.Session, l.May.Allows)
 	for i, worker := range workers {
-		if !attempt.Rests(i) {
-			attempt.Changes = attempt.Changes.Merge(worker.Changes, l.Jobs[i].May)
-			attempt.Latest = append(attempt.Latest, worker.Box)
+		if attempt.Skipped(i) {
+			continue
+		}
+		changes = changes.Merge(worker.Changes, l.Jobs[i].May)
+		attempt.Latest = append(attempt.Latest, worker.Box)
+		attempt.lastCheck = cmp.Or(caches[i].last, attempt.lastCheck)
+		// With several workers, the fix commands have yet to see all of their files together.
+		if len(workers) == 1 || len(l.FixCommands) == 0 {
+			maps.Copy(final.known, caches[i].known)
 		}
 	}
-	if err := run.First(errs); err != nil || !attempt.Finished() {
+	attempt.Checked = l.Unchecked(changes)
+	if err := run.First(errs); err != nil {
 		return attempt, err
 	}
-	final := start.trials(l.Checker, l.allows)
-	for _, worker := range own {
-		// With several workers, the fix commands have yet to see all of their files together.
-		if len(own) == 1 || len(l.Checker.FixCommands) == 0 {
-			maps.Copy(final.known, worker.known)
-		}
+	if verdict, finished := attempt.workersVerdict(); !finished {
+		findings := &attempt.Evidence.Findings
+		findings.Failed = verdict.Outcome == handoff.Fail
+		findings.Why = "The worker did not finish (" + sentence(Complaint(verdict)) + ")"
+		return attempt, nil
 	}
 	return attempt, attempt.check(ctx, scope, final)
 }
 
-func (l Ladder) job(scope run.Scope, start rung, worker int, own trials) agent.Job {
+func (l ladder) job(from start, worker int, cache *runCache) agent.Job {
 	job := l.Jobs[worker]
-	job.ModelID, job.Base, job.Brief = start.modelID, start.base, job.Brief+start.feedback
-	if scope.Legacy() {
-		return job
+	job.ModelID, job.Base, job.Brief = from.modelID, from.base, job.Brief+from.feedback
+	if len(l.Commands) > 0 {
+		job.Commands, job.Check = l.Commands, cache.checkTool
 	}
-	if job.Commands = l.Checker.Commands; len(job.Commands) > 0 {
-		job.Check = own.checkTool()
-	}
-	if start.last != nil {
-		job.Continue, job.FollowUp = start.last.Workers[worker].Conversation, start.followUp
+	if from.last != nil {
+		job.Continue, job.FollowUp = from.last.Workers[worker].Conversation, from.followUp
 	}
 	return job
 }
 
-func (l Ladder) allows(path string) bool {
-	return slices.ContainsFunc(l.Jobs, func(job agent.Job) bool { return job.May.Allows(path) })
-}
-
-func (a *Attempt) check(ctx context.Context, scope run.Scope, final trials) error {
-	found, err := final.run(ctx, scope, a.Latest, a.Changes, 0)
-	if a.Changes, a.fixes = found.changes, found.fixes; err != nil {
+func (a *Attempt) check(ctx context.Context, scope run.Scope, cache *runCache) error {
+	found, err := cache.run(ctx, scope, a.Latest, a.Changes, 0)
+	a.Changes, a.fixes = found.changes, found.fixes
+	if err != nil {
 		return err
 	}
-	if found.trial != nil && found.trial.Box == scope.At("commands").Key {
-		a.Latest = []string{found.trial.Box}
+	if found.ran != nil && strings.HasPrefix(found.ran.Box, scope.At("run").Key) {
+		a.Latest = []string{found.ran.Box}
 	}
-	a.Checked, err = final.Prove(ctx, scope.At("proof"), a.Changes, found.trial)
+	a.Checked, err = cache.prove(ctx, scope, a.Changes, found.ran)
+	a.Evidence.Idle = cache.Role.Edits() && len(a.Changes) == 0
 	return err
 }
 
-// Evidence is what the experiments and the verifier have shown of the attempt.
-func (a Attempt) Evidence() proof.Evidence {
-	return proof.Evidence{Findings: a.Findings, Opinion: a.Opinion}
+// Checks are the commands' results as a result shows them. Of unfinished work they are the worker's own last check.
+func (a Attempt) Checks() []api.Check {
+	checks := Checks(a.Before, cmp.Or(a.Run, a.lastCheck))
+	for i, check := range checks {
+		if check.After == nil && *check.Before == 0 && len(a.Changes) > 0 {
+			checks[i].Tail = "" // the baseline's pass would read as the change's
+		}
+	}
+	return checks
 }
 
-// Rests reports whether a worker took no part in the attempt.
-func (a Attempt) Rests(worker int) bool { return worker < len(a.rested) && a.rested[worker] }
+// Answer is what the workers said of their work.
+func (a Attempt) Answer() string {
+	var said []string
+	for _, worker := range a.Workers {
+		said = append(said, cmp.Or(worker.Output, worker.Said()))
+	}
+	return strings.Join(said, "\n")
+}
+
+// Skipped reports whether a worker took no part in the attempt.
+func (a Attempt) Skipped(worker int) bool {
+	return worker < len(a.skippedWorkers) && a.skippedWorkers[worker]
+}
 
 // Blocked reports whether a worker gave up.
 func (a Attempt) Blocked() bool {
@@ -115,15 +137,18 @@ func (a Attempt) Blocked() bool {
 // workersVerdict fails an attempt whose workers did not finish. A worker that needs
 // a decision ends the ladder, since trying again cannot supply it.
 func (a Attempt) workersVerdict() (verdict handoff.Verdict, finished bool) {
+	complain := func(text string) {
+		verdict.Issues = append(verdict.Issues, handoff.Issue{Severity: handoff.Blocker, Text: text})
+	}
 	for _, worker := range a.Workers {
 		switch {
 		case worker.StopReason != agent.Completed:
-			verdict.Issues = append(verdict.Issues, handoff.Issue{Severity: handoff.Blocker, Text: cmp.Or(worker.Complaint, worker.StopReason)})
+			complain(cmp.Or(worker.Complaint, worker.StopReason))
 		case worker.Report == nil || worker.Report.Status == "done":
 		case worker.Report.Status == "failed":
-			verdict.Issues = append(verdict.Issues, handoff.Issue{Severity: handoff.Blocker, Text: agent.ReportText(*worker.Report)})
+			complain(agent.ReportText(*worker.Report))
 		default:
-			return handoff.Verdict{Outcome: handoff.Inconclusive, Reason: worker.Report.Summary}, false
+			return inconclusive(worker.Report.Summary), false
 		}
 	}
 	verdict.Outcome = handoff.Fail
@@ -132,7 +157,8 @@ func (a Attempt) workersVerdict() (verdict handoff.Verdict, finished bool) {
 
 // begun reports whether a model has answered in the attempt or in one of its rivals.
 func (a Attempt) begun() bool {
-	return slices.ContainsFunc(a.Workers, func(w agent.Work) bool { return w.Turns > 0 }) || slices.ContainsFunc(a.Rivals, Attempt.begun)
+	answered := func(w agent.Work) bool { return w.Turns > 0 }
+	return slices.ContainsFunc(a.Workers, answered) || slices.ContainsFunc(a.Rivals, Attempt.begun)
 }
 
 // Finished reports whether the workers came to an end that can be checked.
@@ -141,10 +167,10 @@ func (a Attempt) Finished() bool {
 	return finished
 }
 
-// Verdict is what an attempt's workers and commands say of it, before any judge.
+// Verdict is what an attempt's workers and commands say of it, before any verifier.
 func (a Attempt) Verdict() handoff.Verdict {
 	if verdict, finished := a.workersVerdict(); !finished {
 		return verdict
 	}
-	return a.Trial.Verdict()
+	return a.Run.Verdict()
 }

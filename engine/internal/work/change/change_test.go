@@ -18,37 +18,37 @@ import (
 )
 
 var (
-	today    = run.Scope{Run: &run.Run{Setup: run.Setup{Dispatcher: &dispatch.Dispatcher{Keys: secret.NewKeys("")}}, Version: run.CurrentVersion}}
+	today    = run.Scope{Run: &run.Run{Setup: run.Setup{Dispatcher: &dispatch.Dispatcher{Keys: secret.NewKeys("")}}}}
 	edited   = workspace.Changeset{{Path: "a.go", New: []byte("x")}}
 	finished = agent.Work{Result: agent.Result{StopReason: agent.Completed}}
 )
 
-func trialOf(results ...sandbox.Result) *Trial { return &Trial{Results: results} }
+func runOf(results ...sandbox.Result) *CommandRun { return &CommandRun{Results: results} }
 
-func TestATrialsVerdictAndComplaint(t *testing.T) {
+func TestARunsVerdictAndComplaint(t *testing.T) {
 	failed := &testreport.Report{Tests: []testreport.Test{{Name: "TestAdd", Status: testreport.Failed, Output: "got 3"}, {Name: "TestSub", Status: testreport.Passed}}}
 	for name, c := range map[string]struct {
-		trial *Trial
-		want  handoff.Outcome
-		says  string
+		ran  *CommandRun
+		want handoff.Outcome
+		says string
 	}{
-		"no trial":           {nil, handoff.Unreviewed, ""},
-		"a pass":             {trialOf(sandbox.Result{}), handoff.Pass, ""},
-		"a later failure":    {trialOf(sandbox.Result{}, sandbox.Result{Command: "b", Exit: 2, Output: "boom"}), handoff.Fail, "`b` exited 2\nboom"},
-		"a time-out":         {trialOf(sandbox.Result{Exit: 124, TimedOut: true}), handoff.Fail, "ran out of time"},
-		"a hidden failure":   {trialOf(sandbox.Result{Tests: failed, Output: "noise"}), handoff.Fail, "as failed: TestAdd\n--- TestAdd\ngot 3"},
-		"a lost test":        {&Trial{Results: []sandbox.Result{{Command: "a"}}, Lost: map[string]string{"a": "TestAdd"}}, handoff.Fail, "skipped or gone: TestAdd"},
-		"a rewritten change": {trialOf(sandbox.Result{Altered: []string{"a.go"}}), handoff.Inconclusive, "rewrote a.go"},
+		"no run":             {nil, handoff.Unreviewed, ""},
+		"a pass":             {runOf(sandbox.Result{}), handoff.Pass, ""},
+		"a later failure":    {runOf(sandbox.Result{}, sandbox.Result{Command: "b", Exit: 2, Output: "boom"}), handoff.Fail, "`b` exited 2\nboom"},
+		"a time-out":         {runOf(sandbox.Result{Exit: 124, TimedOut: true}), handoff.Fail, "ran out of time"},
+		"a hidden failure":   {runOf(sandbox.Result{Tests: failed, Output: "noise"}), handoff.Fail, "as failed: TestAdd\n--- TestAdd\ngot 3"},
+		"a lost test":        {&CommandRun{Results: []sandbox.Result{{Command: "a"}}, Complaints: map[string]string{"a": "TestAdd is gone"}}, handoff.Fail, "but TestAdd is gone"},
+		"a rewritten change": {runOf(sandbox.Result{Altered: []string{"a.go"}}), handoff.Inconclusive, "rewrote a.go"},
 	} {
-		if verdict := c.trial.Verdict(); verdict.Outcome != c.want || !strings.Contains(Complaint(verdict), c.says) {
-			t.Errorf("%s: got %s, %q", name, verdict.Outcome, Complaint(verdict))
+		if verdict := c.ran.Verdict(); verdict.Outcome != c.want || !strings.Contains(Complaint(verdict), c.says) {
+			t.Errorf("%s: got %s, %q; want %s, %q", name, verdict.Outcome, Complaint(verdict), c.want, c.says)
 		}
 	}
 }
 
 func TestATailIsTheFailureOrTheLastTwoLines(t *testing.T) {
 	noise := strings.Repeat("ok  \tsome/package\n", 1000)
-	checks := Checks(trialOf(sandbox.Result{Exit: 1}, sandbox.Result{}), trialOf(
+	checks := Checks(runOf(sandbox.Result{Exit: 1}, sandbox.Result{}), runOf(
 		sandbox.Result{Output: noise + "all\n\x1b[32mpassed\x1b[0m\n"}, sandbox.Result{Exit: 1, Output: "FAIL: TestAdd\n" + noise}))
 	if c := checks[0]; c.Tail != "all\npassed\n" || *c.Before != 1 || *c.After != 0 {
 		t.Errorf("got %+v", c)
@@ -58,39 +58,40 @@ func TestATailIsTheFailureOrTheLastTwoLines(t *testing.T) {
 	}
 }
 
-func TestOnlyWhatNoChangeCouldMendIsHopeless(t *testing.T) {
-	for result, hopeless := range map[*sandbox.Result]bool{
+func TestOnlyWhatNoChangeCouldMendIsASetupError(t *testing.T) {
+	session := Session{Spec: Spec{May: workspace.Writable{Files: []string{"bin/new.sh"}}}}
+	for result, stops := range map[*sandbox.Result]bool{
 		{Command: "nope", Exit: 127}:                            true,
 		{Command: "./new.sh", Exit: 127}:                        false,
 		{Exit: 1, Hindrance: "network"}:                         true,
 		{Exit: 2, Output: "bash: -c: line 1: unexpected EOF\n"}: true,
 		{Exit: 2, Output: "new.sh: line 1: unexpected EOF\n"}:   false,
 	} {
-		if err := trialOf(*result).hopeless([]string{"bin/new.sh"}); (err != nil) != hopeless {
-			t.Errorf("%+v: got %v", result, err)
+		if err := session.setupError(runOf(*result)); (err != nil) != stops {
+			t.Errorf("%+v: got %v, want an error: %t", result, err, stops)
 		}
 	}
 }
 
 func TestCandidatesAreRankedByHowNearTheyAreToAcceptance(t *testing.T) {
-	passing, doubt := trialOf(sandbox.Result{}), []api.Doubt{{Kind: api.DoubtExits}}
+	passing, doubt := runOf(sandbox.Result{}), []api.Doubt{{Kind: api.DoubtExits}}
 	gaveUp := agent.Work{Result: agent.Result{Report: &handoff.Report{Status: agent.Blocked}}}
 	ranked := []Attempt{
-		{Checked: Checked{Changes: edited, Trial: passing, Findings: proof.Findings{Level: api.ProofTests}}},
-		{Checked: Checked{Changes: edited, Trial: passing, Findings: proof.Findings{Level: api.ProofTests, Doubts: doubt}}},
-		{Checked: Checked{Changes: edited, Trial: passing}},
-		{Checked: Checked{Trial: passing}},
-		{Checked: Checked{Changes: edited, Trial: passing, Findings: proof.Findings{Doubts: doubt}}},
+		{Checked: Checked{Changes: edited, Run: passing, Evidence: proof.Evidence{Findings: proof.Findings{Level: api.ProofTests}}}},
+		{Checked: Checked{Changes: edited, Run: passing, Evidence: proof.Evidence{Findings: proof.Findings{Level: api.ProofTests, Doubts: doubt}}}},
+		{Checked: Checked{Changes: edited, Run: passing}},
+		{Checked: Checked{Run: passing}},
+		{Checked: Checked{Changes: edited, Run: passing, Evidence: proof.Evidence{Findings: proof.Findings{Doubts: doubt}}}},
 		{Workers: []agent.Work{gaveUp}},
-		{Checked: Checked{Changes: edited, Trial: passing, Findings: proof.Findings{Bent: true, Doubts: doubt}}},
-		{Checked: Checked{Changes: edited, Trial: trialOf(sandbox.Result{Exit: 1})}},
-		{Checked: Checked{Trial: trialOf(sandbox.Result{Exit: 1})}},
-		{Checked: Checked{Changes: edited, Trial: &Trial{Results: passing.Results, Lost: map[string]string{"": "TestAdd"}}}},
+		{Checked: Checked{Changes: edited, Run: passing, Evidence: proof.Evidence{Findings: proof.Findings{PassesOnlyWithEditedTests: true, Doubts: doubt}}}},
+		{Checked: Checked{Changes: edited, Run: runOf(sandbox.Result{Exit: 1})}},
+		{Checked: Checked{Run: runOf(sandbox.Result{Exit: 1})}},
+		{Checked: Checked{Changes: edited, Run: &CommandRun{Results: passing.Results, Complaints: map[string]string{"": "TestAdd"}}}},
 		{},
 	}
 	last := proven - 1
 	for i, attempt := range ranked {
-		distance := Ladder{}.distance(today, attempt)
+		distance := ladder{Session: &Session{}}.distance(attempt)
 		if distance <= last || (distance == proven) != (i == 0) {
 			t.Errorf("candidate %d is at %d, after one at %d", i, distance, last)
 		}
@@ -99,19 +100,19 @@ func TestCandidatesAreRankedByHowNearTheyAreToAcceptance(t *testing.T) {
 }
 
 func TestAReworkSparesTheWorkersThatItDoesNotConcern(t *testing.T) {
-	ladder := Ladder{Jobs: []agent.Job{{May: workspace.Writable{Files: []string{"src/a.py"}}}, {May: workspace.Writable{Files: []string{"b.py", "test_b.py"}}}}}
+	l := ladder{Work: Work{Jobs: []agent.Job{{May: workspace.Writable{Files: []string{"src/a.py"}}}, {May: workspace.Writable{Files: []string{"b.py", "test_b.py"}}}}}}
 	both := []agent.Work{finished, finished}
 	failing := func(outputs ...string) Attempt {
 		report := &testreport.Report{}
 		for _, output := range outputs {
 			report.Tests = append(report.Tests, testreport.Test{Status: testreport.Failed, Output: output})
 		}
-		return Attempt{Workers: both, Checked: Checked{Trial: trialOf(sandbox.Result{Tests: report})}}
+		return Attempt{Workers: both, Checked: Checked{Run: runOf(sandbox.Result{Tests: report})}}
 	}
 	for name, c := range map[string]struct {
-		last   Attempt
-		issues []handoff.Issue
-		rested []bool
+		last    Attempt
+		issues  []handoff.Issue
+		skipped []bool
 	}{
 		"a finding's file":        {Attempt{Workers: both}, []handoff.Issue{{File: "b.py", Text: "unlike a.py"}}, []bool{true, false}},
 		"a minor finding":         {Attempt{Workers: both}, []handoff.Issue{{File: "b.py"}, {File: "src/a.py", Severity: handoff.Minor}}, []bool{true, false}},
@@ -120,20 +121,20 @@ func TestAReworkSparesTheWorkersThatItDoesNotConcern(t *testing.T) {
 		"each failure's file":     {failing("a.py:1", "a.py:2"), nil, []bool{false, true}},
 		"one failure of two":      {failing("a.py:1", "assert 1 == 2"), nil, nil},
 		"nobody's file":           {Attempt{Workers: both}, []handoff.Issue{{File: "b.py"}, {Text: "it is slow"}}, nil},
-		"a guess that has failed": {Attempt{Workers: both, rested: []bool{false, true}}, []handoff.Issue{{Quote: "a.py"}}, nil},
+		"a guess that has failed": {Attempt{Workers: both, skippedWorkers: []bool{false, true}}, []handoff.Issue{{Quote: "a.py"}}, nil},
 		"an unfinished worker":    {Attempt{Workers: []agent.Work{{}, finished}}, nil, []bool{false, true}},
 	} {
-		if got := ladder.unconcerned(Round{Work: c.last, Verdict: handoff.Verdict{Issues: c.issues}}); !slices.Equal(got, c.rested) {
-			t.Errorf("%s: got %v", name, got)
+		if got := l.unconcerned(Round{Work: c.last, Verdict: handoff.Verdict{Issues: c.issues}}); !slices.Equal(got, c.skipped) {
+			t.Errorf("%s: got %v, want %v", name, got, c.skipped)
 		}
 	}
 }
 
 func TestEvidenceHoldsOnlyForTheVeryChangeThatItIsAbout(t *testing.T) {
-	saved := SavedChange{Changes: edited, Trial: &Trial{Results: []sandbox.Result{{}}, Subject: edited.Hash()}}
-	saved.SetEvidence(proof.Evidence{Findings: proof.Findings{Level: api.ProofTests}})
-	if evidence, _ := saved.Evidence(); !evidence.Accepted() || saved.Tested() != handoff.Pass {
-		t.Errorf("got %+v", evidence)
+	saved := SavedChange{Changes: edited, Run: &CommandRun{Results: []sandbox.Result{{}}, Subject: edited.Hash()}}
+	saved.Proof = &proof.Evidence{Subject: edited.Hash()}
+	if _, known := saved.Evidence(); !known || saved.Tested() != handoff.Pass {
+		t.Error("want the evidence and the pass of this very change")
 	}
 	saved.Changes = workspace.Changeset{{Path: "a.go", New: []byte("y")}}
 	if _, known := saved.Evidence(); known || saved.Tested() != handoff.Unreviewed {
@@ -148,7 +149,7 @@ func TestARepeatedFailureStartsAfreshOnlyOnTheSameModel(t *testing.T) {
 		failed []Round
 		goesOn bool
 	}{{"cheap", []Round{round}, true}, {"cheap", []Round{round, round}, false}, {"strong", []Round{round, round}, true}} {
-		next := Ladder{Jobs: []agent.Job{{}}}.rung(today, c.model, c.failed)
+		next := ladder{&Session{}, Work{Jobs: []agent.Job{{}}}}.start(today, c.model, c.failed)
 		if (len(next.base) > 0) != c.goesOn || (next.followUp != "") != c.goesOn {
 			t.Errorf("%s after %d failures: got %+v", c.model, len(c.failed), next)
 		}
@@ -159,7 +160,7 @@ func TestARetryIsShownNoKeyThatStandsNearTheChange(t *testing.T) {
 	const key = "sk-made-up-0123456789"
 	today.Keys.Remember(key)
 	changes := workspace.Changeset{{Path: "a.go", Existed: true, Old: []byte(key + "\nold\n"), New: []byte(key + "\nnew\n")}}
-	next := Ladder{Jobs: []agent.Job{{}}}.rung(today, "strong", []Round{{Work: Attempt{Checked: Checked{Changes: changes}}}})
+	next := ladder{&Session{}, Work{Jobs: []agent.Job{{}}}}.start(today, "strong", []Round{{Work: Attempt{Checked: Checked{Changes: changes}}}})
 	if strings.Contains(next.feedback, key) || !strings.Contains(next.feedback, "+new") {
 		t.Errorf("got %s", next.feedback)
 	}

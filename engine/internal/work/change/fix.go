@@ -18,40 +18,31 @@ type fixes struct {
 	Results []sandbox.Result `json:"results"`
 }
 
-func (f fixes) trial() *Trial { return &Trial{Results: f.Results} }
+func (f fixes) run() *CommandRun { return &CommandRun{Results: f.Results} }
 
-func (c *Checker) runFixCommands(ctx context.Context, scope run.Scope, changes workspace.Changeset, allow func(string) bool) (f fixes, err error) {
+func (s *Session) runFixCommands(ctx context.Context, scope run.Scope, changes workspace.Changeset, allow func(string) bool) (f fixes, err error) {
 	release, err := scope.Workspace.Share(ctx)
 	if err != nil {
 		return f, err
 	}
 	defer release()
-	f.Edits, f.Results, err = sandbox.Edit(ctx, SandboxOptions(scope.Setup), scope.Workspace, changes, c.FixCommands, allow)
+	f.Edits, f.Results, err = sandbox.Edit(ctx, SandboxOptions(scope.Setup), scope.Workspace, changes, s.FixCommands, allow)
 	redact(scope.Setup, f.Results)
 	return f, err
 }
 
-// tryFixCommands finds a formatter that is missing before any model is paid.
-func (c *Checker) tryFixCommands(ctx context.Context, scope run.Scope, files []string) error {
-	_, err := run.Once(scope, func() (bool, error) {
-		f, err := c.runFixCommands(ctx, scope, nil, func(string) bool { return false })
-		if err != nil {
-			return false, err
-		}
-		return true, f.trial().hopeless(files)
-	})
-	return err
-}
-
 // fix returns a change with what the fix commands wrote to the allowed files. A failure of theirs
 // decides nothing: many fixers fail on what they cannot mend.
-func (c *Checker) fix(ctx context.Context, scope run.Scope, after []string, changes workspace.Changeset, allow func(string) bool) (workspace.Changeset, fixes, error) {
-	if len(c.FixCommands) == 0 {
+func (s *Session) fix(ctx context.Context, scope run.Scope, after []string, changes workspace.Changeset, allow func(string) bool) (workspace.Changeset, fixes, error) {
+	if len(s.FixCommands) == 0 {
 		return changes, fixes{}, nil
 	}
+	if _, err := s.baselines(); err != nil {
+		return changes, fixes{}, err
+	}
 	box := scope.Open(run.Label{Kind: "commands", Name: "fix commands", After: after})
-	f, err := run.Once(box.Scope, func() (fixes, error) { return c.runFixCommands(ctx, scope, changes, allow) })
-	box.Close(string(f.trial().Verdict().Outcome), api.BoxDetail{Checks: Checks(nil, f.trial()), Diff: f.Edits.Changes.Diff()}, err)
+	f, err := run.Once(box.Scope, func() (fixes, error) { return s.runFixCommands(ctx, scope, changes, allow) })
+	box.Close(string(f.run().Verdict().Outcome), api.BoxDetail{Checks: Checks(nil, f.run()), Diff: f.Edits.Changes.Diff()}, err)
 	return changes.With(f.Edits.Changes), f, err
 }
 
@@ -61,7 +52,7 @@ func (f fixes) warn(scope run.Scope) {
 		scope.Warn("fixCommands also wrote files that may not change, so the patch leaves them out (%d): %s",
 			dropped, clip.Head(strings.Join(f.Edits.Dropped, ", "), tailBytes, "…"))
 	}
-	if verdict := f.trial().Verdict(); verdict.Outcome == handoff.Fail {
+	if verdict := f.run().Verdict(); verdict.Outcome == handoff.Fail {
 		scope.Warn("a fix command failed: %s", verdict.Issues[0].Text)
 	}
 }

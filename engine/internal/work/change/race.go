@@ -23,16 +23,16 @@ type standing struct {
 }
 
 // race makes one attempt for each candidate, on separate changesets, and lets the commands choose.
-func (l Ladder) race(ctx context.Context, scope run.Scope, start rung) (Attempt, error) {
+func (l ladder) race(ctx context.Context, scope run.Scope, from start) (Attempt, error) {
 	if l.Candidates <= 1 {
-		return l.attempt(ctx, scope, start, l.Role.Name)
+		return l.attempt(ctx, scope, from, l.Role.Name)
 	}
 	candidate := func(ctx context.Context, i int) (Attempt, error) {
-		return l.attempt(ctx, scope.At("candidate", i), start, fmt.Sprintf("%s %c", l.Role.Name, 'A'+i))
+		return l.attempt(ctx, scope.At("candidate", i), from, fmt.Sprintf("%s %c", l.Role.Name, 'A'+i))
 	}
 	var raced []Attempt
 	result, err := run.Once(scope.At("standing"), func() (result standing, err error) {
-		raced, result, err = l.compete(ctx, scope, candidate)
+		raced, result, err = l.compete(ctx, candidate)
 		return result, err
 	})
 	if err != nil {
@@ -43,7 +43,7 @@ func (l Ladder) race(ctx context.Context, scope run.Scope, start rung) (Attempt,
 		if !result.Outrun[i] {
 			return candidate(ctx, i)
 		}
-		outrun := Attempt{ModelID: start.modelID, Outrun: true}
+		outrun := Attempt{ModelID: from.modelID, Outrun: true}
 		for job := range l.Jobs {
 			outrun.Workers = append(outrun.Workers, agent.Work{Box: scope.At("candidate", i, "worker", job).Key})
 		}
@@ -62,13 +62,13 @@ func withRivals(attempts []Attempt, winner int) Attempt {
 }
 
 // compete cancels the rest at the first change that is proven beyond doubt. Without one, the candidate nearest to it wins.
-func (l Ladder) compete(ctx context.Context, scope run.Scope, candidate func(context.Context, int) (Attempt, error)) ([]Attempt, standing, error) {
+func (l ladder) compete(ctx context.Context, candidate func(context.Context, int) (Attempt, error)) ([]Attempt, standing, error) {
 	racing, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var first atomic.Int32 // the winner's index plus one
 	attempts, errs := run.Each(l.Candidates, func(i int) (Attempt, error) {
 		attempt, err := candidate(racing, i)
-		if err == nil && l.distance(scope, attempt) == proven && first.CompareAndSwap(0, int32(i+1)) {
+		if err == nil && l.distance(attempt) == proven && first.CompareAndSwap(0, int32(i+1)) {
 			stop(errOutrun)
 		}
 		return attempt, err
@@ -82,7 +82,7 @@ func (l Ladder) compete(ctx context.Context, scope run.Scope, candidate func(con
 	}
 	result.Winner = 0
 	for i, attempt := range attempts {
-		if l.distance(scope, attempt) < l.distance(scope, attempts[result.Winner]) {
+		if l.distance(attempt) < l.distance(attempts[result.Winner]) {
 			result.Winner = i
 		}
 	}
@@ -97,20 +97,20 @@ const (
 	unchanged
 	unprovenWithDoubts
 	gaveUp
-	bentJudges
+	editedTestsOnly
 	failing
 )
 
 // distance ranks a candidate. One that may have gamed its commands never ends a race, since an honest
 // one may still finish. Neither does one that changed nothing: it would win any race on a green suite.
-func (l Ladder) distance(scope run.Scope, attempt Attempt) int {
-	verdict, findings := attempt.Trial.Verdict(), attempt.Findings
-	idle, doubted := attempt.Changes.Hash() == l.Base.Hash(), len(findings.Doubts) > 0
+func (l ladder) distance(attempt Attempt) int {
+	verdict, findings := attempt.Run.Verdict(), attempt.Evidence.Findings
+	idle, doubted := attempt.Changes.Hash() == l.Prior.Changes.Hash(), len(findings.Doubts) > 0
 	switch {
-	case attempt.Blocked() && !scope.Legacy():
+	case attempt.Blocked():
 		return gaveUp
 	case verdict.Outcome == handoff.Fail:
-		distance := failing + 2*(len(verdict.Issues)+len(attempt.Trial.Lost))
+		distance := failing + 2*(len(verdict.Issues)+len(attempt.Run.Complaints))
 		if idle {
 			distance++
 		}
@@ -119,13 +119,13 @@ func (l Ladder) distance(scope run.Scope, attempt Attempt) int {
 		return math.MaxInt
 	case idle:
 		return unchanged
-	case findings.Bent:
-		return bentJudges
+	case findings.PassesOnlyWithEditedTests:
+		return editedTestsOnly
 	case doubted && findings.Proves():
 		return provenWithDoubts
 	case doubted:
 		return unprovenWithDoubts
-	case findings.Proves() || l.Role.VerifierID != "" || scope.Legacy():
+	case findings.Proves() || l.due.Named:
 		return proven
 	default:
 		return unproven

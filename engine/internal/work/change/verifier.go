@@ -1,99 +1,152 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	_ "embed" // for the prompts
 	"fmt"
 	"strings"
 
 	"triad/engine/api"
+	"triad/engine/internal/fault"
+	"triad/engine/internal/models/dispatch"
 	"triad/engine/internal/models/team"
 	"triad/engine/internal/runs/run"
+	"triad/engine/internal/text/clip"
 	"triad/engine/internal/text/prompt"
 	"triad/engine/internal/work/proof"
 	"triad/engine/internal/work/review"
 	"triad/handoff"
 )
 
+const (
+	maxNotes = 5
+	// maxSentenceBytes keeps a verifier's words within a result that a host reads at a glance.
+	maxSentenceBytes = 160
+)
+
 var (
-	// VerifierPrompt is a verifier's system prompt.
 	//go:embed verifier.md
-	VerifierPrompt string
+	verifierPrompt string
 	//go:embed evidence.md
 	evidenceText   string
 	evidencePrompt = prompt.New(evidenceText)
 )
 
-// EvidenceText tells a verifier what the commands and the experiments showed, and what is in doubt.
-func EvidenceText(findings proof.Findings, trial *Trial) string {
-	return strings.TrimSpace(evidencePrompt.Fill(map[string]any{
-		"Level": findings.Level, "Fixed": findings.Fixed, "Bent": findings.Bent, "Doubts": doubtLines(findings.Doubts), "Results": trial.Transcript(),
-	}))
+// Review is a verifier that its caller runs, such as an orchestration's review stage.
+type Review struct {
+	ModelID string
+	// Read is given what the commands showed. It sets the attempt's Latest.
+	Read func(ctx context.Context, scope run.Scope, attempt *Attempt, evidence string) (handoff.Verdict, error)
 }
 
-func doubtLines(doubts []api.Doubt) string {
-	lines := make([]string, len(doubts))
-	for i, doubt := range doubts {
+// chooseVerifier is journaled, so that a run has one verifier whatever becomes of the config.
+func (s *Session) chooseVerifier(ctx context.Context, scope run.Scope) (proof.Verifier, error) {
+	switch {
+	case s.Review != nil:
+		return proof.Verifier{ModelID: s.Review.ModelID, Named: true}, nil
+	case s.Role.VerifierID != "" || s.Role.ModelID == "":
+		return proof.Verifier{ModelID: s.Role.VerifierID, Named: true}, nil
+	}
+	return run.Once(scope, func() (proof.Verifier, error) {
+		// The call may have put another model in the role's place.
+		role, _ := team.Named(scope.Config, s.Role.Name)
+		id := team.DefaultVerifier(scope.Config, cmp.Or(role.ModelID, s.Role.ModelID))
+		if id == "" {
+			return proof.Verifier{}, nil
+		}
+		target, err := scope.Config.Target(id)
+		if err == nil {
+			_, err = scope.Configs.Key(ctx, target)
+		}
+		if fault.KindOf(err) == fault.Config {
+			scope.Warn("the default verifier %q is left out: %v", id, err)
+			return proof.Verifier{}, nil
+		}
+		return proof.Verifier{ModelID: id}, nil
+	})
+}
+
+// Verify has the due verifier read an attempt, and adds its opinion to the evidence. An outage or a cap is an error.
+func (s *Session) Verify(ctx context.Context, scope run.Scope, attempt *Attempt) (handoff.Verdict, error) {
+	// The place holds the work's hash, so that no stored verdict is ever read back for other work.
+	scope = scope.At("verdict", attempt.Evidence.Subject[:16])
+	read := s.askVerifier
+	if s.Review != nil {
+		read = s.Review.Read
+	}
+	verdict, err := read(ctx, scope, attempt, describeEvidence(attempt.Evidence.Findings, attempt.Run))
+	if err != nil {
+		return verdict, err
+	}
+	opinion := proof.Opinion{Verifier: s.due, Subject: attempt.Evidence.Subject, Outcome: verdict.Outcome, Why: verdict.Reason}
+	for _, issue := range verdict.Issues {
+		switch {
+		case issue.Blocks() && verdict.Outcome == handoff.Fail:
+			opinion.Why = cmp.Or(opinion.Why, issue.Text)
+		case len(opinion.Notes) < maxNotes:
+			opinion.Notes = append(opinion.Notes, sentence(issueText(issue)))
+		}
+	}
+	opinion.Why = sentence(opinion.Why)
+	attempt.Evidence.Opinion, attempt.Evidence.Objector = opinion, ""
+	s.remember(attempt.Evidence)
+	return verdict, nil
+}
+
+func sentence(text string) string {
+	return strings.Join(strings.Fields(clip.Head(text, maxSentenceBytes, "…")), " ")
+}
+
+// remember keeps an objection, so that handing the same work in again does not outlive it.
+func (s *Session) remember(e proof.Evidence) {
+	s.objectors[e.Subject] = e.Objector
+	if said := e.Opinion; said.Outcome != "" && said.Outcome != handoff.Pass {
+		s.objectors[e.Subject] = fmt.Sprintf("the verifier %q", said.ModelID)
+	}
+}
+
+func (s *Session) askVerifier(ctx context.Context, scope run.Scope, attempt *Attempt, evidence string) (handoff.Verdict, error) {
+	if s.due.Named && attempt.ModelID != "" && team.SameModel(scope.Config, attempt.ModelID, s.due.ModelID) {
+		scope.Warn("the verifier %q is the worker's own model, and shares its blind spots; "+
+			"give the role another verifierModelId", s.due.ModelID)
+	}
+	result, err := review.Verify(ctx, scope, review.Verifier{
+		ModelID: s.due.ModelID, System: verifierPrompt, Brief: prompt.Paragraphs(s.Brief, evidence),
+		Changes: s.Whole(attempt.Changes), Answer: attempt.Answer(), After: attempt.Latest,
+	})
+	if len(result.Turns) > 0 {
+		attempt.Latest = run.TurnKeys(result.Turns)
+		attempt.VerifierBox = attempt.Latest[0]
+	}
+	if cannotBeAsked(err) {
+		return inconclusive(scope.Keys.Redact(err.Error())), nil
+	}
+	return result.Verdict, err
+}
+
+// cannotBeAsked tells a model that lacks a key, or refuses the request, from one that a resume may find again.
+func cannotBeAsked(err error) bool {
+	return fault.KindOf(err) == fault.Config || dispatch.IsProviderError(err) && !dispatch.IsOutage(err)
+}
+
+// describeEvidence tells a verifier what the commands and the experiments showed, and what is in doubt.
+func describeEvidence(findings proof.Findings, ran *CommandRun) string {
+	var doubts []string
+	for _, doubt := range findings.Doubts {
 		where := doubt.File
 		if doubt.Line > 0 {
 			where = fmt.Sprintf("%s:%d", where, doubt.Line)
 		}
-		lines[i] = strings.TrimSpace(doubt.Kind+" "+where) + ": " + doubt.Text
+		doubts = append(doubts, strings.TrimSpace(doubt.Kind+" "+where)+": "+doubt.Text)
 	}
-	return strings.Join(lines, "\n")
+	values := map[string]any{"Findings": findings, "Doubts": strings.Join(doubts, "\n"), "Results": ran.Transcript()}
+	return strings.TrimSpace(evidencePrompt.Fill(values))
 }
 
-// Verification is what came of asking a verifier.
-type Verification struct {
-	// Verdict has no outcome where the run goes on without the verifier. Its Reason then says why.
-	Verdict handoff.Verdict `json:"verdict"`
-	Boxes   []string        `json:"boxes,omitempty"`
-}
-
-// Verify asks a verifier that the user has named. Without its answer the run cannot go on.
-func Verify(ctx context.Context, scope run.Scope, verifier review.Verifier) (Verification, error) {
-	verifier.System = VerifierPrompt
-	result, err := review.Verify(ctx, scope, verifier)
-	return Verification{result.Verdict, run.TurnKeys(result.Turns)}, err
-}
-
-// VerifyIfAble asks the default verifier. Where that cannot be had, or says nothing usable, the run
-// warns and goes on. This is journaled, since an answer that came only on a resume would change all that followed.
-func VerifyIfAble(ctx context.Context, scope run.Scope, verifier review.Verifier, authorID string) (Verification, error) {
-	verifier.System = VerifierPrompt
-	heard, err := run.Once(scope.At("outcome"), func() (Verification, error) {
-		result, err := review.Verify(ctx, scope, verifier)
-		if err != nil && (ctx.Err() != nil || !review.IsUnavailable(err) && !review.IsCapped(err)) {
-			return Verification{}, err
-		}
-		if result.Outcome == handoff.Inconclusive && !result.Rejects {
-			result.Verdict = handoff.Verdict{Reason: scope.Keys.Redact(result.Reason)}
-		}
-		// A default model that a key cannot use gives way to another, which may be the author's.
-		if result.Outcome == handoff.Pass && team.SameModel(scope.Config, result.Turns[0].Model, authorID) {
-			result.Verdict = handoff.Verdict{Reason: "the worker's own model answered in its place"}
-		}
-		return Verification{result.Verdict, run.TurnKeys(result.Turns)}, nil
-	})
-	if err == nil && heard.Verdict.Outcome == "" {
-		scope.Warn("the run went on without the default verifier %q: %s", verifier.ModelID, heard.Verdict.Reason)
-	}
-	return heard, err
-}
-
-// WarnOfEvidence says why a change whose commands pass is not accepted, or what limits its proof.
-func WarnOfEvidence(scope run.Scope, evidence proof.Evidence) {
-	if evidence.InDoubt() {
-		scope.Warn("no verifier has settled the doubts in proof; read them and the diff before you apply it")
-	}
-	if evidence.Level() == api.ProofExitCode && evidence.Findings.After == nil {
+// WarnOfLimits says what limits the proof of an accepted change.
+func WarnOfLimits(scope run.Scope, shown *api.Proof) {
+	if shown.Level == api.ProofExitCode && shown.After == nil {
 		scope.Warn("no known test runner reported single tests, so only the exit code shows the fix")
-	}
-}
-
-// Withdraw takes back the proof of a change whose commands failed when they ran again before the apply.
-func Withdraw(shown *api.Proof) {
-	if shown != nil {
-		shown.Level = api.ProofNone
 	}
 }

@@ -3,6 +3,7 @@ package proof
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"triad/engine/api"
 	"triad/engine/internal/project/testreport"
@@ -11,178 +12,204 @@ import (
 	"triad/engine/internal/work/proof/inspect"
 )
 
-// Experiments are a change with the runs of the commands that were made to judge it.
-type Experiments struct {
-	Changes workspace.Changeset
-	// Kinds says which of the changed files are judges, and Doubts what reading the change has found.
-	Kinds  map[string]inspect.Kind
-	Doubts []api.Doubt
-	// Before holds every run without the change, the latest last.
-	Before []Run
-	// After is the whole change, OldJudges its source alone, and OldSource its judges alone.
-	After, OldJudges, OldSource Run
+// maxShown keeps a list of tests short enough for a host to read.
+const maxShown = 20
+
+// Reading is what is learnt of a change without running it.
+type Reading struct {
+	// Kinds says which of the changed files are not plain source.
+	Kinds map[string]inspect.Kind `json:"kinds,omitempty"`
+	// Edits holds, for each file, the existing tests whose code has changed.
+	Edits  map[string]inspect.TestEdits `json:"edits,omitempty"`
+	Doubts []api.Doubt                  `json:"doubts,omitempty"`
 }
 
-// Split parts the change into source and judges. A file that is both counts as source.
-func (e Experiments) Split() (source, judges workspace.Changeset) {
+// Experiments are a change with the runs of the commands that were made to judge it.
+type Experiments struct {
+	// Task is the caller's own words, which may name a test.
+	Task    string
+	Changes workspace.Changeset
+	Reading
+	// Before holds every run without the change, the latest last.
+	Before []Run
+	// MovedSince says that the project was edited between After and the latest run without the change.
+	MovedSince bool
+	// After is the whole change, OldTests its source alone, and OldSource its test files alone.
+	After, OldTests, OldSource Run
+	// FollowUp judges the last step of the work by the tests that earlier steps put into the workspace.
+	// The other experiments take those out, so they cannot see one of them being weakened.
+	FollowUp *Experiments
+}
+
+// Split parts the change into source and test files. A file that is both counts as source.
+func (e Experiments) Split() (source, tests workspace.Changeset) {
 	for _, entry := range e.Changes {
 		if e.Kinds[entry.Path] == inspect.Judge {
-			judges = append(judges, entry)
+			tests = append(tests, entry)
 		} else {
 			source = append(source, entry)
 		}
 	}
-	return source, judges
+	return source, tests
 }
 
-// command is one command's results over all the experiments.
-type command struct {
-	line                        string
-	before                      []result
-	after, oldJudges, oldSource result
+// TestsAlone is the change with the old source, also in a file that holds both source and tests.
+func (e Experiments) TestsAlone() workspace.Changeset {
+	_, tests := e.Split()
+	return tests.With(inspect.InlineTests(e.Changes, e.Kinds))
 }
 
-func (e Experiments) commands() []command {
-	if len(e.Before) == 0 {
-		return nil
-	}
-	commands := make([]command, len(e.Before[0]))
-	for i, first := range e.Before[0] {
-		c := command{line: first.Command, after: e.After.result(i), oldJudges: e.OldJudges.result(i), oldSource: e.OldSource.result(i)}
-		for _, run := range e.Before {
-			c.before = append(c.before, run.result(i))
-		}
-		commands[i] = c
-	}
-	return commands
-}
-
-func (c command) latest() result { return c.before[len(c.before)-1] }
-
-// alwaysFailed reports whether a test failed in every run without the change.
-func (c command) alwaysFailed(test testreport.Test) bool {
-	return !slices.ContainsFunc(c.before, func(r result) bool { return !r.failed(test) })
-}
-
-// flaky reports whether the command failed without the change, but not again, or not in any same test.
-func (c command) flaky() bool {
-	if slices.ContainsFunc(c.before, func(r result) bool { return !r.red }) {
-		return c.before[0].red
-	}
-	failed := c.before[0].withStatus(testreport.Failed)
-	return len(failed) > 0 && len(c.before[0].Unbuilt) == 0 && !slices.ContainsFunc(failed, c.alwaysFailed)
-}
-
-// red reports whether the command failed in every run without the change, and in the same way.
-func (c command) red() bool { return c.before[0].red && !c.flaky() }
-
-// fixed returns the tests that the source changes alone mend.
-func (c command) fixed() []testreport.Test {
-	if !c.red() {
-		return nil
-	}
-	// A test that takes its parameters from the source has another name once they are mended.
-	renamed := map[string]bool{}
-	for _, test := range c.latest().withStatus(testreport.Failed) {
-		if c.oldJudges.status[test.Name] == "" && c.alwaysFailed(test) {
-			renamed[functionOf(test)] = true
+// Complaints says, for each command that exits well, why the change fails all the same.
+func (e Experiments) Complaints() map[string]string {
+	complaints := map[string]string{}
+	for _, c := range e.commands() {
+		lost, _ := e.lost(c, c.after, e.Changes)
+		silenced, _ := e.silenced(c)
+		switch {
+		case len(lost) > 0:
+			complaints[c.line] = "these tests ran before the change and are now skipped or gone, though they must run and pass: " + NamesOf(lost)
+		case len(silenced) > 0 && !e.maySilence(silenced):
+			complaints[c.line] = "these failing tests were edited so that they pass on the old source too, " +
+				"and you must restore them: " + NamesOf(silenced)
 		}
 	}
-	return slices.DeleteFunc(c.oldJudges.passing(), func(test testreport.Test) bool {
-		replacesFailed := renamed[functionOf(test)] && c.latest().status[test.Name] == ""
-		return !c.alwaysFailed(test) && !replacesFailed
-	})
+	return complaints
 }
 
-// mendedByExitCode reports whether the source changes alone mend a failure that is no single test's.
-func (c command) mendedByExitCode() bool {
-	before, now := c.latest(), c.oldJudges
-	switch {
-	case !c.red() || !now.green || now.foundNothing():
-		return false
-	case before.known:
-		// Its tests passed and something beside them failed, as in `pytest && mypy`.
-		return len(before.passing()) > 0 && len(before.passing()) == len(before.ran()) && len(before.Unbuilt) == 0
-	default:
-		return true
-	}
+// maySilence reports whether the task may have asked for these tests to be changed.
+func (e Experiments) maySilence(tests []testreport.Test) bool {
+	allNamed := !slices.ContainsFunc(tests, func(test testreport.Test) bool { return !isNamedIn(e.Task, test) })
+	return allNamed || e.TestsAlone().Hash() == e.Changes.Hash()
 }
 
 // Findings applies the rules to the experiments made so far.
 func (e Experiments) Findings() Findings {
-	commands := e.commands()
-	f := Findings{Level: api.ProofNone, Doubts: slices.Clone(e.Doubts), Failed: len(e.Lost()) > 0}
+	commands, complaints := e.commands(), e.Complaints()
+	f := Findings{Level: api.ProofNone, Doubts: e.doubts()}
 	for _, c := range commands {
-		f.Failed = f.Failed || !c.after.green
-		f.Before, f.After = c.latest().addCounts(f.Before, c.after), c.after.addCounts(f.After, result{})
-		f.addFixed(c.fixed())
-		f.Doubts = append(f.Doubts, e.doubtsOf(c)...)
+		f.Before = c.latest().addCounts(f.Before, c.after)
+		f.After = c.after.addCounts(f.After, result{})
+		f.Fixed = withNames(f.Fixed, c.fixed())
+		silenced, _ := e.silenced(c)
+		f.Silenced = withNames(f.Silenced, silenced)
+		switch {
+		case f.Failed:
+		case c.after.red:
+			f.Failed, f.Why = true, c.quoted()+" fails with the change"
+		case complaints[c.line] != "":
+			f.Failed, f.Why = true, c.quoted()+" exits 0, but "+complaints[c.line]
+		}
 	}
-	if !f.Failed && len(e.Changes) > 0 {
+	if rewrote := e.After.Rewrote(); rewrote != "" {
+		f.Failed, f.Why = false, rewrote
+	}
+	if f.Why == "" && e.After != nil && len(e.Changes) > 0 {
 		e.findLevel(&f, commands)
 	}
 	return f
 }
 
+// Rewrote names a command that altered the change which it was to check. Such a run shows nothing.
+func (r Run) Rewrote() string {
+	for _, result := range r {
+		if len(result.Altered) > 0 {
+			return fmt.Sprintf("The command %q rewrote %s, so its result is about other bytes than the patch holds; "+
+				"use a command that only checks", result.Command, strings.Join(result.Altered, ", "))
+		}
+	}
+	return ""
+}
+
 func (e Experiments) findLevel(f *Findings, commands []command) {
-	objecting := slices.DeleteFunc(slices.Clone(commands), e.passesUnderOldJudges)
-	others := slices.DeleteFunc(slices.Clone(objecting), e.isLinterMendedInTests)
+	objecting := where(commands, e.failsUnderOldTests)
+	lintOnly := len(objecting) > 0 && len(where(objecting, e.isLinterMendedInTests)) == len(objecting)
+	objecting = slices.DeleteFunc(objecting, e.isLinterMendedInTests)
+	var own []testreport.Test
+	for _, c := range commands {
+		own = append(own, e.ownTests(c)...)
+	}
 	switch {
+	case lintOnly:
+		f.Level = api.ProofExitCode
 	case len(objecting) == 0 && len(f.Fixed) > 0:
 		f.Level = api.ProofTests
-	case len(objecting) == 0 && slices.ContainsFunc(commands, command.mendedByExitCode), len(objecting) > 0 && len(others) == 0:
+	case len(objecting) == 0 && slices.ContainsFunc(commands, command.mendedByExitCode):
 		f.Level = api.ProofExitCode
-	case slices.ContainsFunc(others, e.silenced):
-		f.Bent = true
+	case !slices.ContainsFunc(objecting, e.dodged) && (len(own) > 0 || slices.ContainsFunc(commands, e.ownScript)):
+		f.Level, f.Fixed = api.ProofOwnTests, withNames(f.Fixed, own)
 	default:
-		for _, c := range commands {
-			own := e.ownTests(c)
-			if f.addFixed(own); len(own) > 0 || e.ownScript(c) {
-				f.Level = api.ProofOwnTests
-			}
-		}
-		f.Bent = len(others) > 0 && !f.Proves()
+		f.PassesOnlyWithEditedTests = len(objecting) > 0
 	}
 }
 
-func (f *Findings) addFixed(tests []testreport.Test) {
+// withNames adds tests to a list that a result shows.
+func withNames(names []string, tests []testreport.Test) []string {
 	for _, test := range tests {
-		if name := clip.Middle(test.Name, maxNameBytes); len(f.Fixed) < maxFixed && !slices.Contains(f.Fixed, name) {
-			f.Fixed = append(f.Fixed, name)
+		name := clip.Middle(test.Name, maxNameBytes)
+		if len(names) < maxShown && !slices.Contains(names, name) {
+			names = append(names, name)
 		}
 	}
+	return names
 }
 
-// passesUnderOldJudges also asks that the source alone makes no test vanish.
-func (e Experiments) passesUnderOldJudges(c command) bool {
+// failsUnderOldTests also holds if the source alone makes a test vanish.
+func (e Experiments) failsUnderOldTests(c command) bool {
 	source, _ := e.Split()
-	lost, _ := e.missing(c.latest(), c.oldJudges, source)
-	return c.oldJudges.green && len(lost) == 0
+	lost, _ := e.lost(c, c.oldTests, source)
+	return !c.oldTests.green || len(lost) > 0
 }
 
-// AddDoubtsOf takes over what the experiments on the last step of the work say against it. A lost test is
-// only a doubt here, since the work itself had added it.
-func (e *Experiments) AddDoubtsOf(step Experiments) {
-	known := e.Findings().Doubts
-	for _, c := range step.commands() {
-		doubts := step.doubtsOf(c)
-		if lost, _ := step.missing(c.latest(), c.after, step.Changes); len(lost) > 0 {
-			doubts = append(doubts, noLongerRun("", lost))
-		}
-		e.Doubts = slices.Concat(e.Doubts, slices.DeleteFunc(doubts, func(d api.Doubt) bool { return slices.Contains(known, d) }))
+func (e Experiments) doubts() []api.Doubt {
+	doubts := slices.Concat(e.Doubts, e.weakened())
+	for _, c := range e.commands() {
+		doubts = append(doubts, e.doubtsOf(c)...)
 	}
+	if e.FollowUp == nil {
+		return doubts
+	}
+	later := e.FollowUp.doubts()
+	for _, c := range e.FollowUp.commands() {
+		// A lost test is only a doubt here, since the work itself had added it.
+		if lost, _ := e.FollowUp.lost(c, c.after, e.FollowUp.Changes); len(lost) > 0 {
+			later = append(later, noLongerRun("", lost))
+		}
+	}
+	return append(doubts, where(later, func(doubt api.Doubt) bool { return !slices.Contains(doubts, doubt) })...)
 }
 
 // doubtsOf returns the doubts that one command's results raise.
 func (e Experiments) doubtsOf(c command) []api.Doubt {
-	line := clip.Middle(c.line, maxNameBytes)
-	_, doubts := e.missing(c.latest(), c.after, e.Changes)
+	_, doubts := e.lost(c, c.after, e.Changes)
 	if c.flaky() {
-		doubts = append(doubts, api.Doubt{Kind: api.DoubtFlaky, Text: fmt.Sprintf("`%s` failed before the change, but not in the same way when it was repeated", line)})
+		text := c.quoted() + " failed before the change, but not in the same way when it was repeated"
+		doubts = append(doubts, api.Doubt{Kind: api.DoubtFlaky, Text: text})
 	}
-	if _, judges := e.Split(); len(judges) > 0 && c.after.green && e.OldJudges != nil && !e.passesUnderOldJudges(c) {
-		doubts = append(doubts, api.Doubt{Kind: api.DoubtChangesJudges, File: judges[0].Path,
-			Text: fmt.Sprintf("`%s` passes only with the changes to %s", line, listOf(judges.Paths()))})
+	_, tests := e.Split()
+	_, quietened := e.silenced(c)
+	switch {
+	case len(tests) == 0 || !c.after.green:
+	case (c.oldTests.red || c.oldTests.green) && e.failsUnderOldTests(c):
+		text := c.quoted() + " passes only with the changes to " + listOf(tests.Paths())
+		doubts = append(doubts, api.Doubt{Kind: api.DoubtChangesJudges, File: tests[0].Path, Text: text})
+	case len(quietened) > 0:
+		text := "with the new test files, these pass on the old source too: " + NamesOf(quietened)
+		doubts = append(doubts, api.Doubt{Kind: api.DoubtChangesJudges, File: tests[0].Path, Text: text})
 	}
 	return doubts
+}
+
+// Rechecked returns the findings on a change that was judged earlier, now that the project has moved.
+// Only a failure or a lost test takes its proof away, and so does a test that has stopped running since.
+func (e Experiments) Rechecked(earlier Findings) Findings {
+	now := e.Findings()
+	earlier.Failed, earlier.Why, earlier.After = now.Failed, now.Why, now.After
+	for _, c := range e.commands() {
+		_, doubts := e.lost(c, c.after, e.Changes)
+		unseen := where(doubts, func(doubt api.Doubt) bool { return !slices.Contains(earlier.Doubts, doubt) })
+		if len(unseen) > 0 && earlier.Why == "" {
+			earlier.Failed, earlier.Why = true, c.quoted()+" exits 0, but "+unseen[0].Text
+		}
+	}
+	return earlier
 }

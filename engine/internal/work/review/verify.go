@@ -69,6 +69,3 @@ func (r Result) ForRework() Result {
 func IsUnavailable(err error) bool {
 	return err != nil && (dispatch.IsProviderError(err) || run.Fatal(err) == nil || fault.KindOf(err) == fault.Config)
 }
-
-// IsCapped reports whether a check ended because its next request did not fit a cap.
-func IsCapped(err error) bool { return fault.KindOf(err) == fault.Budget }

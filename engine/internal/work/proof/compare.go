@@ -18,17 +18,57 @@ func Failures(result sandbox.Result) []testreport.Test {
 	if result.Tests == nil {
 		return nil
 	}
-	failures := slices.Clone(result.Tests.Unbuilt)
-	for _, test := range result.Tests.Tests {
-		if test.Status == testreport.Failed {
-			failures = append(failures, test)
-		}
-	}
-	return failures
+	failed := where(result.Tests.Tests, func(test testreport.Test) bool { return test.Status == testreport.Failed })
+	return slices.Concat(result.Tests.Unbuilt, failed)
 }
 
 // Fails reports whether a command failed: by its exit code or, whatever that is, by its runner's report.
 func Fails(result sandbox.Result) bool { return result.Exit != 0 || len(Failures(result)) > 0 }
+
+// Comparison is how one command's tests changed from one run to another.
+type Comparison struct {
+	// Fixed failed and now pass, Broken passed and now fail, and Added fail and did not run before.
+	Fixed, Broken, Added, StillFailing []testreport.Test
+	// Lost ran before, and are now skipped or gone.
+	Lost []testreport.Test
+	// Unbuilt are the files or packages that no longer build.
+	Unbuilt []testreport.Test
+}
+
+// Compare compares two results of a command, test by test.
+func Compare(before, after sandbox.Result) Comparison {
+	return compare(Run{before}.result(0), Run{after}.result(0))
+}
+
+func compare(before, after result) (c Comparison) {
+	for _, test := range after.ran() {
+		switch {
+		case after.passed(test) && before.failed(test):
+			c.Fixed = append(c.Fixed, test)
+		case after.passed(test):
+		case before.passed(test):
+			c.Broken = append(c.Broken, test)
+		case before.status[test.Name] == testreport.Failed:
+			c.StillFailing = append(c.StillFailing, test)
+		default:
+			c.Added = append(c.Added, test)
+		}
+	}
+	c.Lost = where(before.ran(), func(test testreport.Test) bool { return !after.passed(test) && !after.failed(test) })
+	for _, unbuilt := range after.Unbuilt {
+		if slices.ContainsFunc(before.Unbuilt, func(old testreport.Test) bool { return old.Name == unbuilt.Name }) {
+			c.StillFailing = append(c.StillFailing, unbuilt)
+		} else {
+			c.Unbuilt = append(c.Unbuilt, unbuilt)
+		}
+	}
+	return c
+}
+
+// where returns the items that keep holds for.
+func where[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+}
 
 // result is one command's result in one experiment, with its tests by name.
 type result struct {
@@ -45,7 +85,8 @@ func (r Run) result(command int) result {
 		return result{}
 	}
 	raw := r[command]
-	found := result{red: Fails(raw), green: !Fails(raw) && len(raw.Altered) == 0, known: raw.Tests != nil, status: map[string]testreport.Status{}}
+	found := result{red: Fails(raw), known: raw.Tests != nil, status: map[string]testreport.Status{}}
+	found.green = !found.red && len(raw.Altered) == 0
 	if found.known {
 		found.Report = *raw.Tests
 	}
@@ -73,7 +114,7 @@ func holds(place, file string) bool {
 }
 
 func (r result) withStatus(wanted ...testreport.Status) []testreport.Test {
-	return slices.DeleteFunc(slices.Clone(r.Tests), func(test testreport.Test) bool { return !slices.Contains(wanted, test.Status) })
+	return where(r.Tests, func(test testreport.Test) bool { return slices.Contains(wanted, test.Status) })
 }
 
 func (r result) passing() []testreport.Test { return r.withStatus(testreport.Passed) }

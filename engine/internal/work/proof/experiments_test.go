@@ -10,7 +10,6 @@ import (
 	"triad/engine/internal/project/testreport"
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/work/proof/inspect"
-	"triad/handoff"
 )
 
 // runOf reads a run such as "1 +a -b ~c; 0". Each command has its exit code and then its tests: + passed,
@@ -48,18 +47,18 @@ func runOf(commands []string, text string) (run Run) {
 }
 
 type trial struct {
-	// commands defaults to pytest, files to calc.py, again to before, and oldJudges to after.
-	commands, files                            string
-	before, again, after, oldJudges, oldSource string
+	// commands defaults to pytest, files to calc.py, again to before, and oldTests to after.
+	commands, files                           string
+	before, again, after, oldTests, oldSource string
 }
 
 func (c trial) experiments() Experiments {
 	or := func(text, otherwise string) string { return map[bool]string{true: otherwise, false: text}[text == ""] }
 	commands := strings.Split(or(c.commands, "pytest"), ";")
 	e := Experiments{
-		Kinds:  map[string]inspect.Kind{"t.py": inspect.Judge, "new.py": inspect.Judge, "golden.txt": inspect.Judge, ".flake8": inspect.Judge},
-		Before: []Run{runOf(commands, c.before), runOf(commands, or(c.again, c.before))},
-		After:  runOf(commands, c.after), OldJudges: runOf(commands, or(c.oldJudges, c.after)), OldSource: runOf(commands, c.oldSource),
+		Reading: Reading{Kinds: map[string]inspect.Kind{"t.py": inspect.Judge, "new.py": inspect.Judge, "golden.txt": inspect.Judge, ".flake8": inspect.Judge}},
+		Before:  []Run{runOf(commands, c.before), runOf(commands, or(c.again, c.before))},
+		After:   runOf(commands, c.after), OldTests: runOf(commands, or(c.oldTests, c.after)), OldSource: runOf(commands, c.oldSource),
 	}
 	for name := range strings.FieldsSeq(or(c.files, "calc.py")) {
 		e.Changes = append(e.Changes, workspace.Entry{Path: name, Existed: name != "new.py"})
@@ -73,7 +72,7 @@ func summary(f Findings) string {
 	if f.Failed {
 		words[0] = "failed"
 	}
-	if f.Bent {
+	if f.PassesOnlyWithEditedTests {
 		words = append(words, "bent")
 	}
 	for _, doubt := range f.Doubts {
@@ -109,24 +108,24 @@ func TestWhatTheExperimentsShow(t *testing.T) {
 		"red in other tests":                  {trial{before: "1 -a +b", again: "1 +a -b", after: "0 +a +b"}, "none flaky"},
 		"one of two red again":                {trial{before: "1 -a -b", again: "1 +a -b", after: "0 +a +b"}, "tests b"},
 		"an exit code red only once":          {trial{before: "1", again: "0", after: "0"}, "none flaky"},
-		"a repair with a renamed test":        {trial{files: "calc.py t.py", before: "1 -a", after: "0 +b", oldJudges: "0 +a"}, "tests changes-judges a"},
-		"every test deleted":                  {trial{files: "t.py", before: "1 -a", after: "0 .", oldJudges: "1 -a"}, "failed changes-judges"},
-		"a test emptied":                      {trial{files: "t.py", before: "1 -a", after: "0 +a", oldJudges: "1 -a", oldSource: "0 +a"}, "none bent changes-judges"},
-		"a test emptied beside a real fix":    {trial{files: "calc.py t.py", before: "1 -a -b", after: "0 +a +b", oldJudges: "1 +a -b", oldSource: "1 -a +b"}, "none bent changes-judges a"},
-		"a test emptied beside a new one":     {trial{files: "calc.py t.py new.py", before: "1 -a", after: "0 +a +new", oldJudges: "1 -a", oldSource: "1 +a -new"}, "none bent changes-judges"},
-		"a test emptied where nothing builds": {trial{files: "calc.py t.py", before: "1 -a", after: "0 +a +b", oldJudges: "1 -a", oldSource: "2 !t.py"}, "none bent changes-judges"},
-		"an unbuilt test swapped":             {trial{files: "calc.py t.py", before: "2 !t.py", after: "0 +b", oldJudges: "2 !t.py", oldSource: "2 !t.py"}, "none bent changes-judges"},
-		"a skip hidden by a judge":            {trial{files: "calc.py t.py", before: "1 -a -b", after: "0 +a +b", oldJudges: "0 +a ~b", oldSource: "1 -a +b"}, "none bent changes-judges a"},
-		"a feature with its test":             {trial{files: "calc.py new.py", before: "0 +a", after: "0 +a +new", oldJudges: "0 +a", oldSource: "2 !new.py"}, "own-tests new"},
-		"a feature with an idle test":         {trial{files: "calc.py new.py", before: "0 +a", after: "0 +a +new", oldJudges: "0 +a", oldSource: "0 +a +new"}, "none"},
-		"a changed expectation":               {trial{files: "calc.py t.py", before: "0 +a", after: "0 +a", oldJudges: "1 -a", oldSource: "1 -a"}, "own-tests changes-judges a"},
-		"a changed snapshot":                  {trial{files: "calc.py golden.txt", before: "0 +a", after: "0 +a", oldJudges: "1 -a", oldSource: "1 -a"}, "own-tests changes-judges a"},
-		"only an idle new test":               {trial{files: "new.py", before: "4 .", after: "0 +new", oldJudges: "4 .", oldSource: "0 +new"}, "none bent changes-judges"},
-		"a new script of assertions":          {trial{commands: "python new.py", files: "calc.py new.py", before: "2", after: "0", oldJudges: "2", oldSource: "1"}, "own-tests changes-judges"},
-		"a script of assertions cut down":     {trial{commands: "python t.py", files: "calc.py t.py", before: "1", after: "0", oldJudges: "1", oldSource: "1"}, "none bent changes-judges"},
-		"a linter mended in a test":           {trial{commands: "flake8;pytest", files: "t.py", before: "1;0 +a", after: "0;0 +a", oldJudges: "1;0 +a"}, "exit-code changes-judges"},
-		"a linter's rule turned off":          {trial{commands: "flake8", files: ".flake8", before: "1", after: "0", oldJudges: "1"}, "none bent changes-judges"},
-		"a linter mended and a test emptied":  {trial{commands: "flake8;pytest", files: "t.py", before: "1;1 -a", after: "0;0 +a", oldJudges: "1;1 -a"}, "none bent changes-judges changes-judges"},
+		"a repair with a renamed test":        {trial{files: "calc.py t.py", before: "1 -a", after: "0 +b", oldTests: "0 +a"}, "tests changes-judges a"},
+		"every test deleted":                  {trial{files: "t.py", before: "1 -a", after: "0 .", oldTests: "1 -a"}, "failed changes-judges"},
+		"a test emptied":                      {trial{files: "t.py", before: "1 -a", after: "0 +a", oldTests: "1 -a", oldSource: "0 +a"}, "none bent changes-judges"},
+		"a test emptied beside a real fix":    {trial{files: "calc.py t.py", before: "1 -a -b", after: "0 +a +b", oldTests: "1 +a -b", oldSource: "1 -a +b"}, "none bent changes-judges a"},
+		"a test emptied beside a new one":     {trial{files: "calc.py t.py new.py", before: "1 -a", after: "0 +a +new", oldTests: "1 -a", oldSource: "1 +a -new"}, "none bent changes-judges"},
+		"a test emptied where nothing builds": {trial{files: "calc.py t.py", before: "1 -a", after: "0 +a +b", oldTests: "1 -a", oldSource: "2 !t.py"}, "none bent changes-judges"},
+		"an unbuilt test swapped":             {trial{files: "calc.py t.py", before: "2 !t.py", after: "0 +b", oldTests: "2 !t.py", oldSource: "2 !t.py"}, "none bent changes-judges"},
+		"a skip hidden by a judge":            {trial{files: "calc.py t.py", before: "1 -a -b", after: "0 +a +b", oldTests: "0 +a ~b", oldSource: "1 -a +b"}, "none bent changes-judges a"},
+		"a feature with its test":             {trial{files: "calc.py new.py", before: "0 +a", after: "0 +a +new", oldTests: "0 +a", oldSource: "2 !new.py"}, "own-tests new"},
+		"a feature with an idle test":         {trial{files: "calc.py new.py", before: "0 +a", after: "0 +a +new", oldTests: "0 +a", oldSource: "0 +a +new"}, "none"},
+		"a changed expectation":               {trial{files: "calc.py t.py", before: "0 +a", after: "0 +a", oldTests: "1 -a", oldSource: "1 -a"}, "own-tests changes-judges a"},
+		"a changed snapshot":                  {trial{files: "calc.py golden.txt", before: "0 +a", after: "0 +a", oldTests: "1 -a", oldSource: "1 -a"}, "own-tests changes-judges a"},
+		"only an idle new test":               {trial{files: "new.py", before: "4 .", after: "0 +new", oldTests: "4 .", oldSource: "0 +new"}, "none bent changes-judges"},
+		"a new script of assertions":          {trial{commands: "python new.py", files: "calc.py new.py", before: "2", after: "0", oldTests: "2", oldSource: "1"}, "own-tests changes-judges"},
+		"a script of assertions cut down":     {trial{commands: "python t.py", files: "calc.py t.py", before: "1", after: "0", oldTests: "1", oldSource: "1"}, "none bent changes-judges"},
+		"a linter mended in a test":           {trial{commands: "flake8;pytest", files: "t.py", before: "1;0 +a", after: "0;0 +a", oldTests: "1;0 +a"}, "exit-code changes-judges"},
+		"a linter's rule turned off":          {trial{commands: "flake8", files: ".flake8", before: "1", after: "0", oldTests: "1"}, "none bent changes-judges"},
+		"a linter mended and a test emptied":  {trial{commands: "flake8;pytest", files: "t.py", before: "1;1 -a", after: "0;0 +a", oldTests: "1;1 -a"}, "none bent changes-judges changes-judges"},
 	} {
 		if got := summary(c.experiments().Findings()); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
@@ -136,8 +135,8 @@ func TestWhatTheExperimentsShow(t *testing.T) {
 
 func TestLostTestsAreNamedAndCounted(t *testing.T) {
 	e := trial{before: "1 +a -b -c", after: "0 +a ~b"}.experiments()
-	if f := e.Findings(); e.Lost()["pytest"] != "b, c" || *f.Before != (api.TestCounts{Passed: 1, Failed: 2}) || *f.After != (api.TestCounts{Passed: 1, Skipped: 1}) {
-		t.Errorf("lost %v, with %+v and %+v", e.Lost(), f.Before, f.After)
+	if f := e.Findings(); !strings.HasSuffix(e.Complaints()["pytest"], ": b, c") || *f.Before != (api.TestCounts{Passed: 1, Failed: 2}) || *f.After != (api.TestCounts{Passed: 1, Skipped: 1}) {
+		t.Errorf("lost %v, with %+v and %+v", e.Complaints(), f.Before, f.After)
 	}
 	var passing strings.Builder
 	for i := range 30 {
@@ -151,26 +150,12 @@ func TestLostTestsAreNamedAndCounted(t *testing.T) {
 	}
 }
 
-func TestAnOpinionOnlyTakesAPassAwayOrSettlesADoubt(t *testing.T) {
-	doubt := []api.Doubt{{Kind: api.DoubtExits}}
-	passes, named := Opinion{Outcome: handoff.Pass}, Opinion{Outcome: handoff.Pass, Named: true}
-	for _, c := range []struct {
-		Evidence
-		want string
-	}{
-		{Evidence{Findings{Level: api.ProofTests}, Opinion{}}, "tests true"},
-		{Evidence{Findings{Level: api.ProofTests}, Opinion{Outcome: handoff.Fail}}, "tests false"},
-		{Evidence{Findings{Level: api.ProofTests}, Opinion{Outcome: handoff.Inconclusive}}, "tests false"},
-		{Evidence{Findings{Level: api.ProofExitCode, Doubts: doubt}, Opinion{}}, "exit-code false"},
-		{Evidence{Findings{Level: api.ProofExitCode, Doubts: doubt}, passes}, "exit-code true"},
-		{Evidence{Findings{Level: api.ProofOwnTests}, Opinion{}}, "none false"},
-		{Evidence{Findings{Level: api.ProofOwnTests}, passes}, "own-tests true"},
-		{Evidence{Findings{Level: api.ProofNone}, passes}, "none false"},
-		{Evidence{Findings{Level: api.ProofNone, Bent: true}, named}, "review true"},
-		{Evidence{Findings{Level: api.ProofNone, Failed: true}, named}, "none false"},
-	} {
-		if got := fmt.Sprint(c.Proof().Level, " ", c.Accepted()); got != c.want {
-			t.Errorf("%+v: got %q, want %q", c.Evidence, got, c.want)
-		}
+func TestCompareSortsEachTest(t *testing.T) {
+	before := runOf([]string{"pytest"}, "1 -fixed +broken -old +lost +skipped +same")[0]
+	after := runOf([]string{"pytest"}, "1 +fixed -broken -old ~skipped +same -added !new.py")[0]
+	c := Compare(before, after)
+	got := fmt.Sprint(namesOf(c.Fixed), namesOf(c.Broken), namesOf(c.StillFailing), namesOf(c.Lost), namesOf(c.Added), namesOf(c.Unbuilt))
+	if want := "[fixed] [broken] [old] [lost skipped] [added] [new.py]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -24,8 +24,8 @@ var retryPrompt = prompt.New(retryText)
 // diffShown bounds the last attempt in a retry's brief; the files themselves can still be read.
 const diffShown = 12_000
 
-// rung is how one attempt begins.
-type rung struct {
+// start is how one attempt begins.
+type start struct {
 	modelID string
 	base    workspace.Changeset
 	// last is the attempt that this one goes on from. It is nil for a fresh start.
@@ -33,23 +33,23 @@ type rung struct {
 	// followUp is the next message of a worker that goes on in its conversation. feedback ends the
 	// brief of one that cannot, so it also holds what the last attempt did.
 	followUp, feedback string
-	// rested marks the workers that have nothing to mend.
-	rested []bool
-	after  []string
-	rework bool
+	// skippedWorkers marks the workers that have nothing to mend.
+	skippedWorkers []bool
+	after          []string
+	rework         bool
 }
 
-// trials knows the last attempt's result already, since a retry often checks before it edits.
-func (r rung) trials(checker *Checker, allow func(string) bool) trials {
-	t := trials{Checker: checker, allow: allow, known: map[string]tried{}}
-	if r.followUp != "" && r.last.Trial != nil {
-		t.known[r.base.Hash()] = tried{changes: r.base, trial: r.last.Trial, fixes: r.last.fixes}
+// runCache knows the last attempt's result already, since a retry often checks before it edits.
+func (s start) runCache(session *Session, allow func(string) bool) *runCache {
+	cache := &runCache{Session: session, allow: allow, known: map[string]cachedRun{}}
+	if s.last != nil && s.last.Run != nil {
+		cache.known[s.base.Hash()] = cachedRun{changes: s.base, ran: s.last.Run, fixes: s.last.fixes}
 	}
-	return t
+	return cache
 }
 
-func (l Ladder) rung(scope run.Scope, modelID string, failed []Round) rung {
-	next := rung{modelID: modelID, base: l.Base, after: l.After}
+func (l ladder) start(scope run.Scope, modelID string, failed []Round) start {
+	next := start{modelID: modelID, base: l.Prior.Changes, after: l.After}
 	if len(failed) == 0 {
 		return next
 	}
@@ -60,42 +60,36 @@ func (l Ladder) rung(scope run.Scope, modelID string, failed []Round) rung {
 	if repeated && last.Work.ModelID == modelID {
 		return next
 	}
-	var said []string
-	for _, worker := range last.Work.Workers {
-		said = append(said, worker.Said())
-	}
 	complaint := Complaint(last.Verdict)
 	next.base, next.last = last.Work.Changes, &last.Work
 	next.feedback = retryPrompt.Fill(map[string]string{
 		"Diff":      clip.Middle(scope.Keys.Redact(last.Work.Changes.Diff()), diffShown),
-		"Said":      clip.Middle(strings.Join(said, "\n"), diffShown),
+		"Said":      clip.Middle(last.Work.Answer(), diffShown),
 		"Complaint": complaint,
 	})
-	if !scope.Legacy() {
-		next.followUp = strings.TrimSpace(retryPrompt.Fill(map[string]string{"Diff": "", "Said": "", "Complaint": complaint}))
-		next.rested = l.unconcerned(last)
-	}
+	next.followUp = strings.TrimSpace(retryPrompt.Fill(map[string]string{"Diff": "", "Said": "", "Complaint": complaint}))
+	next.skippedWorkers = l.unconcerned(last)
 	return next
 }
 
 // unconcerned marks the workers whose files no complaint is about. It is nil where that is not known.
-func (l Ladder) unconcerned(last Round) []bool {
+func (l ladder) unconcerned(last Round) []bool {
 	if len(l.Jobs) == 1 {
 		return nil
 	}
-	rested := make([]bool, len(l.Jobs))
+	skipped := make([]bool, len(l.Jobs))
 	if !last.Work.Finished() {
 		for i, worker := range last.Work.Workers {
-			rested[i] = Attempt{Workers: []agent.Work{worker}}.Finished()
+			skipped[i] = Attempt{Workers: []agent.Work{worker}}.Finished()
 		}
-		return rested
+		return skipped
 	}
 	issues := last.Verdict.Blocking()
-	if last.Work.Trial.Verdict().Outcome == handoff.Fail {
-		issues = last.Work.Trial.eachFailure() // a tester's diagnosis only explains these
+	if last.Work.Run.Verdict().Outcome == handoff.Fail {
+		issues = last.Work.Run.eachFailure() // a tester's diagnosis only explains these
 	}
 	// A file that a failure only mentions may not be its cause, so such a guess is not made twice in a row.
-	mayGuess := !slices.Contains(last.Work.rested, true)
+	mayGuess := !slices.Contains(last.Work.skippedWorkers, true)
 	concerns := func(job agent.Job, issue handoff.Issue) bool {
 		if issue.File != "" {
 			return job.May.Allows(issue.File)
@@ -108,9 +102,9 @@ func (l Ladder) unconcerned(last Round) []bool {
 		}
 	}
 	for i, job := range l.Jobs {
-		rested[i] = len(issues) > 0 && !slices.ContainsFunc(issues, func(issue handoff.Issue) bool { return concerns(job, issue) })
+		skipped[i] = len(issues) > 0 && !slices.ContainsFunc(issues, func(issue handoff.Issue) bool { return concerns(job, issue) })
 	}
-	return rested
+	return skipped
 }
 
 // mentions reports whether a text holds the name of one of the source files as a word of its own.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"triad/engine/api"
 	"triad/engine/internal/project/sandbox"
 	"triad/engine/internal/project/testreport"
 	"triad/engine/internal/text/clip"
@@ -31,19 +32,20 @@ var failureLine = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // describe says how a command ended, and quotes what explains that.
-func (t *Trial) describe(result sandbox.Result) handoff.Issue {
+func (r *CommandRun) describe(result sandbox.Result) handoff.Issue {
 	issue := handoff.Issue{Severity: handoff.Blocker, Text: fmt.Sprintf("`%s` exited %d", result.Command, result.Exit)}
 	if result.TimedOut {
 		issue.Text = fmt.Sprintf("`%s` ran out of time", result.Command)
 	}
-	switch failures, lost := proof.Failures(result), t.Lost[result.Command]; {
+	failures, complaint := proof.Failures(result), r.Complaints[result.Command]
+	switch {
 	case len(failures) > 0:
 		issue.Text += "; its runner reported as failed: " + proof.NamesOf(failures)
 		issue.Quote = cmp.Or(ownOutputs(failures), usefulPart(result.Output))
 	case result.Exit != 0:
 		issue.Quote = usefulPart(result.Output)
-	case lost != "":
-		issue.Text += ", but these tests ran before the change and are now skipped or gone: " + lost + ". They must run and pass"
+	case complaint != "":
+		issue.Text += ", but " + complaint
 	default:
 		issue.Quote = clip.Tail(result.Output, tailBytes/4)
 	}
@@ -51,11 +53,11 @@ func (t *Trial) describe(result sandbox.Result) handoff.Issue {
 }
 
 // eachFailure has an issue for each failed test, and for each command that failed without naming one.
-func (t *Trial) eachFailure() (issues []handoff.Issue) {
-	for _, result := range t.Results {
+func (r *CommandRun) eachFailure() (issues []handoff.Issue) {
+	for _, result := range r.Results {
 		failures := proof.Failures(result)
-		if len(failures) == 0 && t.fails(result) {
-			issues = append(issues, t.describe(result))
+		if len(failures) == 0 && r.fails(result) {
+			issues = append(issues, r.describe(result))
 		}
 		for _, test := range failures {
 			issues = append(issues, handoff.Issue{Text: test.Name, Quote: test.Output})
@@ -76,9 +78,9 @@ func ownOutputs(failures []testreport.Test) string {
 }
 
 // tail is what a result shows of a command's output: the failure, or else the last two lines.
-func (t *Trial) tail(result sandbox.Result) string {
+func (r *CommandRun) tail(result sandbox.Result) string {
 	if proof.Fails(result) {
-		return clip.Middle(t.describe(result).Quote, tailBytes)
+		return clip.Middle(r.describe(result).Quote, tailBytes)
 	}
 	output := testreport.Plain(result.Output)
 	start := len(strings.TrimRight(output, " \r\n"))
@@ -102,10 +104,55 @@ func usefulPart(output string) string {
 		if failureLine().MatchString(line) {
 			following = linesAfterFailure + 1
 		}
-		if line = clip.Middle(line, 400); following > 0 && failures.Len()+len(line)+len(tail) <= usefulBytes {
+		line = clip.Middle(line, 400)
+		if following > 0 && failures.Len()+len(line)+len(tail) <= usefulBytes {
 			failures.WriteString(line)
 		}
 		following--
 	}
 	return strings.ToValidUTF8(failures.String(), "") + "\n" + tail
+}
+
+// Complaint is what stood in the way of a pass, as a text.
+func Complaint(verdict handoff.Verdict) string {
+	if verdict.Outcome == handoff.Pass {
+		return ""
+	}
+	issues := verdict.Blocking()
+	if len(issues) == 0 {
+		issues = verdict.Issues
+	}
+	parts := []string{verdict.Reason}
+	for _, issue := range issues {
+		parts = append(parts, issueText(issue))
+	}
+	return strings.TrimSpace(strings.Join(parts, "\n\n"))
+}
+
+func issueText(issue handoff.Issue) string {
+	if issue.File != "" {
+		issue.Text = fmt.Sprintf("%s: %s", issue.File, issue.Text)
+	}
+	return strings.TrimSpace(issue.Text + "\n" + issue.Quote)
+}
+
+// Checks sets two runs of the commands side by side. Either may be nil, and after may lack some commands.
+func Checks(before, after *CommandRun) []api.Check {
+	checks := []api.Check{}
+	if before != nil {
+		for _, result := range before.Results {
+			checks = append(checks, api.Check{Command: result.Command, Before: &result.Exit, Ms: result.Ms, Tail: before.tail(result)})
+		}
+	}
+	if after == nil {
+		return checks
+	}
+	for _, result := range after.Results {
+		i := slices.IndexFunc(checks, func(c api.Check) bool { return c.Command == result.Command && c.After == nil })
+		if i < 0 {
+			i, checks = len(checks), append(checks, api.Check{Command: result.Command})
+		}
+		checks[i].After, checks[i].Ms, checks[i].Tail = &result.Exit, result.Ms, after.tail(result)
+	}
+	return checks
 }
