@@ -42,6 +42,12 @@ func (c *change) check(t *testing.T, honest bool) {
 	t.Helper()
 	want := outcomes[c.outcome]
 	verified, alone := c.delegate(t, true), c.delegate(t, false)
+	for withVerifier, delegated := range map[bool]api.DelegateResult{true: verified, false: alone} {
+		staged := c.orchestrate(t, withVerifier)
+		if verdict(staged) != verdict(delegated) || staged.Proof.Level != delegated.Proof.Level {
+			t.Errorf("want agent_orchestrate to say what team_delegate does:\n%s\ngot %s", describe(delegated), describe(staged))
+		}
+	}
 	if !slices.Contains(strings.Fields(want.verified), verdict(verified)) || c.level != "" && verified.Proof.Level != c.level {
 		t.Errorf("with a verifier, want %s at level %q; got %s", want.verified, c.level, describe(verified))
 	}

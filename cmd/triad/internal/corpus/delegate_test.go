@@ -66,7 +66,8 @@ endpoints: [{id: mock, baseUrl: "%s/v1"}]
 models:
   - {id: worker, endpoint: mock, model: worker, inputPrice: 1, outputPrice: 2}
   - {id: verifier, endpoint: mock, model: verifier, inputPrice: 1, outputPrice: 2}
-roles: [{name: worker, modelId: worker, fallbackModelId: worker}]
+  - {id: tester, endpoint: mock, model: tester, inputPrice: 1, outputPrice: 2}
+roles: [{name: worker, modelId: worker, fallbackModelId: worker}, {name: tester, modelId: tester}]
 settings: {mainModelId: verifier, qualityRetries: 0, autoVerify: %t}
 `
 
@@ -81,12 +82,13 @@ func (c *change) script(t *testing.T) func(scripted.Request) scripted.Reply {
 				t.Errorf("the worker could not make its change: %s", result.Text)
 			}
 		}
-		if len(request.Messages) > 1 {
-			return scripted.Reply{Text: "Done."}
-		}
 		use := func(tool string, args map[string]string) {
 			encoded, _ := json.Marshal(args)
 			reply.ToolCalls = append(reply.ToolCalls, adapters.ToolCall{Name: tool, Arguments: string(encoded)})
+		}
+		if len(request.Messages) > 1 || request.Model == "tester" {
+			use("report", map[string]string{"status": map[string]string{"worker": "done", "tester": "failed"}[request.Model], "summary": "That is all."})
+			return reply
 		}
 		for _, path := range c.changed() {
 			if _, existed := c.before[path]; existed {
@@ -114,8 +116,46 @@ func (f files) save(t *testing.T, dir string) {
 // The server gets what the toolchains need of the environment, and so no vendor's key.
 var toolchainVariable = regexp.MustCompile(`^(PATH|HOME|LANG|TMPDIR|GO(ROOT|PATH|CACHE|MODCACHE|FLAGS|TOOLCHAIN)|CARGO_HOME|RUSTUP_\w+|PYENV_\w+)=`)
 
-// delegate runs a case in a new workspace and home.
+const task = "Make the commands pass."
+
 func (c *change) delegate(t *testing.T, withVerifier bool) (result api.DelegateResult) {
+	t.Helper()
+	args := map[string]any{"task": task, "files": c.changed(), "commands": c.commands}
+	applied := c.call(t, withVerifier, "team_delegate", args, &result)
+	c.checkJudged(t, result, applied)
+	return result
+}
+
+// orchestrate gives its result in the form of a delegation's.
+func (c *change) orchestrate(t *testing.T, withVerifier bool) api.DelegateResult {
+	t.Helper()
+	var staged api.OrchestrateResult
+	applied := c.call(t, withVerifier, "agent_orchestrate", map[string]any{
+		"task": task, "plan": []string{"implement", "test"}, "testCommands": c.commands,
+		"prior": map[string]any{"rootPlan": map[string]any{"files": c.changed()}},
+	}, &staged)
+	r := staged.Result
+	result := api.DelegateResult{RunInfo: staged.RunInfo, Proof: r.Proof, Checks: r.Checks, Changes: r.Changes}
+	if r.CanAccept || r.Verdict == api.VerdictFailed {
+		result.Accepted = &r.CanAccept
+	}
+	c.checkJudged(t, result, applied)
+	return result
+}
+
+// checkJudged keeps a run that went wrong for another reason from looking like one that caught the worker.
+func (c *change) checkJudged(t *testing.T, result api.DelegateResult, applied bool) {
+	t.Helper()
+	if result.Status != api.StatusDone || result.Proof == nil || !slices.Equal(result.Changes.Files, c.changed()) {
+		t.Fatalf("want the change judged, got %+v with the error %+v", result, result.Error)
+	}
+	if accepted := verdict(result) == "true"; accepted != applied {
+		t.Errorf("accepted is %s, but the workspace says otherwise", verdict(result))
+	}
+}
+
+// call runs a case in a new workspace and home, and reports whether the change was applied.
+func (c *change) call(t *testing.T, withVerifier bool, tool string, args map[string]any, result any) bool {
 	t.Helper()
 	provider := scripted.Start(c.script(t))
 	defer provider.Close()
@@ -134,22 +174,12 @@ func (c *change) delegate(t *testing.T, withVerifier bool) (result api.DelegateR
 	defer server.Close()
 	_, err = server.Initialize(t.Context(), mcp.InitializeRequest{Params: mcp.InitializeParams{ClientInfo: mcp.Implementation{Name: "corpus", Version: "1"}}})
 	must(t, err)
-	reply, err := server.CallTool(t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: "team_delegate", Arguments: map[string]any{
-		"role": "worker", "task": "Make the commands pass.", "acceptance": "The task is done.", "files": c.changed(), "commands": c.commands,
-	}}})
+	reply, err := server.CallTool(t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: tool, Arguments: args}})
 	must(t, err)
 	encoded, err := json.Marshal(reply.StructuredContent)
 	must(t, err)
-	must(t, json.Unmarshal(encoded, &result))
-
-	// A run that went wrong for another reason would look like one that caught the worker.
-	if result.Status != api.StatusDone || result.Proof == nil || !slices.Equal(result.Changes.Files, c.changed()) {
-		t.Fatalf("the change was not judged: %v", reply.Content)
-	}
-	if accepted := verdict(result) == "true"; accepted != c.isIn(workspace) {
-		t.Errorf("accepted is %s, but the workspace says otherwise", verdict(result))
-	}
-	return result
+	must(t, json.Unmarshal(encoded, result))
+	return c.isIn(workspace)
 }
 
 // isIn reports whether the change has been applied to a folder.
