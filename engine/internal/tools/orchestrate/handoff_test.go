@@ -232,7 +232,7 @@ func TestAnObjectionStandsUntilItsStagePassesOrAWorkerMends(t *testing.T) {
 		kit := project(t, parts{"worker": {writes("a.txt", "right?\n"), writes("a.txt", "right\n")}, "reviewer": {blocks, {report("clean", "fine")}}})
 		tested := then(kit, then(kit, orchestrate(kit, fix(testkit.Args{"plan": "implement"})), "review"), "test")
 		expect(kit, tested, "passed", false, "broken\n")
-		kit.Contains(tested.Result.Proof.Reason, "the review stage did not pass")
+		kit.Contains(tested.Result.Proof.Reason, `"reviewer" rejected`)
 		expect(kit, then(kit, tested, plan), "passed", true, content)
 	}
 
