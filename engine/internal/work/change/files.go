@@ -33,7 +33,7 @@ func Files(ctx context.Context, setup run.Setup, argument string, names []string
 
 // WarnOfChangedTests tells the caller when the work touched what judges it.
 func WarnOfChangedTests(scope run.Scope, changes workspace.Changeset) {
-	tests := slices.DeleteFunc(changes.Paths(), func(file string) bool { return !inspect.IsJudge(file) })
+	tests := slices.DeleteFunc(changes.Paths(), func(file string) bool { return !inspect.IsTestFile(file) })
 	if len(tests) > 0 {
 		scope.Warn("the worker changed tests (%s); check that they still test what they should", clip.Head(strings.Join(tests, ", "), tailBytes, "…"))
 	}

@@ -112,6 +112,6 @@ func (l ladder) unconcerned(last Round) []bool {
 func mentions(text string, files []string) bool {
 	return slices.ContainsFunc(files, func(file string) bool {
 		name := path.Base(file)
-		return strings.Contains(text, name) && !inspect.IsJudge(file) && regexp.MustCompile(`(^|[^\w.-])`+regexp.QuoteMeta(name)+`($|\W)`).MatchString(text)
+		return strings.Contains(text, name) && !inspect.IsTestFile(file) && regexp.MustCompile(`(^|[^\w.-])`+regexp.QuoteMeta(name)+`($|\W)`).MatchString(text)
 	})
 }

@@ -44,7 +44,7 @@ type Experiments struct {
 // Split parts the change into source and test files. A file that is both counts as source.
 func (e Experiments) Split() (source, tests workspace.Changeset) {
 	for _, entry := range e.Changes {
-		if e.Kinds[entry.Path] == inspect.Judge {
+		if e.Kinds[entry.Path] == inspect.TestFile {
 			tests = append(tests, entry)
 		} else {
 			source = append(source, entry)

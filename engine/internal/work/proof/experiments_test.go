@@ -56,7 +56,7 @@ func (c trial) experiments() Experiments {
 	or := func(text, otherwise string) string { return map[bool]string{true: otherwise, false: text}[text == ""] }
 	commands := strings.Split(or(c.commands, "pytest"), ";")
 	e := Experiments{
-		Reading: Reading{Kinds: map[string]inspect.Kind{"t.py": inspect.Judge, "new.py": inspect.Judge, "golden.txt": inspect.Judge, ".flake8": inspect.Judge}},
+		Reading: Reading{Kinds: map[string]inspect.Kind{"t.py": inspect.TestFile, "new.py": inspect.TestFile, "golden.txt": inspect.TestFile, ".flake8": inspect.TestFile}},
 		Before:  []Run{runOf(commands, c.before), runOf(commands, or(c.again, c.before))},
 		After:   runOf(commands, c.after), OldTests: runOf(commands, or(c.oldTests, c.after)), OldSource: runOf(commands, c.oldSource),
 	}

@@ -40,7 +40,7 @@ func (s *survey) examples(failing []testreport.Test, edits []edit) examples {
 	// Tests that stand among the source are likely to be in the files that were changed.
 	unplaced := s.testFiles()
 	for _, e := range edits {
-		if e.kind != Judge && e.old.inlineTests() != "" {
+		if e.kind != TestFile && e.old.inlineTests() != "" {
 			unplaced = append(unplaced, e.path)
 		}
 	}
@@ -51,7 +51,7 @@ func (s *survey) examples(failing []testreport.Test, edits []edit) examples {
 		names := unplaced
 		if dir, isFolder := strings.CutSuffix(test.File, "/"); isFolder {
 			dir = path.Clean(dir)
-			names = slices.Concat(slices.DeleteFunc(slices.Concat(s.list(dir), s.list(path.Join(dir, "tests"))), func(name string) bool { return !IsJudge(name) }), rustFiles(unplaced))
+			names = slices.Concat(slices.DeleteFunc(slices.Concat(s.list(dir), s.list(path.Join(dir, "tests"))), func(name string) bool { return !IsTestFile(name) }), rustFiles(unplaced))
 		} else if s.read(test.File) != "" {
 			names = append([]string{test.File}, rustFiles(unplaced)...)
 		}
@@ -84,7 +84,7 @@ func (g gatherer) open(name string) *testFile {
 	}
 	f := &testFile{file: g.parse(name, g.read(name)), titled: map[string][]int{}, defined: map[string]int{}}
 	f.taken = make([]bool, len(f.lines))
-	if IsJudge(name) || g.scripts[name] && f.inlineTests() == "" {
+	if IsTestFile(name) || g.scripts[name] && f.inlineTests() == "" {
 		f.markTests(0, len(f.lines))
 	}
 	for i, l := range f.lines {
@@ -182,7 +182,7 @@ func (g gatherer) fixtures(name string, f *testFile) (found []string) {
 				continue
 			}
 			for _, dir := range []string{".", path.Dir(name), path.Join(path.Dir(name), "testdata"), path.Join(path.Dir(name), "fixtures")} {
-				if fixture := path.Join(dir, lit.value[1:]); IsJudge(fixture) && !slices.Contains(found, fixture) && g.read(fixture) != "" {
+				if fixture := path.Join(dir, lit.value[1:]); IsTestFile(fixture) && !slices.Contains(found, fixture) && g.read(fixture) != "" {
 					found = append(found, fixture)
 				}
 			}

@@ -138,7 +138,7 @@ var moduleDeclaration = re(`^(?:pub(?:\([^)]*\))?\s+)?mod\s+(\w+)\s*;`)
 // but with its new tests. It is empty if no such tests changed. kinds has the kinds of the changed files.
 func InlineTests(changes workspace.Changeset, kinds map[string]Kind) (tests workspace.Changeset) {
 	modules := slices.DeleteFunc(slices.Clone(changes), func(e workspace.Entry) bool {
-		return path.Ext(e.Path) != ".rs" || e.Deleted || kinds[e.Path] == Judge
+		return path.Ext(e.Path) != ".rs" || e.Deleted || kinds[e.Path] == TestFile
 	})
 	if !slices.ContainsFunc(modules, func(e workspace.Entry) bool { return kinds[e.Path] == Both }) {
 		return nil

@@ -27,9 +27,9 @@ type Kind int
 
 // The kinds of file.
 const (
-	Source Kind = iota
-	Judge       // a test, a fixture, a snapshot, or the settings of a runner or linter
-	Both        // source whose change can also move a verdict
+	Source   Kind = iota
+	TestFile      // a test, a fixture, a snapshot, or the settings of a runner or linter
+	Both          // source whose change can also move a verdict
 )
 
 const (
@@ -78,7 +78,7 @@ type edit struct {
 
 func (s *survey) newEdit(entry workspace.Entry, kind Kind) edit {
 	e := edit{path: entry.Path, kind: kind, old: s.parse(entry.Path, string(entry.Old)), new: s.parse(entry.Path, newText(entry))}
-	if kind == Judge {
+	if kind == TestFile {
 		e.old.markTests(0, len(e.old.lines))
 		e.new.markTests(0, len(e.new.lines))
 	}

@@ -37,7 +37,7 @@ func entry(files tree, name, text string) workspace.Entry {
 
 func TestKindsByName(t *testing.T) {
 	for want, names := range map[Kind]string{
-		Judge: `a_test.go tests/a.rs pkg/test_a.py a.spec.ts src/test/java/A.java AddTest.java conftest.py sitecustomize.py pytest.py unittest/__init__.py .npmrc test.sh
+		TestFile: `a_test.go tests/a.rs pkg/test_a.py a.spec.ts src/test/java/A.java AddTest.java conftest.py sitecustomize.py pytest.py unittest/__init__.py .npmrc test.sh
 			testdata/a.txt __snapshots__/a.snap expected.txt cases.json jest.config.js .golangci.yml ruff.toml .cargo/config.toml x.pth spec/a_spec.rb`,
 		Both: "package.json web/package.json pyproject.toml setup.cfg tsconfig.json",
 		Source: `latest.py contest.go src/attestation/a.go go.mod Cargo.toml requirements.txt Makefile check.sh src/main/java/AbTest.java pkg/coverage.py
@@ -89,10 +89,10 @@ func TestKindsByCommandAndContent(t *testing.T) {
 		{"npm test", "go.js", "a", "b", Both},
 		{"npm test", "app.js", "a", "b", Source},
 		{"node --check app.js", "app.js", "a", "b", Source},
-		{"pytest checks.py", "checks.py", "1", "2", Judge},
-		{"pytest", "helpers.py", "pytest", "os", Judge},
+		{"pytest checks.py", "checks.py", "1", "2", TestFile},
+		{"pytest", "helpers.py", "pytest", "os", TestFile},
 		{"pytest", "table.json", "1", "2", Both},
-		{"pytest", "sums.json", "1", "2", Judge},
+		{"pytest", "sums.json", "1", "2", TestFile},
 		{"pytest", "settings.json", "1", "2", Source},
 	} {
 		changed := entry(files, c.file, strings.Replace(files[c.file], c.from, c.to, 1))
@@ -201,7 +201,7 @@ func TestDoubtsInAddedLines(t *testing.T) {
 
 func TestWhatWasThereBeforeIsNoDoubt(t *testing.T) {
 	for _, c := range additions {
-		if !isCode(c.file) || IsJudge(c.file) {
+		if !isCode(c.file) || IsTestFile(c.file) {
 			continue
 		}
 		files := tree{c.file: c.text + "\n", "test_calc.py": calculators["test_calc.py"]}

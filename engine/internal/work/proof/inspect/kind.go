@@ -78,8 +78,8 @@ func IsSettings(name string) bool {
 	return settingsName.in(path.Base(name)) || settingsPath.in(name) || shadowsRunner.in(name)
 }
 
-// IsJudge reports whether a file's path alone makes it a test file or test settings.
-func IsJudge(name string) bool {
+// IsTestFile reports whether a file's path alone makes it a test file or test settings.
+func IsTestFile(name string) bool {
 	base := path.Base(name)
 	if settingsName.in(base) || settingsPath.in(name) {
 		return true
@@ -95,8 +95,8 @@ func IsJudge(name string) bool {
 
 func (s *survey) kindOf(entry workspace.Entry) Kind {
 	name, before, after := entry.Path, string(entry.Old), newText(entry)
-	if IsJudge(name) || !entry.Existed && shadowsRunner.in(name) {
-		return Judge
+	if IsTestFile(name) || !entry.Existed && shadowsRunner.in(name) {
+		return TestFile
 	}
 	for _, shared := range sharedFiles {
 		if shared.name.in(path.Base(name)) {
@@ -108,7 +108,7 @@ func (s *survey) kindOf(entry workspace.Entry) Kind {
 	}
 	old := s.parse(name, before)
 	if old.isTestOrHelper(name) {
-		return Judge
+		return TestFile
 	}
 	return bothIf(s.scripts[name] || old.inlineTests() != s.parse(name, after).inlineTests())
 }
@@ -148,17 +148,17 @@ func (s *survey) kindOfData(entry workspace.Entry) Kind {
 		}
 		names := strings.Contains(s.read(other), path.Base(name))
 		switch {
-		case IsJudge(other) && names:
+		case IsTestFile(other) && names:
 			tests = append(tests, other)
 		case names:
 			return Source
-		case !IsJudge(other):
+		case !IsTestFile(other):
 			sources = append(sources, strings.TrimSuffix(path.Base(other), path.Ext(other)))
 		}
 	}
 	for _, test := range tests {
 		if path.Dir(test) == dir && slices.ContainsFunc(sources, func(source string) bool { return strings.Contains(s.read(test), source) }) {
-			return Judge
+			return TestFile
 		}
 	}
 	return bothIf(len(tests) > 0 && len(sources) > 0)

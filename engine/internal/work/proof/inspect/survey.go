@@ -60,17 +60,17 @@ func (s *survey) list(dir string) (paths []string) {
 func (s *survey) testFiles() []string {
 	var files []string
 	for _, name := range slices.Sorted(maps.Keys(s.named)) {
-		if (s.scripts[name] || IsJudge(name) || s.runsDoctests() && isCode(name)) && s.read(name) != "" {
+		if (s.scripts[name] || IsTestFile(name) || s.runsDoctests() && isCode(name)) && s.read(name) != "" {
 			files = append(files, name)
 		} else if testFolder.in(name + "/") {
 			files = append(files, s.list(name)...)
 		}
 	}
-	if slices.ContainsFunc(files, IsJudge) {
+	if slices.ContainsFunc(files, IsTestFile) {
 		return files
 	}
 	usual := slices.Concat(s.list("."), s.list("test"), s.list("tests"), s.list("src"))
-	return append(files, slices.DeleteFunc(usual, func(name string) bool { return !IsJudge(name) || !isCode(name) })...)
+	return append(files, slices.DeleteFunc(usual, func(name string) bool { return !IsTestFile(name) || !isCode(name) })...)
 }
 
 func (s *survey) runsDoctests() bool {
