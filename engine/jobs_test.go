@@ -217,7 +217,7 @@ func TestHistoryShowsEachBoxAndPruneKeepsTheLedger(t *testing.T) {
 	if detail.Text != "a line" || len(detail.Requests) != 1 {
 		t.Errorf("got %+v", detail)
 	}
-	pruned, err := kit.Engine.Prune(0)
+	pruned, err := kit.Engine.Prune(api.PruneOptions{})
 	kit.Must(err)
 	stats, err := kit.Engine.Stats(0)
 	kit.Must(err)

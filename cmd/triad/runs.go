@@ -79,7 +79,7 @@ func (a *app) pruneCommand() *cobra.Command {
 				return err
 			}
 			options.OlderThan = age
-			report, err := a.engine.PruneWith(options)
+			report, err := a.engine.Prune(options)
 			if err != nil {
 				return err
 			}

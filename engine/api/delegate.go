@@ -27,7 +27,7 @@ type DelegateResult struct {
 	RunInfo
 	// Accepted is nil when nothing independent showed the work to be right or wrong.
 	Accepted *bool `json:"accepted"`
-	// Proof is nil only for a run that the first release began.
+	// Proof is nil only in a result that the first release stored.
 	Proof    *Proof    `json:"proof,omitempty"`
 	Role     string    `json:"role"`
 	Output   string    `json:"output"`

@@ -37,7 +37,7 @@ func (r *OrchestrateResult) PatchChanged() {
 type Orchestration struct {
 	Verdict   string `json:"verdict"`
 	CanAccept bool   `json:"canAccept"`
-	// Proof is nil only for a run that the first release began.
+	// Proof is nil only in a result that the first release stored.
 	Proof *Proof `json:"proof,omitempty"`
 	// TaskComplete is always false: the manager decides that.
 	TaskComplete bool                    `json:"taskComplete"`

@@ -18,7 +18,7 @@ var rows = []string{
 	"~work/agent",
 	"~work/explore",
 	"~work/review",
-	"~work/change ~tools/pipeline ~tools/ask",
+	"~work/change ~tools/pipeline ~tools/ask ~runs/upgrade",
 	"~tools/delegate ~tools/orchestrate ~tools/reviewtool ~tools/admin ~runs/runner",
 	"engine",
 	"server server/web ~testkit",

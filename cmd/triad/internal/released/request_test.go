@@ -30,7 +30,9 @@ func (s *site) record(answer script) (take func() asked) {
 		reply := answer(request)
 		mu.Lock()
 		defer mu.Unlock()
-		if reply.Usage != nil {
+		if reply.Usage != nil && checksAChange(request) {
+			seen["judge"]++
+		} else if reply.Usage != nil {
 			seen[request.Model]++
 		}
 		return reply

@@ -70,6 +70,9 @@ func (sc scenario) script(request scripted.Request) scripted.Reply {
 	if offers(request, "write_test") {
 		return say("The project's check covers the task.")(request)
 	}
+	if checksAChange(request) && request.Model != "judge" && request.Model != "reviewer" {
+		return passes(request) // a default verifier
+	}
 	return sc.models[request.Model](request)
 }
 

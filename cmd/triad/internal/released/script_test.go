@@ -79,6 +79,11 @@ func offers(request scripted.Request, name string) bool {
 	return strings.Contains(string(request.Body), `"name":"`+name+`"`)
 }
 
+// checksAChange reports whether a request is a verifier's, or that of the author of independent tests.
+func checksAChange(request scripted.Request) bool {
+	return strings.HasPrefix(request.System, "You verify work") || offers(request, "write_test")
+}
+
 // reviews answers the first release's reviewer, which reported through a tool, and the later ones, which give a verdict.
 func reviews(byReport, byVerdict script) script {
 	return func(request scripted.Request) scripted.Reply {

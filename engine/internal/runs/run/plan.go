@@ -54,19 +54,6 @@ func (s StoredPlan) Into(plan any) error {
 	return nil
 }
 
-// PlanOf reads the plan of another run.
-func PlanOf[P Plan](s Setup, runID string) (plan P, _ error) {
-	snapshot, err := s.Journal.Plan(runID)
-	if err != nil {
-		return plan, err
-	}
-	stored, err := DecodePlan(runID, snapshot)
-	if err == nil {
-		err = stored.Into(&plan)
-	}
-	return plan, err
-}
-
 func damagedPlan(cause error) error {
 	return fault.New(fault.Storage, "the run's stored plan is damaged; start a new run: %w", cause)
 }

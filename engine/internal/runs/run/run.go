@@ -55,7 +55,6 @@ type Run struct {
 	Setup
 	ID          string
 	OperationID string
-	Version     Version
 	Owner       *journal.Owner
 	Budget      *decimal.Decimal
 	// Progress tells whoever waits what is happening.

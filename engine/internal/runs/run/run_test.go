@@ -114,7 +114,6 @@ func TestALedgerSumsOnlyWhatIsInsideAPlace(t *testing.T) {
 
 func TestPlansAreReadByTheirVersion(t *testing.T) {
 	for snapshot, want := range map[string]string{
-		`{"Task":"old"}`:                       "old",
 		`{"version":1,"plan":{"Task":"new"}}`:  "new",
 		`{"version":99,"plan":{"Task":"new"}}`: "upgrade triad",
 		`{"version":1,"plan":`:                 "damaged",
@@ -127,7 +126,7 @@ func TestPlansAreReadByTheirVersion(t *testing.T) {
 		if err != nil {
 			plan.Task = err.Error()
 		}
-		if !strings.Contains(plan.Task, want) || err == nil && (&Run{Version: stored.Version}).Legacy() != (want == "old") {
+		if !strings.Contains(plan.Task, want) {
 			t.Errorf("%s: got %q, of version %d", snapshot, plan.Task, stored.Version)
 		}
 	}

@@ -46,7 +46,6 @@ func (r *Runner) execute(ctx context.Context, tool string, execution *run.Run, s
 	if err != nil {
 		return nil, err
 	}
-	execution.Version = run.CurrentVersion
 	closing, err := upgrade.Resume(execution, tool, stored)
 	if closing != nil || err != nil {
 		return closing, err

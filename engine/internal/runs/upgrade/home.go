@@ -47,11 +47,14 @@ func Home(store *journal.Store, home string) error {
 			return fault.New(fault.Storage, "cannot upgrade the runs in %s; none is lost, and the next call goes on: %w", home, err)
 		}
 	}
-	workspace.AdoptIntents(home, func(recordFile string) string {
-		record, _ := store.Get(filepath.Base(filepath.Dir(recordFile))) // without its run, it waits until its workspace is used
+	rootOf := func(recordFile string) string {
+		record, _ := store.Get(filepath.Base(filepath.Dir(recordFile))) // without its run, there is no root
 		return record.Workspace
-	})
-	_ = store.Learn(convertedKey, []byte("done")) // without the mark, the next start only looks again
+	}
+	// Without the mark the next start looks again, so neither failure need stop this one.
+	if workspace.AdoptIntents(home, rootOf) == nil {
+		_ = store.Learn(convertedKey, []byte("done"))
+	}
 	return nil
 }
 
