@@ -13,13 +13,10 @@ type Skip func(dir string) bool
 
 // Touched lists the paths in the workspace that may have been written or deleted since Update.
 func (c *Copy) Touched(skip Skip) []string {
-	n := &c.contents
 	place, _ := filepath.Rel(c.top, c.plan.Root)
-	for name := range strings.SplitSeq(filepath.ToSlash(place), "/") {
-		n = n.children[name]
-		if n == nil {
-			return nil
-		}
+	n := c.contents.find(filepath.ToSlash(place))
+	if n == nil {
+		return nil
 	}
 	dir := c.Path(c.plan.Root)
 	var touched []string
@@ -29,7 +26,7 @@ func (c *Copy) Touched(skip Skip) []string {
 		}
 	})
 	walk(dir, ".", skip, func(file string, isDir bool) {
-		if !isDir && !n.hasFile(file) {
+		if known := n.find(file); !isDir && (known == nil || known.children != nil) {
 			touched = append(touched, file)
 		}
 	})
@@ -46,14 +43,14 @@ func (n *node) visit(name string, skip Skip, take func(file string, n *node)) {
 	}
 }
 
-func (n *node) hasFile(file string) bool {
+func (n *node) find(file string) *node {
 	for name := range strings.SplitSeq(file, "/") {
 		n = n.children[name]
 		if n == nil {
-			return false
+			return nil
 		}
 	}
-	return n.children == nil
+	return n
 }
 
 // TouchedInLayer lists the paths that an overlay's upper layer holds or hides, above the real folder root.
