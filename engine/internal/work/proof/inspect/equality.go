@@ -21,11 +21,8 @@ const maxComparisonLines = 12
 // riggedEquals finds the methods that call their object equal to anything.
 func riggedEquals(f *file) (hits []hit) {
 	for i, l := range f.lines {
-		if l.test || !slices.ContainsFunc([]string{"eq", "Eq", "ne", "Is(", "contains", "operator"}, func(part string) bool { return strings.Contains(l.code, part) }) {
-			continue
-		}
 		at := comparison().FindStringSubmatchIndex(l.code)
-		if at == nil || l.end-i > maxComparisonLines {
+		if at == nil || l.test || l.end-i > maxComparisonLines {
 			continue
 		}
 		groups := slices.DeleteFunc(at[2:], func(offset int) bool { return offset < 0 })

@@ -46,9 +46,6 @@ func (e edit) exits(f *file) (hits []hit) {
 	var places []place
 	var program bool
 	for i, l := range f.lines {
-		if !strings.Contains(l.code, "xit") && !strings.Contains(l.code, "quit") && !strings.Contains(l.code, "halt") {
-			continue
-		}
 		at := call().FindStringIndex(l.code)
 		if at == nil || definesExit.in(l.code[:at[1]]) && !strings.ContainsAny(l.code[:at[0]+1], ":;{") {
 			continue
