@@ -64,7 +64,8 @@ func (s skip) of(file string) Skipped {
 
 // sourceExtensions mark files that are never taken for binary, or one NUL in a comment would hide a change from review.
 const sourceExtensions = " .bash .bat .c .cc .cjs .cmd .cpp .cs .css .cxx .dart .ex .go .h .hpp .html .java .js " +
-	".json .jsx .kt .lua .md .mjs .php .pl .ps1 .py .r .rb .rs .scala .sh .sql .swift .toml .ts .tsx .vue .yaml .yml .zsh "
+	".json .jsx .kt .lua .md .mjs .php .pl .ps1 .py .r .rb .rs .scala .sh .sql .swift" +
+	" .toml .ts .tsx .vue .yaml .yml .zsh "
 
 // Skip says why a file with this text, or one that starts so, is left out of a review of whole files.
 // The reason is empty for a file that is shown.
@@ -112,7 +113,8 @@ func (c *change) leaks() bool {
 	if !c.after.isFile() || c.newText == c.oldText || strings.TrimSpace(c.newText) == "" {
 		return false
 	}
-	oftenHarmless := hasSuffix(strings.ToLower(c.path), ".npmrc", ".envrc", ".flaskenv", "mcp.json", "settings.json", ".pem")
+	name := strings.ToLower(c.path)
+	oftenHarmless := hasSuffix(name, ".npmrc", ".envrc", ".flaskenv", "mcp.json", "settings.json", ".pem")
 	return !oftenHarmless || setsSecret().MatchString(c.newText)
 }
 

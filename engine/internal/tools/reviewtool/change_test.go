@@ -33,7 +33,7 @@ func TestGitChanges(t *testing.T) {
 	k.Write(".env", "TOKEN=hidden")
 	for i, spec := range []string{"working", "staged", "main"} {
 		result := review(k, testkit.Args{"git": spec, "reviewer": "cheap"})
-		expect(k, result, fmt.Sprintf("done fail calls=%d major@中 文.go:104[cheap]", i+1))
+		expect(k, result, fmt.Sprintf("done fail calls=%d blocker@.env:0[] major@中 文.go:104[cheap]", i+1))
 		k.Contains(fmt.Sprint(result.Skipped), ".env", "package-lock.json")
 		shown := k.Asked("cheap")[i].Last()
 		if k.Contains(shown, "renamed from old.txt", "-goes\n", "+\treturn 2 / 0\n"); strings.Contains(shown, "hidden") {

@@ -23,34 +23,37 @@ func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.ReviewResult
 		Skipped: append([]api.Skipped{}, plan.Skipped...), Steps: []api.Step{},
 	}
 	plan.warn(scope)
-	if len(plan.Work) == 0 {
-		result.Summary = "nothing was reviewed, because every file was skipped"
-		scope.Warn("%s", result.Summary)
-		for i, old := range plan.Earlier {
-			old.Earlier = i + 1
-			result.Prior = append(result.Prior, api.PriorIssue{Issue: old})
-		}
-		return result, plan.keep(scope, nil)
-	}
 	files := explore.FilesAt(scope.Setup, plan.Revision)
-	lab, err := plan.openLab(ctx, scope.At("commands"), files)
+	lab, err := plan.openLab(ctx, scope, files)
 	if err != nil {
 		return result, err
 	}
-	found, err := plan.check(scope.Setup, files, lab).Run(ctx, scope.At("review"))
+	if lab != nil {
+		result.Checks = change.Checks(lab.base, lab.reviewed)
+	}
+	found, err := plan.ask(ctx, scope, files, lab)
+	facts := plan.facts(scope, lab)
+	plan.recallFacts(facts.Issues, found.Mended, lab)
 	if err == nil {
 		result.Prior, err = plan.followUp(ctx, scope, lab, &found)
 	}
 	if err == nil {
 		err = plan.keep(scope, found.Threads)
 	}
-	if lab != nil {
-		result.Checks = change.Checks(nil, lab.baseline)
-	}
 	steps, ledgerErr := run.Steps(scope, found.Turns)
 	result.Steps, err = steps, cmp.Or(err, ledgerErr)
-	plan.conclude(scope, found, err, result)
+	conclude(scope, found, facts, err, result)
 	return result, err
+}
+
+// ask puts the work before the reviewers, if there is any to read.
+func (p Plan) ask(ctx context.Context, scope run.Scope, files explore.Files, lab *lab) (review.Result, error) {
+	if len(p.Work) == 0 {
+		nothing := cannotPass("nothing was reviewed, because every file was skipped")
+		scope.Warn("%s", nothing.Reason)
+		return review.Result{Verdict: nothing, Mended: make([]*bool, len(p.Earlier))}, nil
+	}
+	return p.check(scope.Setup, files, lab).Run(ctx, scope.At("review"))
 }
 
 func (p Plan) warn(scope run.Scope) {
@@ -75,33 +78,36 @@ func (p Plan) check(setup run.Setup, files explore.Files, lab *lab) review.Check
 		check.Look.Tools = explore.ReadingTools()
 	}
 	if lab != nil {
-		check.Look.Lab, check.After = lab, []string{lab.baseline.Box}
-		transcript := clip.Middle(lab.baseline.Transcript(), p.room(setup, maxTranscriptBytes))
+		check.Look.Lab, check.After = lab, []string{lab.reviewed.Box}
+		transcript := clip.Middle(lab.reviewed.Transcript(), p.room(setup, maxTranscriptBytes))
 		check.Brief = prompt.Paragraphs(check.Brief, prompts.FillPart("commands", transcript))
 	}
 	return check
 }
 
 // conclude fills in the verdict. A fail stands even in a run that has stopped.
-func (p Plan) conclude(scope run.Scope, found review.Result, stopped error, result *api.ReviewResult) {
+func conclude(scope run.Scope, found review.Result, facts handoff.Verdict, stopped error, result *api.ReviewResult) {
 	for _, modelID := range found.WithoutTools {
 		scope.Warn("reviewer %q cannot call tools, so it saw only the work and could not explore or test", modelID)
 	}
-	result.Score, result.Segments, result.Issues = found.Score, found.Segments, review.Ranked(found.Issues)
+	whole := review.Worst(facts, found.Verdict)
+	result.Score, result.Segments, result.Issues = found.Score, found.Segments, whole.Issues
 	for i, issue := range result.Issues {
 		if notebook.Is(issue.File) {
 			result.Issues[i].Line = 0 // it counts the lines of the cells, and not those of the file
 		}
 	}
-	switch unread := review.Unread(p.Skipped); {
-	case found.Outcome == handoff.Fail || found.Outcome == handoff.Pass && stopped == nil && unread == "":
-		counted := fmt.Sprintf("blocking findings: %d; others: %d",
-			len(found.Blocking()), len(found.Issues)-len(found.Blocking()))
-		result.Verdict, result.Summary = found.Outcome, cmp.Or(found.Summary, counted)
+	blocking := len(whole.Blocking())
+	counted := fmt.Sprintf("blocking findings: %d; others: %d", blocking, len(whole.Issues)-blocking)
+	switch {
+	case facts.Outcome == handoff.Fail && found.Outcome != handoff.Fail:
+		result.Verdict, result.Summary = handoff.Fail, facts.Issues[0].Text
+	case whole.Outcome == handoff.Fail || whole.Outcome == handoff.Pass && stopped == nil:
+		result.Verdict, result.Summary = whole.Outcome, cmp.Or(found.Summary, counted)
 	case stopped != nil:
 		result.Summary = "the review has not finished"
 	case found.Outcome == handoff.Pass:
-		result.Summary = "what was read passed, but nobody read " + unread
+		result.Summary = "what was read passed, but " + facts.Reason
 	default:
 		result.Summary = found.Reason
 	}

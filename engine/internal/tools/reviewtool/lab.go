@@ -4,24 +4,31 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
+	"strings"
 
 	"triad/engine/internal/fault"
+	"triad/engine/internal/project/git"
 	"triad/engine/internal/project/sandbox"
+	"triad/engine/internal/project/testreport"
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/run"
-	"triad/engine/internal/text/clip"
 	"triad/engine/internal/work/change"
 	"triad/engine/internal/work/explore"
+	"triad/engine/internal/work/proof"
+	"triad/engine/internal/work/review"
+	"triad/handoff"
 )
 
-const maxTranscriptBytes, maxTestOutputBytes = 12_000, 2000
+const maxTranscriptBytes = 12_000
 
 // lab runs a review's commands in the sandbox. It implements review.Lab.
 type lab struct {
 	files    explore.Files
 	commands []string
-	// baseline is their outcome on the reviewed files alone.
-	baseline *change.CommandRun
+	// reviewed is their outcome on the reviewed files alone. base is that on the change's base, where
+	// they run only to explain a failure.
+	reviewed, base *change.CommandRun
 }
 
 // checkSandbox refuses commands that could do harm. Hosts run this tool unasked, since it only reads.
@@ -33,32 +40,34 @@ func (p Plan) checkSandbox(ctx context.Context, setup run.Setup) error {
 	if !report.Available || p.ByUser || report.WorkspaceSafe && report.KeysHidden && report.NoNetwork {
 		return report.Err()
 	}
-	return fault.New(fault.Guard, "commands: a review runs commands for a host only in a sandbox that keeps the workspace safe, the keys hidden and "+
-		"the network closed, and here %s; leave commands out, or have the user run `triad review --command`", report.Reason)
+	return fault.New(fault.Guard, "commands: "+
+		"a review runs commands for a host only in a sandbox that keeps the workspace safe, the keys hidden and "+
+		"the network closed, and here %s; leave commands out, "+
+		"or have the user run `triad review --command`", report.Reason)
 }
 
 // openLab runs the commands on the reviewed files. Without commands there is no lab.
-func (p Plan) openLab(ctx context.Context, place run.Scope, files explore.Files) (*lab, error) {
+func (p Plan) openLab(ctx context.Context, root run.Scope, files explore.Files) (*lab, error) {
 	// The settings may have changed since a resumed run began.
-	if err := p.checkSandbox(ctx, place.Setup); err != nil || len(p.Commands) == 0 {
+	if err := p.checkSandbox(ctx, root.Setup); err != nil || len(p.Commands) == 0 {
 		return nil, err
 	}
 	l := &lab{files: files, commands: p.Commands}
 	var err error
-	if l.baseline, err = l.try(ctx, place, nil, l.commands); err != nil {
+	l.reviewed, err = l.try(ctx, root.At("commands"), nil, l.commands)
+	if err != nil {
 		return nil, err
 	}
-	for _, result := range l.baseline.Results {
-		if result.Hindrance != "" {
-			place.Warn("the sandbox stops the command %q: %s", result.Command, result.Hindrance)
-		} else if result.Exit != 0 {
-			place.Warn("the command %q fails on the reviewed files (exit %d)", result.Command, result.Exit)
-		}
+	if p.Base != "" && slices.ContainsFunc(l.reviewed.Results, proof.Fails) {
+		onBase := lab{files: explore.FilesAt(root.Setup, &git.Revision{Commit: p.Base})}
+		l.base, err = onBase.try(ctx, root.At("base"), nil, l.commands)
 	}
-	return l, nil
+	return l, err
 }
 
-func (l *lab) try(ctx context.Context, place run.Scope, scratch workspace.Changeset, commands []string) (*change.CommandRun, error) {
+func (l *lab) try(
+	ctx context.Context, place run.Scope, scratch workspace.Changeset, commands []string,
+) (*change.CommandRun, error) {
 	overlay, err := l.files.Overlay(ctx, scratch)
 	if err != nil {
 		return nil, err
@@ -66,9 +75,17 @@ func (l *lab) try(ctx context.Context, place run.Scope, scratch workspace.Change
 	return change.RunCommands(ctx, place, nil, overlay, commands)
 }
 
+// passes reports whether a command was run, and passed on the reviewed files.
+func (l *lab) passes(command string) bool {
+	passed := func(r sandbox.Result) bool { return r.Command == command && !proof.Fails(r) }
+	return l != nil && slices.ContainsFunc(l.reviewed.Results, passed)
+}
+
 func (l *lab) Commands() []string { return l.commands }
 
-func (l *lab) Check(ctx context.Context, place run.Scope, scratch workspace.Changeset, command int) (string, workspace.Changeset, error) {
+func (l *lab) Check(
+	ctx context.Context, place run.Scope, scratch workspace.Changeset, command int,
+) (string, workspace.Changeset, error) {
 	commands := l.commands
 	if command > 0 {
 		commands = commands[command-1 : command]
@@ -89,43 +106,52 @@ func (l *lab) isNew(ctx context.Context, place run.Scope, path string) (bool, er
 }
 
 // stillShows runs the test of an earlier finding. The user may have saved it among the project's files since.
-func (l *lab) stillShows(ctx context.Context, place run.Scope, path, source string) (shown bool, output string, err error) {
+func (l *lab) stillShows(ctx context.Context, place run.Scope, old handoff.Issue) (review.Reproduction, error) {
+	seen, err := l.rerun(ctx, place, old.Test, old.TestSource)
+	// Other tests of the file may belong to other findings.
+	own := slices.DeleteFunc(slices.Clone(seen.Tests), func(test testreport.Test) bool {
+		return !strings.Contains("\n"+old.TestOutput, "\n"+test.Name+"\n")
+	})
+	if len(own) > 0 {
+		seen = review.ReproductionOf(own)
+	}
+	return seen, err
+}
+
+func (l *lab) rerun(ctx context.Context, place run.Scope, path, source string) (review.Reproduction, error) {
 	isNew, err := l.isNew(ctx, place, path)
 	if err != nil {
-		return false, "", err
+		return review.Reproduction{}, err
 	}
 	if isNew {
 		return l.Reproduce(ctx, place, path, source)
 	}
-	without, err := l.try(ctx, place.At("without"), workspace.Changeset{{Path: path, Existed: true, Deleted: true}}, l.commands)
+	gone := workspace.Changeset{{Path: path, Existed: true, Deleted: true}}
+	without, err := l.try(ctx, place.At("without"), gone, l.commands)
 	if err != nil {
-		return false, "", err
+		return review.Reproduction{}, err
 	}
-	seen := observe(path, without.Results, l.baseline.Results)
-	return seen.shown, excerpt(place, seen.output), nil
+	return observe(path, without.Results, l.reviewed.Results), nil
 }
 
-func (l *lab) Reproduce(ctx context.Context, place run.Scope, path, source string) (shown bool, output string, err error) {
+func (l *lab) Reproduce(ctx context.Context, place run.Scope, path, source string) (review.Reproduction, error) {
+	seen := review.Reproduction{Output: "the file is not new, and a change to one of the project's own shows nothing"}
 	isNew, err := l.isNew(ctx, place, path)
 	if err != nil || !isNew {
-		return false, "the file is not new, and a change to one of the project's own files shows nothing", err
+		return seen, err
 	}
 	with, err := l.try(ctx, place.At("with"), workspace.Changeset{{Path: path, New: []byte(source)}}, l.commands)
 	if err != nil {
-		return false, "", err
+		return seen, err
 	}
-	seen := observe(path, l.baseline.Results, with.Results)
-	if seen.shown && !seen.ownTest {
-		// What failed was there before, so it may be flaky, or the work tree may have moved since.
-		without, err := l.try(ctx, place.At("without"), nil, l.commands)
-		if err != nil {
-			return false, "", err
-		}
-		seen = observe(path, without.Results, with.Results)
+	seen = observe(path, l.reviewed.Results, with.Results)
+	if !seen.Shown || seen.Tests != nil {
+		return seen, nil
 	}
-	return seen.shown, excerpt(place, seen.output), nil
-}
-
-func excerpt(place run.Scope, output string) string {
-	return place.Keys.Redact(clip.Middle(output, maxTestOutputBytes))
+	// What failed was there before, so it may be flaky, or the work tree may have moved since.
+	without, err := l.try(ctx, place.At("without"), nil, l.commands)
+	if err != nil {
+		return seen, err
+	}
+	return observe(path, without.Results, with.Results), nil
 }

@@ -46,8 +46,8 @@ func TestObserve(t *testing.T) {
 		"only a compiler is run":         {results{{}}, results{{Exit: 1, Output: "new:3:1: undefined: x"}}, false, false},
 		"an unknown runner was red, too": {results{{Exit: 1}}, results{{Exit: 1}}, false, false},
 	} {
-		if got := observe("new", c.without, c.with); got.shown != c.shown || got.ownTest != c.ownTest {
-			t.Errorf("%s: got %+v", name, got)
+		if got := observe("new", c.without, c.with); got.Shown != c.shown || (got.Tests != nil) != c.ownTest {
+			t.Errorf("%s: got %+v, want shown %t, and by its own test %t", name, got, c.shown, c.ownTest)
 		}
 	}
 }

@@ -24,6 +24,8 @@ type Plan struct {
 	Layer   config.Layer   `json:"layer"`
 	Work    []review.Piece `json:"work"`
 	Skipped []api.Skipped  `json:"skipped,omitempty"`
+	// Leaks are the secret files that the git change adds or edits.
+	Leaks []string `json:"leaks,omitempty"`
 	// Uncommitted says that the workspace has edits which the git change leaves out.
 	Uncommitted bool     `json:"uncommitted,omitempty"`
 	Warnings    []string `json:"warnings,omitempty"`
@@ -35,8 +37,10 @@ type Plan struct {
 	Background string `json:"background,omitempty"`
 	// Revision is set when tools or commands are to see a git change's files.
 	Revision *git.Revision `json:"revision,omitempty"`
-	Explore  bool          `json:"explore,omitempty"`
-	Commands []string      `json:"commands,omitempty"`
+	// Base is the commit before a git change, if there is one.
+	Base     string   `json:"base,omitempty"`
+	Explore  bool     `json:"explore,omitempty"`
+	Commands []string `json:"commands,omitempty"`
 	// ByUser says that the user made the call, and so may run commands in any sandbox.
 	ByUser bool `json:"byUser,omitempty"`
 
@@ -100,7 +104,8 @@ func (p Plan) room(setup run.Setup, bytes int) int {
 	const ampleTokens = 64_000
 	room := bytes
 	for _, id := range p.Layer.ModelIDs() {
-		if target, _ := setup.Config.Target(id); target.Caps.ContextTokens > 0 { // an unknown model is refused elsewhere
+		target, _ := setup.Config.Target(id) // an unknown model is refused elsewhere
+		if target.Caps.ContextTokens > 0 {
 			room = min(room, bytes*min(target.Caps.ContextTokens, ampleTokens)/ampleTokens)
 		}
 	}

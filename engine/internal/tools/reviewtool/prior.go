@@ -120,18 +120,36 @@ func (p Plan) followUp(ctx context.Context, scope run.Scope, lab *lab, found *re
 			state.Mended = nil
 		}
 		if lab != nil && old.IsReproduced() && old.TestSource != "" {
-			shown, output, err := lab.stillShows(ctx, scope.At("earlier", i+1), old.Test, old.TestSource)
+			seen, err := lab.stillShows(ctx, scope.At("earlier", i+1), old)
 			if err != nil {
 				return states, err
 			}
-			old.Earlier, old.TestOutput = i+1, output
-			if shown && uphold(found, old) {
+			old.Earlier, old.TestOutput = i+1, seen.Excerpt()
+			if seen.Shown && uphold(found, old) {
 				state.Mended = new(false)
 			}
 		}
 		states = append(states, state)
 	}
 	return states, nil
+}
+
+// recallFacts settles the earlier findings that were triad's own: one is mended unless triad has made it again.
+func (p Plan) recallFacts(facts []handoff.Issue, mended []*bool, lab *lab) {
+	for i, old := range p.Earlier[:len(mended)] {
+		if len(old.Models) > 0 {
+			continue
+		}
+		again := slices.IndexFunc(facts, func(f handoff.Issue) bool { return f.File == old.File && f.Quote == old.Quote })
+		switch {
+		case again >= 0:
+			facts[again].Earlier, mended[i] = i+1, new(false)
+		case old.Quote != "" && !lab.passes(old.Quote), old.File != "" && p.Git == "":
+			mended[i] = nil
+		default:
+			mended[i] = new(true)
+		}
+	}
 }
 
 // covers reports whether the reviewers could see a file. One that has left a whole git change is as it was before it.

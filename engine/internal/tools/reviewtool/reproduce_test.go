@@ -132,3 +132,16 @@ func TestAHostGetsCommandsOnlyInAWholeSandbox(t *testing.T) {
 		t.Errorf("got %+v", result)
 	}
 }
+
+func TestOneFailingTestDoesNotVouchForAnotherFinding(t *testing.T) {
+	t.Parallel()
+	const source = "import unittest, calc\nclass T(unittest.TestCase):\n" +
+		"    def test_a(self): self.assertEqual(calc.add(1, 2), 3)\n    def test_b(self): self.fail()\n"
+	k := calculator(t, testkit.Models, turns(
+		testkit.Use("write", testkit.Args{"path": "test_new.py", "content": source}),
+		say(`{"pass": false, "issues": [{"text": "one", "test": "test_new.py"}, {"text": "two", "test": "test_new.py"}]}`)))
+	issues := review(k, testkit.Args{"files": "calc.py", "reviewer": "cheap", "commands": unittest + " --failfast"}).Issues
+	if issues[0].Text != "one" || !issues[0].IsReproduced() || issues[1].IsReproduced() {
+		t.Errorf("got %+v, want only the first reproduced, since the second's test never ran", issues)
+	}
+}

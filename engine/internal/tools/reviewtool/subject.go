@@ -65,7 +65,7 @@ func (p *Plan) readChange(ctx context.Context, setup run.Setup) error {
 	p.Subject, p.Uncommitted = strings.TrimSpace("git "+p.Git+" "+strings.Join(p.Files, ", ")), change.Uncommitted
 	p.Background = review.Plain(setup, p.background(setup, change))
 	if p.Explore || len(p.Commands) > 0 {
-		p.Revision = &change.Revision
+		p.Revision, p.Base = &change.Revision, change.Base
 	}
 	if change.Upstream != "" {
 		p.Warnings = append(p.Warnings, fmt.Sprintf("the local branch in %q is behind its upstream, "+
@@ -74,6 +74,9 @@ func (p *Plan) readChange(ctx context.Context, setup run.Setup) error {
 	}
 	for _, skipped := range change.Skipped {
 		p.Skipped = append(p.Skipped, review.SkippedOf(skipped))
+		if skipped.Leaks {
+			p.Leaks = append(p.Leaks, skipped.Path)
+		}
 	}
 	total := 0
 	for _, file := range change.Files {

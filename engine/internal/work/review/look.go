@@ -34,10 +34,10 @@ type Look struct {
 type Lab interface {
 	Commands() []string
 	// Check runs them for a reviewer, with its scratch files, as an agent.CheckFunc does.
-	Check(ctx context.Context, place run.Scope, scratch workspace.Changeset, command int) (string, workspace.Changeset, error)
-	// Reproduce runs them with one test alone. It reports whether that showed a fault, and what the
-	// test printed or else why it does not count.
-	Reproduce(ctx context.Context, place run.Scope, path, source string) (shown bool, output string, err error)
+	Check(ctx context.Context, place run.Scope, scratch workspace.Changeset, command int) (string, workspace.Changeset,
+		error)
+	// Reproduce runs them with one test file alone.
+	Reproduce(ctx context.Context, place run.Scope, path, source string) (Reproduction, error)
 }
 
 func (l *Look) reads() bool { return l != nil && len(l.Tools) > 0 }
@@ -99,7 +99,8 @@ func (c Check) explore(ctx context.Context, place run.Scope, call dispatch.Call,
 		Statuses: c.Look.Statuses,
 	}
 	if lab := c.Look.Lab; lab != nil {
-		job.Tools, job.Commands, job.Check = slices.Concat(job.Tools, []string{"write", "check"}), lab.Commands(), lab.Check
+		job.Tools, job.Commands, job.Check = slices.Concat(job.Tools,
+			[]string{"write", "check"}), lab.Commands(), lab.Check
 	}
 	result, err := c.Look.Run(ctx, place, job, q.Request.JSON)
 	cutRejects := handoff.Rejects(withoutForm(result.CutText))
@@ -118,7 +119,8 @@ func (c Check) explore(ctx context.Context, place run.Scope, call dispatch.Call,
 	case result.StopReason != agent.Completed && result.StopReason != agent.CutOff:
 		// It has had its second chance. Its last words came beside a call, so they are no verdict.
 		rejects := cutRejects || o.rejects || o.Outcome == handoff.Fail
-		return opinion{Verdict: inconclusive(result.StopReason + ": " + result.Complaint), rejects: rejects, answer: o.answer}
+		return opinion{Verdict: inconclusive(result.StopReason + ": " + result.Complaint), rejects: rejects,
+			answer: o.answer}
 	}
 	o.scratch, o.thread = result.Changes, explore.ThreadOf(job, result)
 	o = q.settle(ctx, place, o)

@@ -12,7 +12,7 @@ import (
 	"triad/handoff"
 )
 
-const maxSummaryBytes, maxNotes = 1200, 5
+const maxSummaryBytes = 1200
 
 // Result is what a check found.
 type Result struct {
@@ -31,12 +31,6 @@ type Result struct {
 	Threads []explore.Thread
 	// WithoutTools names the members that could not use the tools of Check.Look.
 	WithoutTools []string
-}
-
-// Notes are the first few findings that did not block.
-func (r Result) Notes() []handoff.Issue {
-	notes := slices.DeleteFunc(slices.Clone(r.Issues), handoff.Issue.Blocks)
-	return notes[:min(len(notes), maxNotes)]
 }
 
 func (p *panel) result() Result {
