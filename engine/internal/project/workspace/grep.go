@@ -3,20 +3,18 @@ package workspace
 import (
 	"bytes"
 	"context"
-	"io"
-	"os"
-	"path"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"triad/engine/internal/fault"
 	"triad/engine/internal/project/workspace/grep"
 )
 
-// grepBatch is how many files a worker takes at once. Neighbours share a folder, which it then opens once.
+// grepBatch is how many files a worker takes at once.
 const grepBatch = 32
 
 // Grep shows the lines that match a regular expression, in the file or folder where (default: everywhere),
@@ -72,72 +70,31 @@ func (v *View) grepFiles(ctx context.Context, where, glob string, changes overla
 	})
 }
 
-// search hands out batches in order and stops once the answer is full, so the answer does not depend on timing.
+// search takes batches of files in order and stops once the answer is full, so the answer does not depend on timing.
 func (w *Workspace) search(ctx context.Context, pattern *grep.Pattern, paths []string, changes overlay) []byte {
 	batches := slices.Collect(slices.Chunk(paths, grepBatch))
 	found := make([][]byte, len(batches))
-	var next, total atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(batches)) {
-		workers.Go(func() {
-			files, searcher := fileScanner{w: w, changes: changes}, pattern.Searcher()
-			defer files.leaveFolder()
-			for total.Load() <= maxOutputBytes {
-				n := int(next.Add(1)) - 1
-				if n >= len(batches) {
-					return
-				}
-				for _, path := range batches[n] {
-					if ctx.Err() == nil {
-						found[n] = searcher.Append(found[n], path, files.read(path), maxOutputBytes)
-					}
-				}
-				total.Add(int64(len(found[n])))
+	var total atomic.Int64
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for n := 0; n < len(batches) && total.Load() <= maxOutputBytes && ctx.Err() == nil; n++ {
+		workers.Go(func() error {
+			for _, path := range batches[n] {
+				found[n] = pattern.Append(found[n], path, w.searchable(path, changes), maxOutputBytes)
 			}
+			total.Add(int64(len(found[n])))
+			return nil
 		})
 	}
-	workers.Wait()
+	_ = workers.Wait() // none fails
 	return slices.Concat(found...)
 }
 
-// fileScanner reads one file after another into the same buffer.
-type fileScanner struct {
-	w       *Workspace
-	changes overlay
-	dir     string
-	folder  *os.Root
-	buffer  []byte
-}
-
-// read returns nothing for a file that cannot be searched. The bytes last until the next call.
-func (s *fileScanner) read(name string) []byte {
-	if e, changed := s.changes[name]; changed {
+// searchable returns a file's bytes, or nothing if it cannot be searched.
+func (w *Workspace) searchable(path string, changes overlay) []byte {
+	if e, changed := changes[path]; changed {
 		return e.New
 	}
-	if dir := path.Dir(name); dir != s.dir {
-		s.leaveFolder()
-		s.dir = dir
-		s.folder, _ = s.w.files.OpenRoot(dir) // nil if it has gone
-	}
-	if s.folder == nil {
-		return nil
-	}
-	f, err := s.folder.OpenFile(path.Base(name), readFlags, 0)
-	if err != nil {
-		return nil
-	}
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil || !info.Mode().IsRegular() || info.Size() > MaxFileBytes {
-		return nil
-	}
-	s.buffer = slices.Grow(s.buffer[:0], int(info.Size()))[:info.Size()]
-	n, _ := io.ReadFull(f, s.buffer) // a file that shrank is searched as far as it goes
-	return s.buffer[:n]
-}
-
-func (s *fileScanner) leaveFolder() {
-	if s.folder != nil {
-		_ = s.folder.Close()
-	}
+	f, _ := w.load(path, MaxFileBytes)
+	return f.data
 }

@@ -73,13 +73,11 @@ func (v *View) filesHolding(ctx context.Context, old, where, glob string) ([]str
 	if where == "" && glob == "" { // a listed file counts even if it is ignored
 		paths = slices.Compact(slices.Sorted(slices.Values(slices.Concat(paths, v.may.Files))))
 	}
-	files := fileScanner{w: v.w, changes: changes}
-	defer files.leaveFolder()
 	paths = slices.DeleteFunc(paths, func(path string) bool {
 		if ctx.Err() != nil {
 			return true
 		}
-		data := files.read(path)
+		data := v.w.searchable(path, changes)
 		return bytes.IndexByte(data, 0) >= 0 || splice.Count(string(data), old) == 0
 	})
 	return paths, ctx.Err()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 )
 
 const (
@@ -17,7 +18,9 @@ const (
 // Pattern is a compiled expression, with the plain strings of which every match holds one.
 type Pattern struct {
 	re      *regexp.Regexp
-	needles []needle
+	needles [][]byte
+	// spell gives a text the letter case of the needles.
+	spell func([]byte) []byte
 }
 
 // Compile returns an error that tells a model how to mend its pattern.
@@ -34,52 +37,38 @@ func Compile(pattern string) (*Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Pattern{re, required(tree)}, nil
+	spell := func(text []byte) []byte { return text }
+	if ignoresCase(tree) {
+		spell = oneCase
+	}
+	return &Pattern{re, required(tree, spell), spell}, nil
 }
 
-// Searcher keeps buffers between texts. It is for one goroutine.
-type Searcher struct {
-	*Pattern
-	finder finder
-}
-
-// Searcher returns a new searcher for the pattern.
-func (p *Pattern) Searcher() *Searcher {
-	return &Searcher{p, finder{needles: p.needles}}
+func (p *Pattern) mayMatch(text []byte) bool {
+	text = p.spell(text)
+	return p.needles == nil || slices.ContainsFunc(p.needles, func(n []byte) bool { return bytes.Contains(text, n) })
 }
 
 // Append adds a row "name:line:text" for each matching line, until out is longer than limit. A binary text has none.
-func (s *Searcher) Append(out []byte, name string, text []byte, limit int) []byte {
-	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
-	s.finder.reset(text)
-	number, counted := 1, 0
-	for from := 0; from < len(text) && len(out) <= limit; {
-		at := s.finder.next(from)
-		if at == len(text) {
-			break
+func (p *Pattern) Append(out []byte, name string, text []byte, limit int) []byte {
+	if !p.mayMatch(text) || bytes.IndexByte(text, 0) >= 0 {
+		return out
+	}
+	number := 0
+	for line := range bytes.Lines(bytes.TrimPrefix(text, []byte("\uFEFF"))) {
+		number++
+		line = bytes.TrimRight(line, "\r\n")
+		if len(out) <= limit && p.mayMatch(line) && p.re.Match(line) {
+			out = fmt.Appendf(out, "%s:%d:%s\n", name, number, p.excerpt(line))
 		}
-		start := from + bytes.LastIndexByte(text[from:at], '\n') + 1
-		line, _, _ := bytes.Cut(text[start:], []byte("\n"))
-		first := counted == 0
-		from = start + len(line) + 1
-		line = bytes.TrimSuffix(line, []byte("\r"))
-		if !s.re.Match(line) {
-			continue
-		}
-		if first && bytes.IndexByte(text, 0) >= 0 {
-			break
-		}
-		number += bytes.Count(text[counted:start], []byte("\n"))
-		counted = start
-		out = fmt.Appendf(out, "%s:%d:%s\n", name, number, s.excerpt(line))
 	}
 	return out
 }
 
-func (s *Searcher) excerpt(line []byte) []byte {
+func (p *Pattern) excerpt(line []byte) []byte {
 	if len(line) <= maxShownBytes {
 		return bytes.ToValidUTF8(line, []byte("\uFFFD"))
 	}
-	start := max(0, s.re.FindIndex(line)[0]-maxShownBytes/3)
+	start := max(0, p.re.FindIndex(line)[0]-maxShownBytes/3)
 	return fmt.Appendf(nil, "…%s…", bytes.ToValidUTF8(line[start:min(len(line), start+maxShownBytes)], nil))
 }

@@ -29,7 +29,7 @@ func TestShortcutsLoseNoMatch(t *testing.T) {
 				want += fmt.Sprintf("f:%d:%s\n", number, strings.ToValidUTF8(line, "\uFFFD"))
 			}
 		}
-		if got := compiled.Searcher().Append(nil, "f", []byte(text), 1000); string(got) != want {
+		if got := compiled.Append(nil, "f", []byte(text), 1000); string(got) != want {
 			t.Fatalf("%q in %q:\n got %q\nwant %q", pattern, text, got, want)
 		}
 	}
