@@ -100,9 +100,9 @@ func (w *Workspace) Apply(ctx context.Context, cs Changeset, recordFile string, 
 		return err
 	}
 	made := w.missingFolders(steps)
-	return w.commit(ctx, transaction{RecordFile: recordFile, Steps: steps, Made: made}, record{
-		Status: Status{Applied: hash, Kept: kept}, Reversals: joinReversals(reversalsOf(steps), rec.Reversals), Folders: slices.Concat(rec.Folders, made),
-	})
+	next := record{Status: Status{Applied: hash, Kept: kept}, Files: rec.Files, Folders: slices.Concat(rec.Folders, made)}
+	next.add(steps)
+	return w.commit(ctx, transaction{RecordFile: recordFile, Steps: steps, Made: made}, next)
 }
 
 // editedOnTop lists the files that had the change when a transaction was cut short, and that the user
@@ -138,7 +138,7 @@ type Undone struct {
 
 // Undo restores the files that still hold what Apply wrote, and removes the folders that it made. If it
 // can only keep files, the change stays applied, unless there is an unfinished Apply or Undo to settle.
-func (w *Workspace) Undo(ctx context.Context, recordFile string) (Undone, error) {
+func (w *Workspace) Undo(ctx context.Context, cs Changeset, recordFile string) (Undone, error) {
 	release, err := w.own(ctx)
 	if err != nil {
 		return Undone{}, err
@@ -148,13 +148,10 @@ func (w *Workspace) Undo(ctx context.Context, recordFile string) (Undone, error)
 	if err != nil {
 		return Undone{}, err
 	}
-	if rec.Applied == "" && len(rec.Reversals) == 0 && len(unfinished) == 0 {
+	if rec.Applied == "" && len(rec.Files) == 0 && len(unfinished) == 0 {
 		return Undone{}, fault.New(fault.Argument, "nothing to undo: this change was never applied, or is already undone")
 	}
-	steps, rest, err := w.reverse(rec)
-	if err != nil {
-		return Undone{}, fault.New(fault.Storage, "%s is damaged, so nothing was undone; revert the files by hand from the run's patch: %w", recordFile, err)
-	}
+	steps, rest := w.reverse(cs, rec)
 	if len(steps) > 0 || len(rest.Kept) == 0 || len(unfinished) > 0 {
 		err = w.commit(ctx, transaction{RecordFile: recordFile, Steps: steps, Made: w.missingFolders(steps), Drop: rec.Folders}, rest)
 	}
@@ -162,20 +159,19 @@ func (w *Workspace) Undo(ctx context.Context, recordFile string) (Undone, error)
 }
 
 // reverse returns the steps of an undo, and the record of what they leave in the workspace.
-func (w *Workspace) reverse(rec record) (steps Changeset, rest record, err error) {
-	for _, r := range rec.Reversals {
-		now, readable := w.look(r.Path, r.Size)
-		switch hash := now.hash(); {
-		case readable && hash == r.Before:
-		case readable && hash == r.After:
-			step, err := r.step(now)
-			if err != nil || step.after().hash() != r.Before {
-				return nil, rest, fault.New(fault.Storage, "it does not give the old bytes of %s", r.Path)
-			}
-			steps = append(steps, step)
-		default:
-			rest.Kept, rest.Reversals, rest.Folders = append(rest.Kept, r.Path), append(rest.Reversals, r), rec.Folders
+func (w *Workspace) reverse(cs Changeset, rec record) (steps Changeset, rest record) {
+	for _, e := range cs.Reverse() {
+		i := slices.IndexFunc(rec.Files, func(f fileName) bool { return f.Path == e.Path })
+		if i < 0 {
+			continue
 		}
+		e.Mode = rec.Files[i].Mode
+		step, err := w.Pending(Changeset{e})
+		if err != nil {
+			rest.add(Changeset{e})
+			rest.Kept, rest.Folders = append(rest.Kept, e.Path), rec.Folders
+		}
+		steps = append(steps, step...)
 	}
-	return steps, rest, nil
+	return steps, rest
 }

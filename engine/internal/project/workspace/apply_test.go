@@ -27,13 +27,13 @@ func sampleFixture(t *testing.T) fixture {
 
 func TestApplyUndoAndApplyAgain(t *testing.T) {
 	f := sampleFixture(t)
-	expectFault(t, errOf(f.Undo(t.Context(), f.record)), fault.Argument, "nothing to undo")
+	expectFault(t, errOf(f.Undo(t.Context(), sample, f.record)), fault.Argument, "nothing to undo")
 	for range 2 {
 		must(t, f.Apply(t.Context(), sample, f.record, nil))
 		must(t, f.Apply(t.Context(), sample, f.record, func(context.Context) error { return errors.New("checked again") }))
 		f.expectTree(newTree)
 		applied := Applied(f.record)
-		undone, err := f.Undo(t.Context(), f.record)
+		undone, err := f.Undo(t.Context(), sample, f.record)
 		must(t, err)
 		f.expectTree(oldTree)
 		expectText(t, fmt.Sprint(applied, undone, Applied(f.record)), "true {[edited kept/deleted made/deep/added] []} false")
@@ -44,7 +44,7 @@ func TestOneRecordUndoesAChangesetThatGrew(t *testing.T) {
 	f := sampleFixture(t)
 	must(t, f.Apply(t.Context(), sample[2:], f.record, nil))
 	must(t, f.Apply(t.Context(), sample, f.record, nil))
-	must(t, errOf(f.Undo(t.Context(), f.record)))
+	must(t, errOf(f.Undo(t.Context(), sample, f.record)))
 	f.expectTree(oldTree)
 }
 
@@ -53,14 +53,14 @@ func TestUndoKeepsWhatTheUserDid(t *testing.T) {
 	must(t, os.Remove(f.abs("kept/deleted"))) // the user made this part of the change already
 	must(t, f.Apply(t.Context(), sample, f.record, nil))
 	f.write(files{"edited": "user\n", "made/mine": "user\n"})
-	undone, err := f.Undo(t.Context(), f.record)
+	undone, err := f.Undo(t.Context(), sample, f.record)
 	must(t, err)
 	expectText(t, fmt.Sprint(undone), "{[made/deep/added] [edited]}")
 	f.expectTree(files{"edited": "user\n", "kept/": "", "made/": "", "made/mine": "user\n"})
 
 	// The record still covers the file that was kept, should the user take the edit back.
 	f.write(files{"edited": "new\n"})
-	undone, err = f.Undo(t.Context(), f.record)
+	undone, err = f.Undo(t.Context(), sample, f.record)
 	must(t, err)
 	expectText(t, fmt.Sprint(undone, f.tree()["edited"]), "{[edited] []}old\n")
 }
@@ -69,7 +69,7 @@ func TestAnUndoThatCanRestoreNothingLeavesTheChangeApplied(t *testing.T) {
 	f := sampleFixture(t)
 	must(t, f.Apply(t.Context(), sample[:1], f.record, nil))
 	f.write(files{"edited": "user\n"})
-	undone, err := f.Undo(t.Context(), f.record)
+	undone, err := f.Undo(t.Context(), sample, f.record)
 	must(t, err)
 	expectText(t, fmt.Sprint(undone, Applied(f.record)), "{[] [edited]} true")
 }
@@ -167,7 +167,7 @@ func TestApplyAndShareExcludeEachOther(t *testing.T) {
 	must(t, err)
 	first()
 	expectWait(func(ctx context.Context) error { return f.Apply(ctx, sample, f.record, nil) })
-	expectWait(func(ctx context.Context) error { return errOf(f.Undo(ctx, f.record)) })
+	expectWait(func(ctx context.Context) error { return errOf(f.Undo(ctx, sample, f.record)) })
 	second()
 	must(t, f.Apply(t.Context(), sample, f.record, func(context.Context) error {
 		expectWait(func(ctx context.Context) error { return errOf(other.Share(ctx)) })

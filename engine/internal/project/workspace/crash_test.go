@@ -18,7 +18,7 @@ import (
 // actions are what the tests below interrupt.
 var actions = map[string]func(fixture) error{
 	"apply":   func(f fixture) error { return f.Apply(context.Background(), sample, f.record, nil) },
-	"undo":    func(f fixture) error { return errOf(f.Undo(context.Background(), f.record)) },
+	"undo":    func(f fixture) error { return errOf(f.Undo(context.Background(), sample, f.record)) },
 	"recover": func(f fixture) error { return f.mendProject() },
 	"adopt":   func(f fixture) error { return f.adopt(filepath.Join(f.state, "intent.json")) },
 }

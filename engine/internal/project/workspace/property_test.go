@@ -64,7 +64,7 @@ func TestApplyGivesTheViewAndUndoGivesTheStart(outer *testing.T) {
 		if pending, err := f.Pending(cs); err != nil || len(pending) > 0 {
 			t.Fatalf("still pending: %v, %v", pending, err)
 		}
-		must(t, errOf(f.Undo(t.Context(), f.record)))
+		must(t, errOf(f.Undo(t.Context(), cs, f.record)))
 		f.expectTree(start)
 	})
 }

@@ -51,6 +51,6 @@ func TestApplyAndUndoKeepModeAndOwner(t *testing.T) {
 	edited, deleted := facts("edited"), facts("kept/deleted")
 	must(t, f.Apply(t.Context(), sample, f.record, nil))
 	expectText(t, facts("edited"), edited)
-	must(t, errOf(f.Undo(t.Context(), f.record)))
+	must(t, errOf(f.Undo(t.Context(), sample, f.record)))
 	expectText(t, facts("edited")+facts("kept/deleted"), edited+deleted)
 }

@@ -30,7 +30,11 @@ func Applied(store *journal.Store, runID string) bool { return workspace.Applied
 
 // Undo takes a run's change out of the workspace again.
 func Undo(ctx context.Context, setup run.Setup, runID string) (workspace.Undone, error) {
-	return setup.Workspace.Undo(ctx, record(setup.Journal, runID))
+	saved, err := Load(setup.Journal, runID)
+	if err != nil {
+		return workspace.Undone{}, err
+	}
+	return setup.Workspace.Undo(ctx, saved.Changes, record(setup.Journal, runID))
 }
 
 // Apply writes the change into the workspace. If the project has moved since the commands passed, they
