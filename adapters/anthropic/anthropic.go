@@ -3,8 +3,10 @@ package anthropic
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"triad/adapters"
 	"triad/adapters/internal/wire"
@@ -138,3 +140,12 @@ func assistantBlocks(m adapters.Message) any {
 	}
 	return blocks
 }
+
+var bounds = sync.OnceValue(func() *regexp.Regexp {
+	const bound = `"(minItems|maxItems|minLength|maxLength|minimum|maximum|multipleOf)"\s*:\s*[-+.\deE]+`
+	return regexp.MustCompile(`(` + bound + `\s*,\s*)+|(,\s*` + bound + `\s*)+|` + bound)
+})
+
+// unbounded drops the bounds that structured output answers with a 400. It edits the text, because
+// the model writes its fields in the schema's order, which decoding would lose.
+func unbounded(schema json.RawMessage) json.RawMessage { return bounds().ReplaceAll(schema, nil) }

@@ -16,8 +16,8 @@ type Event struct {
 
 // Reader reads events of any length, so the caller must bound its source.
 type Reader struct {
-	source     *bufio.Reader
-	line, data []byte
+	source *bufio.Reader
+	data   []byte
 }
 
 // NewReader reads events whose lines end in LF or CRLF.
@@ -31,7 +31,8 @@ func (r *Reader) Next() (Event, error) {
 	name := ""
 	r.data = r.data[:0]
 	for {
-		line, err := r.readLine()
+		line, err := r.source.ReadBytes('\n')
+		line = bytes.TrimRight(line, "\r\n")
 		if err != nil && !errors.Is(err, io.EOF) {
 			return Event{}, err
 		}
@@ -51,17 +52,6 @@ func (r *Reader) Next() (Event, error) {
 			return Event{}, err
 		default:
 			name = ""
-		}
-	}
-}
-
-func (r *Reader) readLine() ([]byte, error) {
-	r.line = r.line[:0]
-	for {
-		piece, err := r.source.ReadSlice('\n')
-		r.line = append(r.line, piece...)
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return bytes.TrimRight(r.line, "\r\n"), err
 		}
 	}
 }

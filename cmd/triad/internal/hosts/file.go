@@ -62,7 +62,8 @@ func (f settingsFile) backUp() (path string, err error) {
 			continue
 		}
 		if err == nil {
-			err = fill(backup, f.raw)
+			_, err = backup.WriteString(f.raw)
+			err = errors.Join(err, backup.Sync(), backup.Close())
 		}
 		if err != nil {
 			return "", fmt.Errorf("cannot make a backup, so the file was left alone: %w", err)
@@ -80,11 +81,6 @@ func (f settingsFile) write(text string) error {
 		text = byteOrderMark + text
 	}
 	return atomicfile.Write(f.path, []byte(text), f.mode)
-}
-
-func fill(file *os.File, text string) error {
-	_, err := file.WriteString(text)
-	return errors.Join(err, file.Sync(), file.Close())
 }
 
 // endLine makes sure that what is appended starts on a line of its own.

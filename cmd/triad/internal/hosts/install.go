@@ -8,8 +8,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // commandTimeout ends a host's command that waits for something that will not come.
@@ -196,4 +198,23 @@ func (job installation) addByCommand(ctx context.Context, file settingsFile) err
 		return fmt.Errorf("after `%s mcp add`, %w; look at `%[1]s mcp list`", words[0], err)
 	}
 	return nil
+}
+
+// shellLine shows a command as it can be pasted into a POSIX shell or, on Windows, PowerShell.
+func shellLine(words []string) string {
+	quote := `'\''`
+	if runtime.GOOS == "windows" {
+		quote = `''`
+	}
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:=", r)
+	}
+	shown := make([]string, len(words))
+	for i, word := range words {
+		shown[i] = word
+		if strings.ContainsFunc(word, special) {
+			shown[i] = "'" + strings.ReplaceAll(word, "'", quote) + "'"
+		}
+	}
+	return strings.Join(shown, " ")
 }
