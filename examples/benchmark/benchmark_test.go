@@ -16,8 +16,6 @@ import (
 	"triad/engine"
 )
 
-const free = "inputPrice: 0, outputPrice: 0"
-
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
@@ -60,19 +58,19 @@ func TestEveryTaskHasAnAnswerThatPassesAllItsCases(t *testing.T) {
 }
 
 // scriptedBenchmark has a worker that answers with the body that script gives for its prompt.
-// Each call takes 110 tokens, and costs 0.00012.
-func scriptedBenchmark(t *testing.T, prices, settings string, script func(prompt string) string) (benchmark, *scripted.Server) {
+// Each call takes 110 tokens.
+func scriptedBenchmark(t *testing.T, script func(prompt string) string) (benchmark, *scripted.Server) {
 	needPython(t)
 	provider := scripted.Start(func(r scripted.Request) scripted.Reply {
 		return scripted.Reply{Text: "```python\n" + script(r.Prompt()) + "```", Usage: &adapters.Usage{Input: 100, Output: 10}}
 	})
 	t.Cleanup(provider.Close)
 	home := t.TempDir()
-	config := fmt.Sprintf("endpoints: [{id: local, baseUrl: %s/v1}]\nmodels: [{id: m, endpoint: local, model: m, caps: {tools: false}, %s}]\nsettings: {%s}\n", provider.URL, prices, settings)
+	config := fmt.Sprintf("endpoints: [{id: local, baseUrl: %s/v1}]\nmodels: [{id: m, endpoint: local, model: m, caps: {tools: false}}]\n", provider.URL)
 	if err := os.WriteFile(filepath.Join(home, "config.yaml"), []byte(config), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	b := benchmark{engine: must(engine.New(engine.Options{Home: home})), role: "worker", strategies: strategies, workspaces: t.TempDir(), candidates: 2, repeats: 1, progress: io.Discard}
+	b := benchmark{engine: must(engine.New(engine.Options{Home: home})), workspaces: t.TempDir(), saveIn: t.TempDir(), progress: io.Discard}
 	t.Cleanup(func() { _ = b.engine.Close() })
 	return b, provider
 }
@@ -91,7 +89,7 @@ func TestTheTableTellsRightFromMerelyAccepted(t *testing.T) {
 	t.Parallel()
 	tasks := must(builtInTasks())[:4]
 	isEven, reverse, factorial, largest := tasks[0], tasks[1], tasks[2], tasks[3]
-	b, provider := scriptedBenchmark(t, "inputPrice: 1, outputPrice: 2", "", func(prompt string) string {
+	b, provider := scriptedBenchmark(t, func(prompt string) string {
 		switch {
 		case strings.Contains(prompt, isEven.Task):
 			return isEven.source(isEven.Answer)
@@ -105,40 +103,17 @@ func TestTheTableTellsRightFromMerelyAccepted(t *testing.T) {
 		}
 		return largest.source("return max(numbers)")
 	})
-	table := b.table(t, tasks)
-	for _, want := range []string{
-		"| One attempt | 1 of 4 (25%) | 2 of 4 (50%) | 440 | 440 | 0.00048 USD | 4 |",
-		"| The ladder | 2 of 4 (50%) | 2 of 4 (50%) | 550 | 275 | 0.0003 USD | 5 |",
-		"| 2 candidates | 1 of 4 (25%) | 2 of 4 (50%) |",
-		"| 2 candidates on each rung of the ladder | 2 of 4 (50%) | 2 of 4 (50%) |",
-	} {
-		if !strings.Contains(table, want) {
-			t.Errorf("want %q in:\n%s", want, table)
+	// The second round reads the saved trials, and asks nothing.
+	for range 2 {
+		table := b.table(t, tasks)
+		if want := "| 2 of 4 | 2 | 550 | 275 | 5 |"; !strings.Contains(table, want) || len(provider.Requests()) != 5 {
+			t.Errorf("want %q after 5 requests, got after %d:\n%s", want, len(provider.Requests()), table)
 		}
 	}
 	for _, request := range provider.Requests() {
 		if prompt := request.Prompt(); strings.Contains(prompt, hiddenFile) || strings.Contains(prompt, "largest([])") {
 			t.Errorf("a model saw the hidden tests:\n%s", prompt)
 		}
-	}
-}
-
-func TestAnUnknownPriceIsNoCostOfZero(t *testing.T) {
-	t.Parallel()
-	tasks := must(builtInTasks())[:1]
-	b, _ := scriptedBenchmark(t, "inputPrice: -1, outputPrice: -1", "", func(string) string { return tasks[0].source(tasks[0].Answer) })
-	if table := b.table(t, tasks); !strings.Contains(table, "| One attempt | 1 of 1 (100%) | 0 of 1 (0%) | 110 | 110 | unknown |") {
-		t.Error(table)
-	}
-}
-
-func TestOneAttemptIsRefusedWhereTheConfigWouldRetry(t *testing.T) {
-	t.Parallel()
-	b, provider := scriptedBenchmark(t, free, "", func(string) string { return "" })
-	b.strategies = must(chooseStrategies("one"))
-	err := b.report(t.Context(), must(builtInTasks()), io.Discard)
-	if err == nil || !strings.Contains(err.Error(), "qualityRetries") || len(provider.Requests()) > 0 {
-		t.Errorf("after %d requests: %v", len(provider.Requests()), err)
 	}
 }
 

@@ -1,94 +1,123 @@
-// Command benchmark measures how often team_delegate is truly right on your own config, and at what cost.
+// Command benchmark gives small Python tasks to team_delegate on your own config, and checks what comes
+// back accepted against tests that no model saw. It suits models too small for `triad bench`.
 package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"triad/engine"
+	"triad/internal/atomicfile"
 )
 
-type options struct {
-	role, file, strategy, save, table string
-	candidates, repeats, count        int
-	keep                              bool
-}
-
 func main() {
-	var o options
-	flag.StringVar(&o.role, "role", "worker", "the role whose models are measured")
-	flag.StringVar(&o.file, "file", "", "a JSON Lines file of tasks, in place of the built-in ones")
-	flag.StringVar(&o.strategy, "strategy", "all", "one, ladder, candidates, candidates-ladder or all")
-	flag.StringVar(&o.save, "save", "", "save each trial in this folder, and skip those that it holds")
-	flag.StringVar(&o.table, "table", "", "only print the table of the trials saved in this folder")
-	flag.IntVar(&o.candidates, "candidates", 4, "workers side by side, from 2 to 8")
-	flag.IntVar(&o.repeats, "repeat", 1, "how often each task is run")
-	flag.IntVar(&o.count, "tasks", 0, "run only the first this many tasks (default all)")
-	flag.BoolVar(&o.keep, "keep", false, "keep the workspaces, and say where they are")
+	file := flag.String("file", "", "a JSON Lines file of tasks, in place of the built-in ones")
+	save := flag.String("save", "", "save each trial in this folder, and skip those that it holds")
+	count := flag.Int("tasks", 0, "run only the first this many tasks (default all)")
 	flag.Parse()
-	if err := o.run(); err != nil {
+	if err := run(*file, *save, *count); err != nil {
 		fmt.Fprintln(os.Stderr, "benchmark:", err)
 		os.Exit(1)
 	}
 }
 
-func (o options) run() error {
-	if o.candidates < 2 || o.candidates > 8 || o.repeats < 1 || flag.NArg() > 0 {
-		return errors.New("give only flags: -candidates from 2 to 8, and -repeat of 1 or more")
-	}
-	if o.table != "" {
-		return printSaved(os.Stdout, o.table)
-	}
-	tasks, err := o.tasks()
+func run(file, save string, count int) error {
+	tasks, err := loadTasks(file)
 	if err != nil {
 		return err
 	}
-	b := benchmark{role: o.role, saveIn: o.save, candidates: o.candidates, repeats: o.repeats, progress: os.Stderr}
-	if b.strategies, err = chooseStrategies(o.strategy); err != nil {
-		return err
+	if count < 0 || count > len(tasks) || flag.NArg() > 0 {
+		return fmt.Errorf("give only flags, and -tasks from 1 to %d", len(tasks))
 	}
-	if b.engine, err = engine.New(engine.Options{}); err != nil {
+	if count > 0 {
+		tasks = tasks[:count]
+	}
+	b := benchmark{saveIn: save, progress: os.Stderr}
+	b.engine, err = engine.New(engine.Options{})
+	if err != nil {
 		return err
 	}
 	defer b.engine.Close()
-	if b.workspaces, err = os.MkdirTemp("", "triad-benchmark-"); err != nil {
+	b.workspaces, err = os.MkdirTemp("", "triad-benchmark-")
+	if err != nil {
 		return err
 	}
-	if o.keep {
-		fmt.Fprintln(b.progress, "The workspaces are in", b.workspaces)
-	} else {
-		defer os.RemoveAll(b.workspaces)
-	}
+	defer os.RemoveAll(b.workspaces)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	return b.report(ctx, tasks, os.Stdout)
 }
 
-func (o options) tasks() ([]task, error) {
-	tasks, err := loadTasks(o.file)
-	if err != nil || o.count == 0 {
-		return tasks, err
-	}
-	if o.count < 0 || o.count > len(tasks) {
-		return nil, fmt.Errorf("give -tasks from 1 to %d", len(tasks))
-	}
-	return tasks[:o.count], nil
+type benchmark struct {
+	engine *engine.Engine
+	// saveIn is empty when trials are not saved.
+	workspaces, saveIn string
+	progress           io.Writer
 }
 
-func printSaved(out io.Writer, folder string) error {
-	trials, err := readTrials(folder)
-	if err != nil {
-		return err
+// report prints the table even after an error, for the tasks that were finished and paid for.
+func (b benchmark) report(ctx context.Context, tasks []task, out io.Writer) error {
+	var trials []trial
+	defer func() { printTable(out, trials) }()
+	for _, task := range tasks {
+		t, err := b.savedOrNew(ctx, task)
+		if err != nil {
+			return fmt.Errorf("%s: %w", task.id(), err)
+		}
+		fmt.Fprintf(b.progress, "%q: accepted %t, right %t\n", task.id(), t.Accepted, t.Right)
+		trials = append(trials, t)
 	}
-	if len(trials) == 0 {
-		return fmt.Errorf("no trial is saved in %s yet", folder)
-	}
-	printTable(out, trials)
 	return nil
+}
+
+func (b benchmark) savedOrNew(ctx context.Context, task task) (t trial, _ error) {
+	d := delegation{task, b.engine, filepath.Join(b.workspaces, task.fileName())}
+	if b.saveIn == "" {
+		return d.run(ctx)
+	}
+	path := filepath.Join(b.saveIn, task.fileName()+".one.1.json")
+	saved, err := os.ReadFile(path)
+	if err == nil && (json.Unmarshal(saved, &t) != nil || t.TaskDigest != task.digest()) {
+		err = fmt.Errorf("%s is no trial of this version of the task; give -save another folder", path)
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		return t, err
+	}
+	if err := os.MkdirAll(b.saveIn, 0o700); err != nil {
+		return t, err
+	}
+	t, err = d.run(ctx)
+	if err != nil {
+		return t, err
+	}
+	saved, _ = json.MarshalIndent(t, "", "  ") // it holds only plain data
+	return t, atomicfile.WriteUnsynced(path, saved, 0o600)
+}
+
+func printTable(out io.Writer, trials []trial) {
+	var right, wrong, requests, tokens int64
+	for _, t := range trials {
+		if t.Right {
+			right++
+		} else if t.Accepted {
+			wrong++
+		}
+		requests += t.Requests
+		tokens += t.Tokens
+	}
+	perRight := "none right"
+	if right > 0 {
+		perRight = fmt.Sprint(tokens / right)
+	}
+	fmt.Fprintln(out, "| Truly right | Accepted but wrong | Tokens | Tokens per right result | Requests |\n|---|---|---|---|---|")
+	fmt.Fprintf(out, "| %d of %d | %d | %d | %s | %d |\n", right, len(trials), wrong, tokens, perRight, requests)
 }
