@@ -22,17 +22,9 @@ func (e *Engine) RemoveKey(ctx context.Context, endpoint string) error {
 }
 
 // Keys says where each endpoint's key comes from.
-func (e *Engine) Keys() ([]api.KeyStatus, error) {
-	statuses, err := e.runner.Configs.ListKeys()
-	keys := make([]api.KeyStatus, len(statuses))
-	for i, status := range statuses {
-		keys[i] = api.KeyStatus(status)
-	}
-	return keys, err
-}
+func (e *Engine) Keys() ([]api.KeyStatus, error) { return e.runner.Configs.ListKeys() }
 
 // Import merges the settings of one of the three DSH plugins into the config.
 func (e *Engine) Import(ctx context.Context, settings []byte) (api.Imported, error) {
-	imported, err := e.runner.Configs.Import(ctx, settings)
-	return api.Imported(imported), err
+	return e.runner.Configs.Import(ctx, settings)
 }

@@ -105,6 +105,9 @@ type KeyStatus struct {
 	Origin   string `json:"origin,omitempty"`
 }
 
+// Usable reports whether a key will be sent.
+func (k KeyStatus) Usable() bool { return k.Status == "env" || k.Status == "stored" }
+
 // Imported says what an import took, and what it left out and why.
 type Imported struct {
 	Source  string   `json:"source"`

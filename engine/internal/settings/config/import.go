@@ -11,22 +11,15 @@ import (
 	"strconv"
 	"strings"
 
+	"triad/engine/api"
 	"triad/engine/internal/fault"
 	"triad/engine/internal/settings/catalog"
 	"triad/internal/yamldoc"
 )
 
-// Imported says what an import took, and what it left out and why.
-type Imported struct {
-	Source  string   `json:"source"`
-	Merged  []string `json:"merged"`
-	Dropped []string `json:"dropped"`
-	Notes   []string `json:"notes,omitempty"`
-}
-
 type importer struct {
 	*change
-	Imported
+	api.Imported
 	// lost holds the models that could not be imported.
 	lost names
 }
@@ -34,12 +27,12 @@ type importer struct {
 // Import merges the settings of dsh-tri-model, dsh-agent-router or dsh-agent-model-router, as the
 // user, and keeps the old file as a backup. The settings may lie anywhere in a larger document, as
 // they do in a DSH profile.
-func (s *Store) Import(ctx context.Context, data []byte) (Imported, error) {
+func (s *Store) Import(ctx context.Context, data []byte) (api.Imported, error) {
 	found, err := findPlugins(data)
 	if err != nil {
-		return Imported{}, fault.New(fault.Config, "cannot import this file: %w", err)
+		return api.Imported{}, fault.New(fault.Config, "cannot import this file: %w", err)
 	}
-	im := &importer{Imported: Imported{Merged: []string{}, Dropped: []string{}}}
+	im := &importer{Imported: api.Imported{Merged: []string{}, Dropped: []string{}}}
 	c, err := s.transact(ctx, true, "", func(c *change) error {
 		im.change, c.keepBackup = c, true
 		if err := c.begin(); err != nil {
@@ -54,7 +47,7 @@ func (s *Store) Import(ctx context.Context, data []byte) (Imported, error) {
 		return im.refusePrograms()
 	})
 	if err != nil {
-		return Imported{}, err
+		return api.Imported{}, err
 	}
 	im.Notes = c.notes
 	return im.Imported, nil
@@ -338,7 +331,7 @@ func (im *importer) model(name, id string, s spec) error {
 	}
 	e := Endpoint{ID: p.ID, Preset: p.ID}.located()
 	if status := e.keyStatus(im.stored); status.Status == KeyMissing {
-		im.note("%s.", status.advice(e))
+		im.note("%s.", e.keyAdvice(status))
 	}
 	im.Merged = append(im.Merged, "endpoint "+strconv.Quote(p.ID))
 	return im.upsert(endpoints, p.ID, spec{"preset": p.ID})

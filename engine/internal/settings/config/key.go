@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"triad/engine/api"
 	"triad/engine/internal/fault"
 	"triad/engine/internal/settings/secret"
 	"triad/internal/yamldoc"
@@ -24,22 +25,8 @@ const (
 	KeyUnused = "unused"
 )
 
-// KeyStatus says where an endpoint's key comes from, and never what it is.
-type KeyStatus struct {
-	Endpoint string `json:"endpoint"`
-	Status   string `json:"status"`
-	// Variable is the environment variable that is looked at first.
-	Variable string `json:"variable,omitempty"`
-	// Backend and Origin say where a stored key is, and what it is bound to.
-	Backend string `json:"backend,omitempty"`
-	Origin  string `json:"origin,omitempty"`
-}
-
-// Usable reports whether a key will be sent.
-func (k KeyStatus) Usable() bool { return k.Status == KeyInVariable || k.Status == KeyStored }
-
-func (e Endpoint) keyStatus(stored []secret.Entry) KeyStatus {
-	k := KeyStatus{Endpoint: e.ID, Status: KeyNone, Variable: e.variable()}
+func (e Endpoint) keyStatus(stored []secret.Entry) api.KeyStatus {
+	k := api.KeyStatus{Endpoint: e.ID, Status: KeyNone, Variable: e.variable()}
 	if e.needsKey() {
 		k.Status = KeyMissing
 	}
@@ -85,13 +72,13 @@ func (s *Store) Key(ctx context.Context, t Target) (string, error) {
 	case status.Status == KeyStored:
 		return s.keys.Get(ctx, e.keyRef(), e.origin())
 	case status.Status == KeyMissing || (status.Status == KeyUnbound && (e.needsKey() || e.preset().NeedsKey())):
-		return "", fault.New(fault.Config, "%s", status.advice(e))
+		return "", fault.New(fault.Config, "%s", e.keyAdvice(status))
 	}
 	return "", nil
 }
 
-// advice says how to mend a key that is missing or unbound.
-func (k KeyStatus) advice(e Endpoint) string {
+// keyAdvice says how to mend a key that is missing or unbound.
+func (e Endpoint) keyAdvice(k api.KeyStatus) string {
 	store := "run `triad key set " + e.ID + "`"
 	if k.Status == KeyUnbound {
 		return "the key of endpoint " + e.ID + " was stored for " + k.Origin + ", " +
@@ -177,7 +164,7 @@ func (s *Store) RemoveKey(ctx context.Context, endpointID string) error {
 }
 
 // ListKeys returns the state of each endpoint's key, and then the stored keys that no endpoint uses.
-func (s *Store) ListKeys() ([]KeyStatus, error) {
+func (s *Store) ListKeys() ([]api.KeyStatus, error) {
 	c, err := s.Load()
 	if err != nil {
 		return nil, err
@@ -186,13 +173,13 @@ func (s *Store) ListKeys() ([]KeyStatus, error) {
 	if err != nil {
 		return nil, err
 	}
-	list := []KeyStatus{}
+	list := []api.KeyStatus{}
 	for _, e := range c.Endpoints {
 		list = append(list, e.keyStatus(stored))
 	}
 	for _, entry := range stored {
 		if !slices.ContainsFunc(c.Endpoints, func(e Endpoint) bool { return e.keyRef() == entry.Ref }) {
-			list = append(list, KeyStatus{Endpoint: strings.TrimPrefix(entry.Ref, refPrefix), Status: KeyUnused,
+			list = append(list, api.KeyStatus{Endpoint: strings.TrimPrefix(entry.Ref, refPrefix), Status: KeyUnused,
 				Backend: entry.Backend, Origin: entry.Origin})
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"triad/engine/api"
 	"triad/engine/internal/settings/catalog"
 	"triad/internal/yamldoc"
 )
@@ -31,7 +32,7 @@ type Shown struct {
 // ShownEndpoint is an endpoint with the state of its key.
 type ShownEndpoint struct {
 	Endpoint
-	Key KeyStatus `json:"key"`
+	Key api.KeyStatus `json:"key"`
 }
 
 // ShownModel is a model with what is known of it from all sources.

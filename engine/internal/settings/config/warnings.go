@@ -21,7 +21,7 @@ func (s Shown) endpointWarnings() (warnings []string) {
 		switch {
 		case e.IsProgram():
 		case e.Key.Status == KeyMissing || e.Key.Status == KeyUnbound:
-			warnings = append(warnings, e.Key.advice(e.Endpoint))
+			warnings = append(warnings, e.keyAdvice(e.Key))
 		case e.Key.Usable() && strings.HasPrefix(e.origin(), "http:") && !e.isLoopback():
 			warnings = append(warnings, fmt.Sprintf("the key of endpoint %q travels unencrypted to %s; "+
 				"use https if the server has it", e.ID, e.origin()))
