@@ -6,7 +6,6 @@ package agent
 import (
 	"context"
 	_ "embed" // for the prompts
-	"slices"
 	"strings"
 
 	"triad/engine/internal/project/workspace"
@@ -128,22 +127,7 @@ func (a *agent) ownChanges() []string {
 	if a.view == nil {
 		return nil
 	}
-	hashes := map[string]string{}
-	for _, entry := range a.job.Base {
-		hashes[entry.Path] = workspace.Changeset{entry}.Hash()
-	}
-	var paths []string
-	for _, entry := range a.view.Changeset() {
-		if hashes[entry.Path] != (workspace.Changeset{entry}).Hash() {
-			paths = append(paths, entry.Path)
-		}
-		delete(hashes, entry.Path)
-	}
-	for reverted := range hashes {
-		paths = append(paths, reverted)
-	}
-	slices.Sort(paths)
-	return paths
+	return a.job.Base.Reverse().With(a.view.Changeset()).Paths()
 }
 
 var (

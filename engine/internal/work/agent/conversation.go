@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"strings"
 
@@ -27,18 +26,20 @@ type conversation struct {
 	room, restarts int
 	// trail is what the agent has said and called, in short, over all its fresh starts.
 	trail            []string
-	repeats          repeats
 	repaired, nudged bool
 	// advised names the advice that was given on a text.
 	advised []string
 	skill   skill
+	// seen holds each call with its result, and stale counts the latest turns that added none.
+	seen  map[string]bool
+	stale int
 	// untried says that the history is an earlier job's, and that no answer has yet shown it to fit.
 	untried bool
 }
 
 // converse runs until the outcome has a reason to stop. Without tools, the model answers from the brief.
 func (a *agent) converse(ctx context.Context, tools []tool) error {
-	c := &conversation{agent: a, tools: tools, room: a.room()}
+	c := &conversation{agent: a, tools: tools, room: a.room(), seen: map[string]bool{}}
 	hasTools := len(tools) > 0
 	params := a.job.Params
 	c.request = adapters.Request{
@@ -88,7 +89,8 @@ func numbered(items []string) []string {
 func (c *conversation) begin(digest string) {
 	brief := prompt.Paragraphs(say("guide", c.opening), c.job.Brief, digest)
 	c.request.Messages = []adapters.Message{{Role: adapters.User, Text: brief, Images: c.job.Images}}
-	c.size, c.sent, c.repeats, c.untried, c.unread = dispatch.Size{}, 0, repeats{}, false, nil
+	c.size, c.sent, c.stale, c.untried, c.unread = dispatch.Size{}, 0, 0, false, nil
+	clear(c.seen)
 }
 
 func (c *conversation) step(ctx context.Context) error {
@@ -252,32 +254,19 @@ func (c *conversation) notify(notice string) {
 // Turns in a row that bring nothing new, before the model is warned and before it is stopped.
 const warnAfterStale, stopAfterStale = 2, 4
 
-// repeats notices a model that goes round in circles, of any length. A call that gives another
-// result than before, such as a read after an edit, is news.
-type repeats struct {
-	seen  map[[sha256.Size]byte]bool
-	stale int
-}
-
-func (r *repeats) add(events []string) {
-	if r.seen == nil {
-		r.seen = map[[sha256.Size]byte]bool{}
-	}
-	r.stale++
+// watchRepeats notices a model that goes round in circles, once a turn's reply is in the history. A call
+// that gives another result than before, such as a read after an edit, is news.
+func (c *conversation) watchRepeats(events ...string) {
+	c.stale++
 	for _, event := range events {
-		if sum := sha256.Sum256([]byte(event)); !r.seen[sum] {
-			r.seen[sum], r.stale = true, 0
+		if !c.seen[event] {
+			c.seen[event], c.stale = true, 0
 		}
 	}
-}
-
-// watchRepeats takes what a turn did, once its reply is in the history.
-func (c *conversation) watchRepeats(events ...string) {
-	c.repeats.add(events)
 	switch {
-	case c.repeats.stale >= stopAfterStale:
+	case c.stale >= stopAfterStale:
 		c.stop(Repeating, nil)
-	case c.repeats.stale >= warnAfterStale:
+	case c.stale >= warnAfterStale:
 		c.notify(say("repeat_warning", nil))
 	}
 }

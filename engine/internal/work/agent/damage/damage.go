@@ -36,8 +36,8 @@ func Changed(name, before, after, passage string) error {
 	return elided(name, before, after)
 }
 
-// lineCounts counts each line that is not blank, without its outer space.
-func lineCounts(text string) map[string]int {
+// LineCounts counts each line that is not blank, without its outer space.
+func LineCounts(text string) map[string]int {
 	counts := map[string]int{}
 	for line := range strings.Lines(text) {
 		counts[strings.TrimSpace(line)]++

@@ -60,7 +60,7 @@ func IsEllipsis(line string) bool { return bareDots().MatchString(line) }
 
 // elided refuses a new remark that stands where lines of the old file have gone.
 func elided(name, before, after string) error {
-	old, now := lineCounts(before), lineCounts(after)
+	old, now := LineCounts(before), LineCounts(after)
 	lost, added := surplus(old, now), surplus(now, old)
 	if lost == 0 || lost == 1 && added > 1 { // that is a changed line, and no gap
 		return nil

@@ -46,8 +46,8 @@ func numberingOf(text string) (n numbering, ok bool) {
 }
 
 func sharesALine(a, b string) bool {
-	lines := lineCounts(a)
-	return surplus(lines, lineCounts(b)) < surplus(lines, nil)
+	lines := LineCounts(a)
+	return surplus(lines, LineCounts(b)) < surplus(lines, nil)
 }
 
 // withoutNumbers strips the numbers from a whole file, and refuses what may be only a part of one.
@@ -60,7 +60,7 @@ func withoutNumbers(name, old, text string) (string, error) {
 	switch {
 	case wasNumbered || isData(name) && !sharesALine(n.bare, old):
 		return text, nil
-	case isData(name) || !n.complete || n.first != 1 || surplus(lineCounts(n.bare), nil) < surplus(lineCounts(old), nil):
+	case isData(name) || !n.complete || n.first != 1 || surplus(LineCounts(n.bare), nil) < surplus(LineCounts(old), nil):
 		return "", errNumbered
 	}
 	return n.bare, nil

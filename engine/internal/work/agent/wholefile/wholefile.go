@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"triad/engine/internal/text/prompt"
+	"triad/engine/internal/work/agent/damage"
 )
 
 const (
@@ -131,7 +132,7 @@ func choose(candidates []candidate, old File) (text, problem string) {
 	if len(candidates) == 0 {
 		return old.Text, ""
 	}
-	oldLines := lineSet(old.Text)
+	oldLines := damage.LineCounts(old.Text)
 	best, kept := candidates[0], 0
 	for _, c := range candidates {
 		if n := countShared(c.text, oldLines); n > kept || n == kept && n > 0 {
@@ -148,26 +149,46 @@ func choose(candidates []candidate, old File) (text, problem string) {
 }
 
 // isExcerpt reports whether text is less than one part in so many of a long file.
-func isExcerpt(text string, oldLines map[string]bool, parts int) bool {
-	return len(oldLines) >= longFileLines && len(lineSet(text))*parts < len(oldLines)
+func isExcerpt(text string, oldLines map[string]int, parts int) bool {
+	return len(oldLines) >= longFileLines && len(damage.LineCounts(text))*parts < len(oldLines)
 }
 
 func same(a, b string) bool { return strings.TrimSpace(a) == strings.TrimSpace(b) }
 
-func lineSet(text string) map[string]bool {
-	set := map[string]bool{}
-	for line := range strings.Lines(text) {
-		set[strings.TrimSpace(line)] = true
-	}
-	delete(set, "")
-	return set
-}
-
-func countShared(text string, oldLines map[string]bool) (n int) {
-	for line := range lineSet(text) {
-		if oldLines[line] {
+func countShared(text string, oldLines map[string]int) (n int) {
+	for line := range damage.LineCounts(text) {
+		if oldLines[line] > 0 {
 			n++
 		}
 	}
 	return n
+}
+
+// flaw says why text is not a whole file, or returns "". A line that the old file has is never a flaw.
+func flaw(text string, old File, oldLines map[string]int) string {
+	if strings.TrimSpace(text) == "" {
+		return "came back empty"
+	}
+	isPatch := language(old.Path) == "diff" || language(old.Path) == "patch"
+	lostLines := countShared(text, oldLines) < len(oldLines)
+	first := true
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		switch {
+		case line == "":
+			continue
+		case oldLines[line] > 0:
+		case !isPatch && (line == "<<<<<<< SEARCH" || first && startsPatch(line)):
+			return "came as a diff, not whole"
+		case damage.IsElision(line), lostLines && damage.IsEllipsis(line):
+			return fmt.Sprintf("leaves a part out, at %.80q", line)
+		}
+		first = false
+	}
+	return ""
+}
+
+func startsPatch(line string) bool {
+	return strings.HasPrefix(line, "diff --git ") || strings.HasPrefix(line, "@@ ") ||
+		strings.HasPrefix(line, "--- ") && strings.ContainsAny(line, "./") && len(strings.Fields(line)) == 2
 }
