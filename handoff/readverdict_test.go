@@ -103,7 +103,8 @@ func FuzzReadVerdict(f *testing.F) {
 		f.Add(c.reply)
 	}
 	f.Fuzz(func(t *testing.T, reply string) {
-		for _, object := range jsonObjects(reply) {
+		objects, _ := scan(reply)
+		for _, object := range objects {
 			if !json.Valid(object) || !strings.Contains(reply, string(object)) {
 				t.Errorf("%q is no object of the reply", object)
 			}
@@ -112,7 +113,7 @@ func FuzzReadVerdict(f *testing.F) {
 		if got.Outcome == Pass && len(got.Blocking()) > 0 || got.Score != nil && (*got.Score < 0 || *got.Score > 10) {
 			t.Errorf("got %+v", got)
 		}
-		if len(jsonObjects(reply)) > 0 && json.Valid([]byte(reply)) && ReadVerdict("It says "+reply, reply).Outcome == Pass {
+		if len(objects) > 0 && json.Valid([]byte(reply)) && ReadVerdict("It says "+reply, reply).Outcome == Pass {
 			t.Error("a quotation from the prompt passed")
 		}
 	})

@@ -26,7 +26,8 @@ type Report struct {
 func ParseReport(text string, statuses []string) (Report, error) {
 	var report Report
 	problem := errors.New(`there is no complete JSON object with a "status" and a "summary"`)
-	for _, object := range jsonObjects(text) {
+	objects, _ := scan(text)
+	for _, object := range objects {
 		stated := reportFields(object)
 		if stated["status"] == nil {
 			continue

@@ -7,13 +7,6 @@ import (
 	"strings"
 )
 
-// jsonObjects returns the outermost JSON objects in a model's text, in order, wherever they stand
-// among fences and chatter. Those inside a reasoning block are left out.
-func jsonObjects(text string) []json.RawMessage {
-	objects, _ := scan(text)
-	return objects
-}
-
 // scan separates a reply into its JSON objects and the prose around them, and drops its reasoning.
 // No byte is parsed more than twice, so hostile input takes linear time.
 func scan(text string) (objects []json.RawMessage, prose string) {

@@ -25,7 +25,7 @@ type Dispatcher struct {
 	Keys    *secret.Keys
 	Journal *journal.Store
 
-	slots sync.Map // slotKey → slots
+	slots sync.Map // slotKey → *semaphore.Weighted
 	// clock is nil outside tests.
 	clock interface {
 		Now() time.Time

@@ -110,7 +110,7 @@ func TestARunsOwnLimitOnAnEndpointHoldsItsRequestsBack(t *testing.T) {
 	w := newWorld(t, plain)
 	r := w.start("")
 	r.account.Channels = NewChannels(map[string]int{"e": 1})
-	w.equal(r.account.Channels["e"].take(t.Context()), nil)
+	w.equal(r.account.Channels["e"].Acquire(t.Context(), 1), nil)
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
 	r.ctx = ctx

@@ -1,12 +1,15 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"triad/adapters"
 	"triad/engine/internal/models/dispatch/degrade"
@@ -150,35 +153,14 @@ func (x *exchange) warnings(sent attempt, answer Answer) (warnings []string) {
 	return warnings
 }
 
-// slots is a counting semaphore; a nil one has no limit.
-type slots chan struct{}
-
-func (s slots) take(ctx context.Context) error {
-	if s == nil {
-		return nil
-	}
-	select {
-	case s <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-func (s slots) free() {
-	if s != nil {
-		<-s
-	}
-}
-
 // Channels are one run's own limits on requests at once, by endpoint.
-type Channels map[string]slots
+type Channels map[string]*semaphore.Weighted
 
 // NewChannels makes Channels of limits by endpoint id.
 func NewChannels(limits map[string]int) Channels {
 	channels := Channels{}
 	for endpoint, limit := range limits {
-		channels[endpoint] = make(slots, limit)
+		channels[endpoint] = semaphore.NewWeighted(int64(limit))
 	}
 	return channels
 }
@@ -192,14 +174,15 @@ type slotKey struct {
 // takeSlot waits first for the run's own limit, so that waiting there holds up no other run.
 func (x *exchange) takeSlot(ctx context.Context) (release func(), err error) {
 	key := slotKey{x.target.EndpointID, x.target.MaxConcurrent}
-	found, _ := x.slots.LoadOrStore(key, make(slots, key.limit))
-	own, shared := x.account.Channels[key.endpoint], found.(slots)
-	if err := own.take(ctx); err != nil {
-		return nil, err
+	found, _ := x.slots.LoadOrStore(key, semaphore.NewWeighted(int64(key.limit)))
+	shared := found.(*semaphore.Weighted)
+	own := cmp.Or(x.account.Channels[key.endpoint], semaphore.NewWeighted(1)) // a run without a limit never waits
+	if own.Acquire(ctx, 1) != nil {
+		return nil, context.Cause(ctx)
 	}
-	if err := shared.take(ctx); err != nil {
-		own.free()
-		return nil, err
+	if shared.Acquire(ctx, 1) != nil {
+		own.Release(1)
+		return nil, context.Cause(ctx)
 	}
-	return func() { shared.free(); own.free() }, nil
+	return func() { shared.Release(1); own.Release(1) }, nil
 }

@@ -166,7 +166,7 @@ func (c *change) describe() (File, skip) {
 
 // Hunks compares two versions of a file as a reviewer is shown them: without their line endings and,
 // for a notebook, without its outputs.
-func Hunks(file, oldText, newText string) []Hunk {
+func Hunks(file, oldText, newText string) []linediff.Hunk {
 	return linediff.Hunks(bareLines(notebook.Source(file, oldText)), bareLines(notebook.Source(file, newText)),
 		contextLines)
 }

@@ -58,14 +58,8 @@ type File struct {
 	Path    string
 	OldPath string // of a renamed file
 	Status  string // added, modified, deleted or renamed
-	Hunks   []Hunk
+	Hunks   []linediff.Hunk
 }
-
-// Hunk is a run of changed lines with those around them.
-type Hunk = linediff.Hunk
-
-// Line is one line of a hunk, without its ending.
-type Line = linediff.Line
 
 // Changes returns what changed under root. spec is `working` (against HEAD, with untracked files), `staged`,
 // a branch or commit (from its merge base to HEAD), or a range (from the merge base to its end).

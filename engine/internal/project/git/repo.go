@@ -40,17 +40,13 @@ func open(ctx context.Context, root string) (repo, error) {
 	return r, nil
 }
 
-func (r repo) command(ctx context.Context, args ...string) *exec.Cmd {
-	return gitcmd.Command(ctx, r.root, args...)
-}
-
 // errNothing is a command's silent "no": an unknown name, an unset key, no common ancestor.
 var errNothing = errors.New("git found nothing")
 
 func (r repo) output(ctx context.Context, input string, args ...string) (string, error) {
 	var stdout strings.Builder
 	var stderr bytes.Buffer
-	cmd := r.command(ctx, args...)
+	cmd := gitcmd.Command(ctx, r.root, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &stdout, &stderr
 	switch err := cmd.Run(); {
 	case err == nil:
@@ -120,7 +116,7 @@ func (r repo) openStore(ctx context.Context) (*store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &store{cmd: r.command(ctx, "cat-file", "--batch"), files: files}
+	s := &store{cmd: gitcmd.Command(ctx, r.root, "cat-file", "--batch"), files: files}
 	requests, inErr := s.cmd.StdinPipe()
 	replies, outErr := s.cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr, s.cmd.Start()); err != nil {

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/sync/singleflight"
@@ -66,10 +65,6 @@ type Checkout struct {
 	workspace *workspace.Workspace
 	revision  Revision
 	shared    singleflight.Group
-
-	mu    sync.Mutex
-	repo  repo
-	files listing
 }
 
 // In returns the revision's checkout in a workspace.
@@ -84,21 +79,26 @@ func (c *Checkout) Overlay(ctx context.Context) (workspace.Changeset, error) {
 }
 
 func (c *Checkout) overlay(ctx context.Context) (overlay workspace.Changeset, _ error) {
-	if err := c.list(ctx); err != nil {
-		return nil, err
-	}
-	disk, err := c.repo.working(ctx, false)
+	r := repo{c.workspace.Root}
+	files, err := r.tree(ctx, c.revision.Commit)
 	if err != nil {
 		return nil, err
 	}
-	s, err := c.repo.openStore(ctx)
+	for path, pinned := range c.revision.Files {
+		files[path] = version{pinned.Mode, pinned.ID}
+	}
+	disk, err := r.working(ctx, false)
+	if err != nil {
+		return nil, err
+	}
+	s, err := r.openStore(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer s.close()
 	room := maxTotalBytes
-	for _, path := range c.differing(disk) {
-		entry, differs, err := c.entry(s, path, disk[path])
+	for _, path := range c.differing(files, disk) {
+		entry, differs, err := c.entry(s, path, files[path], disk[path])
 		if err != nil {
 			return nil, unreadableObject(path, err)
 		}
@@ -114,32 +114,10 @@ func (c *Checkout) overlay(ctx context.Context) (overlay workspace.Changeset, _ 
 	return overlay, nil
 }
 
-// list reads the revision's listing at its first use, so that no request waits for it.
-func (c *Checkout) list(ctx context.Context) (err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.files != nil {
-		return nil
-	}
-	c.repo, err = open(ctx, c.workspace.Root)
-	if err != nil {
-		return err
-	}
-	files, err := c.repo.tree(ctx, c.revision.Commit)
-	if err != nil {
-		return err
-	}
-	for path, pinned := range c.revision.Files {
-		files[path] = version{pinned.Mode, pinned.ID}
-	}
-	c.files = files
-	return nil
-}
-
 // differing lists the paths at which the work tree may not hold the revision's file. It leaves out
 // those that agents are kept from, which a view would otherwise list and search.
-func (c *Checkout) differing(disk listing) []string {
-	paths := slices.AppendSeq(differing(c.files, disk), maps.Keys(c.revision.Files))
+func (c *Checkout) differing(files, disk listing) []string {
+	paths := slices.AppendSeq(differing(files, disk), maps.Keys(c.revision.Files))
 	slices.Sort(paths)
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
 		_, err := c.workspace.Clean(path)
@@ -148,8 +126,8 @@ func (c *Checkout) differing(disk listing) []string {
 }
 
 // entry returns a path's part of the overlay. A link or a file too large to load is taken away where it differs.
-func (c *Checkout) entry(s *store, path string, onDisk version) (_ workspace.Entry, differs bool, _ error) {
-	want, pinned := c.files[path], c.revision.Files[path]
+func (c *Checkout) entry(s *store, path string, want, onDisk version) (_ workspace.Entry, differs bool, _ error) {
+	pinned := c.revision.Files[path]
 	gone := workspace.Entry{Path: path, Existed: true, Deleted: true}
 	switch {
 	case want.mode == modeSubmodule || onDisk.mode == modeSubmodule || want.id != "" && want == onDisk:

@@ -119,12 +119,7 @@ func (c *change) leaks() bool {
 }
 
 func hasSuffix(name string, suffixes ...string) bool {
-	for _, suffix := range suffixes {
-		if strings.HasSuffix(name, suffix) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
 }
 
 func (c *change) skipByContent() skip {

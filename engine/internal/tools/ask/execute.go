@@ -6,6 +6,8 @@ import (
 	_ "embed" // for the prompts
 
 	"triad/engine/api"
+	"triad/engine/internal/fault"
+	"triad/engine/internal/models/dispatch"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/text/prompt"
 	"triad/engine/internal/work/agent"
@@ -89,7 +91,7 @@ func (a asking) ask(ctx context.Context, box run.Scope, turn *run.Turn, answer *
 	if answer.Error != "" {
 		turn.Status = "failed"
 	}
-	if review.IsUnavailable(err) {
+	if dispatch.IsProviderError(err) || fault.KindOf(err) == fault.Config { // such as a missing key
 		return run.Absent(err)
 	}
 	return err

@@ -96,7 +96,7 @@ func (x *execution) gate(ctx context.Context, index int) error {
 				return handoff.Verdict{Outcome: handoff.Inconclusive}, err // nothing to act on; the work keeps its fail
 			}
 			if found.Outcome == handoff.Fail {
-				state.rejected = append(state.rejected, *x.subject(index))
+				state.rejected = slices.Insert(state.rejected, 0, *x.subject(index)) // the latest of equals wins
 			}
 			return found.Verdict, err
 		},
@@ -106,23 +106,14 @@ func (x *execution) gate(ctx context.Context, index int) error {
 	}
 	subject := x.subject(index)
 	if rounds[len(rounds)-1].Verdict.Outcome == handoff.Fail {
-		*subject = bestScored(state.rejected, index)
+		*subject = slices.MaxFunc(state.rejected, func(a, b work) int {
+			return cmp.Compare(scoreOf(a.verdicts[index]), scoreOf(b.verdicts[index]))
+		})
 	} else if subject.verdicts[index].Outcome != handoff.Inconclusive {
 		return nil
 	}
 	x.ending = append(x.ending, subject.verdicts[index])
 	return errEnded
-}
-
-// bestScored returns the work that a layer scored highest, the latest of equals.
-func bestScored(all []work, layer int) work {
-	best := all[0]
-	for _, other := range all[1:] {
-		if scoreOf(other.verdicts[layer]) >= scoreOf(best.verdicts[layer]) {
-			best = other
-		}
-	}
-	return best
 }
 
 func scoreOf(verdict handoff.Verdict) float64 {

@@ -131,7 +131,10 @@ func (x *execution) askBothOrders(ctx context.Context, box run.Scope, index int,
 	turn.AddAnswer(choices[0].Answer)
 	turn.AddAnswer(choices[1].Answer)
 	turn.Status = string(handoff.Inconclusive)
-	err := cmp.Or(firstStopping(errs), cmp.Or(errs...))
+	err := cmp.Or(errs...)
+	if dispatch.IsProviderError(err) {
+		err = cmp.Or(errs[1], err) // one call's outage must not hide that the other met a cap
+	}
 	if err != nil || choices[0].index < 0 || choices[1].index < 0 {
 		return nil, err
 	}
@@ -142,14 +145,4 @@ func (x *execution) askBothOrders(ctx context.Context, box run.Scope, index int,
 	}
 	turn.Detail.Text = prompt.Paragraphs(turn.Choice, turn.Reason)
 	return picks, nil
-}
-
-// firstStopping keeps one call's outage from hiding that the other met a cap.
-func firstStopping(errs []error) error {
-	for _, err := range errs {
-		if err != nil && !dispatch.IsProviderError(err) {
-			return err
-		}
-	}
-	return nil
 }

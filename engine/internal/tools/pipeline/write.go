@@ -74,18 +74,18 @@ func (x *execution) workOf(index int, answer dispatch.Answer, turn *run.Turn) wo
 
 // dropAbsent goes on without the models whose provider failed, if another one wrote something.
 func (x *execution) dropAbsent(written []work, models []string, errs []error) error {
-	kept := slices.Clone(written)
+	var answered []work
 	for i, err := range errs {
-		if err != nil {
-			kept[i] = work{}
+		if err == nil {
+			answered = append(answered, written[i])
 		}
 	}
-	if outage := cmp.Or(errs...); outage != nil && len(soundest(kept)) == 0 {
-		return outage
+	if len(soundest(answered)) == 0 {
+		return cmp.Or(errs...)
 	}
-	copy(written, kept)
 	for i, err := range errs {
 		if err != nil {
+			written[i] = work{}
 			x.scope.Warn("there is no draft from %q: %v", models[i], err)
 		}
 	}
@@ -160,7 +160,7 @@ func (x *execution) request(index int, rework *complaint) adapters.Request {
 		}
 	}
 	if rework != nil {
-		parts = append(parts, revision(layer))
+		parts = append(parts, wording.Text("revise", layer.Kind))
 	}
 	if x.writesFile(index) {
 		parts = append(parts, wording.Text("output-file", x.OutputFile))
@@ -213,11 +213,4 @@ func (x *execution) leftOut(layer config.Layer, values wording.Values) (parts []
 		parts = append(parts, wording.Tagged("issues", values["issuesblock"]))
 	}
 	return parts
-}
-
-func revision(layer config.Layer) string {
-	if layer.Kind == config.KindPlan {
-		return wording.Text("revise", "plan")
-	}
-	return wording.Text("revise", "answer")
 }

@@ -56,7 +56,7 @@ func (p *panel) settle(ctx context.Context, quorum *run.Quorum, segment, index i
 		turn, err := run.TakeTurn(scope.At(member), label, p.Round, func(box run.Scope, turn *run.Turn) error {
 			second := p.consult(ctx, quorum, box, p.callOn(segment, modelID, claim))
 			turn.AddAnswer(second.answer)
-			turn.Status = f.weigh(second, modelID, f.File == "" || p.quotes.byFile[f.File] != nil)
+			turn.Status = f.weigh(second, modelID, f.File == "" || p.quotes[f.File] != nil)
 			turn.Detail.Text, turn.Detail.Issues = second.answer.Message.Text, []handoff.Issue{f.Issue}
 			return second.err
 		})

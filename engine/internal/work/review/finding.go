@@ -76,8 +76,7 @@ func (f *finding) absorb(other *finding) {
 // wordsOf returns a text's words; in a script without spaces, its pairs of characters.
 func wordsOf(text string) map[string]bool {
 	words := map[string]bool{}
-	isGap := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	for _, word := range strings.FieldsFunc(strings.ToLower(text), isGap) {
+	for _, word := range identifiers(strings.ToLower(text)) {
 		letters := []rune(word)
 		if len(letters) < 2 || !slices.ContainsFunc(letters, func(r rune) bool { return unicode.Is(unicode.Han, r) }) {
 			words[word] = true

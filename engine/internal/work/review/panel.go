@@ -25,7 +25,7 @@ type panel struct {
 	scope    run.Scope
 	members  []string
 	segments [][]Piece
-	quotes   *locator
+	quotes   locator
 
 	// opinions are by member and segment, and findings by segment.
 	opinions [][]opinion

@@ -7,6 +7,7 @@ import (
 
 	"triad/engine/internal/project/git"
 	"triad/engine/internal/project/workspace"
+	"triad/engine/internal/project/workspace/linediff"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/text/notebook"
 )
@@ -161,7 +162,7 @@ func FilePieces(setup run.Setup, file git.File) []Piece {
 	return pieces
 }
 
-func marked(hunk git.Hunk) string {
+func marked(hunk linediff.Hunk) string {
 	var text strings.Builder
 	for _, line := range hunk.Lines {
 		text.WriteByte(line.Op)

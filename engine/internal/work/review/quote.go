@@ -14,13 +14,8 @@ import (
 	"triad/handoff"
 )
 
-// locator checks quotes against the work. It is safe for concurrent use.
-type locator struct {
-	byFile map[string][]Piece
-
-	mu    sync.Mutex
-	sides map[Piece][]side
-}
+// locator checks quotes against the work, whose pieces it holds by file.
+type locator map[string][]Piece
 
 // side is a piece, squeezed; of a diff, the text after the change, before it, or both.
 type side struct {
@@ -29,19 +24,17 @@ type side struct {
 	starts, lines []int
 }
 
-func newLocator(pieces []Piece) *locator {
-	l := &locator{byFile: map[string][]Piece{}, sides: map[Piece][]side{}}
+func newLocator(pieces []Piece) locator {
+	l := locator{}
 	for _, piece := range pieces {
-		l.byFile[piece.File] = append(l.byFile[piece.File], piece)
+		l[piece.File] = append(l[piece.File], piece)
 	}
 	return l
 }
 
 // place gives an issue the file and line where its quote stands, looking first at the named file in
 // the segment that its reviewer saw. One that names a file and cannot be placed is unverified.
-func (l *locator) place(issue handoff.Issue, segment []Piece) handoff.Issue {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+func (l locator) place(issue handoff.Issue, segment []Piece) handoff.Issue {
 	if squeezed(elision().ReplaceAllString(issue.Quote, "")) == "" {
 		issue.Quote = ""
 	}
@@ -49,11 +42,11 @@ func (l *locator) place(issue handoff.Issue, segment []Piece) handoff.Issue {
 	inNamed := slices.DeleteFunc(slices.Clone(segment), func(p Piece) bool { return !slices.Contains(names, p.File) })
 	searched := [][]Piece{inNamed, segment}
 	for _, name := range names {
-		searched = append(searched, l.byFile[name])
+		searched = append(searched, l[name])
 	}
 	for _, pieces := range searched {
 		for _, stretches := range readings(issue.Quote) {
-			if file, line := l.nearest(pieces, stretches[0], issue.Line); line > 0 && l.holdsAll(file, stretches[1:]) {
+			if file, line := nearest(pieces, stretches[0], issue.Line); line > 0 && l.holdsAll(file, stretches[1:]) {
 				issue.File, issue.Line, issue.Unverified = cmp.Or(file, issue.File), line, false
 				return issue
 			}
@@ -63,18 +56,18 @@ func (l *locator) place(issue handoff.Issue, segment []Piece) handoff.Issue {
 	return issue
 }
 
-func (l *locator) holdsAll(file string, stretches []string) bool {
+func (l locator) holdsAll(file string, stretches []string) bool {
 	return !slices.ContainsFunc(stretches, func(stretch string) bool {
-		_, line := l.nearest(l.byFile[file], stretch, 0)
+		_, line := nearest(l[file], stretch, 0)
 		return line == 0
 	})
 }
 
 // nearest returns the place of the quote that is closest to the claimed line, or line 0.
-func (l *locator) nearest(pieces []Piece, quote string, claimed int) (file string, line int) {
+func nearest(pieces []Piece, quote string, claimed int) (file string, line int) {
 	distance := func(line int) int { return max(line-claimed, claimed-line) }
 	for _, piece := range pieces {
-		for _, found := range l.linesOf(piece, quote) {
+		for _, found := range linesOf(piece, quote) {
 			if line == 0 || distance(found) < distance(line) {
 				file, line = piece.File, found
 			}
@@ -83,14 +76,9 @@ func (l *locator) nearest(pieces []Piece, quote string, claimed int) (file strin
 	return file, line
 }
 
-func (l *locator) linesOf(piece Piece, quote string) (lines []int) {
-	if l.sides[piece] == nil {
-		l.sides[piece] = []side{sideOf(piece, "-")}
-		if piece.Diff {
-			l.sides[piece] = append(l.sides[piece], sideOf(piece, "+"), sideOf(piece, ""))
-		}
-	}
-	for _, side := range l.sides[piece] {
+func linesOf(piece Piece, quote string) (lines []int) {
+	for _, without := range []string{"-", "+", ""} {
+		side := sideOf(piece, without)
 		for from := 0; ; from += len(quote) {
 			at := strings.Index(side.text[from:], quote)
 			if at < 0 {
@@ -99,7 +87,7 @@ func (l *locator) linesOf(piece Piece, quote string) (lines []int) {
 			from += at
 			lines = append(lines, side.lines[sort.SearchInts(side.starts, from+1)-1])
 		}
-		if lines != nil {
+		if lines != nil || !piece.Diff {
 			break
 		}
 	}

@@ -109,7 +109,7 @@ func (r Reproduction) share(claims []claim, source string) []Reproduction {
 	var unnamed []int
 	for i, c := range claims {
 		name := lastWord(c.name)
-		if len(r.Tests) == 0 || name == "" || !slices.Contains(words(source), name) {
+		if len(r.Tests) == 0 || name == "" || !slices.Contains(identifiers(source), name) {
 			unnamed = append(unnamed, i)
 			continue
 		}
@@ -143,20 +143,20 @@ func byFunction(tests []testreport.Test, source string) (groups [][]testreport.T
 		}
 		groups[i] = append(groups[i], test)
 	}
-	inSource := words(source)
+	inSource := identifiers(source)
 	place := func(group []testreport.Test) int { return slices.Index(inSource, lastWord(function(group[0]))) }
 	slices.SortStableFunc(groups, func(a, b []testreport.Test) int { return place(a) - place(b) })
 	return groups
 }
 
-// words cuts a text into identifiers, since each runner joins the parts of a test's name in its own way.
-func words(text string) []string {
+// identifiers cuts a text into words, since each runner joins the parts of a test's name in its own way.
+func identifiers(text string) []string {
 	isGap := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' }
 	return strings.FieldsFunc(text, isGap)
 }
 
 func lastWord(text string) string {
-	all := words(text)
+	all := identifiers(text)
 	if len(all) == 0 {
 		return ""
 	}
@@ -164,8 +164,8 @@ func lastWord(text string) string {
 }
 
 func holdsWords(text, part string) bool {
-	all := words(text)
-	return !slices.ContainsFunc(words(part), func(word string) bool { return !slices.Contains(all, word) })
+	all := identifiers(text)
+	return !slices.ContainsFunc(identifiers(part), func(word string) bool { return !slices.Contains(all, word) })
 }
 
 func takeTest(issue *handoff.Issue, from handoff.Issue) {

@@ -3,8 +3,6 @@ package review
 import (
 	"context"
 
-	"triad/engine/internal/fault"
-	"triad/engine/internal/models/dispatch"
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/settings/config"
@@ -62,10 +60,4 @@ func (r Result) ForRework() Result {
 		r.Outcome, r.Reason, r.Rejects = handoff.Inconclusive, minorOnly, true
 	}
 	return r
-}
-
-// IsUnavailable reports whether a check ended because its model could not be had: its provider
-// failed, or it has no key or no entry in the config.
-func IsUnavailable(err error) bool {
-	return err != nil && (dispatch.IsProviderError(err) || run.Fatal(err) == nil || fault.KindOf(err) == fault.Config)
 }
