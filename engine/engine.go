@@ -2,15 +2,18 @@
 package engine
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"triad/engine/api"
 	"triad/engine/internal/fault"
 	"triad/engine/internal/runs/runner"
 	"triad/engine/internal/settings/config"
 	"triad/engine/internal/settings/secret"
+	"triad/engine/internal/tools/admin"
 )
 
 // Options configure an Engine. The zero value suits a user's own home.
@@ -68,3 +71,14 @@ func (e *Engine) AgentsEnabled() bool { return e.runner.Settings().Agents }
 
 // Close interrupts the runs of this engine, which can then be resumed. It returns within a second.
 func (e *Engine) Close() error { return e.runner.Close() }
+
+// Prices returns the prices of one configured model or, for an empty id, of all.
+func (e *Engine) Prices(modelID string) (api.PriceList, error) {
+	return admin.ShowPrices(e.runner.Configs, modelID)
+}
+
+// UpdatePrices reads the price feed from a file or a URL, or from its usual address if from is empty.
+// It acts as the user: no tool leads here. A steep fall in a price is taken only with takeFalls.
+func (e *Engine) UpdatePrices(ctx context.Context, from string, takeFalls bool) (api.PriceUpdate, error) {
+	return admin.UpdatePrices(ctx, e.runner.Configs, from, takeFalls)
+}

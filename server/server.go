@@ -3,9 +3,11 @@ package server
 
 import (
 	"context"
+	"embed"
 	_ "embed" // for the instructions
 	_ "embed" // for the tools
 	"encoding/json"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -110,4 +112,56 @@ func tools() []mcp.Tool {
 		all[i].Annotations = definition.Annotations
 	}
 	return all
+}
+
+//go:embed prompts/*.md
+var promptFiles embed.FS
+
+func prompts() []server.ServerPrompt {
+	return []server.ServerPrompt{
+		prompt("tri", "Run a task through plan, execute, review and rework.", mcp.PromptArgument{Name: "task", Description: "What to make", Required: true}),
+		prompt("tri-doctor", "Check that the models and the sandbox work.", mcp.PromptArgument{Name: "model", Description: "One model's id; all by default"}),
+		prompt("tri-models", "List the models that an endpoint offers.", mcp.PromptArgument{Name: "endpoint", Description: "One endpoint's id; all by default"}),
+	}
+}
+
+// prompt is an embedded text, followed by its one argument.
+func prompt(name, description string, argument mcp.PromptArgument) server.ServerPrompt {
+	return server.ServerPrompt{
+		Prompt: mcp.Prompt{Name: name, Description: description, Arguments: []mcp.PromptArgument{argument}},
+		Handler: func(_ context.Context, request mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
+			text, err := promptFiles.ReadFile("prompts/" + name + ".md")
+			if value := strings.TrimSpace(request.Params.Arguments[argument.Name]); value != "" {
+				text = fmt.Appendf(text, "\n%s: %s", argument.Name, value)
+			}
+			return mcp.NewGetPromptResult(description, []mcp.PromptMessage{mcp.NewPromptMessage(mcp.RoleUser, mcp.NewTextContent(string(text)))}), err
+		},
+	}
+}
+
+// listen opens a subscription of the newer protocol. Only the list of tools ever changes, so a request
+// that wants anything else ends at once. One that wants that stays unanswered until the host cancels it.
+func (l *link) listen(id json.RawMessage, message []byte) {
+	var request struct {
+		Params struct{ Notifications mcp.SubscriptionFilter }
+	}
+	_ = json.Unmarshal(message, &request) // a filter that cannot be read asks for nothing
+	granted := mcp.SubscriptionFilter{ToolsListChanged: request.Params.Notifications.ToolsListChanged}
+	l.notify(mcp.MethodNotificationSubscriptionsAcknowledged, map[string]any{"_meta": subscription(id), "notifications": granted})
+	if granted.ToolsListChanged {
+		l.listeners.Store(string(id), nil)
+		return
+	}
+	l.send(map[string]any{"jsonrpc": mcp.JSONRPC_VERSION, "id": id, "result": map[string]any{"resultType": "complete", "_meta": subscription(id)}})
+}
+
+// tellListeners says to each subscription that the list of tools has changed.
+func (l *link) tellListeners() {
+	for id := range l.listeners.Range {
+		l.notify(mcp.MethodNotificationToolsListChanged, map[string]any{"_meta": subscription(json.RawMessage(id.(string)))})
+	}
+}
+
+func subscription(id json.RawMessage) map[string]any {
+	return map[string]any{mcp.MetaKeySubscriptionID: id}
 }

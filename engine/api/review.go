@@ -1,6 +1,8 @@
 package api
 
-import "triad/handoff"
+import (
+	"triad/handoff"
+)
 
 // ReviewArgs are the arguments of tri_review.
 type ReviewArgs struct {
@@ -47,4 +49,30 @@ type Skipped struct {
 	Reason string `json:"reason"`
 	// Unread marks source that should have been reviewed and could not be, so that the review cannot pass.
 	Unread bool `json:"unread,omitempty"`
+}
+
+// AskArgs are the arguments of tri_ask.
+type AskArgs struct {
+	Question string `json:"question" validate:"notblank,text"`
+	Models   List   `json:"models,omitempty" validate:"max=8,dive,notblank"`
+	Files    List   `json:"files,omitempty" validate:"dive,notblank"`
+	// Explore is by default the prior's, else false.
+	Explore *bool  `json:"explore,omitempty"`
+	Prior   string `json:"prior,omitempty"`
+	RunArgs
+}
+
+// AskResult is the result of tri_ask.
+type AskResult struct {
+	RunInfo
+	// Answers are in the order of the models asked.
+	Answers []Answer `json:"answers"`
+}
+
+// Answer is what one model said. Text stands beside Error when the answer was cut off.
+type Answer struct {
+	Model string `json:"model"`
+	Text  string `json:"text"`
+	Error string `json:"error,omitempty"`
+	Spend
 }
