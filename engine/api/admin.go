@@ -47,6 +47,8 @@ type Sandbox struct {
 	KeysHidden    bool   `json:"keysHidden"`
 	NoNetwork     bool   `json:"noNetwork"`
 	Loopback      bool   `json:"loopback"`
+	Ports         []int  `json:"ports,omitempty"`
+	Shell         string `json:"shell,omitempty"`
 	Reason        string `json:"reason,omitempty"`
 	Advice        string `json:"advice,omitempty"`
 }

@@ -10,7 +10,9 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"time"
 
+	"triad/engine/internal/fault"
 	"triad/engine/internal/project/sandbox/launcher"
 	"triad/engine/internal/project/sandbox/policy"
 	"triad/engine/internal/project/sandbox/view"
@@ -54,6 +56,28 @@ func Edit(
 	return edits, results, err
 }
 
+// Shell runs a model's own command, and returns its edits as Edit does. The command gets none of the user's ports,
+// variables and readPaths. It sees the workspace without task.Hidden, the toolchains and the commits.
+// It is refused unless Probe finds that all promises hold.
+func Shell(ctx context.Context, opts Options, task Task, command string) (Edits, Result, error) {
+	var edits Edits
+	if report := Probe(ctx, opts); !report.KeepsAllPromises() {
+		return edits, Result{}, cmp.Or(ctx.Err(), error(fault.New(fault.Sandbox, "there is no shell: %s", report.Reason)))
+	}
+	opts.Ports, opts.ReadPaths, opts.Env, opts.ReadTests = nil, nil, policy.FreshRuns(), false
+	opts.Folder = ""
+	req := request{
+		Options: opts, root: task.Workspace.Root, changes: task.Changes, commands: []string{command},
+		narrowed: true, hidden: task.Hidden, inspect: task.editsSince(time.Now(), &edits),
+	}
+	results, _, err := req.run(ctx)
+	if err != nil {
+		return edits, Result{}, err
+	}
+	results[0].Altered = nil
+	return edits, results[0], nil
+}
+
 // editFinder compares what commands left with what they were given.
 type editFinder struct {
 	Task
@@ -73,7 +97,7 @@ func (f *editFinder) find(job *launcher.Job, copied *view.Copy, allow func(strin
 	if policy.Resolve(f.dir) != f.dir {
 		return edits, errors.New("a command put a link in the place of the workspace")
 	}
-	f.files, err = os.OpenRoot(f.dir)
+	f.files, err = os.OpenRoot(f.dir + "/.") // A named pipe in its place would block.
 	if errors.Is(err, fs.ErrNotExist) && copied == nil {
 		return edits, nil
 	}
@@ -109,7 +133,10 @@ func (f *editFinder) candidates(copied *view.Copy) (names []string) {
 		names = view.TouchedInLayer(f.dir, f.plan.Root, f.skipsFolder)
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return f.ignores(name, false) })
-	return slices.Compact(slices.Sorted(slices.Values(append(names, f.Changes.Paths()...))))
+	// What the view never had has not been deleted, and its real bytes must stay out of a patch.
+	names = append(names, f.Changes.Paths()...)
+	names = slices.DeleteFunc(names, func(name string) bool { return f.plan.Omits(f.real(name)) })
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 // cacheFolders are left out even where no .gitignore says so, and so is a folder that holds one of cacheMarks.

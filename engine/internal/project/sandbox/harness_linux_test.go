@@ -46,6 +46,10 @@ var helpers = map[string]func(args []string) error{
 		}
 		return err
 	},
+	"unix": func(args []string) error {
+		_, err := net.Listen("unix", args[0])
+		return err
+	},
 	"rename":  func(args []string) error { return os.Rename(args[0], args[1]) },
 	"serve":   serveOneRun,
 	"mounted": runWithMountInside,
@@ -173,7 +177,7 @@ func (b *box) run(changed files, commands ...string) []Result {
 func (b *box) passes(changed files, commands ...string) (output string) {
 	b.Helper()
 	for _, result := range b.run(changed, commands...) {
-		if result.Exit != 0 || result.Hindrance != "" || result.Altered != nil {
+		if result.Exit != 0 || result.Hindrance+result.Hint != "" || result.Altered != nil {
 			b.Fatalf("should pass: %+v", result)
 		}
 		output += result.Output
@@ -185,6 +189,14 @@ func (b *box) hindered(command, setting string) {
 	b.Helper()
 	if result := b.run(nil, command)[0]; result.Exit == 0 || !strings.Contains(result.Hindrance, setting) {
 		b.Fatalf("should be hindered, naming %q: %+v", setting, result)
+	}
+}
+
+// hinted wants a guess, which must not stop a run.
+func (b *box) hinted(command, setting string) {
+	b.Helper()
+	if result := b.run(nil, command)[0]; result.Hindrance != "" || !strings.Contains(result.Hint, setting) {
+		b.Fatalf("should have only a hint, naming %q: %+v", setting, result)
 	}
 }
 

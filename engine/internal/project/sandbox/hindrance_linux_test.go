@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"triad/engine/internal/project/testreport"
@@ -15,7 +16,7 @@ func TestHindranceOfLoopback(t *testing.T) {
 			b.hindered(b.helper("listen"), "sandbox.network: true")
 		}
 		address, _ := listen(t, "tcp", "127.0.0.1:0")
-		b.hindered(b.helper("send", "tcp", address), "sandbox.network: true")
+		b.hindered(b.helper("send", "tcp", address), "sandbox.ports")
 		b.Network = true
 		b.passes(nil, b.helper("listen"), b.helper("send", "tcp", address))
 	})
@@ -25,7 +26,7 @@ func TestHindranceOfMaskedFilesAndVariables(t *testing.T) {
 	onBoth(t, func(t *testing.T, b *box) {
 		write(b.root, files{".env": "export DATABASE_URL=x\n"})
 		t.Setenv("SERVICE_REGION", "north")
-		needsFile, needsVariable := "set -u; . ./.env; echo $DATABASE_URL", "set -u; echo $SERVICE_REGION"
+		needsFile, needsVariable := "set -u; eval $(cat .env); echo $DATABASE_URL", "set -u; echo $SERVICE_REGION"
 		b.hindered(needsFile, "needs .env")
 		b.hindered(needsVariable, "sandbox.env")
 		b.ReadPaths, b.Env = []string{".env"}, []string{"SERVICE_REGION"}
@@ -50,7 +51,7 @@ func TestHindranceOfHiddenPaths(t *testing.T) {
 func TestHindranceOfRenamingAFolder(t *testing.T) {
 	b := newBox(t, "auto", "overlay")
 	write(b.root, files{"old/file": "x"})
-	b.hindered(b.helper("rename", "old", "new"), "sandbox.mode: copy")
+	b.hinted(b.helper("rename", "old", "new"), "sandbox.mode: copy")
 	b.Mode = newBox(t, "copy", "landlock").Mode
 	b.passes(nil, b.helper("rename", "old", "new"))
 }
@@ -72,9 +73,65 @@ func TestOrdinaryFailuresAreNoHindrance(t *testing.T) {
 			commands = append(commands, "echo "+testreport.Quote(line)+"; exit 1")
 		}
 		for _, result := range b.run(nil, commands...) {
-			if result.Exit == 0 || result.Hindrance != "" {
+			if result.Exit == 0 || result.Hindrance+result.Hint != "" {
 				t.Errorf("%+v", result)
 			}
 		}
 	})
+}
+
+func TestWordsAloneStopNothing(t *testing.T) {
+	onBoth(t, func(t *testing.T, b *box) {
+		write(b.root, files{".env": "DATABASE_URL=x\n"})
+		t.Setenv("SERVICE_REGION", "north")
+		address, _ := listen(t, "tcp", "127.0.0.1:0")
+		data := write(t.TempDir(), files{"fixture": "x"})
+		var commands []string
+		for _, line := range []string{
+			"curl: (6) Could not resolve host: example.test",
+			"connect ECONNREFUSED " + address,
+			"OSError: [Errno 97] Address family not supported by protocol",
+			"KeyError: 'DATABASE_URL'",
+			"OSError: [Errno 18] Invalid cross-device link",
+			"AssertionError: npm error code ENOTCACHED",
+			"Expected: " + data + "/fixture: No such file or directory",
+		} {
+			commands = append(commands, "echo "+testreport.Quote(line)+"; exit 1")
+		}
+		commands = append(commands, "unset SERVICE_REGION; set -u; echo $SERVICE_REGION")
+		for _, result := range b.run(nil, commands...) {
+			if result.Hindrance != "" {
+				t.Errorf("a guess was taken for certain: %+v", result)
+			}
+		}
+		b.hinted(commands[0], "sandbox.network")
+	})
+}
+
+func TestHindranceNeedsEveryFailedTest(t *testing.T) {
+	need(t, "pytest")
+	b := newBox(t, "auto", "overlay")
+	b.ReadTests = true
+	address, _ := listen(t, "tcp", "127.0.0.1:0")
+	_, port, _ := strings.Cut(address, ":")
+	write(b.root, files{"test_a.py": "import socket\ndef test_sum():\n    assert 1 + 1 == 3\n" +
+		"def test_db():\n    socket.create_connection(('127.0.0.1', " + port + "))\n"})
+	b.hinted("pytest -q", "--port "+port)
+	b.hindered("pytest -q -k db", "--port "+port)
+}
+
+func TestRunnerFindsNoSuchFile(t *testing.T) {
+	need(t, "pytest", "node")
+	b := newBox(t, "auto", "overlay")
+	write(b.root, files{"tests/test_a.py": "import absent\n", "tests/a.js": "require('./b.js')\n"})
+	results := b.run(nil, `pytest -q tests\test_a.py`, "node --test ./tests/new.test.js", "node tests/a.js", "cd tests; node b.js")
+	if !strings.Contains(results[0].Hindrance, "Write tests/test_a.py") {
+		t.Errorf("want the path with slashes as advice, got %+v", results[0])
+	}
+	for i, want := range []string{"", "tests/new.test.js", "", ""} {
+		if results[i].Missing != want {
+			t.Errorf("want %q missing, got %+v", want, results[i])
+		}
+	}
+	b.hindered("echo (", "bash cannot read")
 }

@@ -10,6 +10,7 @@ import (
 	"triad/engine/internal/project/sandbox/gocache"
 	"triad/engine/internal/project/sandbox/launcher"
 	"triad/engine/internal/project/sandbox/policy"
+	"triad/engine/internal/project/sandbox/shell"
 	"triad/engine/internal/project/sandbox/view"
 )
 
@@ -22,20 +23,26 @@ func (r request) prepare(ctx context.Context, job *launcher.Job, at *place) (err
 		entry.Old = nil // The supervisor has no use for it.
 		job.Changes = append(job.Changes, entry)
 	}
-	job.Shell, err = shell()
-	if err != nil {
-		return err
+	job.Limits = launcher.Limits{Processes: r.MaxProcesses, MemoryMB: r.MaxMemoryMB}
+	job.Sealed = r.narrowed
+	job.Shell, _ = shell.Find(r.Shell) // checkCommands has refused those that have none
+	if usual, _ := shell.Find(""); usual.Name == shell.Bash || usual.Name == shell.Sh {
+		job.ScriptShell = usual.Path
 	}
 	if self, err := os.Executable(); err == nil && isFile(self) {
 		job.Helper = self
 	}
 	backend := job.Backend.Traits()
 	job.Plan, err = policy.New(policy.Request{
-		Root: at.root, ReadPaths: r.ReadPaths, TriadHome: r.Home, Views: filepath.Dir(job.Scratch),
-		InPlace: backend.InPlace, Program: r.program.needs(),
+		Root: at.root, Folder: r.Folder, ReadPaths: r.ReadPaths, TriadHome: r.Home,
+		Views: filepath.Dir(job.Scratch), InPlace: backend.InPlace, Program: r.program.needs(),
+		WorkspaceOnly: r.narrowed,
 	})
 	if err != nil {
 		return err
+	}
+	if r.narrowed {
+		job.Plan.Narrow(ctx, r.hidden)
 	}
 	env := job.Plan.Env(!r.Network && backend.Confines)
 	if backend.InPlace {
@@ -58,15 +65,21 @@ func prepareCopy(ctx context.Context, job *launcher.Job, at *place, env policy.E
 	if err := copied.Update(ctx, plan, at.copyDir()); err != nil {
 		return err
 	}
+	job.Temp = at.Temp
+	if err := os.Mkdir(job.Temp, 0o700); err != nil {
+		return err
+	}
 	home := plan.Home
 	if job.Backend.Traits().Confines {
 		home = filepath.Join(job.Scratch, "home")
 		if err := view.Furnish(plan, home); err != nil {
 			return err
 		}
+		// Java ignores HOME and TMPDIR, and the real folders are closed.
+		env["JAVA_TOOL_OPTIONS"] = `-Djava.io.tmpdir="` + job.Temp + `" -Duser.home="` + home + `"`
 	}
 	job.Dir, job.GoCache = copied.Path(plan.Root), filepath.Join(job.Scratch, "go-build")
-	env.SetFolders(home, filepath.Join(job.Scratch, "tmp"))
+	env.SetFolders(home, job.Temp)
 	env["GOCACHE"] = job.GoCache
 	readable := copied.Borrowed
 	if job.Helper != "" {

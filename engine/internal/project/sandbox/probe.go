@@ -14,6 +14,7 @@ import (
 	"triad/engine/internal/fault"
 	"triad/engine/internal/project/sandbox/launcher"
 	"triad/engine/internal/project/sandbox/policy"
+	"triad/engine/internal/project/sandbox/shell"
 	"triad/engine/internal/project/testreport"
 	"triad/engine/internal/project/workspace"
 )
@@ -26,9 +27,14 @@ type Report struct {
 	KeysHidden    bool   `json:"keysHidden"`
 	NoNetwork     bool   `json:"noNetwork"`
 	Loopback      bool   `json:"loopback"`
+	Ports         []int  `json:"ports,omitempty"`  // of the machine's loopback, which commands may reach
+	Shell         string `json:"shell,omitempty"`  // unless it is bash
 	Reason        string `json:"reason,omitempty"` // why this is not the best back end, or a promise is missing
 	Advice        string `json:"advice,omitempty"`
 }
+
+// KeepsAllPromises reports whether commands are fully confined.
+func (r Report) KeepsAllPromises() bool { return r.WorkspaceSafe && r.KeysHidden && r.NoNetwork }
 
 // Err returns the refusal to run commands, or nil if they can be run.
 func (r Report) Err() error {
@@ -38,16 +44,26 @@ func (r Report) Err() error {
 	return fault.New(fault.Sandbox, "commands cannot be run: %s. %s", r.Reason, r.Advice)
 }
 
-const offAdvice = "To run commands unconfined, in a private copy, set sandbox.mode: off in config.yaml."
+const offAdvice = "The user can let a project's commands run unconfined, in a private copy, by running " +
+	"`triad project --unconfined` in its folder (it sets sandbox.mode: off there). " +
+	"They can then read keys, write outside the copy and reach the network."
 
 // choose returns the first back end that passes its trial.
 func choose(backends []launcher.Backend, opts Options, trial func(launcher.Backend) error) (launcher.Backend, Report) {
 	var reasons []string
 	var advice string
 	if len(backends) == 0 {
-		reasons = []string{"triad has no sandbox for this operating system"}
+		reasons = []string{"triad has no sandbox for this operating system (on Windows, it has one under WSL)"}
 	}
 	for _, backend := range backends {
+		if len(opts.Ports) > 0 && !opts.Network {
+			if err := backend.CheckPorts(); err != nil {
+				reasons = append(reasons, fmt.Sprintf("the %s back end cannot open sandbox.ports and keep the rest closed (%v)",
+					backend.Traits().Name, err))
+				advice += " Remove sandbox.ports, or set sandbox.network: true."
+				continue
+			}
+		}
 		err := trial(backend)
 		if err == nil {
 			report, limits := promises(backend.Traits(), opts)
@@ -65,7 +81,7 @@ func choose(backends []launcher.Backend, opts Options, trial func(launcher.Backe
 
 // promises returns what holds on a back end under the user's settings, and the reasons for what does not.
 func promises(backend launcher.Traits, opts Options) (Report, []string) {
-	report := Report{Backend: backend.Name, Available: true}
+	report := Report{Backend: backend.Name, Available: true, Ports: opts.ports()}
 	report.Loopback = backend.Loopback != launcher.NoLoopback || opts.Network
 	if !backend.Confines {
 		return report, []string{"sandbox.mode is off, so commands run in a private copy but are not confined"}
@@ -120,17 +136,27 @@ func findBackend(ctx context.Context, opts Options) (launcher.Backend, Report) {
 		reason := fmt.Sprintf("sandbox.mode is %q", opts.Mode)
 		return nil, Report{Backend: "none", Reason: reason, Advice: "Set it to auto, copy or off."}
 	}
-	return choose(candidates(launcher.Confining(), mode), opts, func(backend launcher.Backend) error {
+	sh, err := shell.Find(opts.Shell)
+	if err != nil {
+		const advice = "Install it, or set sandbox.shell (or triad serve --shell) to auto, bash, powershell or cmd."
+		return nil, Report{Backend: "none", Reason: err.Error(), Advice: advice}
+	}
+	backend, report := choose(candidates(launcher.Confining(), mode), opts, func(backend launcher.Backend) error {
 		if known, ok := launched.Load(backend); ok {
 			err, _ := known.(error)
 			return err
 		}
 		err := try(ctx, backend)
-		if ctx.Err() == nil {
+		// A lack of processes or of a temporary folder may pass.
+		if ctx.Err() == nil && fault.KindOf(err) != fault.Sandbox {
 			launched.Store(backend, err)
 		}
 		return err
 	})
+	if sh.Name != shell.Bash {
+		report.Shell = sh.Name
+	}
+	return backend, report
 }
 
 // candidates returns those of the system's back ends that a mode allows.
@@ -155,9 +181,10 @@ func try(ctx context.Context, backend launcher.Backend) error {
 	if err != nil {
 		return err
 	}
-	// An overlay whose scratch space lacks extended attributes mounts, but cannot replace a folder.
-	command := "PATH=$PATH:/usr/bin:/bin; rm -r old && mkdir old && echo made > old/file && chmod 700 old/file"
+	command := "echo made > made"
 	if backend.Traits().Confines {
+		// An overlay whose scratch space lacks extended attributes mounts, but cannot replace a folder.
+		command = "PATH=$PATH:/usr/bin:/bin; rm -r old && mkdir old && echo made > old/file && chmod 700 old/file"
 		command += fmt.Sprintf(" && ! (read -r line < %[1]s) && { (echo made >> %[1]s); true; }", testreport.Quote(outside))
 	}
 	trial := request{Options: Options{Timeout: time.Minute}, root: root, commands: []string{command}}

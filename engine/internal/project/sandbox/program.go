@@ -41,6 +41,8 @@ type Task struct {
 	Changes   workspace.Changeset
 	// Allow accepts the files whose edits are kept. Nil accepts none.
 	Allow func(path string) bool
+	// Hidden lists the files and folders that Shell leaves out of the view, as slash paths from the workspace.
+	Hidden []string
 	// Original, if set, gives a file's bytes from before the launch, where it knows them.
 	Original func(path string) ([]byte, bool)
 }
@@ -58,7 +60,7 @@ type Launched struct {
 
 // Launch runs a program in a view of the task's files. The error is as that of Run.
 func Launch(ctx context.Context, opts Options, program Program, task Task) (launched Launched, err error) {
-	opts.Network, opts.ReadTests = true, false
+	opts.Network, opts.ReadTests, opts.Ports, opts.Folder = true, false, nil, ""
 	// What the user passes to commands, which have no network, is not meant for a program that has.
 	opts.Env = slices.DeleteFunc(slices.Clone(opts.Env), namesSecret)
 	program.turn, err = program.takeTurn(ctx, opts)

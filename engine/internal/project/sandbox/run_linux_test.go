@@ -228,7 +228,7 @@ func TestRealPathNeverShowsTheOldCode(t *testing.T) {
 		write(b.root, files{"code": "old text"})
 		b.ReadPaths = []string{filepath.Dir(b.root)}
 		result := b.run(files{"code": "new text"}, "cat "+b.root+"/code")[0]
-		if b.overlay && result.Output != "new text" || !b.overlay && (result.Exit == 0 || result.Hindrance == "") {
+		if b.overlay && result.Output != "new text" || !b.overlay && (result.Exit == 0 || result.Hindrance+result.Hint == "") {
 			t.Errorf("%+v", result)
 		}
 	})

@@ -12,6 +12,8 @@ import (
 
 	"triad/engine/internal/fault"
 	"triad/engine/internal/project/sandbox/launcher"
+	"triad/engine/internal/project/sandbox/policy"
+	"triad/engine/internal/project/sandbox/shell"
 	"triad/engine/internal/project/sandbox/view"
 	"triad/engine/internal/project/testreport"
 	"triad/engine/internal/project/workspace"
@@ -24,7 +26,13 @@ type Options struct {
 	ReadPaths []string      // absolute, from ~, or from the workspace; a secret file named here is not masked
 	Env       []string      // NAME or NAME=value
 	Timeout   time.Duration // for each command; ten minutes when zero
-	Home      string        // triad's home, hidden wherever it is
+	Ports     []int         // of the machine's loopback, which commands may reach while the network is closed
+	Shell     string        // auto (also when empty), bash, powershell or cmd
+	// MaxProcesses and MaxMemoryMB bound each command with all that it starts. Zero stands for the default.
+	MaxProcesses, MaxMemoryMB int
+	Home                      string // triad's home, hidden wherever it is
+	// Folder is where Run and Edit start their commands: the workspace if empty, or a folder above it.
+	Folder string
 	// ReadTests asks the test runners for single results, and takes colour codes out of the output.
 	ReadTests bool
 	// Views, if set, keeps a copy of the workspace for the next call.
@@ -41,13 +49,19 @@ type Result struct {
 	// Altered lists the changed files that the command altered in the view. This result and all later
 	// ones then speak of bytes other than the changeset's.
 	Altered []string `json:"altered,omitempty"`
-	// Hindrance is set for a failure that the sandbox seems to have caused: why, and what mends it.
+	// Hindrance is set for a failure that the set-up has certainly caused: why, and what mends it.
 	Hindrance string `json:"hindrance,omitempty"`
+	// Hint is the same where the cause is only a guess. It must never stop a run.
+	Hint string `json:"hint,omitempty"`
+	// Missing is a file that the command names, and that its test runner did not find, as a path from the workspace.
+	Missing string `json:"missing,omitempty"`
 	// Tests is nil where no known runner was seen.
 	Tests *testreport.Report `json:"tests,omitempty"`
 
 	// restored is Launched.Restored.
 	restored []string
+	// variable is the one whose lack Hint blames, where a second run can make that certain.
+	variable string
 }
 
 // maxCommandBytes stays below what Linux takes as one argument.
@@ -58,6 +72,7 @@ const maxCommandBytes = 100_000
 func Run(
 	ctx context.Context, opts Options, root string, changes workspace.Changeset, commands []string,
 ) ([]Result, Report, error) {
+	opts.Env = append(policy.FreshRuns(), opts.Env...)
 	return request{Options: opts, root: root, changes: changes, commands: commands}.run(ctx)
 }
 
@@ -69,6 +84,9 @@ type request struct {
 	commands []string
 	// program, if set, runs in the place of the commands.
 	program *Program
+	// narrowed is set for a model's own command, which must not see the hidden files.
+	narrowed bool
+	hidden   []string
 	// inspect, if set, looks at the view after the commands. The copy is nil under an overlay.
 	inspect func(*launcher.Job, *view.Copy) error
 }
@@ -78,17 +96,47 @@ func (r request) run(ctx context.Context) ([]Result, Report, error) {
 	if ctx.Err() != nil || !report.Available || len(r.commands) == 0 {
 		return nil, report, cmp.Or(ctx.Err(), report.Err())
 	}
-	for i, command := range r.commands {
-		if len(command) > maxCommandBytes || strings.ContainsRune(command, 0) {
-			return nil, report, fault.New(fault.Sandbox,
-				"commands[%d] holds a NUL or more than %d bytes: put it in a script", i, maxCommandBytes)
-		}
+	if err := r.checkCommands(); err != nil {
+		return nil, report, err
 	}
+	endTurn, err := takePorts(ctx, r.ports())
+	if err != nil {
+		return nil, report, cmp.Or(ctx.Err(), err)
+	}
+	defer endTurn()
 	results, err := r.runOn(ctx, backend)
+	if err == nil {
+		err = r.confirmVariables(ctx, backend, results)
+	}
 	if ctx.Err() != nil || err != nil {
 		return nil, report, cmp.Or(ctx.Err(), withAdvice(err, backend))
 	}
 	return results, report, nil
+}
+
+// CheckCommands refuses commands that cannot be run, or in which the shell would lose a failure.
+func CheckCommands(opts Options, commands []string) error {
+	return request{Options: opts, commands: commands}.checkCommands()
+}
+
+func (r request) checkCommands() error {
+	sh, missing := shell.Find(r.Shell)
+	for i, command := range r.commands {
+		if len(command) > maxCommandBytes || strings.ContainsRune(command, 0) {
+			return fault.New(fault.Sandbox,
+				"commands[%d] holds a NUL or more than %d bytes: put it in a script", i, maxCommandBytes)
+		}
+		if err := cmp.Or(missing, sh.Check(command)); err != nil && r.program == nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ShellName names the shell in which commands run under a value of sandbox.shell.
+func ShellName(setting string) string {
+	sh, _ := shell.Find(setting)
+	return cmp.Or(sh.Name, setting)
 }
 
 // withAdvice adds to a failure of the launcher what may mend it.
@@ -113,7 +161,7 @@ func (r request) runOn(ctx context.Context, backend launcher.Backend) (_ []Resul
 			"no folder for the sandbox's view: %w. Set TMPDIR to a folder that you can write", err)
 	}
 	defer func() { r.Views.release(at, err == nil) }()
-	job := &launcher.Job{Backend: backend, Scratch: at.Dir, Network: r.Network, Commands: r.commands}
+	job := &launcher.Job{Backend: backend, Scratch: at.Dir, Network: r.Network, Ports: r.ports(), Commands: r.commands}
 	outcomes, err := job.Launch(ctx, func() error { return r.prepare(ctx, job, at) })
 	if err != nil {
 		return nil, err
@@ -130,8 +178,8 @@ func (r request) runOn(ctx context.Context, backend launcher.Backend) (_ []Resul
 			Command: r.commands[i], Exit: o.Exit, Ms: o.Ms, Output: o.Output, TimedOut: o.TimedOut,
 			Altered: o.Altered, Tests: o.Tests, restored: o.Restored,
 		}
-		if o.Exit != 0 {
-			results[i].Hindrance = hindrance(job, o.Output)
+		if o.Exit != 0 && r.program == nil && !r.narrowed {
+			failure{Job: job, CommandResult: o}.explain(&results[i])
 		}
 	}
 	return results, nil

@@ -1,9 +1,9 @@
 package launcher
 
 import (
+	"context"
 	"encoding/gob"
 	"os/exec"
-	"syscall"
 )
 
 // Backend is one way to confine commands. Each has a file of its own.
@@ -12,12 +12,17 @@ type Backend interface {
 	// Advice says how to get the back end where it does not start. It may be empty.
 	Advice() string
 
-	// isolate runs in the server, and adds to the attributes with which the supervisor starts.
-	isolate(supervisor *syscall.SysProcAttr, network bool)
+	// CheckPorts says why single ports cannot be opened here while the rest of the network stays closed.
+	CheckPorts() error
+
+	// isolate runs in the server, before the supervisor starts. What it sets up ends with ctx.
+	isolate(ctx context.Context, job *Job, supervisor *exec.Cmd) error
 	// enter runs in the supervisor, once, before the changes are written to the view.
 	enter(job *Job, server *gob.Decoder) error
 	// start runs in the supervisor, and starts one confined process.
 	start(job *Job, cmd *exec.Cmd) (tree, error)
+	// refusals runs in the supervisor, and counts the connections that commands have been refused so far.
+	refusals() int
 }
 
 // Traits are all that the rest of triad knows of a back end.
@@ -51,6 +56,10 @@ func (Off) Traits() Traits { return Traits{Name: "off"} }
 // Advice implements Backend.
 func (Off) Advice() string { return "" }
 
-func (Off) isolate(*syscall.SysProcAttr, bool)        {}
-func (Off) enter(*Job, *gob.Decoder) error            { return nil }
-func (Off) start(_ *Job, cmd *exec.Cmd) (tree, error) { return startTree(cmd) }
+// CheckPorts implements Backend.
+func (Off) CheckPorts() error { return nil }
+
+func (Off) isolate(context.Context, *Job, *exec.Cmd) error { return nil }
+func (Off) refusals() int                                  { return 0 }
+func (Off) enter(*Job, *gob.Decoder) error                 { return nil }
+func (Off) start(_ *Job, cmd *exec.Cmd) (tree, error)      { return startTree(cmd) }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -20,12 +21,16 @@ import (
 
 // broker changes modes, owners and times on behalf of commands. Landlock does not govern these, and
 // linkers and installers cannot do without them, so the filter hands each such call over. The broker
-// opens the file once, and changes that very file only if it lies in the scratch folder or in a program's login.
+// opens the file once, and changes that very file only if it lies in the job's folders or in a program's login.
 type broker struct {
-	listener int
-	scratch  string
-	logins   []string
+	listener      int
+	scratch, temp string
+	logins        []string
+	ports         []int
 }
+
+// refusedByBroker counts the sockets and connections that commands did not get.
+var refusedByBroker atomic.Int64
 
 // call says which of a system call's arguments holds what.
 type call struct {
@@ -97,6 +102,13 @@ func (b broker) ioctl(request uintptr, argument unsafe.Pointer) unix.Errno {
 }
 
 func (b broker) perform(n *notice) error {
+	switch n.number {
+	case unix.SYS_SOCKET, unix.SYS_LISTEN:
+		refusedByBroker.Add(1)
+		return noSockets
+	case unix.SYS_CONNECT:
+		return b.connect(n)
+	}
 	c := brokeredCalls()[n.number]
 	fd, err := c.open(n)
 	if err != nil {
@@ -111,7 +123,7 @@ func (b broker) perform(n *notice) error {
 }
 
 func (b broker) governs(place string) bool {
-	return place != b.scratch && policy.Within(b.scratch, place) ||
+	return policy.Within(b.scratch+"/", place) || policy.Within(b.temp+"/", place) ||
 		slices.ContainsFunc(b.logins, func(login string) bool { return policy.Within(login, place) })
 }
 

@@ -42,21 +42,28 @@ func (Landlock) start(j *Job, cmd *exec.Cmd) (tree, error) {
 	if abi := landlockABI(); abi < truncateABI {
 		return tree{}, fmt.Errorf("the kernel offers Landlock ABI %d, and %d (Linux 6.2) is needed", abi, truncateABI)
 	}
-	var families []uint32
-	if j.Network {
-		families = []uint32{unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK}
+	calls := newFilter().withoutNamespaces()
+	switch {
+	case j.Network:
+		calls = calls.sockets(filter{allow()}, unix.AF_NETLINK)
+	case len(j.Ports) > 0:
+		calls = calls.onlyConnecting()
+	default:
+		calls = calls.sockets(filter{askBroker()})
 	}
 	return startConfined(cmd, func() error {
 		return restrictThread(allRights, func(r ruleset) error { return r.allowPlan(j) })
 	}, func() error {
-		listener, err := newFilter().withoutNamespaces().sockets(families...).install(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)
+		listener, err := calls.install(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)
 		if err != nil {
 			return err
 		}
-		go broker{listener: listener, scratch: j.Scratch, logins: j.Plan.Logins}.serve()
+		go broker{listener: listener, scratch: j.Scratch, logins: j.Plan.Logins, temp: j.Temp, ports: j.Ports}.serve()
 		return keepCapabilities(0)
 	})
 }
+
+func (Landlock) refusals() int { return int(refusedByBroker.Load()) }
 
 func landlockABI() uintptr {
 	abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
@@ -92,7 +99,7 @@ type ruleset uintptr
 
 func (r ruleset) allowPlan(j *Job) error {
 	// Landlock itself keeps the memory and environment of outside processes closed in /proc.
-	err := errors.Join(r.allow(j.Scratch, allRights), r.allow("/proc", readRights))
+	err := errors.Join(r.allow(j.Scratch, allRights), r.allow(j.Temp, allRights), r.allow("/proc", readRights))
 	for _, device := range strings.Fields(harmlessDevices) {
 		err = errors.Join(err, r.allow(device, fileRights))
 	}

@@ -21,6 +21,7 @@ import (
 
 	"triad/engine/internal/project/sandbox/gocache"
 	"triad/engine/internal/project/sandbox/policy"
+	"triad/engine/internal/project/sandbox/shell"
 	"triad/engine/internal/project/testreport"
 	"triad/engine/internal/project/workspace"
 )
@@ -29,19 +30,24 @@ import (
 type Job struct {
 	Backend  Backend
 	Plan     *policy.Plan
-	Scratch  string // the one real folder that commands write
+	Scratch  string // the real folder that commands write
 	Dir      string // the view of the workspace, as commands see it
 	GoCache  string // the Go build cache, as commands see it
+	Temp     string // a second one, for the TMPDIR of a copy
 	Network  bool
+	Ports    []int // of the machine's loopback, which stay open while the network is closed
+	Sealed   bool  // not even a loopback that is shared may be reached
 	Env      []string
-	Shell    []string
+	Shell    shell.Shell
 	Changes  workspace.Changeset
 	Commands []string
 	Program  *Program // if set, it runs in the place of the commands
 	Timeout  time.Duration
+	Limits   Limits
 
-	ReadTests bool
-	Helper    string // this binary, if it is still on disk
+	ReadTests   bool
+	Helper      string // this binary, if it is still on disk
+	ScriptShell string // bash or sh, for the scripts that ask test runners; empty where there is neither
 }
 
 // The overlay's upper layers: on the enclosing repository or, where that cannot be mounted, on the workspace alone.
@@ -65,6 +71,11 @@ type CommandResult struct {
 	Altered  []string
 	Tests    *testreport.Report
 	Restored []string // a program's settings that were put back
+	// Stopped says which limit the command went past, if any.
+	Stopped string
+	// Refused says that it was refused a connection, and Opened lists the masked files that it read.
+	Refused bool
+	Opened  []string
 }
 
 // answer ends a job, unless it only carries a part of a program's output.
@@ -101,13 +112,17 @@ func exit(err error) {
 
 // Launch starts a supervisor and gives it the job, which prepare completes meanwhile.
 func (j *Job) Launch(ctx context.Context, prepare func() error) ([]CommandResult, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	cmd, err := supervisor(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var crash bytes.Buffer
 	cmd.Stderr, cmd.SysProcAttr = &crash, supervisorAttributes()
-	j.Backend.isolate(cmd.SysProcAttr, j.Network)
+	if err := j.Backend.isolate(ctx, j, cmd); err != nil {
+		return nil, err
+	}
 	reply, err := cmd.StdoutPipe()
 	if err != nil {
 		return nil, err
@@ -118,7 +133,7 @@ func (j *Job) Launch(ctx context.Context, prepare func() error) ([]CommandResult
 	}
 	cmd.Cancel, cmd.WaitDelay = lifeline.Close, 10*time.Second
 	if err := cmd.Start(); err != nil {
-		return nil, fmt.Errorf("starting the launcher: %w", err)
+		return nil, plainly(fmt.Errorf("starting the launcher: %w", err))
 	}
 	if err := prepare(); err != nil {
 		_ = lifeline.Close()
@@ -133,13 +148,14 @@ func (j *Job) Launch(ctx context.Context, prepare func() error) ([]CommandResult
 	_ = lifeline.Close()
 	ended := cmd.Wait()
 	if err != nil {
-		return nil, fmt.Errorf("the launcher gave no answer: %w %.500s", errors.Join(ended, sent, err), crash.String())
+		err = fmt.Errorf("the launcher gave no answer: %w %.500s", errors.Join(ended, sent, err), crash.String())
+		return nil, plainly(err)
 	}
 	if got.DiskFull {
 		return nil, ErrDiskFull
 	}
 	if got.Failure != "" {
-		return nil, errors.New(got.Failure)
+		return nil, plainly(errors.New(got.Failure))
 	}
 	return got.Outcomes, nil
 }

@@ -199,6 +199,21 @@ func cover(path string, content []byte) error {
 	return errors.Join(os.WriteFile(source, content, 0o644), bindReadOnly(source, path))
 }
 
+// omit takes a file out of the view, and empties a folder.
+func omit(path string) error {
+	info, err := os.Lstat(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	if err == nil && info.IsDir() {
+		return unix.Mount("tmpfs", path, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=755")
+	}
+	if err := os.Remove(path); err != nil {
+		return cover(path, nil)
+	}
+	return nil
+}
+
 func bind(source, target string) error {
 	info, err := os.Stat(source)
 	if err != nil {

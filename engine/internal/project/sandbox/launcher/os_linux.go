@@ -3,12 +3,10 @@
 package launcher
 
 import (
-	"bytes"
 	"errors"
 	"os"
 	"os/exec"
 	"runtime"
-	"strconv"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -19,6 +17,8 @@ func Confining() []Backend { return []Backend{Overlay{}, Landlock{}} }
 
 // adoptOrphans makes the daemons of commands fall to this process, and keeps commands from reaching into it.
 func adoptOrphans() error {
+	// Where memory runs out first, the kernel is to pick a command, and none of the user's programs.
+	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
 	return errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
 }
 
@@ -57,28 +57,8 @@ func endOrphans() {
 			return
 		}
 		if pid <= 0 {
-			killChildren()
+			killDescendants()
 			time.Sleep(time.Millisecond)
-		}
-	}
-}
-
-func killChildren() {
-	self := os.Getpid()
-	if self == 1 {
-		_ = unix.Kill(-1, unix.SIGKILL) // all others in the namespace made for this supervisor
-		return
-	}
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-		if len(fields) > 1 && string(fields[1]) == strconv.Itoa(self) {
-			_ = unix.Kill(pid, unix.SIGKILL)
 		}
 	}
 }

@@ -66,3 +66,9 @@ func spaceOf(dir string) (disk space, known bool) {
 	block := uint64(stat.Bsize)
 	return space{free: free * block, size: stat.Blocks * block, noInodes: stat.Files > 0 && stat.Ffree == 0}, true
 }
+
+// wasRead reports whether a file has been read since its time of access was set to zero.
+func wasRead(path string) bool {
+	var stat unix.Stat_t
+	return unix.Lstat(path, &stat) == nil && stat.Atim.Sec > 0
+}

@@ -4,10 +4,13 @@ package launcher
 
 import (
 	"cmp"
+	"context"
 	"encoding/gob"
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -48,9 +51,13 @@ profile triad "%s" flags=(unconfined) {
 }
 `
 
-func (Overlay) isolate(attributes *syscall.SysProcAttr, network bool) {
+// CheckPorts implements Backend.
+func (Overlay) CheckPorts() error { return nil }
+
+func (Overlay) isolate(ctx context.Context, j *Job, supervisor *exec.Cmd) error {
+	attributes := supervisor.SysProcAttr
 	attributes.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC
-	if !network {
+	if !j.Network {
 		attributes.Cloneflags |= unix.CLONE_NEWNET
 	}
 	attributes.UidMappings = sameIDs("uid_map", os.Geteuid())
@@ -58,26 +65,52 @@ func (Overlay) isolate(attributes *syscall.SysProcAttr, network bool) {
 	// An overlay copies files up with the rights of whoever mounted it.
 	attributes.AmbientCaps = []uintptr{
 		unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN,
+		unix.CAP_NET_BIND_SERVICE,
 	}
+	if j.Network || len(j.Ports) == 0 {
+		return nil
+	}
+	return forwardPorts(ctx, supervisor, len(j.Ports))
 }
 
 func (Overlay) enter(j *Job, server *gob.Decoder) error {
 	if err := enterNewRoot(j); err != nil {
 		return err
 	}
-	var covers map[string][]byte
-	if err := server.Decode(&covers); err != nil {
+	if err := server.Decode(&j.Plan.Covers); err != nil {
 		return err
 	}
-	for path, content := range covers {
+	for path, content := range j.Plan.Covers {
 		if err := cover(path, content); err != nil {
 			return fmt.Errorf("masking %s: %w", path, err)
+		}
+	}
+	for path := range j.Plan.Omitted {
+		if err := omit(path); err != nil {
+			return fmt.Errorf("hiding %s: %w", path, err)
 		}
 	}
 	if j.Network {
 		return nil
 	}
-	return raiseLoopback()
+	if err := raiseLoopback(); err != nil {
+		return err
+	}
+	return offerPorts(j.Ports)
+}
+
+// refusals reads how many connections have failed in the network namespace.
+func (Overlay) refusals() int {
+	counters, _ := os.ReadFile("/proc/net/snmp")
+	// Each protocol has a line of names, and then one of numbers.
+	_, rest, _ := strings.Cut(string(counters), "\nTcp:")
+	names, numbers, _ := strings.Cut(rest, "\nTcp:")
+	place := slices.Index(strings.Fields(names), "AttemptFails")
+	if place < 0 {
+		return 0
+	}
+	count, _ := strconv.Atoi(strings.Fields(numbers)[place])
+	return count
 }
 
 func (Overlay) start(j *Job, cmd *exec.Cmd) (tree, error) {
@@ -93,7 +126,7 @@ func (Overlay) start(j *Job, cmd *exec.Cmd) (tree, error) {
 		// A shared network brings the machine's abstract sockets, which only Landlock can close.
 		return restrictThread(0, func(ruleset) error { return nil })
 	}, func() error {
-		_, err := newFilter().sockets(unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK, unix.AF_UNIX).install(0)
+		_, err := newFilter().sockets(filter{allow()}, unix.AF_NETLINK, unix.AF_UNIX).install(0)
 		return cmp.Or(err, keepCapabilities(kept))
 	})
 }

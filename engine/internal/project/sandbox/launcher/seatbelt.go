@@ -35,6 +35,17 @@ const seatbeltNetwork = `(allow network-bind network-inbound (local ip "*:*"))
   "com.apple.SystemConfiguration.DNSConfiguration"))
 `
 
+const seatbeltLoopback = `(allow network-bind network-inbound (local ip "localhost:*"))
+(allow network-outbound (remote ip "localhost:*"))
+`
+
+// seatbeltPreferences lets Codex look for its managed settings, without which it does not start.
+const seatbeltPreferences = `(allow mach-lookup (global-name "com.apple.cfprefsd.agent" "com.apple.cfprefsd.daemon"))
+(allow mach-lookup (local-name "com.apple.cfprefsd.agent"))
+(allow ipc-posix-shm-read* (ipc-posix-name-prefix "apple.cfprefs."))
+(allow user-preference-read (preference-domain "com.openai.codex" "kCFPreferencesAnyApplication"))
+`
+
 // seatbeltArguments returns the options of macOS's sandbox-exec. Paths go in as parameters, so no
 // file name can be read as a rule. The last rule that matches decides.
 func (j *Job) seatbeltArguments() []string {
@@ -48,6 +59,12 @@ func (j *Job) seatbeltArguments() []string {
 	const readable = "(allow file-read-data file-read-xattr file-map-executable %s)"
 	const unreadable = "(deny file-read-data file-read-xattr %s)"
 	profile.WriteString(seatbeltBase)
+	if !j.Sealed {
+		profile.WriteString(seatbeltLoopback)
+	}
+	if j.Program != nil {
+		profile.WriteString(seatbeltPreferences)
+	}
 	if j.Network {
 		profile.WriteString(seatbeltNetwork)
 	}
@@ -68,7 +85,14 @@ func (j *Job) seatbeltArguments() []string {
 			add(unreadable, path)
 		}
 	}
-	add(readable, j.Scratch)
-	add("(allow file-write* network-bind network-outbound %s)", j.Scratch)
+	for _, path := range slices.Sorted(maps.Keys(j.Plan.Omitted)) {
+		if policy.Within(j.Plan.GitDir, path) || policy.Within(j.Plan.Base+"/.git", path) {
+			add(unreadable, path) // The rest lies in the real workspace, which is closed as a whole.
+		}
+	}
+	for _, own := range []string{j.Scratch, j.Temp} {
+		add(readable, own)
+		add("(allow file-write* network-bind network-outbound %s)", own)
+	}
 	return append(arguments, "-p", profile.String())
 }

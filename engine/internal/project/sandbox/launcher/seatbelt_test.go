@@ -12,7 +12,7 @@ import (
 
 func TestSeatbeltProfile(t *testing.T) {
 	const base = `/opt/tools/my "project")`
-	job := &Job{Scratch: "/views/one", Plan: &policy.Plan{
+	job := &Job{Scratch: "/views/one", Temp: "/tmp/one", Plan: &policy.Plan{
 		Rules:  []policy.Rule{{Path: "/opt/tools", Access: policy.Shown}, {Path: base, Access: policy.View}, {Path: "/views", Access: policy.Hidden}},
 		Covers: map[string][]byte{"/opt/tools/.npmrc": nil, base + "/.env": nil},
 	}}
@@ -27,7 +27,8 @@ func TestSeatbeltProfile(t *testing.T) {
 		}
 	}
 	want := "allow file-read-data /opt/tools; deny file-read-data " + base + "; deny file-read-data /views; " +
-		"deny file-read-data /opt/tools/.npmrc; allow file-read-data /views/one; allow file-write* /views/one"
+		"deny file-read-data /opt/tools/.npmrc; allow file-read-data /views/one; allow file-write* /views/one; " +
+		"allow file-read-data /tmp/one; allow file-write* /tmp/one"
 	if got := strings.Join(rules, "; "); got != want {
 		t.Errorf("rules are %s", got)
 	}

@@ -33,9 +33,9 @@ func newFilter() filter {
 		unix.SYS_REQUEST_KEY)
 }
 
-// sockets refuses the sockets of all other families.
-func (f filter) sockets(families ...uint32) filter {
-	socket := filter{load(argumentOffset)}.on(filter{allow()}, families...)
+// sockets judges internet sockets by the given code, allows the other families that it names, and refuses the rest.
+func (f filter) sockets(internet filter, others ...uint32) filter {
+	socket := filter{load(argumentOffset)}.on(internet, unix.AF_INET, unix.AF_INET6).on(filter{allow()}, others...)
 	return f.on(append(socket, refuse(noSockets)), unix.SYS_SOCKET)
 }
 
@@ -64,7 +64,7 @@ func (f filter) withoutNamespaces() filter {
 		unix.SYS_REMOVEXATTRAT, unix.SYS_FILE_SETATTR)
 	f = f.on(filter{refuse(unix.ENOSYS)}, obsoleteCalls()...)
 	for number := range brokeredCalls() {
-		f = f.on(filter{{Code: unix.BPF_RET, K: unix.SECCOMP_RET_USER_NOTIF}}, number)
+		f = f.on(filter{askBroker()}, number)
 	}
 	return f
 }
@@ -84,6 +84,10 @@ func load(offset uint32) unix.SockFilter {
 }
 
 func allow() unix.SockFilter { return unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW} }
+
+func askBroker() unix.SockFilter {
+	return unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_USER_NOTIF}
+}
 
 func refuse(errno unix.Errno) unix.SockFilter {
 	return unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(errno)}

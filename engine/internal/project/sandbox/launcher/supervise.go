@@ -9,21 +9,32 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"triad/engine/internal/project/sandbox/gocache"
+	"triad/engine/internal/project/sandbox/policy"
 	"triad/engine/internal/project/sandbox/view"
 	"triad/engine/internal/project/testreport"
 )
 
-// exitTimedOut is the status that timeout(1) uses.
-const exitTimedOut = 124
+// The statuses that timeout(1) gives, and a shell for SIGKILL.
+const exitTimedOut, exitKilled = 124, 137
 
 // drainTime bounds the wait for the end of the output. On macOS a daemon may still hold the pipe.
 const drainTime = 2 * time.Second
+
+// How long the supervisor's own work may last: after a cancel, and beyond a command's time limit.
+const cancelGrace, timeoutGrace = 5 * time.Second, time.Minute
+
+// giveUp ends a supervisor that is stuck, as it is when it opens a named pipe or a file of a dead server.
+func giveUp() {
+	endOrphans()
+	exit(errors.New("its work on the view did not end in time"))
+}
 
 func supervise() error {
 	var job Job
@@ -42,6 +53,8 @@ func supervise() error {
 }
 
 func (j *Job) run(server *gob.Decoder, reply *gob.Encoder) ([]CommandResult, error) {
+	j.Limits = j.Limits.orDefaults()
+	j.survey()
 	if err := j.Backend.enter(j, server); err != nil {
 		return nil, err
 	}
@@ -53,6 +66,9 @@ func (j *Job) run(server *gob.Decoder, reply *gob.Encoder) ([]CommandResult, err
 		_, _ = io.Copy(io.Discard, os.Stdin) // ends when the server gives up, or dies
 		cancel()
 	}()
+	context.AfterFunc(ctx, func() { time.AfterFunc(cancelGrace, giveUp) })
+	watchdog := time.AfterFunc(j.Timeout+timeoutGrace, giveUp)
+	defer watchdog.Stop()
 	root, err := os.OpenRoot(j.Dir)
 	if err != nil {
 		return nil, err
@@ -78,6 +94,7 @@ func (j *Job) run(server *gob.Decoder, reply *gob.Encoder) ([]CommandResult, err
 	var outcomes []CommandResult
 	var altered []string
 	for _, command := range j.Commands {
+		watchdog.Reset(j.Timeout + timeoutGrace)
 		outcome, err := j.runWatched(ctx, command, tests)
 		if err != nil {
 			return nil, err
@@ -104,8 +121,9 @@ func (j *Job) runWatched(ctx context.Context, command string, tests *testreport.
 		listener = tests
 	}
 	disk := watchDisk(j.Dir)
-	args := append(slices.Clone(j.Shell), command)
-	outcome, err := j.runProcess(ctx, &exec.Cmd{Path: args[0], Args: args}, listener)
+	opened, refusals := j.watchMasked(), j.Backend.refusals()
+	outcome, err := j.runProcess(ctx, j.Shell.Command(context.Background(), command), listener)
+	outcome.Opened, outcome.Refused = opened(), j.Backend.refusals() > refusals
 	if tests != nil {
 		outcome.Output, outcome.Tests = testreport.Plain(outcome.Output), tests.End(outcome.Exit)
 	}
@@ -116,6 +134,26 @@ func (j *Job) runWatched(ctx context.Context, command string, tests *testreport.
 	return outcome, err
 }
 
+// inView returns the place in the view of a real path in the repository.
+func (j *Job) inView(path string) string {
+	fromRoot, _ := filepath.Rel(j.Plan.Root, path)
+	return filepath.Join(j.Dir, fromRoot)
+}
+
+// watchMasked returns the function that lists the workspace's masked files which have been read since.
+func (j *Job) watchMasked() (opened func() []string) {
+	masked := slices.DeleteFunc(j.Plan.Masked(), func(path string) bool { return j.Plan.AccessTo(path) != policy.View })
+	for _, path := range masked {
+		// An earlier command may have put a link there, which must not be followed.
+		if policy.Resolve(j.inView(path)) == j.inView(path) {
+			_ = os.Chtimes(j.inView(path), time.Unix(0, 0), time.Time{})
+		}
+	}
+	return func() []string {
+		return slices.DeleteFunc(masked, func(path string) bool { return !wasRead(j.inView(path)) })
+	}
+}
+
 // runProcess keeps the process's stderr and, unless it already has a place to go, its stdout.
 func (j *Job) runProcess(ctx context.Context, cmd *exec.Cmd, listener io.Writer) (CommandResult, error) {
 	reader, writer, err := os.Pipe()
@@ -123,12 +161,14 @@ func (j *Job) runProcess(ctx context.Context, cmd *exec.Cmd, listener io.Writer)
 		return CommandResult{}, err
 	}
 	defer reader.Close()
-	cmd.Dir, cmd.Env, cmd.Stderr = j.Dir, j.Env, writer
+	cmd.Dir, cmd.Env, cmd.Stderr = j.inView(j.Plan.Folder), slices.Concat(j.Env, cmd.Env), writer
 	if cmd.Stdout == nil {
 		cmd.Stdout = writer
 	}
 	began := time.Now()
+	restore := j.lendLimit()
 	tree, err := j.Backend.start(j, cmd)
+	restore()
 	_ = writer.Close()
 	if err != nil {
 		return CommandResult{}, fmt.Errorf("starting %s: %w", cmd.Path, err)
@@ -143,13 +183,21 @@ func (j *Job) runProcess(ctx context.Context, cmd *exec.Cmd, listener io.Writer)
 	limited, cancel := context.WithTimeout(ctx, j.Timeout)
 	defer cancel()
 	spare := context.AfterFunc(limited, tree.kill)
+	stopped := make(chan string)
+	go func() { stopped <- j.Limits.enforce(limited, tree) }()
 	outcome := CommandResult{Exit: tree.wait(), Ms: time.Since(began).Milliseconds()}
-	if !spare() {
-		outcome.Exit, outcome.TimedOut = exitTimedOut, true
-	}
+	outcome.TimedOut = !spare()
+	cancel()
+	outcome.Stopped = <-stopped
 	tree.end()
 	_ = reader.SetReadDeadline(time.Now().Add(drainTime))
 	<-drained
+	if outcome.TimedOut {
+		outcome.Exit = exitTimedOut
+	} else if outcome.Stopped != "" {
+		outcome.Exit = exitKilled
+		fmt.Fprintf(&output, "\ntriad stopped the command: %s.\n", outcome.Stopped)
+	}
 	outcome.Output = output.String()
 	return outcome, ctx.Err()
 }

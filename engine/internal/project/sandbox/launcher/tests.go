@@ -17,7 +17,7 @@ const overlayHelper = "/run/triad/helper"
 func (j *Job) watchTests(view *os.Root) (*testreport.Watcher, error) {
 	setup := testreport.Setup{
 		View: view, Scratch: j.Scratch, Folder: filepath.Join(j.Scratch, "tests"), Helper: j.Helper,
-		Shell: j.Shell[0], GoFlags: j.Plan.Tools["GOFLAGS"], Env: map[string]string{}, Written: map[string][]byte{},
+		Shell: j.ScriptShell, GoFlags: j.Plan.Tools["GOFLAGS"], Env: map[string]string{}, Written: map[string][]byte{},
 	}
 	if j.Backend.Traits().InPlace {
 		setup.Folder = filepath.Dir(overlayHelper)

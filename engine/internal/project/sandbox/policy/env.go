@@ -16,11 +16,20 @@ const passedVariables = toolchainVariables + " " + trustVariables + `
 	GOFLAGS GOTOOLCHAIN GOEXPERIMENT GO111MODULE GOWORK GOPATH GOCACHE GOMODCACHE GOPROXY GOPRIVATE GONOPROXY
 	GONOSUMDB GOSUMDB CGO_ENABLED CGO_CFLAGS CGO_LDFLAGS RUSTFLAGS RUSTUP_TOOLCHAIN PYENV_VERSION PYTHONPATH
 	NODE_PATH NODE_OPTIONS
-	SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT USERPROFILE APPDATA LOCALAPPDATA PROGRAMDATA PROGRAMFILES`
+	SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT USERPROFILE APPDATA LOCALAPPDATA PROGRAMDATA PROGRAMFILES
+	PROGRAMFILES(X86) PROGRAMW6432 USERNAME HOMEDRIVE HOMEPATH OS NUMBER_OF_PROCESSORS PROCESSOR_ARCHITECTURE INCLUDE LIB`
 
 // offlineSwitches make package managers use what they have, and fail at once instead of retrying.
 const offlineSwitches = `GOPROXY=off CARGO_NET_OFFLINE=true npm_config_offline=true npm_config_update_notifier=false
 	YARN_ENABLE_NETWORK=0 UV_OFFLINE=1 MAVEN_ARGS=--offline PIP_RETRIES=0 PIP_DISABLE_PIP_VERSION_CHECK=1`
+
+// FreshRuns keeps task runners from replaying a pass that they have cached.
+func FreshRuns() []string {
+	return []string{
+		"TURBO_FORCE=true", "NX_SKIP_NX_CACHE=true", "NX_DAEMON=false", "MOON_CACHE=off", "WIREIT_CACHE=none",
+		"GRADLE_OPTS=-Dorg.gradle.caching=false -Dorg.gradle.daemon=false",
+	}
+}
 
 func passes(name string) bool { return slices.Contains(strings.Fields(passedVariables), name) }
 
@@ -54,6 +63,7 @@ func (e Env) SetFolders(home, temp string) {
 	}
 	if runtime.GOOS == "windows" {
 		e["TEMP"], e["TMP"] = temp, temp
+		e["PYTHONIOENCODING"] = "utf-8" // To a pipe, Python writes the system's code page otherwise.
 	}
 }
 

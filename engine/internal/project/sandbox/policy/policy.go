@@ -35,16 +35,20 @@ type Rule struct {
 // Request holds what a Plan is made from.
 type Request struct {
 	Root      string
+	Folder    string // where commands start, if that is above Root
 	ReadPaths []string
 	TriadHome string
 	Views     string   // the folder that holds every run's view
 	InPlace   bool     // the view is an overlay at the real path, not a copy
 	Program   *Program // nil for commands
+	// WorkspaceOnly shows no other project's files.
+	WorkspaceOnly bool
 }
 
 // Plan is the file system as a command should find it.
 type Plan struct {
 	Root    string            // the workspace
+	Folder  string            // where commands start: Root, or a folder between it and Base
 	Base    string            // its enclosing repository, or Root
 	GitDir  string            // the git folder of a worktree or submodule, if it lies outside Base
 	Home    string            // the user's home folder, for which an empty one stands in
@@ -53,10 +57,13 @@ type Plan struct {
 	Covers  map[string][]byte // files, and the bytes that stand in for them
 	GoCache string            // the user's Go build cache
 	Tools   map[string]string // variables that lead toolchains to their folders
+	Beside  []string          // files and folders outside Base that tools reach from it by relative paths
+	Omitted map[string]bool   // files and folders that the view lacks
 	Logins  []string          // the paths that are Writable
 
 	triadHome string
 	named     []string // the user's readPaths
+	projects  []string // other projects that are shown, with secrets at any depth
 }
 
 // New surveys the machine. CoverSecrets must follow before a command runs.
@@ -71,15 +78,19 @@ func New(req Request) (*Plan, error) {
 	}
 	p := &Plan{Links: map[string]string{}, Covers: map[string][]byte{}, Tools: map[string]string{}}
 	p.Root, p.Home, p.triadHome = p.spell(root), p.spell(home), Resolve(req.TriadHome)
-	if Within(p.Root, p.Home) || p.Root == p.triadHome {
-		return nil, fault.New(fault.Sandbox,
-			"workspace %s holds a whole home folder, with its keys: pass the project's own folder as workspace", p.Root)
+	p.Folder = p.Root
+	if folder := Resolve(req.Folder); Within(folder, p.Root) {
+		p.Folder = folder
 	}
-	if Within(p.Root, req.Views) {
+	if Within(p.Folder, p.Home) || p.Folder == p.triadHome {
 		return nil, fault.New(fault.Sandbox,
-			"the temporary folder is inside workspace %s: set TMPDIR to a folder outside it", p.Root)
+			"workspace %s holds a whole home folder, with its keys: pass the project's own folder as workspace", p.Folder)
 	}
-	p.Base = workspace.Enclosing(p.Root, p.triadHome)
+	if Within(p.Folder, req.Views) {
+		return nil, fault.New(fault.Sandbox,
+			"the temporary folder is inside workspace %s: set TMPDIR to a folder outside it", p.Folder)
+	}
+	p.Base = workspace.Enclosing(p.Folder, p.triadHome)
 	p.Rules = []Rule{{p.Base, View}, {p.Home, Hidden}, {req.Views, Hidden}}
 	p.hide(p.triadHome)
 	p.showReadPaths(req.ReadPaths)
@@ -87,6 +98,7 @@ func New(req Request) (*Plan, error) {
 	p.showToolchains(req.InPlace)
 	p.showPathEntries()
 	p.showGitDir()
+	p.showSurroundings(req.WorkspaceOnly)
 	if req.Program != nil {
 		if err := p.showProgram(*req.Program, req); err != nil {
 			return nil, err
@@ -110,7 +122,7 @@ func (p *Plan) AccessTo(path string) Access {
 // HolesIn lists what must stay unreadable below dir when commands run in a copy. The real
 // workspace is among it, or an editable install would test the code as it was before the change.
 func (p *Plan) HolesIn(dir string) []string {
-	holes := slices.Collect(maps.Keys(p.Covers))
+	holes := slices.AppendSeq(slices.Collect(maps.Keys(p.Covers)), maps.Keys(p.Omitted))
 	for _, rule := range p.Rules {
 		if rule.Access == Hidden || rule.Access == View {
 			holes = append(holes, rule.Path)
@@ -189,7 +201,7 @@ func (p *Plan) tidyRules() {
 // ExpandPath makes one of the user's readPaths absolute.
 func ExpandPath(path, root string) string {
 	path = strings.TrimSpace(path)
-	if rest, ok := strings.CutPrefix(path+"/", "~/"); ok {
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(path)+"/", "~/"); ok {
 		home, _ := os.UserHomeDir()
 		return filepath.Join(home, rest)
 	}

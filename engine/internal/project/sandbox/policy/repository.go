@@ -9,12 +9,12 @@ import (
 
 // showGitDir follows the .git file of a worktree or submodule to the repository's data.
 func (p *Plan) showGitDir() {
-	dir, ok := strings.CutPrefix(readSmall(filepath.Join(p.Base, ".git")), "gitdir:")
+	dir, ok := strings.CutPrefix(ReadSmall(filepath.Join(p.Base, ".git")), "gitdir:")
 	if !ok {
 		return
 	}
 	dir = ExpandPath(dir, p.Base)
-	if common := readSmall(filepath.Join(dir, "commondir")); common != "" {
+	if common := ReadSmall(filepath.Join(dir, "commondir")); common != "" {
 		dir = ExpandPath(common, dir)
 	}
 	if exists(dir, "HEAD") && exists(dir, "objects") && !Within(p.Base, Resolve(dir)) {
@@ -54,8 +54,8 @@ func refLogs(gitDir string) (files []string) {
 	return files
 }
 
-// readSmall returns the text of a regular file of settings, or nothing.
-func readSmall(path string) string {
+// ReadSmall returns the text of a regular file of settings, or nothing.
+func ReadSmall(path string) string {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > 8<<20 {
 		return ""
 	}

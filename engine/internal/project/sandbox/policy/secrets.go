@@ -25,6 +25,9 @@ func (p *Plan) CoverSecrets() {
 			s.visit(rule.Path, filepath.Base(rule.Path)+"/", rule.Access == View)
 		}
 	}
+	for _, project := range p.projects {
+		s.visit(project, filepath.Base(project)+"/", true)
+	}
 	_ = s.workers.Wait() // visits return no error
 	maybeCover(p.Covers, s.settings)
 	for _, path := range s.secrets {
@@ -91,7 +94,7 @@ func isCertificate(path string) bool {
 	if filepath.Ext(path) != ".pem" {
 		return false
 	}
-	text := readSmall(path)
+	text := ReadSmall(path)
 	blocks := strings.Count(text, "-----BEGIN ")
 	return blocks > 0 && blocks == strings.Count(text, "-----BEGIN CERTIFICATE-----")
 }
@@ -109,7 +112,7 @@ func holdsDependencies(dir string, entries []fs.DirEntry) bool {
 // whether there were any.
 func maybeCover(covers map[string][]byte, files []string) (found bool) {
 	for _, file := range files {
-		text := readSmall(file)
+		text := ReadSmall(file)
 		if clean := withoutCredentials(text); clean != text {
 			covers[Resolve(file)], found = []byte(clean), true
 		}

@@ -44,7 +44,9 @@ const (
 	prefixMarks = `pyvenv.cfg conda-meta pkg/tool lib/node_modules lib/rustlib lib/pkgconfig lib/modules lib/ruby
 		libexec Cellar`
 
-	gitConfig = "[user]\n\tname = triad\n\temail = triad@localhost\n[safe]\n\tdirectory = *\n"
+	// Gradle skips a test task whose inputs are as they were, and then no test is seen to run.
+	gradleScript = "allprojects { tasks.withType(Test).configureEach { outputs.upToDateWhen { false } } }\n"
+	gitConfig    = "[user]\n\tname = triad\n\temail = triad@localhost\n[safe]\n\tdirectory = *\n"
 )
 
 func (p *Plan) showSystem() {
@@ -88,6 +90,9 @@ func (p *Plan) showToolchains(inPlace bool) {
 	p.showGo(caches)
 	p.showCargo()
 	p.showMaven()
+	if exists(p.Home, ".gradle") {
+		p.Covers[filepath.Join(p.Home, ".gradle", "init.d", "triad.gradle")] = []byte(gradleScript)
+	}
 	if config := filepath.Join(p.Home, ".gitconfig"); !slices.Contains(p.named, Resolve(config)) {
 		p.Covers[config] = []byte(gitConfig)
 	}
@@ -102,7 +107,7 @@ func (p *Plan) showAll(dir, names string) {
 // showGo finds Go's folders as the go command does, which would take too long to ask.
 func (p *Plan) showGo(caches string) {
 	configs, _ := os.UserConfigDir()
-	for line := range strings.Lines(readSmall(cmp.Or(os.Getenv("GOENV"), filepath.Join(configs, "go", "env")))) {
+	for line := range strings.Lines(ReadSmall(cmp.Or(os.Getenv("GOENV"), filepath.Join(configs, "go", "env")))) {
 		if name, value, ok := strings.Cut(strings.TrimSpace(line), "="); ok && passes(name) {
 			p.Tools[name] = withoutCredentials(value)
 		}
@@ -136,7 +141,7 @@ func (p *Plan) showCargo() {
 // showPathEntries shows the programs on PATH, where their links lead, and their installations.
 func (p *Plan) showPathEntries() {
 	entries := append(filepath.SplitList(os.Getenv("PATH")), filepath.Join(p.Root, ".venv", "bin"),
-		filepath.Join(p.Root, "venv", "bin"))
+		filepath.Join(p.Root, "venv", "bin"), filepath.Join(p.Folder, ".venv", "bin"))
 	slices.Sort(entries)
 	for _, dir := range slices.Compact(entries) {
 		if !filepath.IsAbs(dir) {
@@ -218,7 +223,7 @@ func (a mavenAddress) MarshalText() ([]byte, error) {
 
 func (p *Plan) showMaven() {
 	file := filepath.Join(p.Home, ".m2", "settings.xml")
-	decoder := xml.NewDecoder(strings.NewReader(strings.TrimPrefix(readSmall(file), "\ufeff")))
+	decoder := xml.NewDecoder(strings.NewReader(strings.TrimPrefix(ReadSmall(file), "\ufeff")))
 	decoder.CharsetReader = charset.NewReaderLabel
 	var settings mavenSettings
 	if decoder.Decode(&settings) != nil {

@@ -60,6 +60,15 @@ func borrowObjects(path, to string) error {
 	return errors.Join(os.Mkdir(info, 0o755), os.WriteFile(filepath.Join(info, "alternates"), []byte(path+"\n"), 0o644))
 }
 
+// isLink also knows Windows' junctions, which Go calls irregular, as it does the files that OneDrive keeps.
+func isLink(path string, kind fs.FileMode) bool {
+	if kind != fs.ModeIrregular {
+		return kind == fs.ModeSymlink
+	}
+	_, err := os.Readlink(path)
+	return err == nil
+}
+
 // link copies a link so that it leads into the copy if it led into the original, and else where it did.
 func (c *Copy) link(path, to string) (verbatim bool, err error) {
 	original, err := os.Readlink(path)
@@ -72,7 +81,7 @@ func (c *Copy) link(path, to string) (verbatim bool, err error) {
 		target = beside
 	}
 	target = c.Path(target)
-	return target == original, os.Symlink(target, to)
+	return target == original, makeLink(path, target, to)
 }
 
 // file keeps mode and time, so that build tools find their earlier output fresh. A file that had to
@@ -115,9 +124,6 @@ func copyFile(from, to string, mode fs.FileMode) error {
 	_, err = io.Copy(target, source)
 	return errors.Join(err, target.Chmod(mode), target.Close())
 }
-
-// tick is longer than the step of a file system's clock, unless that counts whole seconds.
-const tick = 12 * time.Millisecond
 
 // stamp differs after any change to a file, because no program can set the time of the last change.
 // The zero stamp vouches for nothing.

@@ -3,9 +3,11 @@
 package view
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -29,4 +31,19 @@ func isOpaque(path string) bool {
 	mark := make([]byte, 1)
 	_, err := unix.Lgetxattr(path, "user.overlay.opaque", mark)
 	return err == nil && mark[0] == 'y'
+}
+
+// tick is longer than the step of a file system's clock, unless that counts whole seconds.
+const tick = 12 * time.Millisecond
+
+func makeLink(_, target, to string) error { return os.Symlink(target, to) }
+
+// shortTemp returns /tmp if it is on the same disk as the user's temporary folder, and else that folder.
+func shortTemp() string {
+	var chosen, usual unix.Stat_t
+	err := errors.Join(unix.Stat(os.TempDir(), &chosen), unix.Stat("/tmp", &usual), unix.Access("/tmp", unix.W_OK))
+	if err != nil || chosen.Dev != usual.Dev {
+		return os.TempDir()
+	}
+	return "/tmp"
 }

@@ -45,7 +45,7 @@ func (c *Copy) Relocate(env policy.Env) {
 
 // editableSources lists the folders of the workspace from which the given installations import.
 func (c *Copy) editableSources(prefixes []string) []string {
-	mapped := regexp.MustCompile(`'(` + regexp.QuoteMeta(c.plan.Base) + `[^']*)'`)
+	mapped := regexp.MustCompile(`: (?:'([^']*)'|"([^"]*)")`)
 	sources := map[string]bool{}
 	for _, prefix := range prefixes {
 		for _, site := range append(glob(prefix, "lib/python*/*-packages"), filepath.Join(prefix, "Lib", "site-packages")) {
@@ -55,7 +55,8 @@ func (c *Copy) editableSources(prefixes []string) []string {
 			for line := range linesOf(glob(site, "__editable__*finder.py")) {
 				if strings.HasPrefix(line, "MAPPING") {
 					for _, match := range mapped.FindAllStringSubmatch(line, -1) {
-						sources[filepath.Dir(match[1])] = true
+						// The map is Python source, in which each backslash is doubled.
+						sources[filepath.Dir(strings.ReplaceAll(match[1]+match[2], `\\`, `\`))] = true
 					}
 				}
 			}
@@ -67,8 +68,7 @@ func (c *Copy) editableSources(prefixes []string) []string {
 func linesOf(files []string) map[string]bool {
 	lines := map[string]bool{}
 	for _, file := range files {
-		text, _ := os.ReadFile(file)
-		for line := range strings.Lines(string(text)) {
+		for line := range strings.Lines(policy.ReadSmall(file)) {
 			lines[strings.TrimSpace(line)] = true
 		}
 	}

@@ -15,18 +15,18 @@ import (
 // Scratch is the folder that holds all that one run writes. Its owner keeps a lock beside it, so
 // that a later run can tell when the owner has died.
 type Scratch struct {
-	Dir  string
+	Dir string
+	// Temp is for the TMPDIR of a copy, and exists only once it is made. It lies apart, under a short name, because
+	// the path of a Unix socket holds about 100 bytes.
+	Temp string
 	lock *flock.Flock
 }
 
 // NewScratch makes a scratch folder, with a folder "tmp" in it, and clears stale ones away.
 func NewScratch() (*Scratch, error) {
-	views := filepath.Join(policy.Resolve(os.TempDir()), fmt.Sprint("triad-views-", os.Getuid()))
-	if err := os.MkdirAll(views, 0o700); err != nil {
+	views, err := OwnFolder(os.TempDir(), "triad-views-")
+	if err != nil {
 		return nil, err
-	}
-	if info, err := os.Lstat(views); err != nil || !info.IsDir() || !Mine(info) {
-		return nil, fmt.Errorf("%s is not a folder of this user's", views)
 	}
 	sweep(views)
 	s := scratchAt(filepath.Join(views, rand.Text()[:10]))
@@ -40,7 +40,22 @@ func NewScratch() (*Scratch, error) {
 	return s, nil
 }
 
-func scratchAt(dir string) *Scratch { return &Scratch{dir, flock.New(dir + ".lock")} }
+// OwnFolder returns this user's folder in one that all users share.
+func OwnFolder(shared, prefix string) (string, error) {
+	dir := filepath.Join(policy.Resolve(shared), fmt.Sprint(prefix, os.Getuid()))
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	if info, err := os.Lstat(dir); err != nil || !info.IsDir() || !Mine(info) {
+		return "", fmt.Errorf("%s is not a folder of this user's", dir)
+	}
+	return dir, nil
+}
+
+func scratchAt(dir string) *Scratch {
+	temp := filepath.Join(policy.Resolve(shortTemp()), fmt.Sprintf("t.%.6s", filepath.Base(dir)))
+	return &Scratch{dir, temp, flock.New(dir + ".lock")}
+}
 
 func sweep(views string) {
 	entries, _ := os.ReadDir(views)
@@ -58,6 +73,9 @@ func sweep(views string) {
 
 // Remove deletes the folder. What resists is left for the next run to try.
 func (s *Scratch) Remove() {
+	if info, err := os.Lstat(s.Temp); err == nil && Mine(info) {
+		_ = removeAll(s.Temp)
+	}
 	_ = removeAll(s.Dir)
 	_ = s.lock.Close()
 	_ = os.Remove(s.lock.Path())

@@ -64,7 +64,10 @@ func dropBytecode(root *os.Root, source string) error {
 		return nil
 	}
 	dir := path.Join(path.Dir(source), "__pycache__")
-	compiled, _ := fs.ReadDir(root.FS(), dir)
+	var compiled []fs.DirEntry
+	if info, err := root.Stat(dir); err == nil && info.IsDir() { // To open a named pipe would block.
+		compiled, _ = fs.ReadDir(root.FS(), dir)
+	}
 	for _, file := range compiled {
 		if strings.HasPrefix(file.Name(), stem+".") {
 			if err := root.Remove(path.Join(dir, file.Name())); err != nil {

@@ -20,9 +20,12 @@ import (
 // only the files that have changed on either side are copied again, and all that was added goes.
 func (c *Copy) Update(ctx context.Context, plan *policy.Plan, dir string) error {
 	c.plan, c.dir, c.trees, c.top, c.Borrowed = plan, dir, []string{plan.Base}, filepath.Dir(plan.Base), nil
-	if plan.GitDir != "" && filepath.VolumeName(plan.GitDir) == filepath.VolumeName(plan.Base) {
-		c.trees = append(c.trees, plan.GitDir)
-		for !policy.Within(c.top, plan.GitDir) {
+	for _, tree := range append([]string{plan.GitDir}, plan.Beside...) {
+		if tree == "" || filepath.VolumeName(tree) != filepath.VolumeName(plan.Base) {
+			continue
+		}
+		c.trees = append(c.trees, tree)
+		for !policy.Within(c.top, tree) {
 			c.top = filepath.Dir(c.top)
 		}
 	}
@@ -111,10 +114,9 @@ func (u *update) entries(dir string, in region) ([]fs.DirEntry, region) {
 	}
 	entries, _ := os.ReadDir(dir) // A folder that is not the user's to read is copied empty.
 	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
-		if entry.IsDir() {
-			return u.plan.AccessTo(within(dir, entry.Name())) == policy.Hidden
-		}
-		return !entry.Type().IsRegular() && entry.Type() != fs.ModeSymlink
+		path := within(dir, entry.Name())
+		isSpecial := entry.Type()&(fs.ModeNamedPipe|fs.ModeSocket|fs.ModeDevice) != 0
+		return isSpecial || u.plan.Omitted[path] || entry.IsDir() && u.plan.AccessTo(path) == policy.Hidden
 	})
 	return entries, regionOf(entries, in)
 }
@@ -127,7 +129,8 @@ func (u *update) waysToTrees(dir string) (entries []fs.DirEntry) {
 		for filepath.Dir(way) != dir {
 			way = filepath.Dir(way)
 		}
-		if info, err := os.Lstat(way); err == nil && (len(entries) == 0 || entries[0].Name() != info.Name()) {
+		info, err := os.Lstat(way)
+		if err == nil && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == info.Name() }) {
 			entries = append(entries, fs.FileInfoToDirEntry(info))
 		}
 	}
@@ -164,7 +167,7 @@ func (u *update) replace(from, to string, kind fs.FileMode, n *node, in region) 
 		return err
 	}
 	source, verbatim := stampOf(from).asOf(time.Now()), false
-	if kind == fs.ModeSymlink {
+	if isLink(from, kind) {
 		verbatim, err = u.link(from, to)
 	} else {
 		verbatim, err = u.file(from, to, in)
