@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"strings"
 	"sync"
 	"time"
 
@@ -88,10 +89,7 @@ func (l *link) receive(ctx context.Context, handler *server.MCPServer, next line
 	}
 	_ = json.Unmarshal(next.data, &head) // the handler answers what is malformed
 	if head.Method == string(mcp.MethodNotificationCancelled) {
-		l.listeners.Delete(string(head.Params.RequestID))
-		if cancel, ok := l.cancels.Load(string(head.Params.RequestID)); ok {
-			cancel.(context.CancelCauseFunc)(errHostCancelled)
-		}
+		l.cancel(head.Params.RequestID)
 		return
 	}
 	if head.Method == string(mcp.MethodSubscriptionsListen) && head.ID != nil {
@@ -108,6 +106,21 @@ func (l *link) receive(ctx context.Context, handler *server.MCPServer, next line
 			l.send(response)
 		}
 	})
+}
+
+// cancel ends the request with an id or, if there is none, the one whose id is the same but for its type.
+// Some hosts send request 77 and cancel "77".
+func (l *link) cancel(id json.RawMessage) {
+	bare := strings.Trim(string(id), `"`)
+	for _, key := range []string{string(id), bare, `"` + bare + `"`} {
+		if _, listening := l.listeners.LoadAndDelete(key); listening {
+			return
+		}
+		if cancel, running := l.cancels.Load(key); running {
+			cancel.(context.CancelCauseFunc)(errHostCancelled)
+			return
+		}
+	}
 }
 
 func (l *link) notify(method string, params map[string]any) {

@@ -37,6 +37,7 @@ func Decode[A any](data []byte) (*A, error) {
 		data = []byte("{}")
 	}
 	data = mend(bytes.TrimSpace(data), reflect.TypeFor[A]())
+	data = withoutHostArguments(data)
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&decoded); err != nil {

@@ -37,6 +37,8 @@ func TestWhatAHostPlainlyMeansIsTaken(t *testing.T) {
 		{delegation, `, "files": "[id]", "commands": "[ -f 'x' ]"`, `, "files": ["[id]"], "commands": ["[ -f 'x' ]"]`},
 		{delegation, `, "budget": 0, "apply": "", "operationId": "", "files": "", "commands": [""], "candidates": "", "context": null`, ``},
 		{delegation, `, "budget": "0", "files": "[]", "commands": "null"`, ``},
+		{delegation, `, "wait_for_previous": true, "task_progress": "- [x] read"`, ``},
+		{decoded[struct{}], `{"wait_for_previous": false}`, `{}`},
 		{orchestration, `, "prior": "", "delegation": {}, "workTasks": [{"objective": "", "files": []}], "channelConcurrency": ""`, ``},
 		{orchestration, `, "prior": "{\"runId\": \"r1\"}", "channelConcurrency": {"a": "2"}`, `, "prior": {"runId": "r1"}, "channelConcurrency": {"a": 2}`},
 		{orchestration, `, "workTasks": "{\"objective\": \"o\", \"files\": \"[\\\"a\\\"]\"}"`, `, "workTasks": [{"objective": "o", "files": ["a"]}]`},
@@ -85,5 +87,11 @@ func TestARefusalSaysWhereTheMistakeIs(t *testing.T) {
 		if !strings.Contains(got, want) {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+func TestAMisspeltArgumentIsRefusedBesideOneThatAHostAdds(t *testing.T) {
+	if got := delegation(`, "wait_for_previous": true, "budgt": 1`); !strings.Contains(got, `unknown argument "budgt"`) {
+		t.Errorf("want budgt refused, got %s", got)
 	}
 }

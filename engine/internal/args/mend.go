@@ -143,3 +143,22 @@ func encode(value any) json.RawMessage {
 	_ = encoder.Encode(value) // it was JSON a moment ago
 	return bytes.TrimSpace(out.Bytes())
 }
+
+// addedByHosts are arguments that a host adds to the calls of every tool, for its own use.
+var addedByHosts = []string{
+	"wait_for_previous", // Gemini CLI
+	"task_progress",     // Cline
+}
+
+// withoutHostArguments returns anything but an object as it is, for the decoder to refuse.
+func withoutHostArguments(data json.RawMessage) json.RawMessage {
+	isGiven := func(name string) bool { return bytes.Contains(data, []byte(name)) }
+	var given map[string]json.RawMessage
+	if !slices.ContainsFunc(addedByHosts, isGiven) || json.Unmarshal(data, &given) != nil {
+		return data
+	}
+	for _, name := range addedByHosts {
+		delete(given, name)
+	}
+	return encode(given)
+}

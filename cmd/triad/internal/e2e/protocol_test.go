@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -82,8 +83,9 @@ func TestCancellationsAreReadAmongManyCallsAndCloseTheirRequests(t *testing.T) {
 		ids = append(ids, h.start("tri_run", task))
 	}
 	arrived.Wait()
-	for _, id := range ids {
-		h.write(object{"method": "notifications/cancelled", "params": object{"requestId": id}})
+	for i, id := range ids {
+		written := []any{id, strconv.Itoa(id)}[i%2] // some hosts cancel request 77 as "77"
+		h.write(object{"method": "notifications/cancelled", "params": object{"requestId": written}})
 	}
 	closed.Wait()
 	newest := call[api.RunList](h, "tri_job", object{"action": "list"}).StructuredContent.Runs[0]
