@@ -82,6 +82,8 @@ type RunSummary struct {
 	Title   string    `json:"title"`
 	Created time.Time `json:"created"`
 	Cost    Cost      `json:"cost"`
+	// ParentRunID is the batch or the bench that this run is a part of.
+	ParentRunID string `json:"parentRunId,omitempty"`
 	// Unproven marks an orchestration whose stages passed, but whose work cannot be accepted.
 	Unproven bool `json:"unproven,omitempty"`
 	// Patch is the state of the run's patch, and PatchNote explains one that needs attention.

@@ -34,6 +34,8 @@ type Box struct {
 	Status string   `json:"status"`
 	Ms     int64    `json:"ms"`
 	Calls  int      `json:"calls"`
+	// RunID is the child run that the box stands for, if it does.
+	RunID string `json:"runId,omitempty"`
 	Spend
 }
 

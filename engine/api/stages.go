@@ -28,6 +28,8 @@ func (r *OrchestrateResult) PatchChanged() {
 	switch r.Result.Changes.State {
 	case PatchApplied:
 		recovery.SafeToRetry, recovery.Suggestion = false, AppliedAdvice
+	case PatchConflict:
+		recovery.Suggestion = "The change is not applied, as it met a conflict. Read the error, and make the next call."
 	case PatchUndone:
 		recovery.SafeToRetry, recovery.Suggestion = true, "The change was taken back; tri_job apply writes it again."
 	}

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"os"
+	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -16,13 +17,18 @@ type NewRun struct {
 	Budget                                         *decimal.Decimal
 	// Priors are the runs that this one builds on, which Prune keeps for its sake.
 	Priors []string
+	// Parent and Place make it a child run, which has no OperationID.
+	Parent, Place string
 }
 
 // Start records a run and makes the caller its owner. If its OperationID is taken, it returns that run
 // and no owner, provided that the input is the same.
 func (s *Store) Start(n NewRun) (Run, *Owner, error) {
+	if strings.HasPrefix(n.OperationID, childMark) {
+		return Run{}, nil, fault.New(fault.Argument, "operationId begins with a control character; make up another id")
+	}
 	run, owner, err := s.own(func(tx *statements, lock string) (Run, error) {
-		earlier, err := runsByOperation(tx, n.OperationID)
+		earlier, err := runsByOperation(tx, n.operation())
 		switch {
 		case err != nil:
 			return Run{}, err
@@ -54,7 +60,7 @@ func (s *Store) insertRun(tx *statements, n NewRun, lock string) (Run, error) {
 	now := s.now().UnixMilli()
 	id := formatID(max(now, last+1))
 	err := tx.exec(`INSERT INTO runs (id, tool, title, operation_id, input_hash, workspace, status, owner, budget, created, updated)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, id, n.Tool, n.Title, n.OperationID, n.InputHash, n.Workspace, Running, lock, n.Budget, now, now)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, id, n.Tool, n.Title, n.operation(), n.InputHash, n.Workspace, Running, lock, n.Budget, now, now)
 	if err != nil {
 		return Run{}, err
 	}

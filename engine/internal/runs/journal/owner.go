@@ -20,8 +20,10 @@ import (
 type Owner struct {
 	store *Store
 	runID string
-	name  string
-	lock  *flock.Flock
+	// parentID is the run whose caps a child run spends under.
+	parentID string
+	name     string
+	lock     *flock.Flock
 
 	// first says that the run has had no other owner, so that it has no steps but those in written.
 	first   bool
@@ -54,7 +56,7 @@ func (s *Store) own(assign func(tx *statements, lock string) (Run, error)) (Run,
 		o.unlock()
 		return run, nil, err
 	}
-	o.runID = run.ID
+	o.runID, o.parentID = run.ID, run.Parent
 	return run, o, nil
 }
 

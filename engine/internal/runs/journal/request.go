@@ -62,6 +62,8 @@ type entry struct {
 	Rate       decimal.Decimal `json:"rate,omitzero"`
 	HeldInput  int64           `json:"heldInput"`
 	HeldOutput int64           `json:"heldOutput"`
+	// Parent is the parent of the request's run, which is charged too.
+	Parent string `json:"parent,omitempty"`
 
 	// heldAt keeps the prices of the hold, once Prices are those of the charge.
 	heldAt *Prices

@@ -71,7 +71,7 @@ func (o *Owner) reserveIn(tx *statements, hold Hold, caps Limits) (_ *Held, _ *C
 	}
 	e := o.newEntry(hold, caps, now)
 	names := e.cappedAccounts()
-	var accounts [len(names)]account
+	accounts := make([]account, len(names))
 	for i, name := range names {
 		if accounts[i], err = loadAccount(tx, name); err != nil {
 			return nil, nil, err
@@ -113,13 +113,17 @@ func (o *Owner) newEntry(hold Hold, caps Limits, now time.Time) entry {
 			State: InFlight, Started: now, Prices: hold.Prices, Currency: in.Currency,
 		},
 		Session: o.store.session, Day: now.Format(time.DateOnly), Rate: in.Rate,
-		HeldInput: plausible(hold.InputTokens), HeldOutput: plausible(hold.OutputTokens), runID: o.runID,
+		HeldInput: plausible(hold.InputTokens), HeldOutput: plausible(hold.OutputTokens), Parent: o.parentID, runID: o.runID,
 	}
 }
 
-// cappedAccounts names the entry's run, session and day, in that order.
-func (e entry) cappedAccounts() [3]string {
-	return [3]string{runAccounts + e.runID, sessionAccounts + e.Session, dayAccounts + e.Day}
+// cappedAccounts names the run whose cap holds, the session and the day, in that order. A child run
+// spends under its parent's cap, and its own account comes last.
+func (e entry) cappedAccounts() []string {
+	if e.Parent == "" {
+		return []string{runAccounts + e.runID, sessionAccounts + e.Session, dayAccounts + e.Day}
+	}
+	return []string{runAccounts + e.Parent, sessionAccounts + e.Session, dayAccounts + e.Day, runAccounts + e.runID}
 }
 
 // sweepIfDue lets one of any number of waiting requests look for dead owners.

@@ -25,6 +25,8 @@ const (
 // Run is what is known of a run, apart from its input, steps and result.
 type Run struct {
 	ID, Tool, Title, OperationID, InputHash, Workspace string
+	// Parent is the run that started this one at Place, if any did. A parent's Totals include its children's.
+	Parent, Place string
 
 	Status  Status
 	Verdict string
@@ -63,6 +65,7 @@ func queryRuns(q *statements, condition string, args ...any) ([]Run, error) {
 		if newer, ok := q.accounts.get(runAccounts + r.ID); ok {
 			spend = newer
 		}
+		r.splitOperation()
 		r.Totals = spend.totals()
 		runs = append(runs, r)
 		return err

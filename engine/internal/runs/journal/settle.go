@@ -74,7 +74,7 @@ func closeEntry(tx *statements, e entry) error {
 	change, names := e.hold(-1), e.cappedAccounts()
 	spend := e.spend()
 	change.add(spend)
-	if err := post(tx, change, names[:]...); err != nil {
+	if err := post(tx, change, names...); err != nil {
 		return err
 	}
 	if e.State == Settled {

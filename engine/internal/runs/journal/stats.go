@@ -18,7 +18,8 @@ type Stats struct {
 	Days []DayStats
 	// Models is sorted by the amount, highest first.
 	Models []ModelStats
-	// Runs counts the runs started in those days, and Passed holds those that passed, newest first.
+	// Runs counts the runs started in those days, and Passed holds those that passed, newest first. Neither
+	// has child runs, and a run whose patch met a conflict has not passed.
 	Runs   int
 	Passed []Run
 	// CostPerPass is Total.Amount, failed runs included, over the passed runs. It is nil without a pass or a known cost.
@@ -108,10 +109,10 @@ func (s *Store) fillModels(stats *Stats, since time.Time) error {
 func (s *Store) fillRuns(stats *Stats, since time.Time) (err error) {
 	// An id is never earlier than its run, so it narrows the search.
 	first, start := formatID(since.UnixMilli()), since.UnixMilli()
-	if _, err := s.read.row(`SELECT count(*) FROM runs WHERE id >= ? AND created >= ?`, first, start).into(&stats.Runs); err != nil {
+	if _, err := s.read.row(`SELECT count(*) FROM runs WHERE id >= ? AND created >= ?`+notChild, first, start).into(&stats.Runs); err != nil {
 		return err
 	}
-	stats.Passed, err = queryRuns(s.read, `WHERE id >= ? AND created >= ? AND passed ORDER BY id DESC`, first, start)
+	stats.Passed, err = queryRuns(s.read, `WHERE id >= ? AND created >= ? AND passed AND error_kind = ''`+notChild+` ORDER BY id DESC`, first, start)
 	if len(stats.Passed) > 0 && stats.Total.KnownCalls > 0 {
 		stats.CostPerPass = new(stats.Total.Amount.DivRound(decimal.NewFromInt(int64(len(stats.Passed))), 8))
 	}

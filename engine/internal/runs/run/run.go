@@ -12,6 +12,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"triad/engine/api"
 	"triad/engine/internal/fault"
 	"triad/engine/internal/models/dispatch"
 	"triad/engine/internal/project/sandbox"
@@ -31,6 +32,8 @@ type Setup struct {
 	Workspace *workspace.Workspace
 	// Views keeps the sandbox's copies of the workspace from one check to the next.
 	Views *sandbox.Views
+	// Given is what a parent run hands to the Prepare of its child.
+	Given any
 }
 
 // Close frees the workspace and its copies.
@@ -63,6 +66,8 @@ type Run struct {
 	Resumed bool
 	// Channels limits this run's requests to an endpoint. Set it before the first call.
 	Channels dispatch.Channels
+	// RunChild is the runner's part of Scope.Child.
+	RunChild func(context.Context, Scope, Child) (api.Result, error)
 
 	mu       sync.Mutex
 	warnings []string

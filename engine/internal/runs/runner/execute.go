@@ -26,7 +26,7 @@ func (r *Runner) launch(record journal.Run, owner *journal.Owner, setup run.Setu
 	return r.background(&r.live, record.ID, func(ctx context.Context, progress func(string)) (api.Result, error) {
 		execution := &run.Run{
 			Setup: setup, ID: record.ID, OperationID: record.OperationID, Owner: owner, Budget: record.Budget, Progress: progress,
-			Resumed: resumed,
+			Resumed: resumed, RunChild: r.runChild,
 		}
 		result, err := r.execute(ctx, record.Tool, execution, snapshot)
 		leave()
@@ -101,7 +101,7 @@ func (r *Runner) ending(cause error) journal.Ending {
 		return journal.Ending{Status: journal.Done}
 	case errors.Is(cause, errShutdown):
 		return journal.Ending{Status: journal.Interrupted}
-	case errors.Is(cause, errCancelled):
+	case errors.Is(cause, errCancelled), cause == context.Canceled: //nolint:errorlint // a parent gave its child up
 		return journal.Ending{Status: journal.Cancelled}
 	}
 	outcome := journal.Ending{Status: journal.Errored, ErrorKind: string(fault.KindOf(cause)), ErrorMessage: r.Keys.Redact(cause.Error())}

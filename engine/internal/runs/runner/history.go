@@ -56,7 +56,7 @@ func (r *Runner) summaries(records ...journal.Run) []api.RunSummary {
 	summaries := make([]api.RunSummary, len(records))
 	for i, record := range records {
 		summaries[i] = api.RunSummary{
-			RunID: record.ID, Tool: record.Tool, Status: string(record.Status),
+			RunID: record.ID, ParentRunID: record.Parent, Tool: record.Tool, Status: string(record.Status),
 			Title: record.Title, Created: record.Created, Cost: r.Spend(record.Totals).Cost,
 		}
 		if record.Status == journal.Done {
@@ -76,7 +76,7 @@ func (r *Runner) Graph(id string) (api.Graph, error) {
 	if err != nil {
 		return api.Graph{}, err
 	}
-	totals, err := store.NodeTotals(record.ID)
+	totals, childAt, err := spendByBox(store, record.ID)
 	patch := r.patchOf(record, r.unfinished())
 	graph := api.Graph{
 		RunSummary: r.summaries(record)[0], Workspace: record.Workspace, Usage: record.Totals.Usage,
@@ -93,10 +93,24 @@ func (r *Runner) Graph(id string) (api.Graph, error) {
 		graph.Boxes[i] = api.Box{
 			Key: node.Key, Parent: node.Parent, After: node.After, Rework: node.Rework, Kind: node.Kind, Name: node.Name,
 			Model: node.Model, Status: node.Status, Ms: node.Ended.Sub(node.Started).Milliseconds(),
-			Calls: totals[node.Key].Calls, Spend: r.Spend(totals[node.Key]),
+			RunID: childAt[node.Key], Calls: totals[node.Key].Calls, Spend: r.Spend(totals[node.Key]),
 		}
 	}
 	return graph, err
+}
+
+// spendByBox gives a box that stands for a child run all that the child has spent, and names that child.
+func spendByBox(store *journal.Store, id string) (totals map[string]journal.Totals, childAt map[string]string, _ error) {
+	totals, err := store.NodeTotals(id)
+	if err != nil {
+		return nil, nil, err
+	}
+	children, err := store.Children(id)
+	childAt = map[string]string{}
+	for _, child := range children {
+		totals[child.Place], childAt[child.Place] = child.Totals, child.ID
+	}
+	return totals, childAt, err
 }
 
 // ownCap returns the run's own budget, if that has paused it and runBudget leaves room for a higher one.
@@ -197,6 +211,9 @@ func (r *Runner) Prune(options api.PruneOptions) (api.PruneReport, error) {
 	unfinished := r.unfinished()
 	pruned, err := store.Prune(journal.PruneOptions{OlderThan: options.OlderThan, DryRun: options.DryRun, Keep: func(id string) bool {
 		record, err := store.Get(id)
+		if parent, _ := store.Get(record.Parent); record.Parent != "" && parent.Status != journal.Done {
+			return true // its parent's resume reads it
+		}
 		patch := r.patchOf(record, unfinished)
 		return err != nil || patch.name == api.PatchUnfinished || patch.inWorkspace() && !options.Applied
 	}})

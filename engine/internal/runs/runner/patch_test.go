@@ -108,8 +108,9 @@ func TestARunsOwnConflictShowsUntilItIsApplied(t *testing.T) {
 	b.write("a", "mine")
 	id := b.info(b.try(chore{Task: "apply"}, toTheEnd)).RunID
 	equal(t, b.expectPatch(id, api.PatchConflict, "a changed", "apply").Error.Kind, "conflict")
+	contains(t, b.info(b.Wait(t.Context(), id, toTheEnd)).Warnings[0], "NOT applied")
 	b.write("a", "old")
-	b.info(b.Apply(t.Context(), id, toTheEnd))
+	equal(t, len(b.info(b.Apply(t.Context(), id, toTheEnd)).Warnings), 1) // that no check had passed it
 	equal(t, b.expectPatch(id, api.PatchApplied, "", "undo").Error, nil)
 }
 

@@ -15,6 +15,9 @@ import (
 	"triad/engine/internal/runs/run"
 )
 
+// notApplied leads the warnings after a conflict, where `accepted: true` alone would read as work done.
+const notApplied = "NOT applied: the patch met a conflict, so the workspace does not have this change"
+
 // load returns a run as the journal has it now.
 func (r *Runner) load(record journal.Run, poll int) (api.Result, error) {
 	stored, err := r.storedResult(record)
@@ -57,6 +60,9 @@ func (r *Runner) resultOf(record journal.Run, stored []byte, poll int) (api.Resu
 		}
 	}
 	r.showPatch(result, record)
+	if render.FactsOf(result).Changes.State == api.PatchConflict {
+		info.Warnings = slices.Insert(info.Warnings, 0, notApplied)
+	}
 	return result, nil
 }
 

@@ -222,7 +222,7 @@ func (r *Runner) checkBudget(budget *decimal.Decimal, setup run.Setup) error {
 
 // Resume carries on a run that has stopped. One that is running or done is waited for instead.
 func (r *Runner) Resume(ctx context.Context, id string, budget *float64, wait Wait) (api.Result, error) {
-	store, record, err := r.find(id)
+	store, record, err := r.findWhole(id)
 	if err != nil {
 		return nil, err
 	}

@@ -27,6 +27,8 @@ type Wait struct {
 	Since    time.Time
 	Poll     int
 	Progress func(string)
+	// quiet leaves out the heartbeat, for a waiter that has its own.
+	quiet bool
 }
 
 func (w Wait) limit(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -46,6 +48,15 @@ func (r *Runner) find(id string) (*journal.Store, journal.Run, error) {
 	}
 	record, err := store.Get(id)
 	return store, record, err
+}
+
+// findWhole is find, but gives a child's parent in its place, since they are cancelled and resumed as one.
+func (r *Runner) findWhole(id string) (*journal.Store, journal.Run, error) {
+	store, record, err := r.find(id)
+	if err != nil || record.Parent == "" || record.Status == journal.Done {
+		return store, record, err
+	}
+	return r.find(record.Parent)
 }
 
 func (r *Runner) local(id string) *live {
@@ -114,7 +125,9 @@ func (l *live) follow(ctx context.Context, wait Wait) bool {
 			ended = true
 		case <-news:
 		case <-time.After(heartbeat):
-			wait.Progress("still working")
+			if !wait.quiet {
+				wait.Progress("still working")
+			}
 		case <-ctx.Done():
 			return false
 		}
@@ -123,7 +136,7 @@ func (l *live) follow(ctx context.Context, wait Wait) bool {
 
 // Cancel stops a run, in whichever process it is, and returns what it had finished.
 func (r *Runner) Cancel(ctx context.Context, id string, wait Wait) (api.Result, error) {
-	store, record, err := r.find(id)
+	store, record, err := r.findWhole(id)
 	if err != nil {
 		return nil, err
 	}
