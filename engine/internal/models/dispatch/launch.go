@@ -32,6 +32,15 @@ const (
 type Assignment struct {
 	Prompt string
 	sandbox.Task
+	// Keep, if set, is given the edits of a launch that ends without an answer.
+	Keep func(workspace.Changeset) error
+}
+
+func (a Assignment) keep(edits workspace.Changeset) error {
+	if a.Keep == nil || len(edits) == 0 {
+		return nil
+	}
+	return a.Keep(edits)
 }
 
 // Launch is what an agent program left beside its text.
@@ -71,7 +80,8 @@ func (x *exchange) launch(ctx context.Context) ([]byte, error) {
 	launched, reply, err := x.follow(ctx, opts, start, assignment.Task)
 	settlement := journal.Settlement{Usage: reply.Bill.Usage, EstimatedOutput: int64(len(reply.Message.Text) / launchBytesPerToken)}
 	if err != nil {
-		return nil, x.settleLaunch(held, settlement, launched, err)
+		unkept := assignment.keep(launched.Edits.Changes)
+		return nil, cmp.Or(unkept, x.settleLaunch(held, settlement, launched, err))
 	}
 	stored, err := json.Marshal(x.launchAnswer(reply, launched))
 	if err == nil {

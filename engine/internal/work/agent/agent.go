@@ -35,6 +35,12 @@ type Result struct {
 	Report *handoff.Report
 	// Changes is the job's Base with the agent's own changes.
 	Changes workspace.Changeset
+	// Rewritten are the files that existed, and that the job wrote whole.
+	Rewritten []string
+	// Wiped are the files in which an agent program or the shell did away with the user's uncommitted work.
+	Wiped []string
+	// Used are the calls of Job.Extra that succeeded, in order.
+	Used []Use
 	// Turns counts the model's answers.
 	Turns int
 	// PartlySeen says that the server cut the prompt down, so that a judgement in it is no pass.
@@ -67,20 +73,31 @@ type agent struct {
 	turn int
 	// launched says that an agent program has taken a turn, in which it does the whole job.
 	launched bool
-	// checks counts the calls of Job.Check.
-	checks int
+	// unfinished counts the launches of this turn that left edits and no answer.
+	unfinished int
+	// checks and shells count the calls of those tools.
+	checks, shells int
 	// unread are the files that someone else has changed since the conversation showed them.
 	unread []string
+	// sights holds what the model was shown of each file that it has read.
+	sights map[string]*sight
+	// handled are the files that an agent program or the shell has changed.
+	handled []string
 }
 
 // Run does a job at a place inside an open box. An error is an outage, a cap, a cancellation or a
 // refusal; the outcome beside it holds the changes so far.
 func Run(ctx context.Context, scope run.Scope, job Job) (Result, error) {
-	a := &agent{scope: scope, job: job, outcome: Result{ModelID: job.ModelID, Changes: job.Base}}
+	a := &agent{scope: scope, job: job, sights: map[string]*sight{}}
+	a.outcome = Result{ModelID: job.ModelID, Changes: job.Base}
 	if scope.Workspace != nil {
 		a.view = scope.Workspace.View(job.Base, job.May)
 	}
 	err := a.work(ctx)
+	if err == nil && a.job.edits() {
+		a.refuseBrokenData()
+		err = a.findWiped(ctx)
+	}
 	if a.view != nil {
 		a.outcome.Changes = a.view.Changeset()
 	}
@@ -105,6 +122,10 @@ func (a *agent) work(ctx context.Context) error {
 		return err
 	}
 	a.outcome.Continued = false
+	if len(a.job.Extra) > 0 {
+		a.stop(Malformed, "the model cannot call tools")
+		return nil
+	}
 	if a.job.edits() {
 		return a.rewriteFiles(ctx)
 	}

@@ -21,6 +21,9 @@ type response struct {
 // asked again on a resume, the model might answer, and the turns after it would no longer fit.
 func (a *agent) ask(ctx context.Context, request adapters.Request, before dispatch.Size) (response, error) {
 	a.turn++
+	if err := a.recallUnfinished(); err != nil {
+		return response{}, err
+	}
 	place := a.scope.At("turn", a.turn)
 	_, refusedBefore, err := place.Owner.Step(place.At("refusal").Key)
 	var got response

@@ -39,19 +39,17 @@ func (c *conversation) followCalls(ctx context.Context, said adapters.Message) e
 	for i, call := range said.ToolCalls {
 		results[i].Name = call.Name // Gemini pairs a result with its call by name
 	}
-	if c.outcome.StopReason != "" {
-		shareRoom(results, c.room)
-		c.reply(said, adapters.Message{ToolResults: results}) // for a job that goes on from this one
-		return nil
-	}
 	events := make([]string, len(results))
 	for i, call := range said.ToolCalls {
 		events[i] = call.Name + "\x00" + call.Arguments + "\x00" + results[i].Text
 	}
 	shareRoom(results, c.room)
-	c.remember(said, results)
-	c.reply(said, adapters.Message{ToolResults: results})
-	c.watchRepeats(events...)
+	c.noteShown(calls, results)
+	c.reply(said, adapters.Message{ToolResults: results}) // after a report too, for a job that goes on from this one
+	if c.outcome.StopReason == "" {
+		c.remember(said, results)
+		c.watchRepeats(events...)
+	}
 	return nil
 }
 
@@ -72,7 +70,10 @@ func (c *conversation) runCalls(ctx context.Context, calls []adapters.ToolCall) 
 		}
 		for i, call := range batch {
 			c.record(done[i])
-			c.noteRead(call)
+			if !done[i].Failed {
+				c.noteUse(call)
+			}
+			c.noteCall(call, done[i])
 			results = append(results, done[i].answering(call))
 		}
 	}

@@ -44,7 +44,7 @@ func (a *agent) converse(ctx context.Context, tools []tool) error {
 	params := a.job.Params
 	c.request = adapters.Request{
 		MaxTokens: params.MaxTokens, Temperature: params.Temperature, Thinking: params.Thinking,
-		Cache: hasTools && len(a.job.Tools) > 0,
+		Cache: hasTools && len(a.job.Tools)+len(a.job.Extra) > 0,
 	}
 	for _, t := range tools {
 		c.request.Tools = append(c.request.Tools, t.spec())
@@ -53,6 +53,7 @@ func (a *agent) converse(ctx context.Context, tools []tool) error {
 		"Job": a.job, "Tools": hasTools, "Edits": a.job.edits(), "MaxSteps": a.MaxSteps,
 		"Checks":    a.job.Check != nil && a.job.has("check"),
 		"MaxChecks": maxChecks, "Commands": numbered(a.job.Commands),
+		"Shell": a.job.hasShell(), "MaxShells": maxShells,
 	}))
 	if !hasTools && a.job.reports() {
 		report := Job{Statuses: a.job.Statuses}.offered()[0]
@@ -91,6 +92,9 @@ func (c *conversation) begin(digest string) {
 	c.request.Messages = []adapters.Message{{Role: adapters.User, Text: brief, Images: c.job.Images}}
 	c.size, c.sent, c.stale, c.untried, c.unread = dispatch.Size{}, 0, 0, false, nil
 	clear(c.seen)
+	for path := range c.sights {
+		c.sights[path] = &sight{} // what the model still knows of the file is at most a part
+	}
 }
 
 func (c *conversation) step(ctx context.Context) error {

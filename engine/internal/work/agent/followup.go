@@ -23,12 +23,19 @@ type Conversation struct {
 	Sent int           `json:"sent"`
 	// Called says that the model has shown that it can call tools.
 	Called bool `json:"called,omitempty"`
+	// Extra names the caller's own tools, which are no part of Preamble.
+	Extra []string `json:"extra,omitempty"`
+	// Partial are the files of which the model has seen only a part.
+	Partial []string `json:"partial,omitempty"`
 	// Files holds a hash of each file as the agent last knew it.
 	Files map[string]string `json:"files,omitempty"`
 }
 
 func (c *conversation) preamble() string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", c.request.System, c.request.Tools))
+	builtIn := slices.DeleteFunc(slices.Clone(c.request.Tools), func(t adapters.Tool) bool {
+		return slices.Contains(c.job.extraNames(), t.Name)
+	})
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", c.request.System, builtIn))
 	return hex.EncodeToString(sum[:])
 }
 
@@ -39,6 +46,7 @@ func (c *conversation) keep() *Conversation {
 	}
 	kept := &Conversation{
 		ModelID: c.outcome.ModelID, Preamble: c.preamble(), Size: c.size, Sent: c.sent, Called: c.skill.called,
+		Extra: c.job.extraNames(), Partial: c.partlyShown(),
 	}
 	for _, message := range c.request.Messages {
 		kept.Messages = append(kept.Messages, c.withoutKeys(message))
@@ -64,11 +72,23 @@ func (a *agent) withoutKeys(message adapters.Message) adapters.Message {
 // takeUp starts the history from the job's earlier conversation, and reports whether it could.
 func (c *conversation) takeUp() bool {
 	earlier := c.job.Continue
-	if earlier == nil || c.job.FollowUp == "" || earlier.ModelID != c.job.ModelID || earlier.Preamble != c.preamble() {
+	if earlier == nil || c.job.FollowUp == "" || earlier.ModelID != c.job.ModelID {
 		return false
 	}
 	c.skill.called = earlier.Called
+	for _, path := range earlier.Partial {
+		c.sights[path] = &sight{}
+	}
+	if earlier.Preamble != c.preamble() {
+		return false
+	}
 	messages := slices.Clone(earlier.Messages)
+	if !slices.Equal(earlier.Extra, c.job.extraNames()) {
+		for i := range messages {
+			messages[i].Replay = nil // signed reasoning is bound to the tools that were offered
+		}
+	}
+	c.recallSights(messages)
 	if messages[len(messages)-1].Role == adapters.User {
 		// Some servers refuse a user's text straight after tool results, or after another such text.
 		messages = append(messages, adapters.Message{Role: adapters.Assistant, Text: say("paused", nil)})
@@ -84,15 +104,6 @@ func (c *conversation) takeUp() bool {
 	return c.ContextTokens == 0 || c.tokens() <= c.ContextTokens*2/3
 }
 
-// noteRead lets a file be written again once the model has asked to see it as it is.
-func (c *conversation) noteRead(call adapters.ToolCall) {
-	if len(c.unread) == 0 || call.Name != "read" {
-		return
-	}
-	_, args, _ := c.understand(call) // a malformed call names no file
-	c.unread = slices.DeleteFunc(c.unread, func(path string) bool { return path == c.canonical(args.Path) })
-}
-
 // canonical returns a file's own name, or nothing for a name that no tool would take.
 func (a *agent) canonical(name string) string {
 	path, _ := a.scope.Workspace.Clean(name)
@@ -102,7 +113,7 @@ func (a *agent) canonical(name string) string {
 // ConversationOf makes a conversation of a request without tools and its answer. A job with the same
 // system prompt and no tools can go on from it.
 func ConversationOf(request adapters.Request, answer dispatch.Answer) *Conversation {
-	c := conversation{request: request}
+	c := conversation{agent: &agent{}, request: request}
 	return &Conversation{
 		ModelID: answer.ModelID, Preamble: c.preamble(), Size: answer.Size, Sent: len(request.Messages),
 		Messages: append(slices.Clone(request.Messages), answer.Message),

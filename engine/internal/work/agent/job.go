@@ -11,6 +11,7 @@ import (
 	"triad/engine/internal/fault"
 	"triad/engine/internal/fetch"
 	"triad/engine/internal/models/dispatch"
+	"triad/engine/internal/project/sandbox"
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/settings/config"
@@ -30,8 +31,11 @@ type Job struct {
 	ModelID, FallbackID string
 	System, Brief       string
 	Images              []adapters.Image
-	// Tools are any of read, glob, grep, edit, write, delete, move, replace, fetch and check.
+	// Tools are any of read, glob, grep, edit, write, delete, move, replace, fetch, check and shell.
 	Tools []string
+	// Extra are the caller's own tools. A job with any is never done in whole-file mode or by a program:
+	// if its model refuses tools, it ends Malformed with Result.NoTools.
+	Extra []Tool
 	// Base is laid over the run's workspace, which may be nil only when no file tool is given.
 	Base workspace.Changeset
 	May  workspace.Writable
@@ -44,6 +48,10 @@ type Job struct {
 	// Commands are what the check tool runs, through Check.
 	Commands []string
 	Check    CheckFunc
+	// Shell, if set, is the sandbox for the shell tool.
+	Shell *sandbox.Options
+	// FixCommands run on the change before Commands do. The model is only told of them.
+	FixCommands []string
 	// Continue is an earlier job's conversation, which goes on with FollowUp as its next message. Where
 	// it cannot, the job starts from Brief, which must therefore be complete.
 	Continue *Conversation
@@ -87,6 +95,9 @@ func Fit(setup run.Setup, job Job) error {
 			return err
 		}
 	}
+	if len(job.Extra) > 0 && target.Program != nil {
+		return fault.New(fault.Config, "model %q is an agent program, which cannot use triad's tools", target.ID)
+	}
 	if sees := target.Caps.Vision; len(job.Images) > 0 && sees != nil && !*sees {
 		return fault.New(fault.Config, "model %q takes no images: give the role a modelId that does, "+
 			"or set this model's caps.vision to true if it can", target.ID)
@@ -100,6 +111,7 @@ func Fit(setup run.Setup, job Job) error {
 
 func (j Job) fitWithoutTools() error {
 	switch {
+	case len(j.Extra) > 0: // it ends without an error, so that its caller can go on without it
 	case j.MustLook:
 		return fault.New(fault.Config, "model %q cannot call tools, and this role must look around: "+
 			"give the role a modelId that can", j.ModelID)
@@ -115,6 +127,8 @@ func (j Job) fitWithoutTools() error {
 func (j Job) edits() bool {
 	return j.explorer == nil && (j.has("edit") || j.has("write") || j.has("replace")) && !j.May.IsEmpty()
 }
+
+func (j Job) hasShell() bool { return j.Shell != nil && j.has("shell") }
 
 func (j Job) has(tool string) bool { return slices.Contains(j.Tools, tool) }
 

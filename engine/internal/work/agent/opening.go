@@ -85,7 +85,7 @@ func (a *agent) survey(ctx context.Context) (opening, error) {
 		bytes += len(effect.Text)
 	}
 	fewAndSmall := len(files) > 0 && len(files) <= maxWholeFiles && bytes <= o.room()
-	o.FitsWhole = a.job.edits() && !a.job.MustLook && fewAndSmall
+	o.FitsWhole = a.job.edits() && !a.job.MustLook && len(a.job.Extra) == 0 && fewAndSmall
 	if o.FitsWhole {
 		o.StartsWhole, err = a.scope.NeedsWholeFiles(ctx, target)
 	}

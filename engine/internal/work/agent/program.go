@@ -9,6 +9,7 @@ import (
 	"triad/adapters"
 	"triad/engine/internal/models/dispatch"
 	"triad/engine/internal/project/workspace"
+	"triad/engine/internal/runs/run"
 	"triad/engine/internal/text/clip"
 	"triad/engine/internal/text/prompt"
 	"triad/handoff"
@@ -26,7 +27,7 @@ func (a *agent) assign(ctx context.Context) (dispatch.Assignment, error) {
 	looks := a.view != nil && slices.ContainsFunc(a.job.Tools, func(tool string) bool { return tool != "fetch" })
 	rules := programPrompt.Fill(map[string]any{
 		"Job": a.job, "Looks": looks, "Edits": a.job.edits(),
-		"Begun": len(a.ownChanges()) > 0, "Reports": a.job.mustReport(),
+		"Begun": len(a.ownChanges()) > 0, "Reports": a.job.mustReport(), "Fixes": say("fix_commands", a.job),
 	})
 	assignment := dispatch.Assignment{
 		Prompt: prompt.Paragraphs(a.job.System, rules, say("guide", a.opening), a.job.Brief),
@@ -44,7 +45,7 @@ func (a *agent) assign(ctx context.Context) (dispatch.Assignment, error) {
 	}
 	if a.job.edits() {
 		known := a.view.Known()
-		assignment.Allow = a.job.May.Allows
+		assignment.Allow, assignment.Keep = a.job.May.Allows, a.keepUnfinished
 		assignment.Original = func(path string) ([]byte, bool) {
 			if _, seen := known[path]; !seen {
 				return nil, false
@@ -59,7 +60,7 @@ func (a *agent) assign(ctx context.Context) (dispatch.Assignment, error) {
 // takeLaunch ends the job with a program's edits and text.
 func (a *agent) takeLaunch(ctx context.Context, answer dispatch.Answer) error {
 	a.launched, a.outcome.Continued, a.outcome.PartlySeen = true, false, false
-	a.adoptEdits(answer.Launch.Changes)
+	a.adoptLaunch(answer.Launch.Changes)
 	text, changed := answer.Message.Text, a.ownChanges()
 	report, gaveUp := a.job.givesUpIn(text)
 	switch {
@@ -79,24 +80,64 @@ func (a *agent) takeLaunch(ctx context.Context, answer dispatch.Answer) error {
 	return nil
 }
 
-// adoptEdits holds a program to the role's tools: it needs delete to delete a file, and write to create one.
-func (a *agent) adoptEdits(edits workspace.Changeset) {
-	var kept, dropped workspace.Changeset
-	deletes, creates := a.job.has("delete") || a.job.has("move"), a.job.has("write") || a.job.has("move")
+// adoptEdits takes over what a program or the shell wrote, as far as the role's tools allow: it needs
+// delete to delete a file, and write to create one. It returns the other files.
+func (a *agent) adoptEdits(edits workspace.Changeset) (dropped []string) {
+	creates := a.job.has("write") || a.job.has("move")
+	deletes := a.job.has("delete") || a.job.has("move")
+	if !creates && slices.ContainsFunc(edits, func(e workspace.Entry) bool { return !e.Existed }) {
+		deletes = false // a deletion may be half of a move
+	}
+	var kept workspace.Changeset
 	for _, e := range edits {
 		if e.Deleted && !deletes || !e.Existed && !creates {
-			dropped = append(dropped, e)
+			dropped = append(dropped, e.Path)
 		} else {
 			kept = append(kept, e)
 		}
 	}
-	if len(dropped) > 0 {
-		a.scope.Warn("model %q: its role may not create or delete these files, so that was dropped: %.2000s",
-			a.outcome.ModelID, strings.Join(dropped.Paths(), ", "))
-	}
 	if len(kept) > 0 {
 		a.view.Adopt(a.view.Changeset().With(kept))
+		a.handled = append(a.handled, kept.Paths()...)
 	}
+	return dropped
+}
+
+func (a *agent) adoptLaunch(edits workspace.Changeset) {
+	dropped := a.adoptEdits(edits)
+	if len(dropped) > 0 {
+		a.scope.Warn("an agent program's role may not create or delete these files, so that was dropped: %.2000s",
+			strings.Join(dropped, ", "))
+	}
+}
+
+// keepUnfinished stores the edits of a launch that gave no answer. They become the agent's changes so far,
+// from which a fallback or a resume goes on.
+func (a *agent) keepUnfinished(edits workspace.Changeset) error {
+	edits, err := run.Once(a.nextUnfinished(), func() (workspace.Changeset, error) { return edits, nil })
+	if err == nil {
+		a.unfinished++
+		a.adoptLaunch(edits)
+	}
+	return err
+}
+
+// recallUnfinished reads back what keepUnfinished stored at this turn.
+func (a *agent) recallUnfinished() error {
+	a.unfinished = 0
+	for {
+		_, stored, err := a.scope.Owner.Step(a.nextUnfinished().Key)
+		if err != nil || !stored {
+			return err
+		}
+		if err := a.keepUnfinished(nil); err != nil {
+			return err
+		}
+	}
+}
+
+func (a *agent) nextUnfinished() run.Scope {
+	return a.scope.At("turn", a.turn, "unfinished", a.unfinished)
 }
 
 // takeLaunchReport reads the report that is due. Changes speak for themselves, and any other text is

@@ -25,6 +25,7 @@ const shortGuideBytes = 2000
 // anew. A bad answer gets no repair request, as a weak model does better from a fresh start.
 func (a *agent) rewriteFiles(ctx context.Context) error {
 	a.unread = nil
+	clear(a.sights) // the question shows each file whole
 	files, err := a.showFiles()
 	if err != nil {
 		return err
@@ -92,6 +93,9 @@ func (a *agent) readFiles() (shown []shownFile, _ error) {
 		if err != nil && a.job.May.Matches(path) {
 			continue // a folder may hold files that cannot be shown, or that the change has deleted
 		}
+		if a.isGenerated(path, effect.Text) {
+			continue
+		}
 		if err != nil && !isNew {
 			return nil, err
 		}
@@ -121,6 +125,7 @@ func (a *agent) takeFiles(ctx context.Context, text string, shown []wholefile.Fi
 			return err
 		}
 		a.record(done)
+		a.noteRewritten(done)
 		if done.Failed {
 			read.Problems = append(read.Problems, done.Text)
 		}

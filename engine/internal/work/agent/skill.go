@@ -72,8 +72,13 @@ func (c *conversation) failedAtTools() bool {
 	case c.outcome.StopReason == CutOff && c.skill.lastText == "":
 		return false // a call or a thought was too long, and a whole file would be longer
 	default:
-		return c.keepsMisfiring() || !c.skill.called && c.expectsChange()
+		return c.keepsMisfiring() || !c.skill.called && c.expectsChange() && !c.job.goesOn()
 	}
+}
+
+// goesOn reports whether the job follows work that was done, so that there may be nothing more to change.
+func (j Job) goesOn() bool {
+	return len(j.Base) > 0 || j.FollowUp != "" && (j.Continue == nil || j.Continue.Called)
 }
 
 // tryWholeFiles asks again in whole-file mode. A block of the earlier reply is never used, since it may

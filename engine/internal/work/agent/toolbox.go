@@ -22,10 +22,14 @@ type tool struct {
 	// its order, which is the order in which a model writes the arguments.
 	properties string
 	required   []string
+	// foreign are other agents' arguments, which it heeds without offering them.
+	foreign []string
 	// example is shown to a model whose arguments were malformed.
 	example string
 	// writes says that the tool may change the view, so that it never runs beside another call.
 	writes bool
+	// extra marks a tool of Job.Extra.
+	extra bool
 	// needs, if set, says whether a job has what the tool works with.
 	needs func(Job) bool
 	// A tool has either run or delegate. The outcome of run is journaled, and its error is advice for the
@@ -55,6 +59,7 @@ var toolbox = []tool{
 		properties: `{
 			"path": {"type": "string"}}`,
 		required: []string{"path"},
+		foreign:  []string{"part"},
 		example:  `{"path": "src/unused.go"}`,
 		writes:   true,
 		run:      (*agent).remove,
@@ -67,6 +72,7 @@ var toolbox = []tool{
 			"old": {"type": "string", "description": "Copied from the file without line numbers, and long enough to occur only once."},
 			"new": {"type": "string", "description": "What takes its place. Empty removes it."}}`,
 		required: []string{"path", "old", "new"},
+		foreign:  []string{"all"},
 		example:  `{"path": "src/main.go", "old": "return a - b", "new": "return a + b"}`,
 		writes:   true,
 		run:      (*agent).edit,
@@ -117,9 +123,7 @@ var toolbox = []tool{
 		required: []string{"path", "to"},
 		example:  `{"path": "src/old.go", "to": "src/new.go"}`,
 		writes:   true,
-		run: func(a *agent, _ context.Context, args arguments) (workspace.Effect, error) {
-			return a.view.Move(args.Path, args.To)
-		},
+		run:      (*agent).move,
 	},
 	{
 		name:        "read",
@@ -142,6 +146,7 @@ var toolbox = []tool{
 			"new": {"type": "string"},
 			"glob": {"type": "string", "description": "Only files that match, such as *.go."}}`,
 		required: []string{"old", "new"},
+		foreign:  []string{"path"},
 		example:  `{"old": "parseDate(", "new": "readDate(", "glob": "*.js"}`,
 		writes:   true,
 		run:      (*agent).replace,
@@ -153,6 +158,7 @@ var toolbox = []tool{
 			"path": {"type": "string"},
 			"content": {"type": "string", "description": "The whole file. Whatever you leave out is lost."}}`,
 		required: []string{"path", "content"},
+		foreign:  []string{"append", "part"},
 		example:  `{"path": "notes.txt", "content": "first line\nsecond line\n"}`,
 		writes:   true,
 		run: func(a *agent, _ context.Context, args arguments) (workspace.Effect, error) {
@@ -193,6 +199,9 @@ func (j Job) offered() (tools []tool) {
 			continue
 		}
 		tools = append(tools, t)
+	}
+	for _, t := range j.Extra {
+		tools = append(tools, t.tool())
 	}
 	return tools
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +23,11 @@ type arguments struct {
 	Command                                         scalar
 	// All, Append and Part are other agents' arguments, which change what a call means.
 	All, Append, Part scalar
+
+	// required holds the required arguments by name.
+	required map[string]string
+	// given names all that have a value.
+	given []string
 }
 
 // scalar is a number, a truth value or a string, as text.
@@ -65,7 +71,9 @@ func (c *conversation) writes(call adapters.ToolCall) bool {
 func (c *conversation) execute(ctx context.Context, place run.Scope, call adapters.ToolCall) (result, error) {
 	t, args, mistake := c.understand(call)
 	if mistake == nil && t.delegate != nil {
-		return t.delegate(c.agent, ctx, place, args)
+		done, err := t.delegate(c.agent, ctx, place, args)
+		done.Text = t.withIgnored(done.Text, args)
+		return done, err
 	}
 	return c.use(ctx, place, func() (workspace.Effect, error) {
 		if mistake != nil {
@@ -75,8 +83,23 @@ func (c *conversation) execute(ctx context.Context, place run.Scope, call adapte
 		if errors.Is(err, workspace.ErrNotAllowed) && slices.Contains(c.job.Statuses, "needs_decision") {
 			err = fmt.Errorf("%w. %s", err, say("needs_decision", nil))
 		}
+		effect.Text = t.withIgnored(effect.Text, args)
 		return effect, err
 	})
+}
+
+// withIgnored adds to a result which of the call's arguments the tool does not have.
+func (t tool) withIgnored(text string, args arguments) string {
+	var properties map[string]any
+	_ = json.Unmarshal([]byte(t.properties), &properties) // the table holds valid JSON
+	known := slices.Sorted(maps.Keys(properties))
+	ignored := slices.DeleteFunc(slices.Sorted(slices.Values(args.given)), func(name string) bool {
+		return slices.Contains(known, strings.ToLower(name)) || slices.Contains(t.foreign, name)
+	})
+	if len(ignored) == 0 {
+		return text
+	}
+	return text + "\n" + say("ignored_arguments", map[string]any{"Name": t.name, "Ignored": ignored, "Known": known})
 }
 
 // understand finds a call's tool and arguments. Its error is advice for the model.
@@ -130,10 +153,18 @@ func decode(text string, required []string) (args arguments, err error) {
 	if json.Unmarshal([]byte(text), &given) != nil {
 		return args, errors.New("its arguments are not one valid JSON object")
 	}
+	for name, value := range given {
+		if value != nil && value != "" && value != false {
+			args.given = append(args.given, name)
+		}
+	}
+	args.required = map[string]string{}
 	for _, name := range required {
-		if _, ok := given[name].(string); !ok {
+		value, ok := given[name].(string)
+		if !ok {
 			return args, fmt.Errorf("it needs %q, a string", name)
 		}
+		args.required[name] = value
 	}
 	if err := json.Unmarshal([]byte(text), &args); err != nil {
 		return args, errors.New("one of its arguments has the wrong type")

@@ -1,6 +1,7 @@
 // Package damage recognises text that a model did not mean to end up in a file as it stands: a remark
 // in place of what it did not copy, the line numbers that read shows, line breaks spelt out, and a fence
-// or a patch in place of the text. Each rule looks at the old file too, so that a file which really holds
+// or a patch in place of the text, and a data file that no longer parses.
+// Each rule looks at the old file too, so that a file which really holds
 // such text can be written.
 package damage
 
@@ -25,15 +26,51 @@ func Written(name, old, text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return text, Changed(name, old, text, text)
+	return text, changed(name, old, text, text)
 }
 
-// Changed looks at a file before and after the model's passage was put into it.
-func Changed(name, before, after, passage string) error {
+// Edited looks at a file before and after the model's passage took the place of old.
+func Edited(name, before, after, old, passage string) error {
+	if err := wrappedPassage(name, before, old, passage); err != nil {
+		return err
+	}
+	return changed(name, before, after, passage)
+}
+
+// IsGenerated reports whether a comment near the top says that a program wrote the file, and that nobody else should.
+func IsGenerated(name, text string) bool {
+	const headerBytes = 2000 // a licence may come first
+	openers := []string{"//", "/*", "*", "#", "--", ";", "%", "<!--", `"""`}
+	if quotes(name) {
+		openers = []string{"<!--"} // the others start its headings and lists
+	}
+	var comments string
+	others := 0
+	for line := range strings.Lines(strings.ToLower(text[:min(len(text), headerBytes)])) {
+		line = strings.Trim(line, "\uFEFF \t\r\n")
+		inBlock := strings.Count(comments, "/*") > strings.Count(comments, "*/") ||
+			strings.Count(comments, "<!--") > strings.Count(comments, "-->")
+		if inBlock || slices.ContainsFunc(openers, func(opener string) bool { return strings.HasPrefix(line, opener) }) {
+			comments += " " + line
+		} else if line != "" {
+			others++
+		}
+		if others > 1 { // one line, such as <?php, may come before the header
+			break
+		}
+	}
+	forbids := strings.Contains(comments, "do not edit") || strings.Contains(comments, "do not modify")
+	return forbids && strings.Contains(comments, "generated") || strings.Contains(comments, " @generated")
+}
+
+func changed(name, before, after, passage string) error {
 	if err := speltBreaks(name, before, after, passage); err != nil {
 		return err
 	}
-	return elided(name, before, after)
+	if err := elided(name, before, after); err != nil {
+		return err
+	}
+	return StillParses(name, before, after)
 }
 
 // LineCounts counts each line that is not blank, without its outer space.

@@ -80,7 +80,7 @@ func elided(name, before, after string) error {
 // excusedGap refuses an excuse that stands, with little else, in the very place of lines that have gone. One
 // that new code follows is about that code.
 func excusedGap(before, after string, isExcuse func(line string) bool) error {
-	old, lines := filledLines(before), filledLines(after)
+	old, lines := FilledLines(before), FilledLines(after)
 	if !slices.ContainsFunc(lines, isExcuse) {
 		return nil
 	}
@@ -96,8 +96,8 @@ func excusedGap(before, after string, isExcuse func(line string) bool) error {
 
 func isComment(line string) bool { return strings.ContainsAny(line[:1], "#/*;") }
 
-// filledLines returns the lines that are not blank, without their outer space.
-func filledLines(text string) (lines []string) {
+// FilledLines returns the lines that are not blank, without their outer space.
+func FilledLines(text string) (lines []string) {
 	for line := range strings.Lines(text) {
 		if line = strings.TrimSpace(line); line != "" {
 			lines = append(lines, line)

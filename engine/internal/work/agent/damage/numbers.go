@@ -9,7 +9,9 @@ import (
 )
 
 // lineNumber matches what read, or another agent's reader, puts before a line. An empty line may have lost its tab.
-var lineNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^ *(\d+)(?:(\t|→)|\r?(\n|$))`) })
+var lineNumber = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^ *(?:L|[\w./-]+\.\w+:)?(\d+)(?:(\t|→| ?[|│] ?|: ?)|\r?(\n|$))`)
+})
 
 var errNumbered = errors.New("its lines start with the numbers that read shows, which are not part of the file: send the whole text without them")
 
@@ -20,6 +22,8 @@ type numbering struct {
 	first int
 	// complete says that no line lacks a number.
 	complete bool
+	// doubtful says that the numbers end in a colon or a bar, as the keys of a table do too.
+	doubtful bool
 }
 
 // numberingOf reports whether the first line of a text is numbered, and most others too.
@@ -29,9 +33,14 @@ func numberingOf(text string) (n numbering, ok bool) {
 	for line := range strings.Lines(text) {
 		switch found := lineNumber().FindStringSubmatch(line); {
 		case found != nil:
-			if numbered++; numbered == 1 {
-				n.first, _ = strconv.Atoi(found[1]) // a number too long for an int is no line's
+			number, _ := strconv.Atoi(found[1]) // a number too long for an int is no line's
+			if numbered == 0 {
+				n.first, n.doubtful = number, strings.ContainsAny(found[2], ":|")
 			}
+			if n.doubtful && number < n.first+numbered {
+				return n, false
+			}
+			numbered++
 			line, tabs = line[len(found[0]):]+found[3], tabs+len(found[2])
 		case strings.TrimSpace(line) == "":
 		case numbered == 0:
@@ -58,37 +67,47 @@ func withoutNumbers(name, old, text string) (string, error) {
 	}
 	_, wasNumbered := numberingOf(old)
 	switch {
-	case wasNumbered || isData(name) && !sharesALine(n.bare, old):
+	case wasNumbered || (n.doubtful || isData(name)) && !sharesALine(n.bare, old):
 		return text, nil
-	case isData(name) || !n.complete || n.first != 1 || surplus(LineCounts(n.bare), nil) < surplus(LineCounts(old), nil):
+	case n.doubtful && isData(name):
+		return text, nil
+	case isData(name) || n.doubtful || !n.complete || n.first != 1 || len(FilledLines(n.bare)) < len(FilledLines(old)):
 		return "", errNumbered
 	}
 	return n.bare, nil
 }
 
-// Passages returns the two texts of an edit without the line numbers that were copied into them.
-func Passages(file, old, replacement string) (string, string) {
+// Passages returns the two texts of an edit without the line numbers that were copied into them. It
+// refuses numbers that may or may not be meant.
+func Passages(name, file, old, replacement string) (string, string, error) {
 	put, putIsNumbered := numberingOf(replacement)
 	if _, fileIsNumbered := numberingOf(file); fileIsNumbered {
-		return old, replacement
+		return old, replacement, nil
 	}
 	at := strings.Index(file, old)
 	if find, numbered := numberingOf(old); numbered {
 		if at >= 0 || !find.complete || !sharesALine(find.bare, file) {
-			return old, replacement
+			return old, replacement, nil
 		}
-		if old = find.bare; putIsNumbered {
+		if putIsNumbered {
 			replacement = put.bare
 		}
-		return old, replacement
+		return find.bare, replacement, nil
 	}
-	startsThere := at >= 0 && put.first == 1+strings.Count(file[:at], "\n")
-	if putIsNumbered && (startsThere || sharesALine(put.bare, old)) {
+	if !putIsNumbered {
+		return old, replacement, nil
+	}
+	before := file[:max(at, 0)]
+	startsThere := at >= 0 && put.first == 1+strings.Count(before, "\n")
+	copied := startsThere || sharesALine(put.bare, old)
+	switch {
+	case copied && !put.doubtful:
 		// The numbered text holds whole lines, so it brings the first one's indentation along.
-		if margin := file[strings.LastIndexByte(file[:max(at, 0)], '\n')+1 : max(at, 0)]; strings.HasPrefix(put.bare, margin) {
-			return old, put.bare[len(margin):]
-		}
-		return old, put.bare
+		margin := before[strings.LastIndexByte(before, '\n')+1:]
+		return old, strings.TrimPrefix(put.bare, margin), nil
+	case put.doubtful && (startsThere || copied && put.first > 1), !put.doubtful && put.first > 1 && !isData(name):
+		return "", "", errors.New("`new` starts with line numbers, which are not part of the file: send it without them. " +
+			"If they are meant, begin `old` and `new` a line earlier")
 	}
-	return old, replacement
+	return old, replacement, nil
 }

@@ -32,7 +32,8 @@ var spellings = map[string]names{
 	"glob": {[]string{"findfiles", "filesearch", "listfiles", "globfilesearch"}, map[string][]string{
 		"pattern": {"glob", "globpattern", "query"}}},
 	"grep": {[]string{"search", "grepsearch", "searchfilecontent", "searchfiles", "ripgrep", "rg"}, map[string][]string{
-		"pattern": {"regex", "query"}, "path": append([]string{"dir", "directory", "dirpath"}, pathNames...), "glob": {"include", "includepattern", "filepattern"}}},
+		"pattern": {"regex", "query"}, "path": append([]string{"dir", "directory", "dirpath"}, pathNames...), "glob": {"include", "includepattern", "filepattern"},
+		"context": {"c", "contextlines"}, "before": {"b", "beforecontext"}, "after": {"a", "aftercontext"}}},
 	"edit": {[]string{"editfile", "strreplace", "searchreplace", "replaceinfile", "replacestringinfile"}, map[string][]string{
 		"path": pathNames, "old": oldNames, "new": newNames, "all": {"replaceall"}}},
 	"replace": {[]string{"replaceall", "findandreplace"}, map[string][]string{
@@ -42,8 +43,10 @@ var spellings = map[string]names{
 	"delete": {[]string{"deletefile", "remove", "removefile", "rm"}, map[string][]string{"path": pathNames, "part": partNames}},
 	"move": {[]string{"movefile", "rename", "renamefile", "mv"}, map[string][]string{
 		"path": append([]string{"from", "source", "src", "oldpath"}, pathNames...), "to": {"destination", "dest", "dst", "newpath", "target"}}},
-	"fetch":  {[]string{"webfetch", "fetchurl"}, map[string][]string{"url": {"uri", "link"}}},
-	"check":  {[]string{"runtests", "runchecks", "test"}, map[string][]string{"command": {"number"}}},
+	"fetch": {[]string{"webfetch", "fetchurl"}, map[string][]string{"url": {"uri", "link"}}},
+	"check": {[]string{"runtests", "runchecks", "test"}, map[string][]string{"command": {"number"}}},
+	"shell": {[]string{"bash", "sh", "exec", "execcommand", "executecommand", "runcommand", "runshellcommand", "runterminalcmd"},
+		map[string][]string{"command": {"cmd", "script"}}},
 	"report": {},
 }
 
@@ -53,7 +56,7 @@ var (
 	// envelopes are the keys under which a call's arguments travel.
 	envelopes = []string{"arguments", "parameters", "args", "input"}
 	// numbers are the optional arguments for which an empty string is of the wrong type.
-	numbers = []string{"offset", "limit"}
+	numbers = []string{"offset", "limit", "context", "before", "after"}
 
 	separators = strings.NewReplacer("_", "", "-", "", " ", "")
 )

@@ -37,7 +37,7 @@ func TestMend(t *testing.T) {
 		{"rename", `{"source":"a","destination":"b"}`, `move {"path":"a","to":"b"}`},
 		{"report", `"{\"status\":\"done\"}"`, `report {"status":"done"}`},
 		{"report", `{"status":"done","status":"blocked"}`, `report {"status":"done","status":"blocked"}`},
-		{"bash", `{"file":"a"}`, `bash {"file":"a"}`},
+		{"python", `{"file":"a"}`, `python {"file":"a"}`},
 		{"read_file", `{"path":`, `read {"path":`},
 	} {
 		if got := mended(adapters.ToolCall{Name: test[0], Arguments: test[1]}); got != test[2] {

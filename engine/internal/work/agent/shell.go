@@ -1,0 +1,3 @@
+package agent
+
+const maxShells = 20
