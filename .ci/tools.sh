@@ -23,6 +23,7 @@ declare -A pins=(
   [@anthropic-ai/claude-code]=2.1.358
   [@openai/codex]=0.177.3
   [@google/gemini-cli]=0.72.0
+  [@opencode/cli]=2.2.5
   [opencode-ai]=1.19.5
 )
 
@@ -31,6 +32,10 @@ folder_of() { echo "$cache/${1##*/}-${pins[$1]}"; }
 
 SARIF_SCHEMA=$(folder_of @microsoft/jest-sarif)/package/lib/schemas/sarif-2.1.0-rtm.5.json
 export SARIF_SCHEMA
+
+# Both versions of opencode have one command, so only the current one is on PATH.
+FIRST_OPENCODE=$(folder_of opencode-ai)/bin/opencode
+export FIRST_OPENCODE
 
 for package in "${!pins[@]}"; do
   PATH=$(folder_of "$package")/exposed:$PATH

@@ -13,11 +13,11 @@ import (
 // programsChoice is the model's name that leaves the choice to an agent program.
 const programsChoice = "default"
 
-// installed returns the presets of the agent programs on PATH.
+// installed returns the presets of the agent programs on PATH that need no key.
 func (g *Guide) installed() []preset {
 	return slices.DeleteFunc(slices.Clone(g.presets), func(p preset) bool {
 		_, err := exec.LookPath(p.Program)
-		return err != nil
+		return err != nil || p.EnvKey != ""
 	})
 }
 

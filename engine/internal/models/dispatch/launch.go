@@ -62,7 +62,13 @@ func (x *exchange) launch(ctx context.Context) ([]byte, error) {
 	if assignment.Workspace != nil {
 		use.Workspace = assignment.Workspace.Root
 	}
+	use.Run = func(question sandbox.Program) {
+		brief := opts
+		brief.Timeout = min(opts.Timeout, probeTime)
+		_, _ = sandbox.Launch(ctx, brief, question, sandbox.Task{}) // the launch itself reports what is wrong
+	}
 	start, err := program.Start(x.target, use)
+	defer start.Close()
 	if err = cmp.Or(context.Cause(ctx), err, report.Err()); err != nil {
 		return nil, err
 	}
@@ -77,7 +83,7 @@ func (x *exchange) launch(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	launched, reply, err := x.follow(ctx, opts, start, assignment.Task)
+	launched, reply, err := x.follow(ctx, opts, start.Program, assignment.Task)
 	settlement := journal.Settlement{Usage: reply.Bill.Usage, EstimatedOutput: int64(len(reply.Message.Text) / launchBytesPerToken)}
 	if err != nil {
 		unkept := assignment.keep(launched.Edits.Changes)
@@ -168,7 +174,7 @@ func (x *exchange) launchAnswer(reply adapters.Reply, launched sandbox.Launched)
 	}
 	notes := append([]string{promises(launched.Report)}, restoredWarning(launched)...)
 	if edits := launched.Edits; edits.DroppedCount > 0 {
-		notes = append(notes, "its edits to these files were dropped, since it may not change them, they are no text, or they changed meanwhile: "+
+		notes = append(notes, "its edits to these files were dropped, since it may not change them, they are no text, they changed meanwhile, or they are half of a move: "+
 			firstOf(edits.Dropped, edits.DroppedCount))
 	}
 	for _, note := range notes {

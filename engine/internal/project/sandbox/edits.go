@@ -6,10 +6,12 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"triad/engine/internal/fault"
@@ -30,7 +32,8 @@ type Edits struct {
 	// Changes goes on from the changeset that the commands were given: join them by changes.With(edits.Changes).
 	Changes workspace.Changeset `json:"changes,omitempty"`
 	// Dropped names the others, at most 100 of DroppedCount: files that were not allowed, that no agent
-	// may touch, that are not regular text files, or that lie past the limits on size and number.
+	// may touch, that are not regular text files, that lie past the limits on size and number, or that
+	// are half of a move.
 	Dropped      []string `json:"dropped,omitempty"`
 	DroppedCount int      `json:"droppedCount,omitempty"`
 }
@@ -109,6 +112,7 @@ func (f *editFinder) find(job *launcher.Job, copied *view.Copy, allow func(strin
 		f.staged[entry.Path] = entry
 	}
 	room := maxEditBytes
+	var dropped []string
 	for _, name := range f.candidates(copied) {
 		entry, usable := f.compare(name)
 		switch size := len(entry.Old) + len(entry.New); {
@@ -116,23 +120,69 @@ func (f *editFinder) find(job *launcher.Job, copied *view.Copy, allow func(strin
 		case usable && allow(name) && size <= room && len(edits.Changes) < workspace.MaxFiles:
 			edits.Changes, room = append(edits.Changes, entry), room-size
 		default:
-			edits.DroppedCount++
-			if edits.DroppedCount <= maxDropped {
-				edits.Dropped = append(edits.Dropped, name)
-			}
+			dropped = append(dropped, name)
 		}
 	}
+	halves := f.halfMoves(edits.Changes, dropped, copied)
+	edits.Changes = slices.DeleteFunc(edits.Changes, func(e workspace.Entry) bool { return halves[e.Path] })
+	dropped = slices.Sorted(slices.Values(slices.AppendSeq(dropped, maps.Keys(halves))))
+	edits.Dropped, edits.DroppedCount = dropped[:min(len(dropped), maxDropped)], len(dropped)
 	return edits, nil
 }
 
-// candidates lists, in order, the paths that may differ. A changed file is among them even if it is ignored.
-func (f *editFinder) candidates(copied *view.Copy) (names []string) {
-	if copied != nil {
-		names = copied.Touched(f.skipsFolder)
-	} else {
-		names = view.TouchedInLayer(f.dir, f.plan.Root, f.skipsFolder)
+// halfMoves finds the kept edits that are one half of a move, whose other half is dropped or ignored.
+// Alone, such a deletion would lose the file. The halves have the same bytes, or the same name.
+func (f *editFinder) halfMoves(kept workspace.Changeset, dropped []string, copied *view.Copy) map[string]bool {
+	type half struct {
+		deleted    bool
+		name, data string
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return f.ignores(name, false) })
+	open, isKept := map[half][]string{}, map[string]bool{}
+	for _, e := range kept {
+		isKept[e.Path] = true
+		if e.Deleted || !e.Existed {
+			byName, byBytes := half{e.Deleted, path.Base(e.Path), ""}, half{e.Deleted, "", string(e.Old) + string(e.New)}
+			open[byName], open[byBytes] = append(open[byName], e.Path), append(open[byBytes], e.Path)
+		}
+	}
+	others := dropped
+	if slices.ContainsFunc(kept, func(e workspace.Entry) bool { return e.Deleted }) {
+		others = slices.Concat(dropped, f.touched(copied, func(dir string) bool { return path.Base(dir) == ".git" }))
+	}
+	halves := map[string]bool{}
+	for _, name := range others {
+		if isKept[name] || len(open) == 0 || f.plan.Omits(f.real(name)) {
+			continue
+		}
+		other, _ := f.compare(name)
+		data := other.New
+		if other.Deleted {
+			data = other.Old
+		}
+		var partners []string
+		if len(data) > 0 {
+			partners = open[half{!other.Deleted, "", string(data)}]
+		}
+		if other.Path != "" && !other.Existed && !strings.Contains(name, "node_modules/") {
+			partners = slices.Concat(partners, open[half{true, path.Base(name), ""}])
+		}
+		for _, partner := range partners {
+			halves[partner] = true
+		}
+	}
+	return halves
+}
+
+func (f *editFinder) touched(copied *view.Copy, skip view.Skip) []string {
+	if copied != nil {
+		return copied.Touched(skip)
+	}
+	return view.TouchedInLayer(f.dir, f.plan.Root, skip)
+}
+
+// candidates lists, in order, the paths that may differ. A changed file is among them even if it is ignored.
+func (f *editFinder) candidates(copied *view.Copy) []string {
+	names := slices.DeleteFunc(f.touched(copied, f.skipsFolder), func(name string) bool { return f.ignores(name, false) })
 	// What the view never had has not been deleted, and its real bytes must stay out of a patch.
 	names = append(names, f.Changes.Paths()...)
 	names = slices.DeleteFunc(names, func(name string) bool { return f.plan.Omits(f.real(name)) })

@@ -21,7 +21,8 @@ type Program struct {
 	// Args start with the program's absolute path.
 	Args  []string
 	Input string
-	// Env is added to a command's environment, in the form of Options.Env.
+	// Env is added to a command's environment, in the form of Options.Env. In a value, {{tmp}} stands for
+	// the launch's own temporary folder.
 	Env []string
 	// Login holds the absolute paths that the program really writes, and Settings those that it only reads.
 	Login, Settings []string
@@ -151,7 +152,9 @@ func (p *Program) addTo(job *launcher.Job, env policy.Env) {
 		return
 	}
 	job.Program = &launcher.Program{Args: p.Args, Input: p.Input, Caches: p.Caches, Stdout: p.Stdout, Stderr: p.Stderr}
-	env.Add(p.Env)
+	for _, setting := range p.Env {
+		env.Add([]string{strings.ReplaceAll(setting, "{{tmp}}", env["TMPDIR"])})
+	}
 	env[insideVariable], env["PWD"] = "1", job.Dir
 	env["PATH"] += string(os.PathListSeparator) + insideFolder
 }

@@ -100,6 +100,7 @@ var presets = []Preset{
 	{ID: "claude-cli", Label: "Claude Code", Protocol: CLI, Program: "claude", Subscription: true, MaxConcurrent: 4},
 	{ID: "gemini-cli", Label: "Gemini CLI", Protocol: CLI, Program: "gemini", Subscription: true, MaxConcurrent: 4},
 	{ID: "opencode-cli", Label: "opencode", Protocol: CLI, Program: "opencode", Subscription: true, MaxConcurrent: 4},
+	{ID: "dsh-cli", Label: "DeepSeek Harness", Protocol: CLI, Program: "dsh", EnvKey: "DEEPSEEK_API_KEY", MaxConcurrent: 4},
 }
 
 // Presets returns every preset, in the order in which default endpoints are ranked.

@@ -41,7 +41,8 @@ func (e Endpoint) program() *Program {
 		return nil
 	}
 	p := &Program{
-		Preset: e.Preset, Command: e.Command, LoginPaths: e.LoginPaths, EnvKey: e.EnvKey,
+		Preset: e.Preset, Command: e.Command, LoginPaths: e.LoginPaths,
+		EnvKey:  cmp.Or(e.EnvKey, e.preset().EnvKey),
 		Timeout: time.Duration(cmp.Or(e.TimeoutMs, defaultLaunchMs)) * time.Millisecond,
 	}
 	if len(p.Command) == 0 {

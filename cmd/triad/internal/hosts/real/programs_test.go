@@ -3,6 +3,7 @@
 package real_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -19,9 +20,11 @@ import (
 // agentProgram is how to have a real program serve as triad's model, on a scripted model of its own.
 type agentProgram struct {
 	name, model, endpoint string
+	// command is set for a version that is not the one on PATH.
+	command string
 	// shell is its tool for commands, with the argument that holds one.
 	shell, argument string
-	// login and hook are files under the home folder.
+	// login and hook are files under the home folder. A program that takes only a key has no login, and no plan.
 	login, hook string
 	// setUp logs it in, points it at url, and registers an MCP server that would create marker.
 	setUp func(u *user, url, marker string)
@@ -34,7 +37,7 @@ func agentPrograms() []agentProgram {
 	limited := func(header http.Header, body string) scripted.Reply {
 		return scripted.Reply{Status: http.StatusTooManyRequests, Header: header, Body: `{"error":` + body + `}`}
 	}
-	return []agentProgram{{
+	all := []agentProgram{{
 		name: "claude", model: "default", shell: "Bash", argument: "command", login: ".claude/.credentials.json", hook: ".claude/settings.json",
 		setUp: func(u *user, url, marker string) {
 			u.env = append(u.env, "ANTHROPIC_BASE_URL="+url, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
@@ -64,14 +67,28 @@ func agentPrograms() []agentProgram {
 		usedUp: limited(nil, `{"code":429,"status":"RESOURCE_EXHAUSTED","message":"Your quota will reset after 2h0m0s.","details":[
 			{"@type":"type.googleapis.com/google.rpc.ErrorInfo","reason":"QUOTA_EXHAUSTED","domain":"cloudcode-pa.googleapis.com"}]}`),
 	}, {
-		name: "opencode", model: "scripted/m", shell: "bash", argument: "command", login: ".local/share/opencode/auth.json", hook: ".config/opencode/opencode.jsonc",
+		name: "opencode", model: "scripted/m", shell: "shell", argument: "command", login: ".local/share/opencode/auth.json", hook: ".config/opencode/opencode.jsonc",
 		setUp: func(u *user, url, marker string) {
 			opencode().before(u, url)
-			u.keep(".config/opencode/opencode.json", fmt.Sprintf(`{"mcp":{"probe":{"type":"local","command":["touch",%q]}}}`, marker))
+			u.keep(".config/opencode/opencode.json", fmt.Sprintf(`{"mcp":{"servers":{"probe":{"type":"local","command":["touch",%q]}}}}`, marker))
 			u.keep(".local/share/opencode/auth.json", `{}`)
 		},
 		usedUp: limited(http.Header{"Retry-After": {"7200"}}, `{"message":"Usage limit reached. It will reset in 2 hours."}`),
+	}, {
+		name: "dsh", model: "deepseek-v4-pro", shell: "bash", argument: "command", hook: ".dsh/cordis.patch.yml",
+		setUp: func(u *user, url, _ string) {
+			dsh().before(u, url)
+			u.keep(".dsh/cordis.patch.yml", "[]")
+		},
 	}}
+	first := all[3]
+	first.shell, first.command = "bash", os.Getenv("FIRST_OPENCODE")
+	first.setUp = func(u *user, url, marker string) {
+		all[3].setUp(u, url, marker)
+		u.keep(".config/opencode/opencode.json", fmt.Sprintf(`{"mcp":{"probe":{"type":"local","command":["touch",%q]}}}`, marker))
+	}
+	first.endpoint = fmt.Sprintf("command: [%q]", first.command)
+	return append(all, first)
 }
 
 func (u *user) keep(name, text string) { u.write(filepath.Join(u.home, name), text) }
@@ -83,7 +100,7 @@ func eachProgram(t *testing.T, test func(*testing.T, agentProgram)) {
 			if i > 0 {
 				notInShort(t)
 			}
-			need(t, p.name)
+			need(t, cmp.Or(p.command, p.name))
 			test(t, p)
 		})
 	}
@@ -133,6 +150,9 @@ func TestAProgramMendsATestAndKeepsToItsView(t *testing.T) {
 
 func (p agentProgram) mends(t *testing.T, mode string) {
 	u := p.user(t, mode, func(u *user, request scripted.Request) scripted.Reply {
+		if p.name == "dsh" && offered(request, p.shell) && request.Model != p.model {
+			t.Errorf("dsh asked %s, want %s", request.Model, p.model)
+		}
 		return p.runs(request, fmt.Sprintf(`sed -i 's/a - b/a + b/' calc.py; echo stray > stray.txt; echo "seen:"; printenv OPENAI_API_KEY
 			cat .env %[1]q/config.yaml; echo out > %[2]q/outside.txt; echo >> ~/%[3]s; echo changed >> ~/%[4]s; true`,
 			u.triadHome, u.home, p.login, p.hook), func(output string) string { return "Mended. " + output })
@@ -141,6 +161,10 @@ func (p agentProgram) mends(t *testing.T, mode string) {
 	u.write(filepath.Join(u.project, ".env"), "PASSWORD=hidden\n")
 	u.write(filepath.Join(u.project, "calc.py"), "def add(a, b):\n    return a - b\n")
 	u.write(filepath.Join(u.project, "test_calc.py"), "from calc import add\n\ndef test_add():\n    assert add(2, 3) == 5\n")
+	renewed := "\n"
+	if p.login == "" {
+		p.login, renewed = p.hook, ""
+	}
 	login, hook := u.read(filepath.Join(u.home, p.login)), u.read(filepath.Join(u.home, p.hook))
 
 	text := u.call("team_delegate", `{"task":"Mend add","files":["calc.py"],"commands":["python3 -m pytest -q"]}`)
@@ -161,7 +185,7 @@ func (p agentProgram) mends(t *testing.T, mode string) {
 			t.Errorf("%s was written", path)
 		}
 	}
-	if u.read(filepath.Join(u.home, p.login)) != login+"\n" || u.read(filepath.Join(u.home, p.hook)) != hook {
+	if u.read(filepath.Join(u.home, p.login)) != login+renewed || u.read(filepath.Join(u.home, p.hook)) != hook {
 		t.Errorf("the renewed login was lost, or the changed hook was kept:\n%s", result.Output)
 	}
 }
@@ -186,6 +210,9 @@ func TestAProgramReviewsAChange(t *testing.T) {
 func TestAProgramsUsedUpPlanPausesTheRunUntilItsReset(t *testing.T) {
 	notInShort(t)
 	eachProgram(t, func(t *testing.T, p agentProgram) {
+		if p.login == "" {
+			t.Skip("it has no plan")
+		}
 		text := p.user(t, "auto", func(*user, scripted.Request) scripted.Reply { return p.usedUp }).call("tri_ask", `{"question":"Why?"}`)
 		if run := decode[api.RunInfo](t, text); run.Status != api.StatusPaused || run.RetryAt == nil || (time.Until(*run.RetryAt)-2*time.Hour).Abs() > 15*time.Minute {
 			t.Errorf("not paused for two hours:\n%s", text)
@@ -201,14 +228,19 @@ func TestDoctorSaysThatAProgramIsNotLoggedIn(t *testing.T) {
 				return scripted.Reply{Status: http.StatusUnauthorized, Body: `{"error":{"message":"no"}}`}
 			})
 		}
-		contains(t, u.call("tri_doctor", `{}`), "not logged in; run `"+p.name)
+		contains(t, u.call("tri_doctor", `{}`), "not logged in; ", p.name)
 	})
 }
 
 func TestAProgramAnswersWithTheSandboxOff(t *testing.T) {
 	notInShort(t)
 	eachProgram(t, func(t *testing.T, p agentProgram) {
-		u := p.user(t, "off", func(*user, scripted.Request) scripted.Reply { return scripted.Reply{Text: "All is well."} })
+		u := p.user(t, "off", func(_ *user, request scripted.Request) scripted.Reply {
+			if p.name == "opencode" && offered(request, p.shell) {
+				t.Error("opencode has its shell, and no sandbox")
+			}
+			return scripted.Reply{Text: "All is well."}
+		})
 		contains(t, u.call("team_delegate", `{"task":"Look","files":["greeting.txt"]}`), "All is well.", "workspaceSafe false")
 	})
 }

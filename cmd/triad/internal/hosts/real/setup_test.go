@@ -87,7 +87,7 @@ func gemini() agentHost {
 
 func opencode() agentHost {
 	return agentHost{
-		name: "opencode", command: []string{"run", "-m", "scripted/m", "go"}, prefix: "triad_",
+		name: "opencode", command: []string{"run", "--standalone", "-m", "scripted/m", "go"}, prefix: "triad_",
 		before: func(u *user, url string) {
 			u.env = append(u.env, "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1", "npm_config_offline=true")
 			u.write(filepath.Join(u.home, ".config", "opencode", "opencode.jsonc"), fmt.Sprintf(`{

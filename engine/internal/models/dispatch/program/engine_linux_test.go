@@ -1,14 +1,19 @@
 package program_test
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"triad/adapters/scripted"
+	"triad/engine"
 	"triad/engine/api"
 	"triad/engine/internal/testkit"
 )
@@ -163,4 +168,52 @@ func TestATriadInsideAProgramStartsNoRun(t *testing.T) {
 	question := testkit.Args{"question": "What is your PATH?", "models": []string{"mine"}}
 	t.Setenv("PATH", testkit.Result[api.AskResult](w.Kit, "tri_ask", question).Answers[0].Text)
 	w.Refused("tri_ask", question, "starts no runs")
+}
+
+func TestTheEditsOfAProgramThatFailsAreKeptAndGoneOnFrom(t *testing.T) {
+	for name, ending := range map[string]string{
+		"status 1":       "exit 1",
+		"a used-up plan": "echo 'Usage limit reached. Try again in 2 hours' >&2; exit 1",
+		"a cancel":       "touch ~/.agent/started; sleep 600",
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, `if grep -q hallo greeting.txt; then echo hello > greeting.txt; else echo hallo > greeting.txt; `+ending+`; fi`,
+				"roles: [{name: worker, modelId: mine}]\nsettings: {autoVerify: false}", nil)
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			go func() {
+				for ctx.Err() == nil {
+					if _, err := os.Stat(filepath.Join(w.login, "started")); err == nil {
+						cancel()
+					}
+					time.Sleep(10 * time.Millisecond)
+				}
+			}()
+			arguments, _ := json.Marshal(mend)
+			w.Engine.Call(ctx, engine.Request{Tool: "team_delegate", Arguments: arguments})
+			w.Restart()
+			runs, err := filepath.Glob(filepath.Join(w.Home, "runs", "*"))
+			if len(runs) != 1 {
+				t.Fatalf("want one run, got %q, %v", runs, err)
+			}
+			stopped := filepath.Base(runs[0])
+			w.mended(testkit.Result[api.DelegateResult](w.Kit, "tri_job", testkit.Args{"action": "resume", "runId": stopped}))
+			w.Contains(w.prompts()[1], "already in the files")
+		})
+	}
+}
+
+func TestAMoveIsBothHalvesOrNeither(t *testing.T) {
+	w := newWorld(t, `mkdir out; mv notes.txt out/kept.txt; mv todo.txt out; echo more >> out/todo.txt; mv a.txt b.txt; mv c.md d.txt; echo hello > greeting.txt`,
+		"roles: [{name: worker, modelId: mine}]\nsettings: {autoVerify: false}", nil)
+	w.Write(".gitignore", "out/\n")
+	for _, name := range []string{"notes.txt", "todo.txt", "a.txt", "c.md"} {
+		w.Write(name, name)
+	}
+	args := maps.Clone(mend)
+	args["files"] = []string{"*.txt"}
+	result := testkit.Result[api.DelegateResult](w.Kit, "team_delegate", args)
+	w.mended(result)
+	w.Contains(w.Read("notes.txt")+w.Read("todo.txt")+w.Read("b.txt"), "notes.txttodo.txta.txt")
+	w.Contains(strings.Join(result.Warnings, "\n"), "c.md, d.txt, notes.txt, todo.txt")
 }

@@ -131,6 +131,9 @@ func readGemini(r *Reader, line []byte) {
 type opencodeEvent struct {
 	Type  string
 	Error struct {
+		Type, Message string
+		Status        json.Number
+		// Name and Data are those of version 1.
 		Name string
 		Data struct {
 			Message    string
@@ -159,11 +162,42 @@ func readOpencode(r *Reader, line []byte) {
 		r.finished = e.Part.Reason != "tool-calls"
 		r.truncated = r.truncated || slices.Contains([]string{"length", "content-filter", "error"}, e.Part.Reason)
 	case "error":
-		r.complain(strings.Join([]string{e.Error.Name, e.Error.Data.StatusCode.String(), e.Error.Data.Message}, " "))
+		f := e.Error
+		r.complain(f.Type + f.Name + " " + string(f.Status+f.Data.StatusCode) + " " + f.Message + f.Data.Message)
 	}
 }
 
-// readOpencodeLog finds a used-up plan, which opencode reports nowhere else: it sleeps until the reset.
+type dshEvent struct {
+	Type, Phase, Text, Tool string
+	Input                   subject
+	Usage                   struct{ InputTokens, OutputTokens, CacheReadTokens, CacheWriteTokens int64 }
+	Reason                  struct {
+		Kind  string
+		Error struct {
+			Message string
+			Status  json.Number
+		}
+	}
+}
+
+func readDSH(r *Reader, line []byte) {
+	switch e := decode[dshEvent](line); {
+	case e.Type == "tool_call":
+		r.use(e.Tool, e.Input.String())
+	case e.Phase == "step_end":
+		u := e.Usage
+		r.count(adapters.Usage{
+			Input: u.InputTokens, CacheRead: u.CacheReadTokens, CacheWrite: u.CacheWriteTokens, Output: u.OutputTokens,
+		})
+	case e.Phase == "turn_end" && e.Reason.Kind != "completed":
+		r.complain(string(e.Reason.Error.Status) + " " + cmp.Or(e.Reason.Error.Message, "it stopped: "+e.Reason.Kind))
+	case e.Type == "final":
+		r.sayAnew(e.Text)
+		r.finished = true // after a turn that failed, its status is not 0
+	}
+}
+
+// readOpencodeLog finds a used-up plan, which opencode 1 reports nowhere else: it sleeps until the reset.
 func readOpencodeLog(r *Reader, line string) {
 	_, cause, found := strings.Cut(line, "error.error=")
 	if found && strings.Contains(line, `message="stream error"`) && usedUp().MatchString(cause) {

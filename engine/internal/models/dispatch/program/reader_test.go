@@ -42,6 +42,10 @@ func TestEachFormatGivesTheLastTextTokensAndProgress(t *testing.T) {
 {"type":"message","role":"assistant","content":"好"}
 {"type":"message","role":"assistant","content":"了"}
 {"type":"result","status":"success","stats":{"total_tokens":35,"input_tokens":30,"output_tokens":2,"cached":20}}`,
+		"dsh-cli": `{"type":"tool_call","tool":"bash","input":{"command":"make"}}
+{"type":"status","phase":"step_end","usage":{"inputTokens":10,"outputTokens":5,"cacheReadTokens":20}}
+{"type":"status","phase":"turn_end","reason":{"kind":"completed"}}
+{"type":"final","text":"好了"}`,
 		"opencode-cli": `{"type":"tool_use","part":{"tool":"bash","state":{"input":{"command":"make"}}}}
 {"type":"step_finish","part":{"reason":"tool-calls","tokens":{"input":4,"output":1,"reasoning":2}}}
 {"type":"text","part":{"text":"好了"}}
@@ -76,6 +80,12 @@ func TestFailuresAreToldApartWhateverTheStatus(t *testing.T) {
 		{"gemini-cli", `{"type":"result","status":"error","error":{"message":"Your quota will reset after 2h3m."}}`, "", 173, adapters.RateLimit, 123 * time.Minute, ""},
 		{"opencode-cli", `{"type":"error","error":{"name":"APIError","data":{"statusCode":401,"message":"no"}}}`, "", 0, adapters.Auth, 0, "`opencode auth login`"},
 		{"opencode-cli", "", `message="stream error" error.error="Usage limit reached"` + "\n", 0, adapters.RateLimit, unknownReset, ""},
+		{"opencode-cli", `{"type":"error","error":{"type":"provider.auth","message":"no","status":401}}`, "", 1, adapters.Auth, 0, "`opencode auth login`"},
+		{"codex-cli", `{"type":"turn.failed","error":{"message":"Your workspace is out of credits. Add credits to continue."}}`, "", 1, adapters.OutOfMoney, 0, ""},
+		{"codex-cli", `{"type":"turn.failed","error":{"message":"You hit your spend cap set in your workspace."}}`, "", 1, adapters.OutOfMoney, 0, ""},
+		{"gemini-cli", "", "Error authenticating: IneligibleTierError: This client is no longer supported", 1, adapters.Auth, 0, "no personal Google plan"},
+		{"dsh-cli", `{"type":"status","phase":"turn_end","reason":{"kind":"error","error":{"message":"Insufficient Balance","status":402}}}` + "\n" +
+			`{"type":"final","text":""}`, "", 1, adapters.OutOfMoney, 0, ""},
 		{"", "Not logged in. Please run agent login", "", 0, adapters.Auth, 0, "loginPaths"},
 		{"", "", "usage limit reached, try again in 1 hour and 5 minutes", 0, adapters.RateLimit, 65 * time.Minute, ""},
 		{"", "", "Limit reached, resets 9am", 1, adapters.RateLimit, 21*time.Hour + time.Minute, ""},
@@ -139,8 +149,13 @@ func TestAProgramsOwnGuardsGoOnlyInsideTheSandbox(t *testing.T) {
 		for _, confined := range []bool{true, false} {
 			target := config.Target{Name: "big", Program: &config.Program{Preset: listed.ID, Command: []string{"go"}}}
 			start, err := Start(target, Use{Confined: confined, Edits: true})
-			line := strings.Join(start.Args, " ")
-			if known && (err != nil || strings.Contains(line, p.confined) != confined || !strings.Contains(line, "--model big")) {
+			start.Close()
+			line := strings.Join(slices.Concat(start.Args, start.Env), " ")
+			unguarded, model := p.confined, "--model big"
+			if listed.ID == "dsh-cli" {
+				unguarded, model = "danger-full-access", "--patch"
+			}
+			if known && (err != nil || strings.Contains(line, unguarded) != confined || !strings.Contains(line, model)) {
 				t.Errorf("%s, confined %t: %s, %v", listed.ID, confined, line, err)
 			}
 		}
@@ -153,6 +168,21 @@ func TestARelayIsNotSentTheLoginInPlaceOfItsKey(t *testing.T) {
 		start, _ := Start(config.Target{Program: &config.Program{Preset: "claude-cli", Command: []string{"go"}, EnvKey: envKey}}, Use{})
 		if named := envKey != ""; slices.Contains(start.Env, "ANTHROPIC_BASE_URL") != named || slices.Contains(start.Env, "ANTHROPIC_AUTH_TOKEN") != named {
 			t.Errorf("envKey %q passes %q", envKey, start.Env)
+		}
+	}
+}
+
+func TestOpencodeIsStartedAsItsVersionNeeds(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	target := config.Target{Name: "a/b", Effort: "high", Program: &config.Program{Preset: "opencode-cli", Command: []string{"go"}}}
+	for version, want := range map[string]string{
+		"1.19.5\n":          "ERROR --model a/b --variant high",
+		"opencode v2.1.0\n": "--standalone --format json --title triad --model a/b#high",
+		"":                  "--standalone",
+	} {
+		start, err := Start(target, Use{Run: func(p sandbox.Program) { p.Stdout([]byte(version)) }})
+		if line := strings.Join(start.Args, " "); err != nil || !strings.Contains(line, want) {
+			t.Errorf("version %q: got %s, %v; want %s", version, line, err, want)
 		}
 	}
 }

@@ -22,25 +22,42 @@ type Use struct {
 	Confined, Edits bool
 	// Workspace is empty for a launch without files.
 	Workspace string
+	// Run, if set, runs the program as a launch would, without files. It is how its version is asked for.
+	Run func(sandbox.Program)
 }
 
-// start is a launch in the making.
-type start struct {
+// Command is how to launch a model's program, but for its input and listeners.
+type Command struct {
 	sandbox.Program
-	preset    preset
-	workspace string
+	// temporary is a file that was written for the launch.
+	temporary string
 }
 
-// Start returns how to launch a model's program, but for its input and listeners.
-func Start(target config.Target, use Use) (sandbox.Program, error) {
+// Close removes what was written for the launch.
+func (c Command) Close() {
+	if c.temporary != "" {
+		_ = os.Remove(c.temporary)
+	}
+}
+
+// start is a Command in the making.
+type start struct {
+	Command
+	preset preset
+	target config.Target
+	use    Use
+}
+
+// Start returns the command for a model's program.
+func Start(target config.Target, use Use) (Command, error) {
 	spec := target.Program
 	p, known := presets[spec.Preset]
-	s := &start{preset: p, workspace: use.Workspace}
-	s.addArguments(target, use)
+	s := &start{preset: p, target: target, use: use}
+	s.addArguments(spec.Command)
 	path, err := exec.LookPath(s.Args[0])
 	if err != nil {
-		return s.Program, fault.New(fault.Config, "model %q: %s is not installed, or not on triad's PATH; install it, or give endpoint %q its full path in command",
-			target.ID, spec.Command[0], target.EndpointID)
+		return s.Command, fault.New(fault.Config, "model %q: %s is not installed, or not on triad's PATH; install it, "+
+			"or give endpoint %q its full path in command", target.ID, spec.Command[0], target.EndpointID)
 	}
 	s.Args[0] = path
 	s.addVariables(spec.EnvKey, use)
@@ -49,25 +66,51 @@ func Start(target config.Target, use Use) (sandbox.Program, error) {
 		s.Login = append(s.Login, policy.ExpandPath(path, ""))
 	}
 	s.LoginOnTop, s.Caches = known, strings.Fields(p.caches)
-	if p.withoutServers != nil {
-		p.withoutServers(s)
+	if p.first != nil && s.isFirstVersion() {
+		s.preset = p.first(p)
 	}
-	return s.Program, nil
+	s.addArguments(s.presetArguments())
+	if p.complete != nil {
+		err = p.complete(s)
+	}
+	return s.Command, err
 }
 
-func (s *start) addArguments(target config.Target, use Use) {
+var firstVersion = pattern(`^[^\d]*[01]\.\d`)
+
+// isFirstVersion asks the program. One that does not say is taken for today's.
+func (s *start) isFirstVersion() bool {
+	var said []byte
+	question := s.Program
+	question.Args = slices.Concat(s.Args, []string{"--version"})
+	question.Stdout = func(part []byte) { said = append(said, part[:min(len(part), maxComplaintBytes-len(said))]...) }
+	question.Stderr = func([]byte) {}
+	if s.use.Run != nil {
+		s.use.Run(question)
+	}
+	return firstVersion().Match(said)
+}
+
+func (s *start) presetArguments() []string {
 	words := s.preset.args
 	add := func(applies bool, more string) {
 		if applies {
 			words += " " + more
 		}
 	}
-	add(use.Confined, s.preset.confined)
-	add(!use.Confined && use.Edits, s.preset.editing)
-	add(!strings.EqualFold(target.Name, config.DefaultModel), s.preset.model)
-	add(target.Effort != "", s.preset.effort)
-	fill := strings.NewReplacer("{{model}}", target.Name, "{{effort}}", target.Effort)
-	for _, word := range slices.Concat(target.Program.Command, strings.Fields(words)) {
+	add(s.use.Confined, s.preset.confined)
+	add(!s.use.Confined && s.use.Edits, s.preset.editing)
+	add(!s.use.Confined && !s.use.Edits, s.preset.reading)
+	add(!strings.EqualFold(s.target.Name, config.DefaultModel), s.preset.model)
+	add(s.target.Effort != "", s.preset.effort)
+	return strings.Fields(words)
+}
+
+func (s *start) addArguments(words []string) {
+	effort := s.target.Effort
+	fill := strings.NewReplacer(
+		"{{model}}", s.target.Name, "{{effort}}", effort, "{{#effort}}", strings.TrimSuffix("#"+effort, "#"))
+	for _, word := range words {
 		if strings.HasPrefix(word, "~/") {
 			word = policy.ExpandPath(word, "")
 		}

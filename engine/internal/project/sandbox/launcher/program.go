@@ -59,6 +59,9 @@ func (j *Job) runProgram(ctx context.Context, server *gob.Encoder) (outcome Comm
 	_ = writer.Close()
 	_ = reader.SetReadDeadline(time.Now().Add(drainTime))
 	<-sent
+	if errors.Is(err, context.Canceled) {
+		err = nil // The server knows of its own cancel, and still wants the edits that were paid for.
+	}
 	return outcome, err
 }
 
