@@ -29,6 +29,7 @@ type buildReader struct {
 	crates                []Test
 	sawCrateTests         bool
 	sawSurefire           bool
+	stoppedEarly          bool // Maven left modules out, or cargo test binaries
 }
 
 const maxUnbuilt = 1000
@@ -44,6 +45,7 @@ func (b *buildReader) take(line string) {
 	if len(b.goPackages)+len(b.javaFiles)+len(b.crates) > maxUnbuilt {
 		return
 	}
+	b.noteStop(line)
 	switch {
 	case strings.HasPrefix(line, "# "):
 		name, _, _ := strings.Cut(strings.Trim(line[2:], "[]"), " ")
@@ -65,6 +67,17 @@ func (b *buildReader) take(line string) {
 	}
 	if b.current != nil {
 		b.current.add(line + "\n")
+	}
+}
+
+func (b *buildReader) noteStop(line string) {
+	switch {
+	case strings.HasPrefix(line, "error: test failed, to rerun"):
+		b.stoppedEarly = true
+	case strings.HasPrefix(line, "error: ") && strings.HasSuffix(line, " failed:"): // cargo's summary under --no-fail-fast
+		b.stoppedEarly = false
+	case strings.HasPrefix(line, "[INFO] ") && strings.HasSuffix(line, " SKIPPED"):
+		b.stoppedEarly = true
 	}
 }
 
@@ -178,13 +191,8 @@ func (b *buildReader) unbuiltCrates(startedIn string) (tests []Test) {
 
 func cargoPackageOf(startedIn, source string) string {
 	for top := startedIn; top != filepath.Dir(top); top = filepath.Dir(top) {
-		if readRegular(filepath.Join(top, source)) == nil {
-			continue
-		}
-		for dir := filepath.Join(top, source); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			if readRegular(filepath.Join(dir, "Cargo.toml")) != nil {
-				return dir
-			}
+		if readRegular(filepath.Join(top, source)) != nil {
+			return folderWith("Cargo.toml", filepath.Join(top, source))
 		}
 	}
 	return ""

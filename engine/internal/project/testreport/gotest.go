@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -15,10 +16,11 @@ import (
 const goMarker = "\x16"
 
 var (
-	goFrame    = pattern(`^ *(?:=== (RUN|PAUSE|CONT|NAME) *(\S*)|--- (PASS|FAIL|SKIP): (\S+) \(.*\))\s*$`)
-	goTestFunc = pattern(`(?m)^func ((?:Test|Example|Fuzz)\w*)\(`)
-	goEscape   = pattern(`\x1b([\x0e\x0f\x16\x1b])|[\x0e\x0f]`)
-	goExecFlag = pattern(`-exec=\S+/go/wrapper ?`)
+	goFrame      = pattern(`^ *(?:=== (RUN|PAUSE|CONT|NAME) *(\S*)|--- (PASS|FAIL|SKIP): (\S+) \(.*\))\s*$`)
+	goTestFunc   = pattern(`(?m)^func ((?:Test|Example|Fuzz)[\pL\pN_]*)\(`)
+	goEscape     = pattern(`\x1b([\x0e\x0f\x16\x1b])|[\x0e\x0f]`)
+	goExecFlag   = pattern(`-exec=\S+/go/wrapper ?`)
+	goFilterFlag = pattern(`^-test\.(run|skip|failfast)=`)
 )
 
 func isGoTest(command []string) bool {
@@ -43,11 +45,63 @@ func wrapGoTest(logs string, command []string) int {
 	if flags, ok := os.LookupEnv("GOFLAGS"); ok {
 		_ = os.Setenv("GOFLAGS", goExecFlag().ReplaceAllString(flags, ""))
 	}
+	if g.raw && goFlag(args, "run") != "" {
+		g.log(Test{Status: retrying}) // This is how gotestsum runs a failed test again.
+	}
+	if all, selecting := readSelection(logs, ".go"); selecting {
+		g.log(Test{Status: selected})
+		args = g.narrow(args, all)
+		if args == nil {
+			return 0
+		}
+	}
 	lines := &lineWriter{take: g.take}
 	exit := runTests(slices.Concat([]string{command[0], ask}, args), lines, lines)
 	lines.flush()
 	g.end(exit)
+	if g.count > 0 && (!g.finished || exit != 0 && goFlag(args, "failfast") == "true") {
+		g.logNotRun(command[0], args)
+	}
 	return exit
+}
+
+// goFlag returns the value that go has given a test binary's flag.
+func goFlag(args []string, name string) (value string) {
+	for _, arg := range args {
+		if given, ok := strings.CutPrefix(arg, "-test."+name+"="); ok {
+			value = given
+		}
+	}
+	return value
+}
+
+// narrow returns the arguments that run the package's selected tests, or nil if it has none.
+func (g *goReader) narrow(args []string, all targets) []string {
+	all = slices.DeleteFunc(all, func(t target) bool { return filepath.Dir(t.File) != g.dir })
+	var names []string
+	for name, file := range g.files {
+		if all.has(file, name) {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	slices.Sort(names)
+	args = slices.DeleteFunc(args, goFilterFlag().MatchString)
+	return slices.Insert(args, 0, "-test.run=^("+strings.Join(names, "|")+")$")
+}
+
+// logNotRun asks a binary that stopped early which tests it was to run.
+func (g *goReader) logNotRun(binary string, args []string) {
+	g.log(Test{Status: stopped})
+	pattern, _, _ := strings.Cut(goFlag(args, "run"), "/")
+	skip, err := regexp.Compile(cmp.Or(goFlag(args, "skip"), "^$"))
+	for name := range strings.FieldsSeq(listTests(binary, "-test.list="+cmp.Or(pattern, "."))) {
+		if g.files[name] != "" && err == nil && !skip.MatchString(name) {
+			g.log(Test{Name: name, File: g.files[name], Status: planned})
+		}
+	}
 }
 
 // goTestFiles finds the file that declares each test of the package in dir.
@@ -74,11 +128,12 @@ type goReader struct {
 	raw     bool // the user asked for -json
 	verbose bool // the user asked for -v
 
-	tests   map[string]*goCase // those that have not ended
-	current *goCase
-	failed  *goCase // the last to fail, if none has started since: a panic's text follows the result
-	outside excerpt // printed outside any test
-	count   int
+	tests    map[string]*goCase // those that have not ended
+	current  *goCase
+	failed   *goCase // the last to fail, if none has started since: a panic's text follows the result
+	outside  excerpt // printed outside any test
+	count    int
+	finished bool // the binary has printed its last line, PASS or FAIL
 }
 
 type goCase struct {
@@ -105,6 +160,7 @@ func (g *goReader) take(line string) {
 	}
 	switch match := goFrame().FindStringSubmatch(frame); {
 	case match == nil:
+		g.finished = g.finished || frame == "PASS\n" || frame == "FAIL\n"
 		g.text(frame)
 	case match[1] != "":
 		g.turn(match[1], match[2], frame)

@@ -102,15 +102,17 @@ type junitSuite struct {
 }
 
 type junitCase struct {
-	Name     string         `xml:"name,attr"`
-	Class    string         `xml:"classname,attr"`
-	File     string         `xml:"file,attr"`
-	Status   string         `xml:"status,attr"`
-	Failures []junitProblem `xml:"failure"`
-	Errors   []junitProblem `xml:"error"`
-	Skipped  *struct{}      `xml:"skipped"`
-	Out      string         `xml:"system-out"`
-	Err      string         `xml:"system-err"`
+	Name        string         `xml:"name,attr"`
+	Class       string         `xml:"classname,attr"`
+	File        string         `xml:"file,attr"`
+	Status      string         `xml:"status,attr"`
+	Failures    []junitProblem `xml:"failure"`
+	Errors      []junitProblem `xml:"error"`
+	Flaky       []junitProblem `xml:"flakyFailure"`
+	FlakyErrors []junitProblem `xml:"flakyError"`
+	Skipped     *struct{}      `xml:"skipped"`
+	Out         string         `xml:"system-out"`
+	Err         string         `xml:"system-err"`
 }
 
 type junitProblem struct {
@@ -141,7 +143,7 @@ func (s junitSuite) tests(fileOf func(class string) string) (tests []Test) {
 }
 
 func (c junitCase) test(fileOf func(class string) string) Test {
-	test := Test{Name: c.Name, File: cmp.Or(c.File, fileOf(c.Class)), Status: Passed}
+	test := Test{Name: c.Name, File: cmp.Or(c.File, fileOf(c.Class)), Status: Passed, Retried: len(c.Flaky)+len(c.FlakyErrors) > 0}
 	if class := c.Class; class != "" && class != c.Name {
 		if test.File != "" {
 			class = class[strings.LastIndex(class, ".")+1:]

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -18,8 +17,12 @@ var (
 	libtestResult      = pattern(`^test (.+?)(?: - should panic| - compile fail| - compile)? \.\.\. (ok|FAILED|ignored)\b`)
 	libtestSection     = pattern(`^(?:---- (.+) stdout ----$|thread '(.+?)' (?:\(\d+\) )?panicked)`)
 	libtestLogged      = pattern(`(?m)^(ok|failed|ignored)\b`)
+	libtestValueFlag   = pattern(`^(--test-threads|--color|--format|--shuffle-seed|-Z)$`)
 	docTest            = pattern(`^(\S+) - (.*?) ?\(line \d+\)$`)
 )
+
+// docSuffix ends the name of an example in documentation.
+const docSuffix = "(doc)"
 
 const logfileWarning = "warning: `--logfile` is deprecated"
 
@@ -46,6 +49,17 @@ func isLibtest(command []string) bool {
 // wrapLibtest takes results from the harness's log file, and only the failures' text from its output.
 func wrapLibtest(logs string, command []string) int {
 	log := newLog(logs, cargoTest)
+	sources := crateSources(command[0])
+	if all, selecting := readSelection(logs, ".rs"); selecting {
+		log.write(Test{Status: selected})
+		command = narrowLibtest(command, sources, all)
+		if command == nil {
+			return 0
+		}
+	}
+	// The harness's log is read only at its end. Until then, this mark shows that tests are running.
+	log.write(Test{File: moduleFile(sources, ""), Status: planned})
+	defer log.write(Test{File: moduleFile(sources, ""), Status: done})
 	logfile := filepath.Join(logs, strconv.Itoa(os.Getpid())+".libtest")
 	var printed, warned libtestReader
 	stdout, stderr := printed.tee(os.Stdout), warned.tee(os.Stderr)
@@ -57,12 +71,37 @@ func wrapLibtest(logs string, command []string) int {
 	if len(tests) < printed.announced {
 		tests = append(tests, unfinished(command, tests)...)
 	}
-	sources := crateSources(command[0])
 	for _, test := range tests {
 		test.File, test.Output = moduleFile(sources, test.Name), test.Output+printed.section(test.Name)+warned.section(test.Name)
 		log.write(test)
 	}
 	return exit
+}
+
+// narrowLibtest replaces a binary's filters with its selected tests. It returns nil if there are none.
+func narrowLibtest(command, sources []string, all targets) []string {
+	names := slices.DeleteFunc(libtestList(command[:1]), func(name string) bool { return !all.has(moduleFile(sources, name), name) })
+	if len(names) == 0 {
+		return nil
+	}
+	narrowed := []string{command[0], "--exact"}
+	for i, arg := range command[1:] {
+		isValue := libtestValueFlag().MatchString(command[i])
+		isFilter := !strings.HasPrefix(arg, "-") || arg == "--exact" || strings.HasPrefix(arg, "--skip")
+		if isValue || !isFilter {
+			narrowed = append(narrowed, arg)
+		}
+	}
+	return append(narrowed, names...)
+}
+
+func libtestList(command []string) (names []string) {
+	for line := range strings.Lines(listTests(slices.Concat(command[:1], []string{"--list"}, command[1:])...)) {
+		if name, ok := strings.CutSuffix(line, ": test\n"); ok {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func sameFile(a, b *os.File) bool {
@@ -92,9 +131,8 @@ func unfinished(command []string, ended []Test) (tests []Test) {
 	for _, test := range ended {
 		hasEnded[test.Name] = true
 	}
-	listed, _ := exec.Command(command[0], append([]string{"--list"}, command[1:]...)...).Output()
-	for line := range strings.Lines(string(listed)) {
-		if name, ok := strings.CutSuffix(line, ": test\n"); ok && !hasEnded[name] {
+	for _, name := range libtestList(command) {
+		if !hasEnded[name] {
 			tests = append(tests, Test{Name: name, Status: Failed, Output: "The process exited or crashed before this test had ended.\n"})
 		}
 	}
@@ -228,7 +266,7 @@ func (l *libtestReader) runs(onlyDocTests bool) []run {
 	r := run{runner: cargoTest}
 	for _, test := range l.tests {
 		if match := docTest().FindStringSubmatch(test.Name); match != nil {
-			test.File, test.Name = match[1], strings.TrimSpace(match[2]+" (doc)")
+			test.File, test.Name = match[1], strings.TrimSpace(match[2]+" "+docSuffix)
 		} else if onlyDocTests {
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,6 +21,10 @@ type run struct {
 	dir     string // where it was started, if known
 	tests   []Test
 	unbuilt []Test
+	notRun  []Test
+
+	selected, stopped, running bool
+	isRetry                    bool // its results replace earlier failures of the same tests
 }
 
 // entry is a line of a log, which a hook or wrapper writes as the tests go. The first names the runner.
@@ -30,8 +35,15 @@ type entry struct {
 
 // The statuses that only logs have.
 const (
+	planned Status = "planned" // a test, or a whole file, is going to run
 	started Status = "started"
+	done    Status = "done" // a planned file has run
 	unbuilt Status = "unbuilt"
+
+	// These are about the whole run.
+	selected Status = "selected"
+	stopped  Status = "stopped"
+	retrying Status = "retrying"
 )
 
 const neverEnded = "The test started and never ended: the process exited, crashed or was stopped."
@@ -58,7 +70,7 @@ func readLogs(dir string) (logged, noted []run) {
 }
 
 func parseLog(data []byte) (r run) {
-	running := map[[2]string]int{}
+	running, reached := map[[2]string]int{}, map[[2]string]bool{}
 	for line := range bytes.Lines(data) {
 		var e entry
 		if json.Unmarshal(line, &e) != nil {
@@ -66,7 +78,16 @@ func parseLog(data []byte) (r run) {
 		}
 		r.runner = cmp.Or(r.runner, e.Runner)
 		key := [2]string{e.File, e.Name}
+		reached[key] = reached[key] || e.Status != planned
 		switch e.Status {
+		case selected:
+			r.selected = true
+		case stopped:
+			r.stopped = true
+		case retrying:
+			r.isRetry = true
+		case planned:
+			r.notRun = append(r.notRun, Test{Name: e.Name, Function: e.Function, File: e.File})
 		case unbuilt:
 			r.unbuilt = append(r.unbuilt, e.Test)
 		case started:
@@ -81,6 +102,8 @@ func parseLog(data []byte) (r run) {
 			}
 		}
 	}
+	r.notRun = slices.DeleteFunc(r.notRun, func(test Test) bool { return reached[[2]string{test.File, test.Name}] })
+	r.running = len(running) > 0 || slices.ContainsFunc(r.notRun, func(test Test) bool { return test.Name == "" })
 	return r
 }
 
@@ -97,38 +120,68 @@ func (l logWriter) write(test Test) { _ = json.NewEncoder(l.file).Encode(entry{T
 
 // report joins runs, and gives their tests names that hold from one view to the next.
 func (w *Watcher) report(runs []run) *Report {
-	var report Report
-	var runners []string
-	count, isUnbuilt := map[string]int{}, map[string]bool{}
+	report := Report{Tests: slices.DeleteFunc(w.joinTests(runs), w.Only.leftOut())}
+	obeyed := map[string]bool{}
 	for _, r := range runs {
-		if r.runner != "" && !slices.Contains(runners, r.runner) {
-			runners = append(runners, r.runner)
-		}
-		for _, test := range r.tests {
-			test = w.tidy(test)
-			count[test.Name]++
-			if count[test.Name] > 1 {
-				test.Name, test.Function = fmt.Sprintf("%s #%d", test.Name, count[test.Name]), cmp.Or(test.Function, test.Name)
-			}
-			if len(report.Tests) < maxTests || test.Status == Failed && len(report.Tests) < 2*maxTests {
-				report.Tests = append(report.Tests, test)
-			}
-		}
-		for _, test := range r.unbuilt {
-			test.Status = Failed
-			test = w.tidy(test)
-			if !isUnbuilt[test.Name] {
-				report.Unbuilt, isUnbuilt[test.Name] = append(report.Unbuilt, test), true
-			}
-		}
+		obeyed[r.runner] = obeyed[r.runner] || r.selected
+		report.StoppedEarly = report.StoppedEarly || r.stopped
+		report.Running = report.Running || r.running
+		report.Unbuilt = append(report.Unbuilt, r.unbuilt...)
+		report.NotRun = append(report.NotRun, r.notRun...)
 	}
-	if len(runners) == 0 {
+	delete(obeyed, "")
+	if len(obeyed) == 0 {
 		return nil
 	}
-	slices.Sort(runners)
-	report.Runner = strings.Join(runners, "+")
+	report.Runner = strings.Join(slices.Sorted(maps.Keys(obeyed)), "+")
+	report.Selected = !slices.Contains(slices.Collect(maps.Values(obeyed)), false)
+	report.Unbuilt = w.distinct(report.Unbuilt, Failed, nil)
+	report.NotRun = w.distinct(report.NotRun, "", report.Tests)
+	report.StoppedEarly = report.StoppedEarly || len(report.NotRun) > 0
 	shareOutput(report.Tests)
 	return &report
+}
+
+// joinTests numbers a name that comes again, unless that is a retry.
+func (w *Watcher) joinTests(runs []run) (tests []Test) {
+	count, first := map[string]int{}, map[string]int{}
+	for _, r := range runs {
+		for _, test := range r.tests {
+			test = w.tidy(test)
+			i, seen := first[test.Name]
+			if seen && r.isRetry {
+				test.Retried = tests[i].Retried || tests[i].Status == Failed
+				tests[i] = test
+				continue
+			}
+			count[test.Name]++
+			if n := count[test.Name]; n > 1 {
+				test.Name, test.Function = fmt.Sprintf("%s #%d", test.Name, n), cmp.Or(test.Function, test.Name)
+			}
+			if len(tests) < maxTests || test.Status == Failed && len(tests) < 2*maxTests {
+				first[test.Name] = len(tests)
+				tests = append(tests, test)
+			}
+		}
+	}
+	return tests
+}
+
+// distinct tidies tests and gives them a status. It keeps each name once, and none of those in except.
+func (w *Watcher) distinct(tests []Test, status Status, except []Test) (kept []Test) {
+	seen := map[string]bool{}
+	for _, test := range except {
+		seen[test.Name] = true
+	}
+	for _, test := range tests {
+		test.Status = status
+		test = w.tidy(test)
+		if !seen[test.Name] && len(kept) < maxTests {
+			seen[test.Name] = true
+			kept = append(kept, test)
+		}
+	}
+	return kept
 }
 
 // shareOutput keeps a report small when thousands of tests fail, since reports are stored.
@@ -147,7 +200,7 @@ var memoryAddress = pattern(`\bat 0x[0-9a-f]{6,}|\b0xc0[0-9a-f]{8}\b`)
 func (w *Watcher) tidy(test Test) Test {
 	test.File = w.relative(test.File)
 	qualify := func(name string) string {
-		name = strings.ToValidUTF8(clip.Middle(w.withoutView(name), 500), "?")
+		name = strings.ToValidUTF8(clip.Middle(w.withoutView(name), maxName), "?")
 		if strings.Contains(name, "0x") {
 			name = memoryAddress().ReplaceAllString(name, "0x")
 		}
@@ -171,6 +224,9 @@ func (w *Watcher) withoutView(text string) string {
 	text = strings.ReplaceAll(Plain(text), "file://"+w.View.Name(), w.View.Name())
 	text = strings.ReplaceAll(text, w.View.Name()+string(filepath.Separator), "")
 	text = strings.ReplaceAll(text, w.View.Name(), ".")
+	if temp := w.Env["TMPDIR"]; temp != "" {
+		text = strings.ReplaceAll(text, temp+string(filepath.Separator), "/tmp/")
+	}
 	if w.Scratch != "" {
 		text = strings.ReplaceAll(text, w.Scratch, "")
 	}

@@ -23,6 +23,8 @@ type Test struct {
 	Status Status `json:"status"`
 	// Output is what a failed test printed, shortened.
 	Output string `json:"output,omitempty"`
+	// Retried says that the runner tried the test again after a failure. Status is that of the last try.
+	Retried bool `json:"retried,omitempty"`
 }
 
 // Report is what the known runners behind one command reported. A runner that started and reported
@@ -34,4 +36,16 @@ type Report struct {
 	// Unbuilt are the files or packages whose tests could not be built or imported, each as a failed Test.
 	// A test file that does not exist is not among them.
 	Unbuilt []Test `json:"unbuilt,omitempty"`
+	// Selected says that every runner obeyed the Selection. Otherwise at least one ran as the command says.
+	Selected bool `json:"selected,omitempty"`
+	// StoppedEarly says that a runner left tests out, after a failure under -x or the like, or a crash.
+	StoppedEarly bool `json:"stoppedEarly,omitempty"`
+	// NotRun are those tests, as far as the runner names them. They have no Status. Where only their
+	// file is known, it is also the Name.
+	NotRun []Test `json:"notRun,omitempty"`
+	// Running says that a test or a test file had not ended when the command did.
+	Running bool `json:"running,omitempty"`
+	// Missing are the test files that the runner did not find, as the command spelt them. It is set
+	// only if the command failed and no test ran.
+	Missing []string `json:"missing,omitempty"`
 }

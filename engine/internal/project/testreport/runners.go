@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// The runners' names, as a Report gives them. The hooks name pytest, unittest, jest and vitest.
+// The runners' names, as a Report gives them. The hooks name pytest, unittest, jest, vitest and mocha.
 const (
 	goTest    = "go test"
 	nodeTest  = "node --test"
@@ -78,14 +78,28 @@ func copyHooks(dir string, names ...string) error {
 // askPython also hooks the view's virtual environments, whose programs are run without a look at PATH.
 func askPython(w *Watcher, dir string) (string, error) {
 	line := fmt.Sprintf("import os, sys; %q in os.environ or 'triad_tests' in sys.modules or (sys.path.append(%q), __import__('triad_tests'))\n", insideTest, dir)
-	marks, _ := fs.Glob(w.View.FS(), "*/pyvenv.cfg")
-	for _, mark := range marks {
-		sites, _ := fs.Glob(w.View.FS(), strings.TrimSuffix(mark, "pyvenv.cfg")+"lib/python*/site-packages")
-		for _, site := range sites {
-			_ = w.View.WriteFile(site+"/triad-tests.pth", []byte(line), 0o644) // PYTHONPATH still serves most commands.
+	for _, venv := range w.subfolders(".") {
+		if _, err := w.View.Stat(venv + "/pyvenv.cfg"); err != nil {
+			continue
+		}
+		for _, version := range w.subfolders(venv + "/lib") {
+			hook := version + "/site-packages/triad-tests.pth"
+			_ = w.View.Remove(hook)                         // A pipe of this name would block the write.
+			_ = w.View.WriteFile(hook, []byte(line), 0o644) // PYTHONPATH still serves most commands.
 		}
 	}
 	return dir, copyHooks(dir, "sitecustomize.py", "triad_tests.py", "python.py")
+}
+
+// subfolders lists what may be folders in a folder of the view. Unlike fs.Glob, it never opens a named pipe.
+func (w *Watcher) subfolders(dir string) (paths []string) {
+	entries, _ := os.ReadDir(filepath.Join(w.View.Name(), dir))
+	for _, entry := range entries {
+		if entry.IsDir() || entry.Type() == fs.ModeSymlink {
+			paths = append(paths, dir+"/"+entry.Name())
+		}
+	}
+	return paths
 }
 
 func askNode(_ *Watcher, dir string) (string, error) {
@@ -104,7 +118,8 @@ func askGo(w *Watcher, dir string) (string, error) {
 	}
 	var settings []byte
 	for _, path := range []string{w.Env["GOENV"], w.Env["HOME"] + "/.config/go/env", w.Env["HOME"] + "/Library/Application Support/go/env"} {
-		if settings, err = os.ReadFile(path); err == nil {
+		if file, err := filepath.EvalSymlinks(path); err == nil && path != "" {
+			settings = readRegular(file)
 			break
 		}
 	}
@@ -154,7 +169,7 @@ func (w *Watcher) hasCargoRunner() bool {
 // writeWrapper writes the script through which go or cargo runs each test binary. Both split its path at spaces.
 func (w *Watcher) writeWrapper(dir, runner string) (string, error) {
 	path := filepath.Join(dir, "wrapper")
-	if w.Helper == "" || runtime.GOOS == "windows" || strings.ContainsAny(path, " \t'\"") {
+	if w.Helper == "" || w.Shell == "" || runtime.GOOS == "windows" || strings.ContainsAny(path, " \t'\"") {
 		return "", errCannotAsk
 	}
 	script := fmt.Sprintf("#!%s\n[ -z \"$%s\" ] || exec \"$@\"\nexec %s %s %s %s \"$@\"\n", w.Shell, insideTest, Quote(w.Helper), WrapArgument, Quote(runner), Quote(w.logs()))

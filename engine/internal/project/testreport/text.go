@@ -2,10 +2,12 @@ package testreport
 
 import (
 	"bytes"
+	"io"
 	"os"
 	"regexp"
 	"strings"
 	"sync"
+	"syscall"
 
 	"triad/engine/internal/text/clip"
 )
@@ -29,10 +31,12 @@ func Plain(text string) string {
 }
 
 const (
-	maxLine   = 64 << 10
-	maxOutput = 4000     // of one test
-	maxFile   = 64 << 20 // of a log or report
-	maxTests  = 200_000  // of one command
+	maxLine    = 64 << 10
+	maxOutput  = 4000     // of one test
+	maxFile    = 64 << 20 // of a log or report
+	maxTests   = 200_000  // of one command
+	maxName    = 500
+	maxMissing = 10
 )
 
 // lineWriter passes on each line with its line break, and a longer one than maxLine in pieces.
@@ -71,10 +75,20 @@ func (e *excerpt) add(text string) {
 func (e *excerpt) String() string { return string(e.text) }
 
 // readRegular returns nothing for a file that is too large, or for a pipe that a command left in a file's place.
-func readRegular(path string) []byte {
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxFile {
+func readRegular(path string) []byte { return readFrom(path, 0) }
+
+func readFrom(path string, offset int64) []byte {
+	info, err := os.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxFile {
 		return nil
 	}
-	data, _ := os.ReadFile(path)
-	return data
+	// A running command can still swap the file for a pipe. So the open must not wait, and the read needs an offset.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	data := make([]byte, max(info.Size()-offset, 0))
+	n, _ := io.ReadFull(io.NewSectionReader(file, offset, int64(len(data))), data)
+	return data[:n]
 }

@@ -2,7 +2,9 @@ package testreport
 
 import (
 	"bytes"
+	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -10,6 +12,8 @@ import (
 	"strings"
 	"text/template"
 	"time"
+
+	"triad/engine/internal/text/clip"
 )
 
 // insideTest is set for the code under test. A runner that a test starts is a part of that test, and
@@ -22,10 +26,11 @@ type Setup struct {
 	Scratch string            // holds the view or other paths that differ from run to run; may be empty
 	Folder  string            // a new folder outside the view, for hooks and logs
 	Helper  string            // a program that calls Wrap when given WrapArgument; may be empty
-	Shell   string            // runs scripts
+	Shell   string            // a POSIX shell, which runs scripts; may be empty
 	Env     map[string]string // the commands' environment, to which NewWatcher adds its requests
 	GoFlags string            // GOFLAGS in the user's file of Go settings
 	Written map[string][]byte // the files that a worker wrote, which are never taken for a report
+	Only    *Selection        // nil for all the tests
 }
 
 // Watcher collects the results of the commands of one view, one command at a time: call Begin, write
@@ -40,6 +45,7 @@ type Watcher struct {
 	tap     *tapReader
 	builds  *buildReader
 	libtest *libtestReader
+	missing []string
 }
 
 // NewWatcher asks every known runner for single results.
@@ -54,7 +60,7 @@ func NewWatcher(setup Setup) (*Watcher, error) {
 			return nil, err
 		}
 	}
-	return w, nil
+	return w, w.writeSelection()
 }
 
 func (w *Watcher) ask(tools toolchain, standIn *template.Template) error {
@@ -71,20 +77,28 @@ func (w *Watcher) ask(tools toolchain, standIn *template.Template) error {
 	}
 	for program := range strings.FieldsSeq(tools.programs) {
 		installed := w.find(program)
-		if installed == "" {
+		if installed == "" || w.Shell == "" {
 			continue
 		}
 		var script bytes.Buffer
 		err := standIn.Execute(&script, struct {
 			toolchain
-			Shell, Bin, Logs, Value, Program, Real string
-		}{tools, w.Shell, bin, w.logs(), value, program, installed})
+			Shell, Bin, Logs, Value, Program, Real, Adjust string
+		}{tools, w.Shell, bin, w.logs(), value, program, installed, w.adjuster(tools)})
 		if err := errors.Join(err, os.WriteFile(filepath.Join(bin, program), script.Bytes(), 0o755)); err != nil {
 			return err
 		}
 		w.prepend("PATH", bin, ":")
 	}
 	return nil
+}
+
+// adjuster returns the command through which a stand-in starts its runner, if it needs one.
+func (w *Watcher) adjuster(tools toolchain) string {
+	if w.Helper == "" || tools.Everywhere || w.Only == nil && tools.Name != cargoTest {
+		return ""
+	}
+	return strings.Join([]string{Quote(w.Helper), WrapArgument, adjustArguments, Quote(w.logs())}, " ")
 }
 
 func (w *Watcher) prepend(variable, value, separator string) {
@@ -120,11 +134,13 @@ func (w *Watcher) Begin() error {
 		return err
 	}
 	w.began, w.tap, w.builds, w.libtest = info.ModTime(), &tapReader{}, &buildReader{}, &libtestReader{}
+	w.missing = nil
 	w.output = lineWriter{take: func(line string) {
 		line = strings.TrimRight(Plain(line), "\r\n")
 		w.tap.take(line)
 		w.builds.take(line)
 		w.libtest.take(line)
+		w.noteMissing(line)
 	}}
 	return nil
 }
@@ -143,8 +159,68 @@ func (w *Watcher) End(exit int) *Report {
 		others = append(others, w.tap.runs()...)
 	}
 	others = slices.DeleteFunc(others, func(other run) bool { return other.runner != maven && !independent(other, runs, exit) })
-	return w.report(slices.Concat(started, runs, others))
+	report := w.report(slices.Concat(started, runs, others))
+	if report == nil || exit == 0 {
+		return report
+	}
+	report.StoppedEarly = report.StoppedEarly || w.builds.stoppedEarly
+	if len(report.Tests)+len(report.Unbuilt) == 0 {
+		report.Missing = w.missing
+	}
+	return report
 }
+
+// missingFiles are the words in which each runner says that it lacks a file, and how to spell that file.
+var missingFiles = []struct{ before, after, file string }{
+	{"ERROR: file or directory not found: ", "", "%s"},       // pytest
+	{"ModuleNotFoundError: No module named '", "'", "%s.py"}, // unittest
+	{"stat ", ": directory not found", "%s"},                 // go test
+	{"Could not find '", "'", "%s"},                          // node --test
+	{"Pattern: ", " - 0 matches", "%s"},                      // jest
+	{"filter: ", "", "%s"},                                   // vitest
+	{`Error: No test files found: "`, `"`, "%s"},             // mocha
+	{"error: no test target named `", "`", "tests/%s.rs"},    // cargo test
+}
+
+func (w *Watcher) noteMissing(line string) {
+	for _, words := range missingFiles {
+		name, found := strings.CutPrefix(line, words.before)
+		if found && words.after != "" {
+			name, _, found = strings.Cut(name, words.after)
+		}
+		if !found || name == "" || len(w.missing) >= maxMissing {
+			continue
+		}
+		name, _, _ = strings.Cut(strings.TrimSpace(w.withoutView(name)), "::")
+		if words.file == "%s.py" {
+			name = strings.ReplaceAll(name, ".", "/")
+		}
+		w.missing = append(w.missing, fmt.Sprintf(words.file, clip.Middle(name, maxName)))
+	}
+}
+
+// AwaitPass returns true as soon as a test of the present command has passed, and false once ctx ends.
+// It may run beside Write. Runners that are not asked for results never show a pass here.
+func (w *Watcher) AwaitPass(ctx context.Context) bool {
+	read := map[string]int64{}
+	for {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(25 * time.Millisecond):
+		}
+		files, _ := os.ReadDir(w.logs())
+		for _, file := range files {
+			news := readFrom(filepath.Join(w.logs(), file.Name()), read[file.Name()])
+			if loggedPass().Match(news) {
+				return true
+			}
+			read[file.Name()] += int64(bytes.LastIndexByte(news, '\n') + 1)
+		}
+	}
+}
+
+var loggedPass = pattern(`"status": ?"passed"`)
 
 // independent tells whether TAP or JUnit XML comes from a runner of its own. Beside a runner that was
 // asked, it may be that runner's second account of the same tests, or the work of the code under test.

@@ -17,6 +17,11 @@ const WrapArgument = "triad-test-binary"
 // for single results and logs them, and prints what it would have printed unasked.
 func Wrap(runner, logs string, command []string) int {
 	switch {
+	case runner == adjustArguments:
+		command = adjusted(logs, command)
+		if command == nil {
+			return 0
+		}
 	case runner == goTest && isGoTest(command):
 		return wrapGoTest(logs, command)
 	case runner == cargoTest && isLibtest(command):
@@ -28,6 +33,14 @@ func Wrap(runner, logs string, command []string) int {
 	}
 	fmt.Fprintln(os.Stderr, command[0]+":", syscall.Exec(command[0], command, os.Environ()))
 	return 126
+}
+
+// listTests runs a test binary with the arguments that make it print its tests.
+func listTests(command ...string) string {
+	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Env, cmd.WaitDelay = append(os.Environ(), insideTest+"=1"), 2*time.Second
+	listed, _ := cmd.Output()
+	return string(listed)
 }
 
 // runTests runs a test binary, and passes on the signals with which go or cargo would stop it.

@@ -1,18 +1,23 @@
-// Logs how each test of node:test, jest or vitest ends, in the format that log.go reads.
+// Logs how each test of node:test, jest, vitest or mocha ends, in the format that log.go reads.
 // Every Node program loads this file. It listens inside the runner, so the user's reporters stay as they are.
 'use strict';
-const { openSync, writeSync, realpathSync } = require('fs');
+const { existsSync, openSync, readFileSync, realpathSync, statSync, writeSync } = require('fs');
 const Module = require('module');
 const path = require('path');
 const { Readable } = require('stream');
 const { fileURLToPath, pathToFileURL } = require('url');
 const { inspect } = require('util');
 
+// Without it, test scripts wait for changes, and runners write the snapshots that they lack.
+if (process.env.CI === undefined) process.env.CI = 'true';
+
 const INSIDE = 'TRIAD_INSIDE_TEST';
+const NARROWED = 'TRIAD_NARROWED';
 const { stringify } = JSON;
 const { now } = Date;
 
-/** @typedef {{runner?: string, file?: string, name?: string, status?: string, output?: string}} Entry */
+/** @typedef {{runner?: string, file?: string, name?: string, status?: string, output?: string, retried?: boolean}} Entry */
+/** @typedef {{file: string, name: string, added: boolean}} Target */
 /** @typedef {(entry: Entry) => void} Log */
 
 /**
@@ -46,6 +51,68 @@ function beginTests(runner) {
 }
 
 /**
+ * Returns the runner that a test file imports, if any.
+ * @param {string} file
+ */
+function importedRunner(file) {
+  const text = statSync(file).isFile() ? readFileSync(file, 'utf8') : '';
+  const [, named] = /(?:from|require\()\s*['"](node:test|vitest|@jest\/globals)['"]/.exec(text) || [];
+  return named || '';
+}
+
+/**
+ * Returns a runner's share of the tests that triad asks for, or nothing if it asks for all. See selection.go.
+ * @param {string} module is what the runner's test files may import.
+ * @returns {Target[] | undefined}
+ */
+function selection(module) {
+  const list = path.join(__dirname, '..', 'selection.json');
+  if (!existsSync(list)) return undefined;
+  /** @type {Target[]} */
+  const targets = JSON.parse(readFileSync(list, 'utf8'));
+  const scripts = targets.filter(({ file }) => /\.[cm]?[jt]sx?$/.test(file) && existsSync(file));
+  const own = new Set(filesOf(scripts).filter((file) => ['', module].includes(importedRunner(file))));
+  return scripts.filter(({ file }) => own.has(file));
+}
+
+/** @param {Target[]} targets */
+const filesOf = (targets) => [...new Set(targets.map(({ file }) => file))];
+
+/** @param {Target} target */
+const isBelowHere = ({ file }) => file.startsWith(path.join(process.cwd(), path.sep));
+
+/**
+ * Returns a pattern for each part of the targets' names. There are none if a whole file must run.
+ * @param {Target[]} targets
+ * @param {number} from is the first part that counts: 0 for all, -1 for the last alone.
+ */
+function titlePatterns(targets, from) {
+  const titles = targets.every(({ name }) => name) ? targets.flatMap(({ name }) => name.split(' > ').slice(from)) : [];
+  return [...new Set(titles)].map((title) => `${title.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')}$`);
+}
+
+/** Runs only the selected tests in the place of `node --test`, or of a script that uses node:test, and then exits. */
+function narrowNodeTest() {
+  if (process.env.NODE_TEST_CONTEXT || process.env[NARROWED]) return;
+  // node:test has no globals, so a file that never imports a test function is another runner's.
+  const importsTest = /\b(test|it|describe|suite)\b.*(require\(|from )|node:test/;
+  const targets = selection('node:test')?.filter((t) => isBelowHere(t) && importsTest.test(readFileSync(t.file, 'utf8')));
+  if (!targets || !(process.execArgv.includes('--test') || (program() && importedRunner(program()) === 'node:test'))) return;
+  begin('node --test')({ status: 'selected' });
+  if (targets.length === 0) process.exit(0);
+  const unwanted = /^--test-(name-pattern|skip-pattern|shard|coverage-(lines|branches|functions))/;
+  const options = process.execArgv.filter((option, i, all) => {
+    const isItsValue = unwanted.test(all[i - 1] || '') && !all[i - 1].includes('=');
+    return !unwanted.test(option) && !isItsValue && !['--test', '--test-only', '--watch'].includes(option);
+  });
+  const names = titlePatterns(targets, 0).map((title) => `--test-name-pattern=${title}`);
+  const files = filesOf(targets).map((file) => path.relative('.', file));
+  const env = { ...process.env, [NARROWED]: '1' };
+  const { status } = require('child_process').spawnSync(process.execPath, [...options, '--test', ...names, ...files], { stdio: 'inherit', env });
+  process.exit(status ?? 1);
+}
+
+/**
  * Describes a failure of node:test, without the frames of Node itself.
  * @param {any} error
  */
@@ -62,6 +129,7 @@ function watchNodeTest() {
   // A test that a filter leaves out begins and is never reported, just like one that ends the process.
   let tracksStarts = !/--test-(name-pattern|skip-pattern|only)/.test(options);
   let log = isChild ? beginTests('node --test') : undefined;
+  log?.({ file: process.argv[1], status: 'planned' });
   let isParent = false;
   let results = 0;
   let crash = '';
@@ -124,70 +192,229 @@ function watchNodeTest() {
   if (isChild) process.on('uncaughtExceptionMonitor', (error) => (crash = crash || describe(error)));
   process.on('exit', (code) => {
     if (!log) return;
+    log({ file: process.argv[1], status: 'done' });
     if (tracksStarts) running.forEach((entry) => log?.(entry));
     if (isChild && code && results + running.size === 0) log({ file: process.argv[1], status: 'unbuilt', output: crash || `The file ended with status ${code}.` });
   });
 }
 
-/** Listens where jest adds each file's results to its total, which no option or reporter changes. */
-function watchJest() {
+/** @typedef {(request: string, loaded: any) => any} ModuleWatcher It may return what to load in the module's place. */
+
+/** @param {ModuleWatcher[]} watchers */
+function watchModules(watchers) {
   const loader = /** @type {any} */ (Module);
   const load = loader._load;
-  /** @type {Log | undefined} */
-  let log;
-  /** @param {any} result */
-  const record = ({ testFilePath: file, testResults, testExecError, failureMessage }) => {
-    if (testExecError) log?.({ file, status: 'unbuilt', output: failureMessage || testExecError.message });
-    for (const { ancestorTitles, title, status, failureMessages, failing } of testResults) {
-      const ran = status === 'failed' || (status === 'passed' && !failing);
-      const output = failureMessages.join('\n').replace(/^ +at .*(node_modules|\bnode:|<anonymous>\)$).*\n?/gm, '');
-      log?.({ file, name: [...ancestorTitles, title].join(' > '), status: ran ? status : 'skipped', output });
-    }
-  };
   /** @param {any[]} args */
   loader._load = function _load(...args) {
-    if (args[0] === '@jest/core' && !log && !process.env[INSIDE]) log = beginTests('jest');
-    const loaded = load.apply(this, args);
-    if (args[0] !== '@jest/test-result' || !log) return loaded;
-    /** @type {(total: any, result: any) => any} */
-    const addResult = (total, result) => (record(result), loaded.addResult(total, result));
-    return Object.create(loaded, { addResult: { value: addResult } });
+    return watchers.reduce((loaded, watch) => watch(args[0], loaded) || loaded, load.apply(this, args));
   };
 }
 
 /**
- * Reads vitest's own state as it exits. The class that orders the test files is the public way to that state.
+ * Has a function called in the place of a method, with the method bound as its first argument.
+ * @param {any} owner
+ * @param {string} method
+ * @param {(this: any, original: (...args: any[]) => any, ...args: any[]) => any} wrapper
+ */
+function around(owner, method, wrapper) {
+  const original = owner[method];
+  /** @param {any[]} args */
+  const value = function (...args) {
+    return wrapper.call(this, original.bind(this), ...args);
+  };
+  return Object.defineProperty(owner, method, { value, writable: true, configurable: true });
+}
+
+/** @param {string} stack */
+const ownFrames = (stack) => stack.replace(/^ +at .*(node_modules|\bnode:|<anonymous>\)$).*\n?/gm, '');
+
+/**
+ * Listens where jest adds each file's results to its total, which no option or reporter changes.
+ * @returns {ModuleWatcher}
+ */
+function jestWatcher() {
+  /** @type {Log | undefined} */
+  let log;
+  /** @param {any} result */
+  const record = ({ testFilePath: file, testResults, testExecError, failureMessage }) => {
+    log?.({ file, status: testExecError ? 'unbuilt' : 'done', output: testExecError && (failureMessage || testExecError.message) });
+    for (const { ancestorTitles, title, status, failureMessages, failing, invocations } of testResults) {
+      const ran = status === 'failed' || (status === 'passed' && !failing);
+      const name = [...ancestorTitles, title].join(' > ');
+      log?.({ file, name, status: ran ? status : 'skipped', output: ownFrames(failureMessages.join('\n')), retried: invocations > 1 });
+    }
+  };
+  /** @param {any} options */
+  const adjusted = (options) => {
+    // A test that writes its own snapshot passes whatever the code does.
+    const strict = { ...options, ci: true, updateSnapshot: false };
+    const targets = selection('@jest/globals');
+    if (!targets) return strict;
+    log?.({ status: 'selected' });
+    const unset = ['testPathPattern', 'testPathPatterns', 'shard', 'onlyChanged', 'changedSince', 'findRelatedTests', 'watch', 'watchAll'];
+    return {
+      ...strict,
+      ...Object.fromEntries(unset.map((name) => [name, undefined])),
+      _: [...filesOf(targets), __filename], // With no path at all, jest would run everything.
+      testNamePattern: titlePatterns(targets, -1).join('|'),
+      runTestsByPath: true,
+      passWithNoTests: true,
+      bail: 0,
+      coverage: false,
+      collectCoverage: false,
+    };
+  };
+  return (request, loaded) => {
+    if (request === '@jest/core' && !log && !process.env[INSIDE]) log = beginTests('jest');
+    if (!log) return undefined;
+    if (request === '@jest/core') return around(Object.create(loaded), 'runCLI', (run, options, projects) => run(adjusted(options), projects));
+    if (request === '@jest/test-result') return around(Object.create(loaded), 'addResult', (add, total, result) => (record(result), add(total, result)));
+    if (/@jest[\\/]test-sequencer/.test(request) && loaded.default) {
+      around(loaded.default.prototype, 'sort', (sort, /** @type {{path: string}[]} */ files) => {
+        if (!process.argv.includes('--listTests')) files.forEach((file) => log?.({ file: file.path, status: 'planned' }));
+        return sort(files);
+      });
+    }
+    return undefined;
+  };
+}
+
+const watchedMochas = new WeakSet();
+
+/**
+ * Listens to the events of mocha's runner. Its own class is known by its shape, since releases name its file differently.
+ * @type {ModuleWatcher}
+ */
+function watchMocha(request, Mocha) {
+  if (!/mocha/.test(request) || typeof Mocha !== 'function' || !Mocha.prototype?.addFile || watchedMochas.has(Mocha)) return;
+  watchedMochas.add(Mocha);
+  const targets = selection('')?.filter(isBelowHere);
+  /** @type {Log | undefined} */
+  let log;
+  /** @param {any} mocha */
+  const start = (mocha) => {
+    if (log || process.env[INSIDE]) return;
+    log = beginTests('mocha');
+    if (!targets) return;
+    log({ status: 'selected' });
+    // The other files are loaded too, since any of them may set up the tests.
+    mocha.files = [...new Set([...mocha.files, ...filesOf(targets.filter(({ added }) => added))])];
+  };
+  /** @param {any} test */
+  const identify = (test) => ({ file: test.file, name: test.titlePath().join(' > ') });
+  /** @param {any} suite */
+  const narrow = (suite) => {
+    suite.tests = suite.tests.filter((/** @type {any} */ test) => targets?.some((t) => t.file === test.file && ['', identify(test).name].includes(t.name)));
+    suite.bail(false).suites.forEach(narrow);
+  };
+  if (Mocha.prototype.loadFilesAsync) {
+    around(Mocha.prototype, 'loadFilesAsync', async function (load, ...args) {
+      start(this);
+      let file = '';
+      this.suite.on('pre-require', (/** @type {any} */ _, /** @type {string} */ next) => (file = next));
+      return load(...args).catch((/** @type {any} */ error) => {
+        log?.({ file, status: 'unbuilt', output: ownFrames(inspect(error)) });
+        throw error;
+      });
+    });
+  }
+  around(Mocha.prototype, 'run', function (run, ...args) {
+    start(this);
+    if (!log) return run(...args);
+    if (targets) {
+      Object.assign(this.options, { grep: undefined, bail: false, failZero: false });
+      narrow(this.suite);
+    }
+    const runner = run(...args);
+    /** @type {(test: any, status: string, error?: any) => void} */
+    const record = (test, status, error) => {
+      const output = error && ownFrames(error.stack || inspect(error));
+      const retried = test.currentRetry?.() > 0;
+      if (test.type === 'hook') log?.({ file: test.file || test.parent?.file, status: 'unbuilt', output });
+      else log?.({ ...identify(test), status, output, retried });
+    };
+    runner.on('test', (/** @type {any} */ test) => test.currentRetry?.() > 0 || record(test, 'started'));
+    for (const [event, status] of Object.entries({ pass: 'passed', fail: 'failed', pending: 'skipped' })) {
+      runner.on(event, (/** @type {any} */ test, /** @type {any} */ error) => record(test, status, error));
+    }
+    runner.on('end', () => {
+      if (runner.failures === 0 || runner.stats.tests >= runner.total) return;
+      log?.({ status: 'stopped' });
+      if (!this.options.grep) this.suite.eachTest((/** @type {any} */ test) => log?.({ ...identify(test), status: 'planned' }));
+    });
+    return runner;
+  });
+}
+
+/**
+ * Replaces the test files that vitest is about to run with the selected ones.
+ * @param {any} vitest
+ * @param {any[]} specifications
+ * @param {Target[]} targets
+ */
+async function narrowVitest(vitest, specifications, targets) {
+  const files = filesOf(targets).map((file) => file.replaceAll(path.sep, '/'));
+  const all = await (vitest.globTestSpecifications || vitest.globTestFiles).call(vitest);
+  const kept = all.filter((/** @type {any} */ found) => files.includes(found.moduleId || found[1]));
+  specifications.splice(0, Infinity, ...kept);
+  const names = titlePatterns(targets, -1).join('|');
+  for (const { config } of [vitest, ...vitest.projects]) {
+    Object.assign(config, { bail: 0, passWithNoTests: true, testNamePattern: names ? new RegExp(names) : undefined });
+  }
+  if (vitest.coverageProvider?.options) vitest.coverageProvider.options.thresholds = undefined;
+}
+
+/**
+ * Reads vitest's own state as the files end. The class that orders the test files is the public way to that state.
  * @param {string} folder holds the vitest package.
  */
 function watchVitest(folder) {
   const log = beginTests('vitest');
+  const targets = selection('vitest');
   /** @type {any} */
   let vitest;
   import(pathToFileURL(path.join(folder, 'dist', 'node.js')).href)
-    .then(({ BaseSequencer: { prototype } }) => {
-      const { sort } = prototype;
-      /** @param {any[]} args */
-      prototype.sort = function (...args) {
+    .then(({ BaseSequencer }) => {
+      around(BaseSequencer.prototype, 'sort', async function (sort, specifications) {
         vitest = this.ctx;
-        return sort.apply(this, args);
-      };
+        // A test that writes its own snapshot passes whatever the code does.
+        for (const { config } of [vitest, ...(vitest.projects || [])]) config.snapshotOptions.updateSnapshot = 'none';
+        if (targets) {
+          await narrowVitest(vitest, specifications, targets);
+          log({ status: 'selected' });
+        }
+        for (const found of specifications) log({ file: found.moduleId || found[1], status: 'planned' });
+        return sort(specifications);
+      });
     })
     .catch(() => {});
   /** @type {(task: any, file: string, names: string[]) => void} */
   const record = (task, file, names) => {
-    const { state, errors = [] } = task.result || {};
-    const output = errors.map((/** @type {any} */ e) => [e.stack || e.message, e.diff].filter(Boolean).join('\n').replace(/^ +at .*(node_modules|\bnode:).*\n?/gm, '')).join('\n');
+    const { state, errors = [], retryCount } = task.result || {};
+    const output = ownFrames(errors.map((/** @type {any} */ e) => [e.stack || e.message, e.diff].filter(Boolean).join('\n')).join('\n'));
     if (task.tasks) {
       if (errors.length > 0 && !/^Error: No test (suite )?found/.test(output)) log({ file, status: 'unbuilt', output });
       for (const child of task.tasks) record(child, file, [...names, child.name]);
-    } else if (state || task.mode !== 'run') {
+    } else {
       const statuses = /** @type {Record<string, string>} */ ({ pass: task.fails ? 'skipped' : 'passed', fail: 'failed', run: 'started' });
-      log({ file, name: names.join(' > '), status: statuses[state] || 'skipped', output });
+      // After a stop, vitest calls the tests that it never reached skipped.
+      const unreached = state ? state === 'skip' && vitest.isCancelling : task.mode === 'run';
+      log({ file, name: names.join(' > '), status: unreached ? 'planned' : statuses[state] || 'skipped', output, retried: retryCount > 0 });
     }
   };
-  process.on('exit', () => {
-    for (const file of vitest?.state?.getFiles?.() || []) record(file, file.filepath, file.projectName ? [file.projectName] : []);
-  });
+  const recorded = new Set();
+  /** @param {boolean} isLast */
+  const recordFiles = (isLast) => {
+    for (const file of vitest?.state?.getFiles?.() || []) {
+      const hasEnded = ['pass', 'fail', 'skip'].includes(file.result?.state);
+      if (recorded.has(file.id) || !(hasEnded || isLast)) continue;
+      recorded.add(file.id);
+      if (hasEnded || file.tasks.length > 0) log({ file: file.filepath, status: 'done' });
+      record(file, file.filepath, file.projectName ? [file.projectName] : []);
+    }
+  };
+  setInterval(recordFiles, 100, false).unref();
+  process.on('exit', () => recordFiles(true));
 }
 
 /** Returns the real path of the program that Node runs, if there is one. */
@@ -207,7 +434,8 @@ if (!process.env[INSIDE] && require('worker_threads').isMainThread) {
   if (vitest) {
     if (!process.argv.includes('--version')) watchVitest(vitest[1]);
   } else {
+    narrowNodeTest();
     watchNodeTest();
-    watchJest();
+    watchModules([jestWatcher(), watchMocha]);
   }
 }

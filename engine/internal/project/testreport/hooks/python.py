@@ -53,9 +53,79 @@ class Log(object):
         os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [HERE, os.environ.get("PYTHONPATH")]))
 
 
+class Selection(object):
+    """The tests that triad asks for, in the format of selection.go."""
+
+    @classmethod
+    def read(cls) -> "Selection | None":
+        import json
+
+        try:
+            with open(os.path.join(HERE, "..", "selection.json"), "rb") as file:
+                return cls(json.load(file))
+        except OSError:
+            return None
+
+    def __init__(self, targets: "list[dict]") -> None:
+        self.targets = targets
+        self.wanted = {(target["file"], target["name"]) for target in targets}
+        self.folders = tuple(target["file"] for target in targets if target["file"].endswith(os.sep))
+
+    def has(self, file: str, name: str = "", function: str = "") -> bool:
+        file = file and os.path.normpath(file)
+        return (file, function or name) in self.wanted or (file, "") in self.wanted or file.startswith(self.folders)
+
+    def added(self, top: str) -> "list[str]":
+        """Returns the Python files below top that must run whether the command names them or not."""
+        return [t["file"] for t in self.targets if t["added"] and t["file"].endswith(".py") and within(t["file"], top)]
+
+
+def within(path: str, folder: str) -> bool:
+    return os.path.join(path, "").startswith(os.path.join(folder, ""))
+
+
 class PytestPlugin(object):
     def __init__(self, config, log):
-        self.config, self.log, self.running = config, log, {}
+        self.config, self.log, self.running, self.retried = config, log, {}, set()
+        self.selection = Selection.read()
+
+    def pytest_cmdline_main(self, config: "Config") -> None:
+        if not self.selection:
+            return
+        self.log.write(status="selected")
+        added = self.selection.added(self.identify("")["file"])
+        named = [os.path.abspath(arg.partition("::")[0]) for arg in config.args]
+        files = [t["file"] for t in self.selection.targets if t["file"] and not t["added"]]
+        if not config.option.pyargs:
+            files = [f for f in files if any(within(f, path) or within(path, f) for path in named)]
+        # A file may be another runner's, and pytest fails on one that it cannot collect.
+        files = [f for f in files if f.endswith((".py", ".txt", ".rst", ".md", ".ipynb", ".yml", ".yaml", os.sep))]
+        config.args = list(dict.fromkeys(files + added))
+        # The workers of pytest-xdist would collect by the command's own arguments.
+        vars(config.option).update(maxfail=0, stepwise=False, continue_on_collection_errors=True,
+                                   pyargs=False, numprocesses=0, dist="no", tx=[])
+        config.known_args_namespace.cov_fail_under = 0
+        if added:
+            vars(config.option).update(keyword="", markexpr="", deselect=None)
+
+    def pytest_collection_modifyitems(self, items: "list[Item]") -> None:
+        if self.selection:
+            items[:] = [item for item in items if self.selection.has(**self.identify(item.nodeid))]
+
+    def pytest_collection_finish(self, session: "Session") -> None:
+        if not self.config.option.collectonly:
+            self.pytest_xdist_node_collection_finished([item.nodeid for item in session.items])
+
+    def pytest_xdist_node_collection_finished(self, ids: "list[str]") -> None:
+        for nodeid in ids:
+            self.log.write(status="planned", **self.identify(nodeid))
+
+    pytest_xdist_node_collection_finished.pytest_impl = {"optionalhook": True}
+
+    def pytest_sessionfinish(self, session: "Session") -> None:
+        no_tests = 5
+        if self.selection and session.exitstatus == no_tests:
+            session.exitstatus = 0
 
     def identify(self, nodeid):
         path, _, name = nodeid.partition("::")
@@ -87,9 +157,12 @@ class PytestPlugin(object):
             self.finish(test, [report])
             return
         self.running.setdefault(report.nodeid, []).append(report)
+        if report.outcome == "rerun":
+            self.retried.add(report.nodeid)
         # pytest-xdist reports a worker's crash in a phase that it calls "???".
         if report.when in ("teardown", "???") and all(r.outcome != "rerun" for r in self.running[report.nodeid]):
-            self.finish(self.identify(report.nodeid), self.running.pop(report.nodeid))
+            test = dict(self.identify(report.nodeid), retried=report.nodeid in self.retried)
+            self.finish(test, self.running.pop(report.nodeid))
 
     def finish(self, test, reports):
         failed = [r for r in reports if r.failed]
@@ -139,12 +212,12 @@ class UnittestListener(object):
         return call
 
     def hear(self, method, test, *args):
-        if type(test).__name__ == "_FailedTest":
+        if is_unimported(test):
             if method == "addError":
                 log_unimported(self.log, str(args[0][1]))
         elif method == "startTest":
             self.test, self.own, self.parts = test, [], []
-            self.log.write(status="started", **self.identify(test))
+            self.log.write(status="started", **identify(test))
         elif method == "stopTest":
             self.stop(test)
         elif method == "addSubTest":
@@ -158,7 +231,7 @@ class UnittestListener(object):
             self.own.append((status, output))
         elif hasattr(test, "test_case"):
             self.parts.append((status, ""))
-            parent = self.identify(test.test_case)
+            parent = identify(test.test_case)
             self.log.write(file=parent["file"], name=parent["name"] + " " + test._subDescription(), function=parent["name"], status=status, output=output)
         elif status == "failed":  # A class or module could not be set up.
             log_unimported(self.log, output)
@@ -169,14 +242,72 @@ class UnittestListener(object):
             return
         skipped = "passed" not in statuses or any(status == "skipped" for status, _ in self.own)
         status = "failed" if "failed" in statuses else "skipped" if skipped else "passed"
-        self.log.write(status=status, output="\n".join(output for _, output in self.own), **self.identify(test))
+        self.log.write(status=status, output="\n".join(output for _, output in self.own), **identify(test))
 
-    def identify(self, test):
-        module = type(test).__module__
-        if module.partition(".")[0] in ("unittest", "doctest"):
-            return dict(file="", name=test.id())
-        file = getattr(sys.modules.get(module), "__file__", None)
-        return dict(file=os.path.abspath(file) if file else "", name=test.id().replace(module + ".", "", 1))
+
+def identify(test: "TestCase") -> dict:
+    module = type(test).__module__
+    if module.partition(".")[0] in ("unittest", "doctest"):
+        return dict(file="", name=test.id())
+    file = getattr(sys.modules.get(module), "__file__", None)
+    return dict(file=os.path.abspath(file) if file else "", name=test.id().replace(module + ".", "", 1))
+
+
+def cases_of(suite: "TestSuite") -> "Iterator[TestCase]":
+    for test in suite:
+        if hasattr(test, "id"):
+            yield test
+        elif hasattr(test, "__iter__"):
+            yield from cases_of(test)
+
+
+def is_unimported(test: "TestCase") -> bool:
+    return type(test).__name__ == "_FailedTest"
+
+
+def load_file(path: str) -> "TestSuite":
+    """Imports a test file under its package's name, as discovery would."""
+    import unittest
+
+    top, name = os.path.split(path[:-len(".py")])
+    while os.path.exists(os.path.join(top, "__init__.py")) and top != os.getcwd():
+        top, package = os.path.split(top)
+        name = package + "." + name
+    if top not in sys.path:
+        sys.path.append(top)
+    try:
+        __import__(name)
+    except Exception:
+        return unittest.loader._make_failed_import_test(name, unittest.TestSuite)[0]
+    return unittest.TestLoader().loadTestsFromModule(sys.modules[name])
+
+
+def narrow(suite: "TestSuite", selection: Selection) -> "TestSuite":
+    import unittest
+
+    added = selection.added(os.getcwd())
+    modules = {os.path.basename(t["file"]) for t in selection.targets if t["file"] not in added}
+
+    def is_kept(test: "TestCase") -> bool:
+        if is_unimported(test):
+            return test.id().rpartition(".")[2] + ".py" in modules
+        return selection.has(**identify(test)) and identify(test)["file"] not in added
+
+    return unittest.TestSuite(list(filter(is_kept, cases_of(suite))) + [load_file(path) for path in added])
+
+
+def hook_django(module: "ModuleType") -> None:
+    """Selects before Django looks at the suite to see which databases it must set up."""
+    build = module.DiscoverRunner.build_suite
+
+    def build_selected(self: "DiscoverRunner", *args: object, **options: object) -> "TestSuite":
+        selection = Selection.read()
+        if not selection:
+            return build(self, *args, **options)
+        self.parallel = 1
+        return narrow(build(self, *args, **options), selection)
+
+    module.DiscoverRunner.build_suite = build_selected
 
 
 def log_unimported(log, trace):
@@ -213,7 +344,18 @@ def hook_unittest(unittest):
         make = self._makeResult
         self._makeResult = lambda: UnittestListener(log, make()).result
         try:
-            return run(self, test)
+            selection = Selection.read()
+            if selection:
+                log.write(status="selected")
+                test, self.failfast = narrow(test, selection), False
+            planned = [identify(case) for case in cases_of([test]) if not is_unimported(case)]
+            result = run(self, test)
+            # A class that skips itself in its set-up also leaves tests unstarted, so only a stop counts.
+            for case in planned if result.shouldStop else []:
+                log.write(status="planned", **case)
+            if selection:
+                result.testsRun = result.testsRun or 1  # Python fails a run that has no tests.
+            return result
         finally:
             self._makeResult = make
             log.end()
@@ -244,7 +386,7 @@ def watch_script(path):
 class AfterImport(object):
     """A finder that runs a hook on a module once the usual finders have loaded it."""
 
-    hooks = {"_pytest.config": hook_pytest, "unittest": hook_unittest}
+    hooks = {"_pytest.config": hook_pytest, "unittest": hook_unittest, "django.test.runner": hook_django}
 
     def find_spec(self, name, path=None, target=None):
         if name not in self.hooks:
