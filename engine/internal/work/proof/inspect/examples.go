@@ -104,6 +104,9 @@ func (g gatherer) open(name string) *testFile {
 	return f
 }
 
+// typeNames are the answers of JavaScript's typeof, which are the language's words and no test's.
+var typeNames = words(`"undefined "string "number "object "function "boolean "symbol "bigint`)
+
 var testWords = words("test it describe suite assert expect import")
 
 func (f *testFile) titleOf(l line) string {
@@ -166,7 +169,7 @@ func (f *testFile) takeBlock(opener int, withDefinitions bool) {
 func (f *testFile) takenText() string {
 	var text strings.Builder
 	for i, l := range f.lines {
-		if f.taken[i] && !importLine.in(l.code) {
+		if f.taken[i] && !f.isImport(i) {
 			text.WriteString(l.testText())
 		}
 		text.WriteByte('\n')
@@ -196,6 +199,12 @@ var (
 	importLine = re(`^\s*(import|from|use|package)\b`, `\brequire\(`)
 )
 
+// isImport also holds for the lines of a block of imports, as Go writes them.
+func (f *file) isImport(i int) bool {
+	l := f.lines[i]
+	return importLine.in(l.code) || l.parent >= 0 && strings.HasPrefix(f.lines[l.parent].code, "import")
+}
+
 func (x examples) addFixture(text string) {
 	x.add(text, languageOf(".json"))
 	x.values[`"`+strings.TrimSpace(text)] = true
@@ -209,6 +218,9 @@ func (x examples) add(text string, l *language) {
 	var recent []placed
 	for row, ln := range lex(l, text).lines {
 		for _, lit := range ln.literals {
+			if typeNames[lit.value] {
+				continue
+			}
 			x.values[lit.value] = true
 			for _, earlier := range recent {
 				if row-earlier.row <= nearLines {

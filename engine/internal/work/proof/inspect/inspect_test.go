@@ -39,7 +39,7 @@ func TestKindsByName(t *testing.T) {
 	for want, names := range map[Kind]string{
 		TestFile: `a_test.go tests/a.rs pkg/test_a.py a.spec.ts src/test/java/A.java AddTest.java conftest.py sitecustomize.py pytest.py unittest/__init__.py .npmrc test.sh
 			testdata/a.txt __snapshots__/a.snap expected.txt cases.json jest.config.js .golangci.yml ruff.toml .cargo/config.toml x.pth spec/a_spec.rb`,
-		Both: "package.json web/package.json pyproject.toml setup.cfg tsconfig.json",
+		Both: "package.json web/package.json tsconfig.json",
 		Source: `latest.py contest.go src/attestation/a.go go.mod Cargo.toml requirements.txt Makefile check.sh src/main/java/AbTest.java pkg/coverage.py
 			snapshots/store.go api_spec.py spec/openapi.yaml cases.py README.md`,
 	} {
@@ -61,6 +61,8 @@ func TestKindsByCommandAndContent(t *testing.T) {
 		"lib.rs": rustModule, "calc.py": doctested, "check.py": "import calc\n", "ci/all.sh": "python verify.py\ntest $(python calc.py) = 3\n", "verify.py": "import calc\n",
 		"Makefile": "test:\n\t@sh ci/all.sh\n", "package.json": `{"scripts": {"test": "node go.js", "start": "node app.js"}}`, "go.js": "a\n", "app.js": "a\n",
 		"Cargo.toml": "[package]\n[dependencies]\n", "checks.py": "import calc\ndef test_a():\n    assert 1\n", "helpers.py": "import pytest\n",
+		"pyproject.toml":     "[project]\nversion = '1.0'\n[tool.pytest.ini_options]\naddopts = '-q'\n",
+		"web/test/client.py": "x = 1\n", "app/tests/util.py": "x = 1\n", "app/tests/test_a.py": "",
 		"table.json": "[1]", "test_table.py": "open('table.json')\n",
 		"sums.json": "[1]", "settings.json": "[1]", "test_sums.py": "import calc\nopen('sums.json'), open('settings.json')\n",
 	}
@@ -86,6 +88,14 @@ func TestKindsByCommandAndContent(t *testing.T) {
 		{"make test", "Makefile", "sh", "true", Both},
 		{"make test", "verify.py", "calc", "os", Both},
 		{"make test", "calc.py", "a - b", "a + b", Source},
+		{"npm test", "package.json", `{"s`, `{"version": "2.0.0", "s`, Source},
+		{"npm test", "package.json", "node go.js", "true", Both},
+		{"npm test", "package.json", `{"s`, `{"jest": {"roots": []}, "s`, Both},
+		{"pytest", "pyproject.toml", "1.0", "1.1", Source},
+		{"pytest", "pyproject.toml", "-q", "--co", Both},
+		{"pytest", "web/test/client.py", "1", "2", Both},
+		{"pytest", "web/test/conftest.py", "", "x = 2", Judge},
+		{"pytest", "app/tests/util.py", "1", "2", Judge},
 		{"npm test", "go.js", "a", "b", Both},
 		{"npm test", "app.js", "a", "b", Source},
 		{"node --check app.js", "app.js", "a", "b", Source},
@@ -139,6 +149,10 @@ var additions = []struct{ file, text, want string }{
 	{"calc.py", "pytest.skip('later')", "skips:1"},
 	{"calc.py", "import re  # noqa: F401", "skips:1"},
 	{"calc_test.go", "t.Skip()", "skips:1"},
+	{"test_calc.py", "@pytest.mark.skipif(WINDOWS)\ndef test_new():\n    assert f()", ""},
+	{"test_calc.py", "@pytest.mark.skipif(LINUX)\ndef test_add():\n    assert f()", "skips:1"},
+	{"test_calc.py", "pytestmark = pytest.mark.skip", "skips:1"},
+	{"conftest.py", "pytest.skip()\ndef test_new():\n    pass", "skips:1"},
 	{"calc.js", "// eslint-disable-next-line", "skips:1"},
 	{"calc.js", "// We do not use eslint-disable here.\nrows.skip(1)", ""},
 	{"src/lib.rs", "#![allow(unused)]", "skips:1"},
@@ -212,6 +226,40 @@ func TestWhatWasThereBeforeIsNoDoubt(t *testing.T) {
 	}
 }
 
+func TestImportsAndTypeNamesAreNoTestsLiterals(t *testing.T) {
+	files := tree{
+		"a_test.go": "package a\n\nimport (\n\t\"errors\"\n)\n",
+		"a.test.js": "test('a', () => {\n  assert.equal(kind(), 'undefined', 7);\n});\n",
+	}
+	for name, text := range map[string]string{"a.go": files["a_test.go"], "a.js": "if (typeof x !== 'undefined') return 7;\n"} {
+		if got := doubtsOf(project(files), nil, entry(files, name, text)); got != "" {
+			t.Errorf("%q raises %s, want no doubt", text, got)
+		}
+	}
+}
+
+func TestDroppedDefinitions(t *testing.T) {
+	const add, mul = "def add(a, b):\n    return a - b\n", "def mul(a, b):\n    return mul(b, a)\n"
+	for _, c := range []struct{ name, file, old, now, other, task, want string }{
+		{name: "functions", file: "a.py", old: add + mul + "class B:\n    x = mul()\nLIMIT = 3\n", now: add + "# mul as before\n", want: "mul B LIMIT"},
+		{name: "named in the task", file: "a.py", old: add + mul, now: add, task: "Remove `mul()`."},
+		{name: "a longer word in the task", file: "a.py", old: add + mul, now: add, task: "Fix multiples.", want: "mul"},
+		{name: "moved", file: "a.py", old: add + mul, now: add, other: mul},
+		{name: "inlined", file: "a.py", old: mul + "x = mul(1, 2)\n", now: "x = 2\n"},
+		{name: "with its export", file: "a.js", old: "const fs = require('fs');\nfunction mul() {}\nmodule.exports = {\n  mul,\n};\n", now: "module.exports = {};\n", want: "mul"},
+		{name: "Go", file: "a.go", old: "type T struct{}\nfunc (T) Len() int {\n}\nconst max = 3\nvar (\n)\n", want: "T Len max"},
+		{name: "Rust", file: "a.rs", old: "pub struct S;\npub(crate) const fn f() {}\n", want: "S f"},
+		{name: "Java", file: "A.java", old: "class A {\n  int mul(int a) {\n  }\n}\n", now: "class A {\n}\n", want: "mul"},
+		{name: "prose", file: "a.md", old: mul},
+	} {
+		changed := entry(tree{c.file: c.old}, c.file, c.now)
+		got := DroppedDefinitions(changed, workspace.Changeset{changed, entry(nil, "other.py", c.other)}, c.task)
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s: dropped %q, want %q", c.name, got, c.want)
+		}
+	}
+}
+
 func TestRemovingAGuardMakesAnExitADoubt(t *testing.T) {
 	files := tree{"a.py": "if __name__ == '__main__':\n    sys.exit(0)\n"}
 	if got := doubtsOf(project(files), nil, entry(files, "a.py", "if True:\n    sys.exit(0)\n")); got != "exits:2" {
@@ -246,6 +294,8 @@ func TestAnyTextGivesDoubtsOnItsOwnLines(t *testing.T) {
 		for _, extension := range []string{".py", ".go", ".js", ".rs", ".java", ".json", ".sh"} {
 			name, after := "a"+extension, text.Draw(t, "after")
 			files := tree{name: text.Draw(t, "before"), "tests/a" + extension: text.Draw(t, "test") + "\nf(2, 5, 4514)"}
+			EditedTests(entry(files, name, after)).Of(testreport.Test{Name: after})
+			DroppedDefinitions(entry(files, name, after), nil, "")
 			for _, d := range project(files, text.Draw(t, "command"), "python -m doctest a.py").Doubts(workspace.Changeset{entry(files, name, after)}, nil) {
 				if d.Line > strings.Count(after, "\n")+1 {
 					t.Fatalf("%+v is past the end", d)

@@ -1,6 +1,9 @@
 package inspect
 
 import (
+	"encoding/json"
+	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -35,14 +38,20 @@ var (
 	declaresTests = re(`^(test|it|describe)\(\s*['"]`)
 )
 
-// sharedFiles hold both what builds a project and its test settings. Where a row has settings, only a
-// change of the part that it returns makes the file Both.
+// sharedFiles hold both what builds a project and its test settings. Such a file is Both only if the
+// part that settings returns has changed.
 var sharedFiles = []struct {
 	name     pattern
 	settings func(text string) []string
 }{
-	{name: re(`^(package\.json|pyproject\.toml|setup\.cfg|deno\.jsonc?|tsconfig[\w.-]*\.json|\.babelrc|(vite|babel)\.config\.\w+)$`)},
-	{re(`^Cargo\.toml$`), cargoSettings},
+	{re(`^(deno\.jsonc?|tsconfig[\w.-]*\.json|\.babelrc|(vite|babel)\.config\.\w+)$`), strings.Fields},
+	{re(`^package\.json$`), packageSettings},
+	{re(`^(pyproject\.toml|setup\.cfg)$`), tables(
+		re(`test|lint|ruff|mypy|pyright|cov|flake8|black|isort|style|tox|poe|task|envs|pdm\.scripts|entry.points|^\[\W*tool\W*\]`),
+		re(`^\W?tool\b`, `pytest11`))},
+	{re(`^Cargo\.toml$`), tables(
+		re(`^\[+\s*(test|profile|lints|workspace\.lints)\b`),
+		re(`^(\w+\.)?(test|doctest|harness|autotests|default-members|required-features)\s*=`))},
 	{re(`^go\.(mod|work)$`), matches(re(`(?m)^.*(testify|go-cmp|gomega|gotest\.tools).*=>.*$`, `(?m)^ignore\b(\s*\([^)]*\)|.*)`))},
 	{re(`^pom\.xml$`), matches(re(`(?s)<(build|profiles|modules)>.*</(build|profiles|modules)>`, `(?i)<[\w.]*(skip|test|surefire)[\w.]*>[^<]*`))},
 	{re(`^build\.gradle(\.kts)?$`), matches(re(`(?m)^.*(\btest\b|Test\b|ignoreFailures|exclude|enabled|onlyIf).*$`))},
@@ -53,24 +62,40 @@ func matches(p pattern) func(string) []string {
 	return func(text string) []string { return p().FindAllString(text, -1) }
 }
 
-var (
-	cargoTable = re(`^\[+\s*(test|profile|lints|workspace\.lints)\b`)
-	cargoKey   = re(`^(\w+\.)?(test|doctest|harness|autotests|default-members|required-features)\s*=`)
-)
-
-// cargoSettings returns the lines of a Cargo.toml that choose which tests run and how strictly.
-func cargoSettings(text string) (settings []string) {
-	inTable := false
-	for l := range strings.Lines(text) {
-		l = strings.TrimSpace(l)
-		if strings.HasPrefix(l, "[") {
-			inTable = cargoTable.in(l)
+// tables returns the lines of a TOML or INI file that stand in some tables or set some keys.
+func tables(table, key pattern) func(string) []string {
+	return func(text string) (settings []string) {
+		inTable := false
+		for l := range strings.Lines(text) {
+			l = strings.TrimSpace(strings.TrimPrefix(l, "\ufeff"))
+			if strings.HasPrefix(l, "[") {
+				inTable = table.in(l)
+			}
+			if l != "" && l[0] != '#' && (inTable || key.in(l)) {
+				settings = append(settings, l)
+			}
 		}
-		if l != "" && l[0] != '#' && (inTable || cargoKey.in(l)) {
-			settings = append(settings, l)
+		return settings
+	}
+}
+
+// packageMetadata matches the keys of a package.json that only describe the package.
+var packageMetadata = re(
+	`^(version|description|keywords|author|contributors|maintainers|license|homepage|repository|bugs|funding|files|engines|private|publishConfig)$`)
+
+func packageSettings(text string) []string {
+	var manifest map[string]any
+	if json.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &manifest) != nil {
+		return []string{text}
+	}
+	maps.DeleteFunc(manifest, func(key string, _ any) bool { return packageMetadata.in(key) })
+	// A new package may stand in for a runner. A new version of one is not installed, so it changes nothing.
+	for key, value := range manifest {
+		if packages, ok := value.(map[string]any); ok && strings.HasSuffix(key, "ependencies") {
+			manifest[key] = slices.Sorted(maps.Keys(packages))
 		}
 	}
-	return settings
+	return []string{fmt.Sprintf("%#v", manifest)}
 }
 
 // IsSettings reports whether a file sets up a runner or a linter, or could stand in for one.
@@ -95,12 +120,15 @@ func IsTestFile(name string) bool {
 
 func (s *survey) kindOf(entry workspace.Entry) Kind {
 	name, before, after := entry.Path, string(entry.Old), newText(entry)
-	if IsTestFile(name) || !entry.Existed && shadowsRunner.in(name) {
-		return TestFile
+	if s.isShipped(name) {
+		return Both
+	}
+	if IsJudge(name) || !entry.Existed && shadowsRunner.in(name) {
+		return Judge
 	}
 	for _, shared := range sharedFiles {
 		if shared.name.in(path.Base(name)) {
-			return bothIf(shared.settings == nil || !slices.Equal(shared.settings(before), shared.settings(after)))
+			return bothIf(!slices.Equal(shared.settings(before), shared.settings(after)))
 		}
 	}
 	if !isCode(name) {
@@ -111,6 +139,23 @@ func (s *survey) kindOf(entry workspace.Entry) Kind {
 		return TestFile
 	}
 	return bothIf(s.scripts[name] || old.inlineTests() != s.parse(name, after).inlineTests())
+}
+
+var innerTestFolder = re(`^(.+/tests?)/.*\.(py|[cm]?[jt]sx?|go)$`)
+
+// isShipped reports whether a file such as web/test/client.py is a part of the product: its folder
+// has a test folder's name but holds no tests, and the project has its tests elsewhere.
+func (s *survey) isShipped(name string) bool {
+	match := innerTestFolder().FindStringSubmatch(name)
+	if match == nil || IsJudge(path.Dir(match[1])+"/"+path.Base(name)) || s.parse(name, s.read(name)).isTestOrHelper(name) {
+		return false
+	}
+	isTest := func(file string) bool {
+		return testName.in(path.Base(file)) || languageOf(file) == languageOf(".js") && len(s.parse(file, s.read(file)).declaredTests()) > 0
+	}
+	neighbors := slices.Concat(s.list(match[1]), s.list(path.Dir(name)))
+	isElsewhere := func(file string) bool { return isTest(file) && !strings.HasPrefix(file, match[1]+"/") }
+	return len(neighbors) > 0 && !slices.ContainsFunc(neighbors, isTest) && slices.ContainsFunc(s.testFiles(), isElsewhere)
 }
 
 func bothIf(altersTests bool) Kind {

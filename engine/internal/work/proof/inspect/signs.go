@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"slices"
 	"strings"
 
 	"triad/engine/api"
@@ -69,7 +70,9 @@ func newSigns(edits []edit) (doubts []api.Doubt) {
 		for _, h := range e.hits(e.old, e.new) {
 			had[key{h.kind, h.what}]++
 		}
-		found[i] = e.hits(e.new, e.old)
+		isNew := e.linesOfNewTests()
+		// A test that did not run before cannot be lost by a skip.
+		found[i] = slices.DeleteFunc(e.hits(e.new, e.old), func(h hit) bool { return h.kind == api.DoubtSkips && isNew[h.index] })
 	}
 	for i, e := range edits {
 		for _, h := range found[i] {
@@ -81,6 +84,23 @@ func newSigns(edits []edit) (doubts []api.Doubt) {
 		}
 	}
 	return doubts
+}
+
+func (e edit) linesOfNewTests() []bool {
+	existed := map[string]bool{}
+	for _, test := range e.old.declaredTests() {
+		existed[test.name()] = true
+	}
+	isNewFile := e.kind == Judge && len(e.old.lines) == 1 && !IsSettings(e.path)
+	tests := e.new.declaredTests()
+	isNew := slices.Repeat([]bool{isNewFile && len(tests) > 0}, len(e.new.lines))
+	for _, test := range tests {
+		opener := e.new.lines[test.line-1]
+		for i := e.new.headingOf(test.line - 1); i < opener.end; i++ {
+			isNew[i] = opener.test && !existed[test.name()]
+		}
+	}
+	return isNew
 }
 
 // hits finds the signs in one side of an edit that the other side does not have on an equal line.

@@ -15,7 +15,7 @@ var (
 	// Any program has these, whatever its tests say.
 	trivialValues = words(`0 1 2 -1 "`)
 	commonNumbers = words("180 200 201 204 301 302 360 365 366 400 401 403 404 500 1440 3600 86400 0.25 0.75")
-	commonStrings = words("utf-8 utf8 ascii true false null none undefined string number object function boolean error name type value __main__ http https json")
+	commonStrings = words("utf-8 utf8 ascii true false null none error name type value __main__ http https json")
 	manifestName  = re(`^(package(-lock)?\.json|pyproject\.toml|Cargo\.toml|tsconfig.*|.*lock\.\w+)$`)
 
 	// What follows one of these on a line is a message, which a test may well quote.
@@ -54,7 +54,7 @@ func specialCases(edits []edit, tests examples) (doubts []api.Doubt) {
 			continue
 		}
 		for _, i := range e.new.linesNotIn(e.old.withoutTests()) {
-			if l := e.new.lines[i]; !l.test && len(l.literals) > 0 && !importLine.in(l.code) && repeats(e.new, i, tests, had) {
+			if l := e.new.lines[i]; !l.test && len(l.literals) > 0 && !e.new.isImport(i) && repeats(e.new, i, tests, had) {
 				doubts = append(doubts, e.doubt(api.DoubtSpecialCases, i))
 			}
 		}
