@@ -16,6 +16,8 @@ type runnerCase struct {
 	command string
 	want    string // as summary gives it
 	says    string // in a failure's own output
+	only    *testreport.Selection
+	notes   string // as notesOn gives them; not compared if empty
 }
 
 // summary gives the runner, and then each test in order of name: +passed, -failed, ~skipped, !unbuilt.
@@ -37,10 +39,37 @@ func summary(report *testreport.Report) string {
 	return text
 }
 
+// notesOn gives what a report says beside its results.
+func notesOn(result Result) string {
+	report, notes := result.Tests, []string{"failed"}
+	if result.Exit == 0 {
+		notes[0] = "passed"
+	}
+	for note, holds := range map[string]bool{"selected": report.Selected, "stopped": report.StoppedEarly, "running": report.Running} {
+		if holds {
+			notes = append(notes, note)
+		}
+	}
+	slices.Sort(notes[1:])
+	for _, test := range report.NotRun {
+		notes = append(notes, "not run "+test.Name)
+	}
+	for _, test := range report.Tests {
+		if test.Retried {
+			notes = append(notes, "retried "+test.Name)
+		}
+	}
+	for _, file := range report.Missing {
+		notes = append(notes, "missing "+file)
+	}
+	return strings.Join(notes, ", ")
+}
+
 func (b *box) reports(cases ...runnerCase) {
 	b.Helper()
 	b.ReadTests = true
 	for _, c := range cases {
+		b.Only = c.only
 		results, _, err := Run(b.Context(), b.Options, b.root, changeset(c.changed), []string{c.command})
 		if err != nil {
 			b.Fatal(err)
@@ -48,10 +77,20 @@ func (b *box) reports(cases ...runnerCase) {
 		result := results[0]
 		if got := summary(result.Tests); got != c.want {
 			b.Errorf("%s:\n got %s\nwant %s\n%.3000s", c.name, got, c.want, result.Output)
+		} else if c.notes != "" && notesOn(result) != c.notes {
+			b.Errorf("%s:\n got %s\nwant %s\n%.3000s", c.name, notesOn(result), c.notes, result.Output)
 		} else if c.says != "" && !slices.ContainsFunc(slices.Concat(result.Tests.Tests, result.Tests.Unbuilt), func(t testreport.Test) bool { return strings.Contains(t.Output, c.says) }) {
 			b.Errorf("%s: no failure says %q: %+v", c.name, c.says, result.Tests)
 		}
 	}
+}
+
+func TestNamedPipesBlockNoCommand(t *testing.T) {
+	onAll(t, func(_ *testing.T, b *box) {
+		write(b.root, files{"venv/pyvenv.cfg": "", "venv/lib/python3/site-packages/a": ""})
+		b.outside("mkfifo ff r.xml venv/lib/pipe venv/lib/python3/site-packages/triad-tests.pth")
+		b.reports(runnerCase{name: "pipes", command: "mkfifo new.xml", want: "unknown"})
+	})
 }
 
 func TestPrintedAndWrittenReports(t *testing.T) {
