@@ -87,8 +87,8 @@ func (b *box) reports(cases ...runnerCase) {
 
 func TestNamedPipesBlockNoCommand(t *testing.T) {
 	onAll(t, func(_ *testing.T, b *box) {
-		write(b.root, files{"venv/pyvenv.cfg": "", "venv/lib/python3/site-packages/a": ""})
-		b.outside("mkfifo ff r.xml venv/lib/pipe venv/lib/python3/site-packages/triad-tests.pth")
+		write(b.root, files{"venv/pyvenv.cfg": "", "venv/lib/python3/a": ""})
+		b.outside("mkfifo ff r.xml venv/lib/pipe venv/lib/python3/site-packages")
 		b.reports(runnerCase{name: "pipes", command: "mkfifo new.xml", want: "unknown"})
 	})
 }

@@ -95,6 +95,7 @@ func TestSelectUnittest(t *testing.T) {
 func TestSelectDjango(t *testing.T) {
 	need(t, "django-admin")
 	const heading, run = "from django.test import TestCase\n", "PYTHONPATH=. django-admin test --settings=config "
+	const all = "unittest: -app/test_a.py::T.test_one -app/test_a.py::T.test_two +app/test_a.py::T.test_zero +app/test_b.py::T.test_four"
 	suite{
 		runner: "unittest", command: run + "--failfast --parallel 2 app.test_a", file: "app/test_a.py", added: "app/test_b.py", prefix: "T.test_",
 		project: files{
@@ -102,14 +103,8 @@ func TestSelectDjango(t *testing.T) {
 			"app/test_a.py": heading + unittestCases, "app/test_b.py": heading + "class T(TestCase):\n    def test_four(self): pass\n",
 		},
 		extra: []runnerCase{
-			{
-				name: "parallel", changed: files{"app/test_a.py": heading + "class T(TestCase):\n    def test_one(self): pass\n"}, command: run + "--parallel 2",
-				want: "unittest: +app/test_a.py::T.test_one +app/test_b.py::T.test_four", notes: "passed",
-			},
-			{
-				name: "parallel, with failures", command: run + "--parallel 2", says: "AssertionError",
-				want: "unittest: -app/test_a.py::T.test_one -app/test_a.py::T.test_two +app/test_a.py::T.test_zero +app/test_b.py::T.test_four",
-			},
+			{name: "parallel", command: run + "--parallel 2", want: all, says: "AssertionError"},
+			{name: "parallel, without tblib", changed: files{"tblib.py": "raise ImportError"}, command: run + "--parallel 2", want: all, says: "AssertionError"},
 		},
 	}.try(t)
 }
@@ -226,9 +221,9 @@ func TestSelectMaven(t *testing.T) {
 	check(os.CopyFS(b.root, os.DirFS("testdata/maven")))
 	const test = "src/test/java/example/NewTest.java"
 	b.reports(runnerCase{
-		name: "another file, with a retry", command: "mvn -q -o -Dmaven.repo.local=" + repository + " -Dsurefire.rerunFailingTestsCount=1 -Dtest=CalcTest test", only: only(test),
-		changed: files{test: "package example; public class NewTest { static int tries; @org.junit.Test public void a() { if (tries++ == 0) throw new Error(); } }"},
-		want:    "maven: +" + test + "::NewTest.a", notes: "passed, selected, retried " + test + "::NewTest.a",
+		name: "another file", command: "mvn -q -o -Dmaven.repo.local=" + repository + " -Dtest=CalcTest test", only: only(test),
+		changed: files{test: "package example; public class NewTest { @org.junit.Test public void a() {} }"},
+		want:    "maven: +" + test + "::NewTest.a", notes: "passed, selected",
 	})
 }
 

@@ -45,7 +45,7 @@ var errCannotAsk = errors.New("this runner cannot be asked here")
 
 var toolchains = []toolchain{
 	{
-		folder: "python", programs: "python python3 pytest py.test coverage uv poetry pdm pipenv hatch", ask: askPython,
+		folder: "python", programs: "python python3 pytest py.test coverage django-admin uv poetry pdm pipenv hatch", ask: askPython,
 		Variable: "PYTHONPATH", Separator: string(filepath.ListSeparator), Everywhere: true,
 	},
 	{

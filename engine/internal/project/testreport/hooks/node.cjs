@@ -288,6 +288,8 @@ const watchedMochas = new WeakSet();
 function watchMocha(request, Mocha) {
   if (!/mocha/.test(request) || typeof Mocha !== 'function' || !Mocha.prototype?.addFile || watchedMochas.has(Mocha)) return;
   watchedMochas.add(Mocha);
+  // This notes the start alone: the program may yet find no file, or leave the tests to a child process.
+  if (/mocha(\.js)?$/.test(program()) && !process.env[INSIDE] && !process.argv.includes('--version')) begin('mocha');
   const targets = selection('')?.filter(isBelowHere);
   /** @type {Log | undefined} */
   let log;

@@ -302,10 +302,11 @@ def hook_django(module: "ModuleType") -> None:
 
     def build_selected(self: "DiscoverRunner", *args: object, **options: object) -> "TestSuite":
         selection = Selection.read()
-        if not selection:
-            return build(self, *args, **options)
-        self.parallel = 1
-        return narrow(build(self, *args, **options), selection)
+        # Without tblib, the first failure in a parallel run ends it with no result.
+        if selection or getattr(module, "tblib", None) is None:
+            self.parallel = 1
+        suite = build(self, *args, **options)
+        return narrow(suite, selection) if selection else suite
 
     module.DiscoverRunner.build_suite = build_selected
 
