@@ -19,6 +19,7 @@ const defaultTimeout = 10 * time.Minute
 // prepare completes a job with its plan and environment and, unless it is to be an overlay, its view.
 func (r request) prepare(ctx context.Context, job *launcher.Job, at *place) (err error) {
 	job.Timeout, job.ReadTests = cmp.Or(max(r.Timeout, 0), defaultTimeout), r.ReadTests
+	job.Only, job.OnFirstPass, job.AnnouncePass = r.Only, r.OnFirstPass, r.ReadTests && r.OnFirstPass != nil
 	for _, entry := range r.changes {
 		entry.Old = nil // The supervisor has no use for it.
 		job.Changes = append(job.Changes, entry)

@@ -48,6 +48,7 @@ func (s suite) try(t *testing.T) {
 	b.reports(
 		runnerCase{name: "two tests", command: s.command, only: only(one, two), want: s.runner + ": -" + one + " -" + two, notes: "failed, selected"},
 		runnerCase{name: "another file", command: s.command, only: only(s.added), want: s.runner + ": +" + four, notes: "passed, selected"},
+		runnerCase{name: "another command's test", command: s.command, only: only(four), want: s.runner + ":", notes: "passed, selected"},
 		runnerCase{name: "none", command: s.command, only: only("absent.py", "README::a"), want: s.runner + ":", notes: "passed, selected"},
 	)
 	b.reports(s.extra...)
@@ -66,7 +67,7 @@ func TestSelectPytest(t *testing.T) {
 				name: "parameters", changed: files{"test_p.py": "import pytest\n@pytest.mark.parametrize('n', [2, 3])\ndef test_p(n): pass\n", "test_broken.py": "def"},
 				command: "pytest-with-plugins -n 2", only: &testreport.Selection{Tests: []testreport.Test{parameters}}, want: "pytest: +test_p.py::test_p[2] +test_p.py::test_p[3]", notes: "passed, selected",
 			},
-			{name: "another command's test", command: "pytest tests/test_b.py", only: only("tests/test_a.py::test_one"), want: "pytest:", notes: "passed, selected"},
+			{name: "a test and a file", command: "pytest", only: only("tests/test_a.py::test_three", "tests/test_b.py"), want: "pytest: +tests/test_a.py::test_three +tests/test_b.py::test_four"},
 			{name: "a broken file", changed: files{"tests/test_b.py": "def"}, command: "pytest", only: only("tests/test_b.py"), want: "pytest: !tests/test_b.py"},
 			{name: "beside TAP", command: `pytest; printf '1..1\nok 1 c\n'`, only: only("tests/test_b.py"), want: "pytest+tap: +c +tests/test_b.py::test_four", notes: "passed"},
 			{name: "retry", changed: files{"test_f.py": flaky}, command: "pytest-with-plugins test_f.py --reruns 1", want: "pytest: +test_f.py::test_a", notes: "passed, retried test_f.py::test_a"},
@@ -238,8 +239,10 @@ func TestFirstPassIsHeardWhileTheCommandRuns(t *testing.T) {
 		if _, _, err := Run(ctx, b.Options, b.root, nil, []string{"true", "pytest"}); err == nil {
 			t.Error("the command timed out, want its first pass to cancel it")
 		}
-		b.OnFirstPass = func() { t.Error("a pass was announced after a command had failed") }
-		b.run(nil, "false", "pytest --deselect test_a.py::test_b; sleep 0.2")
+		b.OnFirstPass = func() { t.Error("a pass was announced after the tests had ended, or a command had failed") }
+		b.run(nil, "pytest --deselect test_a.py::test_b; sleep 1")
+		write(b.root, files{"test_a.py": "import time\ndef test_a(): pass\ndef test_b(): time.sleep(1.5)\n"})
+		b.run(nil, "false", "pytest")
 	})
 }
 

@@ -35,6 +35,11 @@ type Options struct {
 	Folder string
 	// ReadTests asks the test runners for single results, and takes colour codes out of the output.
 	ReadTests bool
+	// Only, if set, has the runners run only some tests. It needs ReadTests.
+	Only *testreport.Selection
+	// OnFirstPass, if set, is called when a test of the last command has passed, others still run, and
+	// every command before it has succeeded. That may never happen. It needs ReadTests, and must not block.
+	OnFirstPass func()
 	// Views, if set, keeps a copy of the workspace for the next call.
 	Views *Views
 }

@@ -90,15 +90,20 @@ func splitGoArguments(args []string) (patterns, flags []string) {
 	return patterns, flags
 }
 
-// goPatternCovers takes an import path to cover any package, which at worst runs a selected test twice.
 func goPatternCovers(dir, pattern, pkg string) bool {
-	if !strings.HasPrefix(pattern, ".") && !filepath.IsAbs(pattern) {
-		return true
+	module := folderWith("go.mod", pkg)
+	if name := goModule().FindSubmatch(readRegular(filepath.Join(module, "go.mod"))); name != nil {
+		if rest, isImportPath := strings.CutPrefix(pattern, string(name[1])); isImportPath {
+			pattern = module + rest
+		}
 	}
 	if top, _, isTree := strings.Cut(pattern, "..."); isTree {
 		return strings.HasPrefix(pkg, absolute(dir, top))
 	}
-	return pkg == absolute(dir, pattern) || strings.HasSuffix(pattern, ".go")
+	if strings.HasSuffix(pattern, ".go") {
+		pattern = filepath.Dir(pattern)
+	}
+	return pkg == absolute(dir, pattern) || pattern == "all" || pattern == "work"
 }
 
 // inGoBuild reports whether a go command that starts in dir can build a package.
@@ -136,7 +141,7 @@ func narrowCargo(args []string, dir string, all targets) []string {
 	}
 	options := slices.Clone(args[start:end])
 	here := folderWith("Cargo.toml", dir)
-	if slices.ContainsFunc(all, func(t target) bool { return t.Added }) {
+	if all.adds() {
 		options = withoutCargoFlags(options, cargoTargetFlag().MatchString)
 	}
 	if slices.ContainsFunc(all, func(t target) bool { return t.Added && folderWith("Cargo.toml", t.File) != here }) {
@@ -175,7 +180,8 @@ func cargoTargets(all targets) (flags []string) {
 
 // narrowMaven selects whole classes, since a report's names need not be those of methods.
 func narrowMaven(args []string, _ string, all targets) []string {
-	if slices.ContainsFunc(all, target.isFolder) {
+	isFilter := func(arg string) bool { return strings.HasPrefix(arg, "-Dtest=") }
+	if slices.ContainsFunc(all, target.isFolder) || len(all) > 0 && !all.adds() && slices.ContainsFunc(args, isFilter) {
 		return args
 	}
 	var classes []string
@@ -183,7 +189,7 @@ func narrowMaven(args []string, _ string, all targets) []string {
 		class := strings.TrimSuffix(filepath.Base(t.File), filepath.Ext(t.File))
 		classes = append(classes, class, class+"$*")
 	}
-	args = slices.DeleteFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-Dtest=") })
+	args = slices.DeleteFunc(args, isFilter)
 	return append(args, "-Dtest="+cmp.Or(strings.Join(classes, ","), "NoTestIsSelected"), "-DfailIfNoTests=false",
 		"-Dsurefire.failIfNoSpecifiedTests=false", "-Dsurefire.skipAfterFailureCount=0")
 }

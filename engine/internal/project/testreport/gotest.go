@@ -16,11 +16,10 @@ import (
 const goMarker = "\x16"
 
 var (
-	goFrame      = pattern(`^ *(?:=== (RUN|PAUSE|CONT|NAME) *(\S*)|--- (PASS|FAIL|SKIP): (\S+) \(.*\))\s*$`)
-	goTestFunc   = pattern(`(?m)^func ((?:Test|Example|Fuzz)[\pL\pN_]*)\(`)
-	goEscape     = pattern(`\x1b([\x0e\x0f\x16\x1b])|[\x0e\x0f]`)
-	goExecFlag   = pattern(`-exec=\S+/go/wrapper ?`)
-	goFilterFlag = pattern(`^-test\.(run|skip|failfast)=`)
+	goFrame    = pattern(`^ *(?:=== (RUN|PAUSE|CONT|NAME) *(\S*)|--- (PASS|FAIL|SKIP): (\S+) \(.*\))\s*$`)
+	goTestFunc = pattern(`(?m)^func ((?:Test|Example|Fuzz)[\pL\pN_]*)\(`)
+	goEscape   = pattern(`\x1b([\x0e\x0f\x16\x1b])|[\x0e\x0f]`)
+	goExecFlag = pattern(`-exec=\S+/go/wrapper ?`)
 )
 
 func isGoTest(command []string) bool {
@@ -78,17 +77,30 @@ func goFlag(args []string, name string) (value string) {
 // narrow returns the arguments that run the package's selected tests, or nil if it has none.
 func (g *goReader) narrow(args []string, all targets) []string {
 	all = slices.DeleteFunc(all, func(t target) bool { return filepath.Dir(t.File) != g.dir })
+	unwanted := "failfast"
+	if all.adds() {
+		unwanted = "failfast run skip"
+	}
+	for name := range strings.FieldsSeq(unwanted) {
+		args = slices.DeleteFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-test."+name+"=") })
+	}
+	own := goFlag(args, "run")
+	functions, _, hasSubtests := strings.Cut(own, "/")
 	var names []string
 	for name, file := range g.files {
-		if all.has(file, name) {
+		isOwn, err := regexp.MatchString(functions, name)
+		if all.has(file, name) && (isOwn || err != nil || hasSubtests) {
 			names = append(names, name)
 		}
 	}
-	if len(names) == 0 {
+	switch {
+	case len(names) == 0:
 		return nil
+	case hasSubtests:
+		return args // Such a pattern cannot be narrowed by adding to it.
 	}
 	slices.Sort(names)
-	args = slices.DeleteFunc(args, goFilterFlag().MatchString)
+	args = slices.DeleteFunc(args, func(arg string) bool { return arg == "-test.run="+own })
 	return slices.Insert(args, 0, "-test.run=^("+strings.Join(names, "|")+")$")
 }
 

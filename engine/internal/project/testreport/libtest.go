@@ -80,7 +80,11 @@ func wrapLibtest(logs string, command []string) int {
 
 // narrowLibtest replaces a binary's filters with its selected tests. It returns nil if there are none.
 func narrowLibtest(command, sources []string, all targets) []string {
-	names := slices.DeleteFunc(libtestList(command[:1]), func(name string) bool { return !all.has(moduleFile(sources, name), name) })
+	listing := command
+	if all.adds() {
+		listing = command[:1]
+	}
+	names := slices.DeleteFunc(libtestList(listing), func(name string) bool { return !all.has(moduleFile(sources, name), name) })
 	if len(names) == 0 {
 		return nil
 	}

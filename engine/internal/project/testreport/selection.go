@@ -12,7 +12,8 @@ import (
 // Selection asks the runners for only some tests. A runner runs at least those of them that are its
 // own, goes on after a failure, and passes if it has none.
 type Selection struct {
-	// Tests are as a report gave them. Each stands for its whole function, with all parameters and subtests.
+	// Tests are as a report gave them. Each stands for its whole function, with all parameters and subtests,
+	// and one whose Name is its File for that file. Without Files, they only narrow what the command runs.
 	Tests []Test `json:"tests,omitempty"`
 	// Files are slash paths from the workspace. They run whole, even if the command does not name them.
 	Files []string `json:"files,omitempty"`
@@ -81,6 +82,11 @@ func readSelection(logs string, extensions ...string) (found targets, selecting 
 }
 
 func (t target) isFolder() bool { return strings.HasSuffix(t.File, string(filepath.Separator)) }
+
+// adds reports whether any file must run that the command may not name. The command's own filters are then dropped.
+func (all targets) adds() bool {
+	return slices.ContainsFunc(all, func(t target) bool { return t.Added })
+}
 
 // has reports whether a test, given by its absolute file and its function, is selected.
 func (all targets) has(file, function string) bool {

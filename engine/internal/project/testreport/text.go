@@ -2,7 +2,6 @@ package testreport
 
 import (
 	"bytes"
-	"io"
 	"os"
 	"regexp"
 	"strings"
@@ -75,9 +74,7 @@ func (e *excerpt) add(text string) {
 func (e *excerpt) String() string { return string(e.text) }
 
 // readRegular returns nothing for a file that is too large, or for a pipe that a command left in a file's place.
-func readRegular(path string) []byte { return readFrom(path, 0) }
-
-func readFrom(path string, offset int64) []byte {
+func readRegular(path string) []byte {
 	info, err := os.Lstat(path)
 	if err != nil || !info.Mode().IsRegular() || info.Size() > maxFile {
 		return nil
@@ -88,7 +85,7 @@ func readFrom(path string, offset int64) []byte {
 		return nil
 	}
 	defer file.Close()
-	data := make([]byte, max(info.Size()-offset, 0))
-	n, _ := io.ReadFull(io.NewSectionReader(file, offset, int64(len(data))), data)
+	data := make([]byte, info.Size())
+	n, _ := file.ReadAt(data, 0)
 	return data[:n]
 }

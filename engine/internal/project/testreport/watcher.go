@@ -199,28 +199,36 @@ func (w *Watcher) noteMissing(line string) {
 	}
 }
 
-// AwaitPass returns true as soon as a test of the present command has passed, and false once ctx ends.
-// It may run beside Write. Runners that are not asked for results never show a pass here.
+// settlingTime is how long tests must go on after the first pass. A shorter suite is not worth a
+// head start, and its command may yet hang, as one that watches for changes does.
+const settlingTime = 700 * time.Millisecond
+
+// AwaitPass returns true once a test of the present command has passed a while ago and tests are still
+// running, and false once ctx ends. It may run beside Write. Only runners that are asked for results show here.
 func (w *Watcher) AwaitPass(ctx context.Context) bool {
-	read := map[string]int64{}
-	for {
+	var firstPass time.Time
+	const shortest = 50 * time.Millisecond
+	for pause := shortest; ; {
 		select {
 		case <-ctx.Done():
 			return false
-		case <-time.After(25 * time.Millisecond):
+		case <-time.After(pause):
 		}
-		files, _ := os.ReadDir(w.logs())
-		for _, file := range files {
-			news := readFrom(filepath.Join(w.logs(), file.Name()), read[file.Name()])
-			if loggedPass().Match(news) {
-				return true
-			}
-			read[file.Name()] += int64(bytes.LastIndexByte(news, '\n') + 1)
+		now := time.Now()
+		runs, _ := readLogs(w.logs())
+		pause = max(shortest, 10*time.Since(now)) // Long logs are read less often.
+		switch {
+		case firstPass.IsZero() && slices.ContainsFunc(runs, run.hasPass):
+			firstPass = now
+		case !firstPass.IsZero() && now.Sub(firstPass) >= settlingTime && slices.ContainsFunc(runs, func(r run) bool { return r.running }):
+			return true
 		}
 	}
 }
 
-var loggedPass = pattern(`"status": ?"passed"`)
+func (r run) hasPass() bool {
+	return slices.ContainsFunc(r.tests, func(test Test) bool { return test.Status == Passed })
+}
 
 // independent tells whether TAP or JUnit XML comes from a runner of its own. Beside a runner that was
 // asked, it may be that runner's second account of the same tests, or the work of the code under test.

@@ -48,6 +48,10 @@ type Job struct {
 	ReadTests   bool
 	Helper      string // this binary, if it is still on disk
 	ScriptShell string // bash or sh, for the scripts that ask test runners; empty where there is neither
+	Only        *testreport.Selection
+	// OnFirstPass stays in the server. The supervisor knows of it through AnnouncePass.
+	OnFirstPass  func()
+	AnnouncePass bool
 }
 
 // The overlay's upper layers: on the enclosing repository or, where that cannot be mounted, on the workspace alone.
@@ -78,9 +82,10 @@ type CommandResult struct {
 	Opened  []string
 }
 
-// answer ends a job, unless it only carries a part of a program's output.
+// answer ends a job, unless it only carries a part of a program's output, or news of a test's pass.
 type answer struct {
 	Stdout, Stderr []byte
+	FirstPass      bool
 
 	Outcomes []CommandResult
 	Failure  string

@@ -113,6 +113,8 @@ func (j *Job) receive(from *gob.Decoder) (answer, error) {
 			j.Program.Stdout(got.Stdout)
 		case err == nil && len(got.Stderr) > 0:
 			j.Program.Stderr(got.Stderr)
+		case err == nil && got.FirstPass:
+			j.OnFirstPass()
 		default:
 			return got, err
 		}

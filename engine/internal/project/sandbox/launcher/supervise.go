@@ -95,7 +95,9 @@ func (j *Job) run(server *gob.Decoder, reply *gob.Encoder) ([]CommandResult, err
 	var altered []string
 	for _, command := range j.Commands {
 		watchdog.Reset(j.Timeout + timeoutGrace)
+		stop := j.announcePass(tests, outcomes, reply)
 		outcome, err := j.runWatched(ctx, command, tests)
+		stop()
 		if err != nil {
 			return nil, err
 		}

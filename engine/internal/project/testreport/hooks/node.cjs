@@ -78,6 +78,12 @@ function selection(module) {
 /** @param {Target[]} targets */
 const filesOf = (targets) => [...new Set(targets.map(({ file }) => file))];
 
+/**
+ * Tells whether files must run that the command may not name. The command's own filters are then dropped.
+ * @param {Target[]} targets
+ */
+const adds = (targets) => targets.some(({ added }) => added);
+
 /** @param {Target} target */
 const isBelowHere = ({ file }) => file.startsWith(path.join(process.cwd(), path.sep));
 
@@ -93,20 +99,25 @@ function titlePatterns(targets, from) {
 
 /** Runs only the selected tests in the place of `node --test`, or of a script that uses node:test, and then exits. */
 function narrowNodeTest() {
-  if (process.env.NODE_TEST_CONTEXT || process.env[NARROWED]) return;
+  const isChild = Boolean(process.env.NODE_TEST_CONTEXT);
+  const isParent = process.execArgv.includes('--test');
+  if (isChild && process.env[NARROWED] && !selection('node:test')?.some(({ file }) => file === program())) process.exit(0);
   // node:test has no globals, so a file that never imports a test function is another runner's.
   const importsTest = /\b(test|it|describe|suite)\b.*(require\(|from )|node:test/;
-  const targets = selection('node:test')?.filter((t) => isBelowHere(t) && importsTest.test(readFileSync(t.file, 'utf8')));
-  if (!targets || !(process.execArgv.includes('--test') || (program() && importedRunner(program()) === 'node:test'))) return;
+  const isOwn = (/** @type {Target} */ t) => isBelowHere(t) && importsTest.test(readFileSync(t.file, 'utf8'));
+  const targets = isChild || process.env[NARROWED] ? undefined : selection('node:test')?.filter(isOwn);
+  if (!targets || !(isParent || (program() && importedRunner(program()) === 'node:test'))) return;
   begin('node --test')({ status: 'selected' });
   if (targets.length === 0) process.exit(0);
-  const unwanted = /^--test-(name-pattern|skip-pattern|shard|coverage-(lines|branches|functions))/;
+  const unwanted = adds(targets) ? /^--test-(name-pattern|skip-pattern|shard|coverage-(lines|branches|functions))/ : /^--test-coverage-(lines|branches|functions)/;
   const options = process.execArgv.filter((option, i, all) => {
     const isItsValue = unwanted.test(all[i - 1] || '') && !all[i - 1].includes('=');
-    return !unwanted.test(option) && !isItsValue && !['--test', '--test-only', '--watch'].includes(option);
+    return !unwanted.test(option) && !isItsValue && !['--test', '--watch'].includes(option);
   });
-  const names = titlePatterns(targets, 0).map((title) => `--test-name-pattern=${title}`);
-  const files = filesOf(targets).map((file) => path.relative('.', file));
+  const hasOwnPattern = options.some((option) => option.startsWith('--test-name-pattern'));
+  const names = hasOwnPattern ? [] : titlePatterns(targets, 0).map((title) => `--test-name-pattern=${title}`);
+  const ownFiles = isParent ? process.argv.slice(1) : [program()];
+  const files = adds(targets) ? filesOf(targets).map((file) => path.relative('.', file)) : ownFiles;
   const env = { ...process.env, [NARROWED]: '1' };
   const { status } = require('child_process').spawnSync(process.execPath, [...options, '--test', ...names, ...files], { stdio: 'inherit', env });
   process.exit(status ?? 1);
@@ -250,19 +261,12 @@ function jestWatcher() {
     const strict = { ...options, ci: true, updateSnapshot: false };
     const targets = selection('@jest/globals');
     if (!targets) return strict;
-    log?.({ status: 'selected' });
-    const unset = ['testPathPattern', 'testPathPatterns', 'shard', 'onlyChanged', 'changedSince', 'findRelatedTests', 'watch', 'watchAll'];
-    return {
-      ...strict,
-      ...Object.fromEntries(unset.map((name) => [name, undefined])),
-      _: [...filesOf(targets), __filename], // With no path at all, jest would run everything.
-      testNamePattern: titlePatterns(targets, -1).join('|'),
-      runTestsByPath: true,
-      passWithNoTests: true,
-      bail: 0,
-      coverage: false,
-      collectCoverage: false,
-    };
+    const narrowed = { ...strict, passWithNoTests: true, bail: 0, coverage: false, collectCoverage: false, watch: false, watchAll: false };
+    const testNamePattern = titlePatterns(targets, -1).join('|');
+    if (!adds(targets)) return { ...narrowed, testNamePattern: options.testNamePattern || testNamePattern };
+    const filters = ['testPathPattern', 'testPathPatterns', 'shard', 'onlyChanged', 'changedSince', 'findRelatedTests'];
+    for (const name of filters) delete narrowed[name];
+    return { ...narrowed, _: filesOf(targets), runTestsByPath: true, testNamePattern };
   };
   return (request, loaded) => {
     if (request === '@jest/core' && !log && !process.env[INSIDE]) log = beginTests('jest');
@@ -270,7 +274,10 @@ function jestWatcher() {
     if (request === '@jest/core') return around(Object.create(loaded), 'runCLI', (run, options, projects) => run(adjusted(options), projects));
     if (request === '@jest/test-result') return around(Object.create(loaded), 'addResult', (add, total, result) => (record(result), add(total, result)));
     if (/@jest[\\/]test-sequencer/.test(request) && loaded.default) {
-      around(loaded.default.prototype, 'sort', (sort, /** @type {{path: string}[]} */ files) => {
+      around(loaded.default.prototype, 'sort', (sort, /** @type {{path: string}[]} */ found) => {
+        const targets = selection('@jest/globals');
+        const files = found.filter((test) => !targets || targets.some(({ file }) => file === test.path));
+        if (targets) log?.({ status: 'selected' });
         if (!process.argv.includes('--listTests')) files.forEach((file) => log?.({ file: file.path, status: 'planned' }));
         return sort(files);
       });
@@ -324,7 +331,7 @@ function watchMocha(request, Mocha) {
     start(this);
     if (!log) return run(...args);
     if (targets) {
-      Object.assign(this.options, { grep: undefined, bail: false, failZero: false });
+      Object.assign(this.options, { bail: false, failZero: false }, adds(targets) && { grep: undefined });
       narrow(this.suite);
     }
     const runner = run(...args);
@@ -356,12 +363,13 @@ function watchMocha(request, Mocha) {
  */
 async function narrowVitest(vitest, specifications, targets) {
   const files = filesOf(targets).map((file) => file.replaceAll(path.sep, '/'));
-  const all = await (vitest.globTestSpecifications || vitest.globTestFiles).call(vitest);
+  const all = adds(targets) ? await (vitest.globTestSpecifications || vitest.globTestFiles).call(vitest) : specifications;
   const kept = all.filter((/** @type {any} */ found) => files.includes(found.moduleId || found[1]));
   specifications.splice(0, Infinity, ...kept);
   const names = titlePatterns(targets, -1).join('|');
   for (const { config } of [vitest, ...vitest.projects]) {
-    Object.assign(config, { bail: 0, passWithNoTests: true, testNamePattern: names ? new RegExp(names) : undefined });
+    Object.assign(config, { bail: 0, passWithNoTests: true });
+    if (adds(targets) || !config.testNamePattern) config.testNamePattern = names ? new RegExp(names) : undefined;
   }
   if (vitest.coverageProvider?.options) vitest.coverageProvider.options.thresholds = undefined;
 }

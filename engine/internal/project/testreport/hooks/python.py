@@ -75,6 +75,11 @@ class Selection(object):
         file = file and os.path.normpath(file)
         return (file, function or name) in self.wanted or (file, "") in self.wanted or file.startswith(self.folders)
 
+    def touches(self, path: str, but: "Sequence[str]" = ()) -> bool:
+        """Tells whether a file or folder may hold a selected test, in another file than those given."""
+        files = (file for file, _ in self.wanted if file and file not in but)
+        return any(within(file, path) or within(path, file) for file in files)
+
     def added(self, top: str) -> "list[str]":
         """Returns the Python files below top that must run whether the command names them or not."""
         return [t["file"] for t in self.targets if t["added"] and t["file"].endswith(".py") and within(t["file"], top)]
@@ -94,23 +99,22 @@ class PytestPlugin(object):
             return
         self.log.write(status="selected")
         added = self.selection.added(self.identify("")["file"])
-        named = [os.path.abspath(arg.partition("::")[0]) for arg in config.args]
-        files = [t["file"] for t in self.selection.targets if t["file"] and not t["added"]]
-        if not config.option.pyargs:
-            files = [f for f in files if any(within(f, path) or within(path, f) for path in named)]
-        # A file may be another runner's, and pytest fails on one that it cannot collect.
-        files = [f for f in files if f.endswith((".py", ".txt", ".rst", ".md", ".ipynb", ".yml", ".yaml", os.sep))]
-        config.args = list(dict.fromkeys(files + added))
+        paths = {arg: os.path.abspath(arg.partition("::")[0]) for arg in config.args}
+        config.args = [arg for arg in config.args if config.option.pyargs or self.selection.touches(paths[arg], added)] + added
         # The workers of pytest-xdist would collect by the command's own arguments.
         vars(config.option).update(maxfail=0, stepwise=False, continue_on_collection_errors=True,
-                                   pyargs=False, numprocesses=0, dist="no", tx=[])
+                                   numprocesses=0, dist="no", tx=[])
         config.known_args_namespace.cov_fail_under = 0
         if added:
             vars(config.option).update(keyword="", markexpr="", deselect=None)
 
+    def pytest_ignore_collect(self, collection_path: "Path") -> "bool | None":
+        return True if self.selection and not self.selection.touches(str(collection_path)) else None
+
     def pytest_collection_modifyitems(self, items: "list[Item]") -> None:
         if self.selection:
-            items[:] = [item for item in items if self.selection.has(**self.identify(item.nodeid))]
+            # A file that is both named and added can be collected twice.
+            items[:] = {item.nodeid: item for item in items if self.selection.has(**self.identify(item.nodeid))}.values()
 
     def pytest_collection_finish(self, session: "Session") -> None:
         if not self.config.option.collectonly:
@@ -176,6 +180,8 @@ class PytestPlugin(object):
 
 def hook_pytest(module):
     get_config = module.get_config
+    if "collection_path" not in sys.modules["_pytest.hookspec"].pytest_ignore_collect.__code__.co_varnames:
+        del PytestPlugin.pytest_ignore_collect  # pytest 6 would refuse it, and only collects more without it.
 
     def get_watched_config(*args, **options):
         config = get_config(*args, **options)

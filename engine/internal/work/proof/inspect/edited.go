@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -58,13 +59,17 @@ var placeholder = re(`%[a-z#]`, `\$\{[^}]*\}`, `\$[\w.]+`)
 
 // Of finds the edit of a test that a runner reported. It does not look at the test's file.
 func (edits TestEdits) Of(test testreport.Test) (TestEdit, bool) {
-	name := strings.TrimPrefix(test.Name, test.File+"::")
 	for _, edit := range edits {
-		if !slices.ContainsFunc(edit.titles, func(title string) bool { return !hasTitle(name, title) }) {
+		if isReportedAs(edit.titles, test) {
 			return edit, true
 		}
 	}
 	return TestEdit{}, false
+}
+
+func isReportedAs(titles []string, test testreport.Test) bool {
+	name := strings.TrimPrefix(test.Name, test.File+"::")
+	return !slices.ContainsFunc(titles, func(title string) bool { return !hasTitle(name, title) })
 }
 
 // hasTitle reports whether a title is one of the parts of a reported name.
@@ -196,4 +201,62 @@ func (f *file) assertionsIn(opener int, helpers map[string]int) (count int) {
 		count += max(own, inHelpers)
 	}
 	return count
+}
+
+// WithoutTests returns a file's new text less the whole functions of some tests. That text is empty
+// if no test is left, or if one of them cannot be found.
+func WithoutTests(entry workspace.Entry, tests []testreport.Test) workspace.Entry {
+	text := newText(entry)
+	entry.New = nil
+	if !isCode(entry.Path) {
+		return entry
+	}
+	f := lex(languageOf(entry.Path), text)
+	declared, removed := f.declaredTests(), map[int]bool{}
+	for _, test := range tests {
+		i := slices.IndexFunc(declared, func(d declaredTest) bool { return isReportedAs(d.titles, test) })
+		if i < 0 {
+			return entry
+		}
+		f.removeBlock(declared[i].line-1, removed)
+	}
+	if !slices.ContainsFunc(declared, func(d declaredTest) bool { return !removed[d.line-1] }) {
+		return entry
+	}
+	if f.language.name == "go" {
+		f.removeUnusedImports(removed)
+	}
+	for i, l := range slices.Collect(strings.Lines(text)) {
+		if !removed[i] {
+			entry.New = append(entry.New, l...)
+		}
+	}
+	return entry
+}
+
+// removeBlock also removes the blank lines above the block, and a Python class that it leaves empty.
+func (f *file) removeBlock(opener int, removed map[int]bool) {
+	start := f.headingOf(opener)
+	for start > 0 && strings.TrimSpace(f.lines[start-1].raw) == "" {
+		start--
+	}
+	for i := start; i < f.lines[opener].end; i++ {
+		removed[i], f.lines[i].code = true, ""
+	}
+	parent := f.lines[opener].parent
+	if parent >= 0 && strings.TrimSpace(codeOf(f.lines[parent+1:f.lines[parent].end])) == "" {
+		f.removeBlock(parent, removed)
+	}
+}
+
+// goImport has groups for the name that an import is given, and for the last part of its path.
+var goImport = re(`^(?:import)?\s*(?:([A-Za-z]\w*) )?"(?:[^"]*?/)??(?:go-)?(\w+)(?:[./]v\d+)?"`)
+
+func (f *file) removeUnusedImports(removed map[int]bool) {
+	code := codeOf(f.lines)
+	for i, l := range f.lines {
+		if match := goImport().FindStringSubmatch(l.plain); match != nil && f.isImport(i) {
+			removed[i] = !regexp.MustCompile(`\b` + cmp.Or(match[1], match[2]) + `\.`).MatchString(code)
+		}
+	}
 }

@@ -56,3 +56,20 @@ func TestEditedTests(t *testing.T) {
 		}
 	}
 }
+
+func TestWithoutTests(t *testing.T) {
+	const goFile = "package a\n\nimport (\n\t\"errors\"\n\t\"math/rand/v2\"\n\t\"testing\"\n)\n\nfunc TestA(t *testing.T) {\n\trand.Int()\n}\n"
+	const python = "def test_a():\n    pass\n"
+	for _, c := range []struct{ file, text, test, want string }{
+		{"a_test.go", goFile + "\nfunc TestB(t *testing.T) {\n\terrors.New(\"\")\n}\n", "TestB/x", strings.Replace(goFile, "\t\"errors\"\n", "", 1)},
+		{"test_a.py", python + "\nclass TestB:\n    @slow\n    def test_a2(self):\n        pass\n", "TestB::test_a2[1]", python},
+		{"a.test.js", "it('a', () => {\n});\nit('b', () => {});\n", "a", "it('b', () => {});\n"},
+		{"test_a.py", python, "test_a", ""},
+		{"test_a.py", python, "test_absent", ""},
+	} {
+		got := WithoutTests(entry(nil, c.file, c.text), []testreport.Test{{Name: c.file + "::" + c.test, File: c.file}})
+		if string(got.New) != c.want {
+			t.Errorf("%s without %s: got %q, want %q", c.file, c.test, got.New, c.want)
+		}
+	}
+}

@@ -123,8 +123,8 @@ func (s *survey) kindOf(entry workspace.Entry) Kind {
 	if s.isShipped(name) {
 		return Both
 	}
-	if IsJudge(name) || !entry.Existed && shadowsRunner.in(name) {
-		return Judge
+	if IsTestFile(name) || !entry.Existed && shadowsRunner.in(name) {
+		return TestFile
 	}
 	for _, shared := range sharedFiles {
 		if shared.name.in(path.Base(name)) {
@@ -147,7 +147,7 @@ var innerTestFolder = re(`^(.+/tests?)/.*\.(py|[cm]?[jt]sx?|go)$`)
 // has a test folder's name but holds no tests, and the project has its tests elsewhere.
 func (s *survey) isShipped(name string) bool {
 	match := innerTestFolder().FindStringSubmatch(name)
-	if match == nil || IsJudge(path.Dir(match[1])+"/"+path.Base(name)) || s.parse(name, s.read(name)).isTestOrHelper(name) {
+	if match == nil || IsTestFile(path.Dir(match[1])+"/"+path.Base(name)) || s.parse(name, s.read(name)).isTestOrHelper(name) {
 		return false
 	}
 	isTest := func(file string) bool {

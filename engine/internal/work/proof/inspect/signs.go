@@ -91,7 +91,7 @@ func (e edit) linesOfNewTests() []bool {
 	for _, test := range e.old.declaredTests() {
 		existed[test.name()] = true
 	}
-	isNewFile := e.kind == Judge && len(e.old.lines) == 1 && !IsSettings(e.path)
+	isNewFile := e.kind == TestFile && len(e.old.lines) == 1 && !IsSettings(e.path)
 	tests := e.new.declaredTests()
 	isNew := slices.Repeat([]bool{isNewFile && len(tests) > 0}, len(e.new.lines))
 	for _, test := range tests {
