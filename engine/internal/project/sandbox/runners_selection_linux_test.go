@@ -52,6 +52,13 @@ func (s suite) try(t *testing.T) {
 		runnerCase{name: "none", command: s.command, only: only("absent.py", "README::a"), want: s.runner + ":", notes: "passed, selected"},
 	)
 	b.reports(s.extra...)
+	b.Only = &testreport.Selection{Except: only(one, two).Tests}
+	result := b.run(nil, s.command)[0]
+	if got := summary(result.Tests); result.Tests == nil || !result.Tests.Selected || strings.Contains(got, one) || strings.Contains(got, two) {
+		t.Errorf("want all but two tests, got %s\n%.3000s", got, result.Output)
+	} else if hasThreshold := strings.Contains(s.command, "--cov"); hasThreshold == (result.Exit == 0) || !strings.Contains(got, "+") {
+		t.Errorf("want the rest to pass and coverage thresholds to hold, got status %d and %s\n%.3000s", result.Exit, got, result.Output)
+	}
 }
 
 func TestSelectPytest(t *testing.T) {
@@ -153,7 +160,8 @@ func TestSelectNode(t *testing.T) {
 	need(t, "node")
 	for _, dir := range []string{filepath.Dir(must(exec.LookPath("node"))), "/usr/bin"} {
 		t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
-		scriptSuite("node --test", "node --test --test-name-pattern 'one|two' a.test.js", "const { it } = require('node:test');\n",
+		scriptSuite("node --test", "node --test a.test.js", "const { it } = require('node:test');\n",
+			runnerCase{name: "a filter", command: "node --test --test-name-pattern one", only: only("b.test.js"), want: "node --test: +b.test.js::four"},
 			runnerCase{name: "a script", command: "node a.test.js", only: only("b.test.js"), want: "node --test: +b.test.js::four", notes: "passed, selected"},
 			runnerCase{name: "missing", command: "node --test absent.js", want: "node --test:", notes: "failed, missing absent.js"},
 		).try(t)
@@ -162,7 +170,7 @@ func TestSelectNode(t *testing.T) {
 
 func TestSelectJest(t *testing.T) {
 	need(t, "jest")
-	scriptSuite("jest", `jest --bail a.test.js -t 'one|two' --coverage --coverageThreshold '{"global": {"lines": 101}}'`, "",
+	scriptSuite("jest", `jest --bail a.test.js -t 'one|two|three' --coverage --coverageThreshold '{"global": {"lines": 101}}'`, "",
 		runnerCase{
 			name: "bail", changed: files{"a.test.js": `it("one", () => { throw Error("the larger file runs first") })`}, command: "jest --bail -i",
 			want: "jest: -a.test.js::one", notes: "failed, running, stopped, not run b.test.js",

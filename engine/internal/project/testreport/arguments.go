@@ -17,7 +17,7 @@ func adjusted(logs string, command []string) []string {
 	dir, _ := os.Getwd()
 	program, args := command[0], slices.Clone(command[1:])
 	adjust := func(runner string, narrow func(args []string, dir string, all targets) []string, extensions ...string) {
-		if all, selecting := readSelection(logs, extensions...); selecting {
+		if all, selecting := readTargets(logs, selectionFile, extensions...); selecting {
 			newLog(logs, runner).write(Test{Status: selected})
 			args = narrow(args, dir, all)
 		}

@@ -47,12 +47,16 @@ func wrapGoTest(logs string, command []string) int {
 	if g.raw && goFlag(args, "run") != "" {
 		g.log(Test{Status: retrying}) // This is how gotestsum runs a failed test again.
 	}
-	if all, selecting := readSelection(logs, ".go"); selecting {
+	if all, selecting := readTargets(logs, selectionFile, ".go"); selecting {
 		g.log(Test{Status: selected})
 		args = g.narrow(args, all)
 		if args == nil {
 			return 0
 		}
+	}
+	if all, excepting := readTargets(logs, exceptionsFile, ".go"); excepting && g.marked {
+		g.log(Test{Status: selected})
+		args = g.skip(args, all)
 	}
 	lines := &lineWriter{take: g.take}
 	exit := runTests(slices.Concat([]string{command[0], ask}, args), lines, lines)
@@ -102,6 +106,19 @@ func (g *goReader) narrow(args []string, all targets) []string {
 	slices.Sort(names)
 	args = slices.DeleteFunc(args, func(arg string) bool { return arg == "-test.run="+own })
 	return slices.Insert(args, 0, "-test.run=^("+strings.Join(names, "|")+")$")
+}
+
+// skip adds the package's tests among the targets to those that the arguments leave out.
+func (g *goReader) skip(args []string, all targets) []string {
+	own := goFlag(args, "skip")
+	patterns := []string{cmp.Or(own, "^$")}
+	for name, file := range g.files {
+		if all.has(file, name) {
+			patterns = append(patterns, "^"+name+"$")
+		}
+	}
+	args = slices.DeleteFunc(args, func(arg string) bool { return arg == "-test.skip="+own })
+	return slices.Insert(args, 0, "-test.skip="+strings.Join(patterns, "|"))
 }
 
 // logNotRun asks a binary that stopped early which tests it was to run.

@@ -50,9 +50,13 @@ func isLibtest(command []string) bool {
 func wrapLibtest(logs string, command []string) int {
 	log := newLog(logs, cargoTest)
 	sources := crateSources(command[0])
-	if all, selecting := readSelection(logs, ".rs"); selecting {
+	for file, keeps := range map[string]bool{selectionFile: true, exceptionsFile: false} {
+		all, exists := readTargets(logs, file, ".rs")
+		if !exists {
+			continue
+		}
 		log.write(Test{Status: selected})
-		command = narrowLibtest(command, sources, all)
+		command = narrowLibtest(command, all.adds(), func(name string) bool { return all.has(moduleFile(sources, name), name) == keeps })
 		if command == nil {
 			return 0
 		}
@@ -79,12 +83,12 @@ func wrapLibtest(logs string, command []string) int {
 }
 
 // narrowLibtest replaces a binary's filters with its selected tests. It returns nil if there are none.
-func narrowLibtest(command, sources []string, all targets) []string {
+func narrowLibtest(command []string, dropsFilters bool, isKept func(name string) bool) []string {
 	listing := command
-	if all.adds() {
+	if dropsFilters {
 		listing = command[:1]
 	}
-	names := slices.DeleteFunc(libtestList(listing), func(name string) bool { return !all.has(moduleFile(sources, name), name) })
+	names := slices.DeleteFunc(libtestList(listing), func(name string) bool { return !isKept(name) })
 	if len(names) == 0 {
 		return nil
 	}

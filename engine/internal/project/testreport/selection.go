@@ -17,17 +17,22 @@ type Selection struct {
 	Tests []Test `json:"tests,omitempty"`
 	// Files are slash paths from the workspace. They run whole, even if the command does not name them.
 	Files []string `json:"files,omitempty"`
+	// Except, in the place of Tests and Files, runs the command as it is but without these tests.
+	// pytest leaves out single cases, and the others whole functions. Maven does not obey it.
+	Except []Test `json:"except,omitempty"`
 }
 
-// selectionFile lies beside the logs. The hooks and wrappers select only if it exists.
-const selectionFile = "selection.json"
+// These files lie beside the logs. At most one exists, and it tells the hooks and wrappers what to run or to leave out.
+const selectionFile, exceptionsFile = "selection.json", "exceptions.json"
 
-// target is one entry of that file.
+// target is one entry of such a file.
 type target struct {
 	// File is absolute, or empty where the runner names no file. A folder ends in a separator.
 	File string `json:"file"`
 	// Name is a function or title. It is empty for all the tests in File.
 	Name string `json:"name"`
+	// Case is the name with its parameters.
+	Case string `json:"case"`
 	// Added says that File must run whether the command names it or not.
 	Added bool `json:"added"`
 }
@@ -37,8 +42,7 @@ type targets []target
 // targets leaves out the files that the view lacks, since a runner would refuse them.
 func (w *Watcher) targets() targets {
 	all := targets{}
-	add := func(file, name string, added bool) {
-		t := target{Name: name, Added: added}
+	add := func(file string, t target) {
 		if file != "" {
 			t.File = filepath.Join(w.View.Name(), file)
 			if _, err := os.Stat(t.File); err != nil {
@@ -51,13 +55,13 @@ func (w *Watcher) targets() targets {
 		all = append(all, t)
 	}
 	for _, file := range w.Only.Files {
-		add(file, "", true)
+		add(file, target{Added: true})
 	}
-	for _, test := range w.Only.Tests {
-		name := strings.TrimPrefix(cmp.Or(test.Function, test.Name), test.File)
-		add(test.File, strings.TrimPrefix(name, "::"), false)
+	for _, test := range slices.Concat(w.Only.Tests, w.Only.Except) {
+		inFile := func(name string) string { return strings.TrimPrefix(strings.TrimPrefix(name, test.File), "::") }
+		add(test.File, target{Name: inFile(cmp.Or(test.Function, test.Name)), Case: inFile(test.Name)})
 	}
-	return slices.Compact(all)
+	return all
 }
 
 func (w *Watcher) writeSelection() error {
@@ -68,12 +72,16 @@ func (w *Watcher) writeSelection() error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(w.Folder, selectionFile), data, 0o644)
+	name := selectionFile
+	if len(w.Only.Except) > 0 {
+		name = exceptionsFile
+	}
+	return os.WriteFile(filepath.Join(w.Folder, name), data, 0o644)
 }
 
-// readSelection gives a wrapper the targets among files with an extension, and the folders.
-func readSelection(logs string, extensions ...string) (found targets, selecting bool) {
-	if json.Unmarshal(readRegular(filepath.Join(logs, "..", selectionFile)), &found) != nil {
+// readTargets gives a wrapper the targets among files with an extension, and the folders.
+func readTargets(logs, name string, extensions ...string) (found targets, exists bool) {
+	if json.Unmarshal(readRegular(filepath.Join(logs, "..", name)), &found) != nil {
 		return nil, false
 	}
 	return slices.DeleteFunc(found, func(t target) bool {
@@ -101,15 +109,16 @@ func (s *Selection) leftOut() func(Test) bool {
 	if s == nil {
 		return func(Test) bool { return false }
 	}
-	asked := map[string]bool{}
+	listed := map[string]bool{}
 	for _, file := range s.Files {
-		asked[file] = true
+		listed[file] = true
 	}
-	for _, test := range s.Tests {
-		asked[cmp.Or(test.Function, test.Name)] = true
+	for _, test := range slices.Concat(s.Tests, s.Except) {
+		listed[cmp.Or(test.Function, test.Name)] = true
 	}
 	return func(test Test) bool {
-		return test.Status == Skipped && !asked[test.File] && !asked[cmp.Or(test.Function, test.Name)]
+		isListed := listed[test.File] || listed[cmp.Or(test.Function, test.Name)]
+		return test.Status == Skipped && isListed == (len(s.Except) > 0)
 	}
 }
 

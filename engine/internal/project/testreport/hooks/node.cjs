@@ -63,10 +63,11 @@ function importedRunner(file) {
 /**
  * Returns a runner's share of the tests that triad asks for, or nothing if it asks for all. See selection.go.
  * @param {string} module is what the runner's test files may import.
+ * @param {string} name is the file that lists them.
  * @returns {Target[] | undefined}
  */
-function selection(module) {
-  const list = path.join(__dirname, '..', 'selection.json');
+function selection(module, name = 'selection.json') {
+  const list = path.join(__dirname, '..', name);
   if (!existsSync(list)) return undefined;
   /** @type {Target[]} */
   const targets = JSON.parse(readFileSync(list, 'utf8'));
@@ -74,6 +75,12 @@ function selection(module) {
   const own = new Set(filesOf(scripts).filter((file) => ['', module].includes(importedRunner(file))));
   return scripts.filter(({ file }) => own.has(file));
 }
+
+/**
+ * Returns the tests that a runner must leave out, or nothing if there is no such list.
+ * @param {string} module
+ */
+const exceptions = (module) => selection(module, 'exceptions.json');
 
 /** @param {Target[]} targets */
 const filesOf = (targets) => [...new Set(targets.map(({ file }) => file))];
@@ -97,30 +104,56 @@ function titlePatterns(targets, from) {
   return [...new Set(titles)].map((title) => `${title.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')}$`);
 }
 
+/**
+ * Returns a pattern for the names that the command's own pattern matches, less those of the targets.
+ * @param {Target[]} targets
+ * @param {string} own
+ */
+function patternWithout(targets, own = '') {
+  const titles = titlePatterns(targets.filter(({ name }) => name), -1);
+  return `^${titles.map((title) => `(?!(.* )?${title})`).join('')}.*?(${own})`;
+}
+
+/**
+ * Runs `node --test` in the place of this process, and then exits.
+ * @param {string[]} options
+ * @param {string[]} files
+ */
+function runNodeTest(options, files) {
+  const args = [...options.filter((option) => !['--test', '--watch'].includes(option)), '--test', ...files];
+  const { status } = require('child_process').spawnSync(process.execPath, args, { stdio: 'inherit', env: { ...process.env, [NARROWED]: '1' } });
+  process.exit(status ?? 1);
+}
+
 /** Runs only the selected tests in the place of `node --test`, or of a script that uses node:test, and then exits. */
 function narrowNodeTest() {
   const isChild = Boolean(process.env.NODE_TEST_CONTEXT);
+  const [selected, leftOut] = [selection('node:test'), exceptions('node:test')];
+  if (isChild && process.env[NARROWED] && selected && !selected.some(({ file }) => file === program())) process.exit(0);
+  if (isChild || process.env[NARROWED] || !(selected || leftOut)) return;
   const isParent = process.execArgv.includes('--test');
-  if (isChild && process.env[NARROWED] && !selection('node:test')?.some(({ file }) => file === program())) process.exit(0);
+  if (!isParent && !(program() && importedRunner(program()) === 'node:test')) return;
+  begin('node --test')({ status: 'selected' });
+  const ownFiles = isParent ? process.argv.slice(1) : [program()];
+  if (leftOut) {
+    const canSkip = parseInt(process.versions.node, 10) >= 22;
+    const skips = titlePatterns(leftOut, -1).map((title) => `--test-skip-pattern=^${title}`);
+    runNodeTest([...process.execArgv, ...(canSkip ? skips : [`--test-name-pattern=${patternWithout(leftOut)}`])], ownFiles);
+  }
   // node:test has no globals, so a file that never imports a test function is another runner's.
   const importsTest = /\b(test|it|describe|suite)\b.*(require\(|from )|node:test/;
-  const isOwn = (/** @type {Target} */ t) => isBelowHere(t) && importsTest.test(readFileSync(t.file, 'utf8'));
-  const targets = isChild || process.env[NARROWED] ? undefined : selection('node:test')?.filter(isOwn);
-  if (!targets || !(isParent || (program() && importedRunner(program()) === 'node:test'))) return;
-  begin('node --test')({ status: 'selected' });
+  const targets = (selected || []).filter((t) => isBelowHere(t) && importsTest.test(readFileSync(t.file, 'utf8')));
   if (targets.length === 0) process.exit(0);
-  const unwanted = adds(targets) ? /^--test-(name-pattern|skip-pattern|shard|coverage-(lines|branches|functions))/ : /^--test-coverage-(lines|branches|functions)/;
+  const filters = adds(targets) ? 'name-pattern|skip-pattern|shard|' : '';
+  const unwanted = new RegExp(`^--test-(${filters}coverage-(lines|branches|functions))`);
   const options = process.execArgv.filter((option, i, all) => {
     const isItsValue = unwanted.test(all[i - 1] || '') && !all[i - 1].includes('=');
-    return !unwanted.test(option) && !isItsValue && !['--test', '--watch'].includes(option);
+    return !unwanted.test(option) && !isItsValue;
   });
-  const hasOwnPattern = options.some((option) => option.startsWith('--test-name-pattern'));
-  const names = hasOwnPattern ? [] : titlePatterns(targets, 0).map((title) => `--test-name-pattern=${title}`);
-  const ownFiles = isParent ? process.argv.slice(1) : [program()];
-  const files = adds(targets) ? filesOf(targets).map((file) => path.relative('.', file)) : ownFiles;
-  const env = { ...process.env, [NARROWED]: '1' };
-  const { status } = require('child_process').spawnSync(process.execPath, [...options, '--test', ...names, ...files], { stdio: 'inherit', env });
-  process.exit(status ?? 1);
+  if (!options.some((option) => option.startsWith('--test-name-pattern'))) {
+    options.push(...titlePatterns(targets, 0).map((title) => `--test-name-pattern=${title}`));
+  }
+  runNodeTest(options, adds(targets) ? filesOf(targets).map((file) => path.relative('.', file)) : ownFiles);
 }
 
 /**
@@ -259,6 +292,11 @@ function jestWatcher() {
   const adjusted = (options) => {
     // A test that writes its own snapshot passes whatever the code does.
     const strict = { ...options, ci: true, updateSnapshot: false };
+    const leftOut = exceptions('@jest/globals');
+    if (leftOut) {
+      log?.({ status: 'selected' });
+      return { ...strict, testNamePattern: patternWithout(leftOut, options.testNamePattern) };
+    }
     const targets = selection('@jest/globals');
     if (!targets) return strict;
     const narrowed = { ...strict, passWithNoTests: true, bail: 0, coverage: false, collectCoverage: false, watch: false, watchAll: false };
@@ -298,14 +336,15 @@ function watchMocha(request, Mocha) {
   // This notes the start alone: the program may yet find no file, or leave the tests to a child process.
   if (/mocha(\.js)?$/.test(program()) && !process.env[INSIDE] && !process.argv.includes('--version')) begin('mocha');
   const targets = selection('')?.filter(isBelowHere);
+  const leftOut = exceptions('');
   /** @type {Log | undefined} */
   let log;
   /** @param {any} mocha */
   const start = (mocha) => {
     if (log || process.env[INSIDE]) return;
     log = beginTests('mocha');
+    if (targets || leftOut) log({ status: 'selected' });
     if (!targets) return;
-    log({ status: 'selected' });
     // The other files are loaded too, since any of them may set up the tests.
     mocha.files = [...new Set([...mocha.files, ...filesOf(targets.filter(({ added }) => added))])];
   };
@@ -313,8 +352,11 @@ function watchMocha(request, Mocha) {
   const identify = (test) => ({ file: test.file, name: test.titlePath().join(' > ') });
   /** @param {any} suite */
   const narrow = (suite) => {
-    suite.tests = suite.tests.filter((/** @type {any} */ test) => targets?.some((t) => t.file === test.file && ['', identify(test).name].includes(t.name)));
-    suite.bail(false).suites.forEach(narrow);
+    /** @param {any} test */
+    const isListed = (test) => (targets || leftOut)?.some((t) => t.file === test.file && ['', identify(test).name].includes(t.name));
+    suite.tests = suite.tests.filter((/** @type {any} */ test) => isListed(test) === Boolean(targets));
+    if (targets) suite.bail(false);
+    suite.suites.forEach(narrow);
   };
   if (Mocha.prototype.loadFilesAsync) {
     around(Mocha.prototype, 'loadFilesAsync', async function (load, ...args) {
@@ -330,10 +372,8 @@ function watchMocha(request, Mocha) {
   around(Mocha.prototype, 'run', function (run, ...args) {
     start(this);
     if (!log) return run(...args);
-    if (targets) {
-      Object.assign(this.options, { bail: false, failZero: false }, adds(targets) && { grep: undefined });
-      narrow(this.suite);
-    }
+    if (targets) Object.assign(this.options, { bail: false, failZero: false }, adds(targets) && { grep: undefined });
+    if (targets || leftOut) narrow(this.suite);
     const runner = run(...args);
     /** @type {(test: any, status: string, error?: any) => void} */
     const record = (test, status, error) => {
@@ -380,19 +420,20 @@ async function narrowVitest(vitest, specifications, targets) {
  */
 function watchVitest(folder) {
   const log = beginTests('vitest');
-  const targets = selection('vitest');
+  const [targets, leftOut] = [selection('vitest'), exceptions('vitest')];
   /** @type {any} */
   let vitest;
   import(pathToFileURL(path.join(folder, 'dist', 'node.js')).href)
     .then(({ BaseSequencer }) => {
       around(BaseSequencer.prototype, 'sort', async function (sort, specifications) {
         vitest = this.ctx;
-        // A test that writes its own snapshot passes whatever the code does.
-        for (const { config } of [vitest, ...(vitest.projects || [])]) config.snapshotOptions.updateSnapshot = 'none';
-        if (targets) {
-          await narrowVitest(vitest, specifications, targets);
-          log({ status: 'selected' });
+        for (const { config } of [vitest, ...(vitest.projects || [])]) {
+          // A test that writes its own snapshot passes whatever the code does.
+          config.snapshotOptions.updateSnapshot = 'none';
+          if (leftOut) config.testNamePattern = new RegExp(patternWithout(leftOut, config.testNamePattern?.source));
         }
+        if (targets) await narrowVitest(vitest, specifications, targets);
+        if (targets || leftOut) log({ status: 'selected' });
         for (const found of specifications) log({ file: found.moduleId || found[1], status: 'planned' });
         return sort(specifications);
       });

@@ -57,11 +57,11 @@ class Selection(object):
     """The tests that triad asks for, in the format of selection.go."""
 
     @classmethod
-    def read(cls) -> "Selection | None":
+    def read(cls, name: str = "selection.json") -> "Selection | None":
         import json
 
         try:
-            with open(os.path.join(HERE, "..", "selection.json"), "rb") as file:
+            with open(os.path.join(HERE, "..", name), "rb") as file:
                 return cls(json.load(file))
         except OSError:
             return None
@@ -74,6 +74,13 @@ class Selection(object):
     def has(self, file: str, name: str = "", function: str = "") -> bool:
         file = file and os.path.normpath(file)
         return (file, function or name) in self.wanted or (file, "") in self.wanted or file.startswith(self.folders)
+
+    def others(self, items: list, tests: "list[dict]") -> list:
+        """Returns the items that are no targets. A target whose case is not among them stands for its function."""
+        names = [(os.path.normpath(test["file"]), test["name"]) for test in tests]
+        cases = {(t["file"], t["case"]) for t in self.targets}.intersection(names)
+        unmatched = Selection([t for t in self.targets if (t["file"], t["case"]) not in cases])
+        return [item for item, test, name in zip(items, tests, names) if name not in cases and not unmatched.has(**test)]
 
     def touches(self, path: str, but: "Sequence[str]" = ()) -> bool:
         """Tells whether a file or folder may hold a selected test, in another file than those given."""
@@ -92,18 +99,19 @@ def within(path: str, folder: str) -> bool:
 class PytestPlugin(object):
     def __init__(self, config, log):
         self.config, self.log, self.running, self.retried = config, log, {}, set()
-        self.selection = Selection.read()
+        self.selection, self.exceptions = Selection.read(), Selection.read("exceptions.json")
 
     def pytest_cmdline_main(self, config: "Config") -> None:
+        if self.selection or self.exceptions:
+            self.log.write(status="selected")
+            # The workers of pytest-xdist would collect by the command's own arguments.
+            vars(config.option).update(numprocesses=0, dist="no", tx=[])
         if not self.selection:
             return
-        self.log.write(status="selected")
         added = self.selection.added(self.identify("")["file"])
         paths = {arg: os.path.abspath(arg.partition("::")[0]) for arg in config.args}
         config.args = [arg for arg in config.args if config.option.pyargs or self.selection.touches(paths[arg], added)] + added
-        # The workers of pytest-xdist would collect by the command's own arguments.
-        vars(config.option).update(maxfail=0, stepwise=False, continue_on_collection_errors=True,
-                                   numprocesses=0, dist="no", tx=[])
+        vars(config.option).update(maxfail=0, stepwise=False, continue_on_collection_errors=True)
         config.known_args_namespace.cov_fail_under = 0
         if added:
             vars(config.option).update(keyword="", markexpr="", deselect=None)
@@ -112,6 +120,8 @@ class PytestPlugin(object):
         return True if self.selection and not self.selection.touches(str(collection_path)) else None
 
     def pytest_collection_modifyitems(self, items: "list[Item]") -> None:
+        if self.exceptions:
+            items[:] = self.exceptions.others(items, [self.identify(item.nodeid) for item in items])
         if self.selection:
             # A file that is both named and added can be collected twice.
             items[:] = {item.nodeid: item for item in items if self.selection.has(**self.identify(item.nodeid))}.values()
@@ -128,7 +138,7 @@ class PytestPlugin(object):
 
     def pytest_sessionfinish(self, session: "Session") -> None:
         no_tests = 5
-        if self.selection and session.exitstatus == no_tests:
+        if (self.selection or self.exceptions) and session.exitstatus == no_tests:
             session.exitstatus = 0
 
     def identify(self, nodeid):
@@ -351,16 +361,19 @@ def hook_unittest(unittest):
         make = self._makeResult
         self._makeResult = lambda: UnittestListener(log, make()).result
         try:
-            selection = Selection.read()
-            if selection:
+            selection, exceptions = Selection.read(), Selection.read("exceptions.json")
+            if selection or exceptions:
                 log.write(status="selected")
+            if selection:
                 test, self.failfast = narrow(test, selection), False
+            if exceptions:
+                test = unittest.TestSuite(case for case in cases_of([test]) if not exceptions.has(**identify(case)))
             planned = [identify(case) for case in cases_of([test]) if not is_unimported(case)]
             result = run(self, test)
             # A class that skips itself in its set-up also leaves tests unstarted, so only a stop counts.
             for case in planned if result.shouldStop else []:
                 log.write(status="planned", **case)
-            if selection:
+            if selection or exceptions:
                 result.testsRun = result.testsRun or 1  # Python fails a run that has no tests.
             return result
         finally:
