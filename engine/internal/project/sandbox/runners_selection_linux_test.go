@@ -67,7 +67,7 @@ func TestSelectPytest(t *testing.T) {
 	parameters := testreport.Test{Name: "test_p.py::test_p[1]", Function: "test_p.py::test_p", File: "test_p.py"}
 	suite{
 		runner: "pytest", command: "pytest -x tests/test_a.py -k 'not four' --cov --cov-fail-under=100", file: "tests/test_a.py", added: "tests/test_b.py", prefix: "test_",
-		project: files{"tests/test_a.py": "def test_one(): assert 0\ndef test_two(): assert 0\ndef test_three(): pass\n", "tests/test_b.py": "def test_four(): pass\n"},
+		project: files{"tests/test_a.py": "def test_one(): assert 0\ndef test_two(): assert 0\ndef test_three(): pass\ndef unused():\n    pass\n", "tests/test_b.py": "def test_four(): pass\n"},
 		stopped: "failed, stopped, not run tests/test_a.py::test_two, not run tests/test_a.py::test_three",
 		extra: []runnerCase{
 			{
@@ -148,7 +148,7 @@ func scriptSuite(runner, command, heading string, extra ...runnerCase) suite {
 	return suite{
 		runner: runner, command: command, file: "a.test.js", added: "b.test.js", extra: extra,
 		project: files{
-			"package.json": "{}", "b.test.js": heading + `it("four", () => {})`,
+			"package.json": "{}", "unused.js": "exports.a = 1", "b.test.js": heading + `it("four", () => {})`,
 			"a.test.js": heading + `it("one", () => { throw Error("boom") }); it("two", () => { throw Error() }); it("three", () => {})`,
 		},
 	}
@@ -170,7 +170,7 @@ func TestSelectNode(t *testing.T) {
 
 func TestSelectJest(t *testing.T) {
 	need(t, "jest")
-	scriptSuite("jest", `jest --bail a.test.js -t 'one|two|three' --coverage --coverageThreshold '{"global": {"lines": 101}}'`, "",
+	scriptSuite("jest", `jest --bail a.test.js -t 'one|two|three' --coverage --collectCoverageFrom unused.js --coverageThreshold '{"global": {"lines": 100}}'`, "",
 		runnerCase{
 			name: "bail", changed: files{"a.test.js": `it("one", () => { throw Error("the larger file runs first") })`}, command: "jest --bail -i",
 			want: "jest: -a.test.js::one", notes: "failed, running, stopped, not run b.test.js",
@@ -211,7 +211,7 @@ func TestSelectMocha(t *testing.T) {
 func TestSelectCargo(t *testing.T) {
 	need(t, "cargo")
 	suite{
-		runner: "cargo test", command: "cargo test --test a -- t --test-threads 1", file: "tests/a.rs", added: "tests/b.rs",
+		runner: "cargo test", command: "cargo test --test a -- e w --test-threads 1", file: "tests/a.rs", added: "tests/b.rs",
 		project: files{
 			"Cargo.toml": "[package]\nname = \"calc\"\nversion = \"0.1.0\"\nedition = \"2021\"\n", "src/lib.rs": "",
 			"tests/a.rs": "#[test] fn one() { panic!() }\n#[test] fn two() { panic!() }\n#[test] fn three() {}\n", "tests/b.rs": "#[test] fn four() {}\n",

@@ -134,7 +134,7 @@ func (w *Watcher) report(runs []run) *Report {
 		return nil
 	}
 	report.Runner = strings.Join(slices.Sorted(maps.Keys(obeyed)), "+")
-	report.Selected = !slices.Contains(slices.Collect(maps.Values(obeyed)), false)
+	report.Selected = !slices.Contains(slices.Collect(maps.Values(obeyed)), false) && !w.Only.excepts(report.Tests)
 	report.Unbuilt = w.distinct(report.Unbuilt, Failed, nil)
 	report.NotRun = w.distinct(report.NotRun, "", report.Tests)
 	report.StoppedEarly = report.StoppedEarly || len(report.NotRun) > 0

@@ -122,6 +122,13 @@ func (s *Selection) leftOut() func(Test) bool {
 	}
 }
 
+// excepts reports whether any of some tests was to be left out.
+func (s *Selection) excepts(tests []Test) bool {
+	return s != nil && slices.ContainsFunc(s.Except, func(unwanted Test) bool {
+		return slices.ContainsFunc(tests, func(test Test) bool { return test.Name == unwanted.Name })
+	})
+}
+
 // within reports whether a path is a folder or lies below it.
 func within(path, folder string) bool {
 	fromFolder, err := filepath.Rel(folder, path)

@@ -138,7 +138,7 @@ function narrowNodeTest() {
   if (leftOut) {
     const canSkip = parseInt(process.versions.node, 10) >= 22;
     const skips = titlePatterns(leftOut, -1).map((title) => `--test-skip-pattern=^${title}`);
-    runNodeTest([...process.execArgv, ...(canSkip ? skips : [`--test-name-pattern=${patternWithout(leftOut)}`])], ownFiles);
+    runNodeTest([...process.execArgv, ...(canSkip ? skips : [`--test-name-pattern=${patternWithout(leftOut, '^(?!<root>)')}`])], ownFiles);
   }
   // node:test has no globals, so a file that never imports a test function is another runner's.
   const importsTest = /\b(test|it|describe|suite)\b.*(require\(|from )|node:test/;
@@ -301,7 +301,7 @@ function jestWatcher() {
     if (!targets) return strict;
     const narrowed = { ...strict, passWithNoTests: true, bail: 0, coverage: false, collectCoverage: false, watch: false, watchAll: false };
     const testNamePattern = titlePatterns(targets, -1).join('|');
-    if (!adds(targets)) return { ...narrowed, testNamePattern: options.testNamePattern || testNamePattern };
+    if (!adds(targets)) return { ...narrowed, testNamePattern: `^(?=[^]*(${options.testNamePattern || ''}))[^]*(${testNamePattern})` };
     const filters = ['testPathPattern', 'testPathPatterns', 'shard', 'onlyChanged', 'changedSince', 'findRelatedTests'];
     for (const name of filters) delete narrowed[name];
     return { ...narrowed, _: filesOf(targets), runTestsByPath: true, testNamePattern };
