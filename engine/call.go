@@ -28,8 +28,6 @@ type Request struct {
 	Whole bool
 	// AsUser lifts the guards that bind a model's calls: those of tri_config, and the one on a review's commands.
 	AsUser bool
-	// Revision, when set, makes an edit of the config a conflict if the file has changed since.
-	Revision string
 }
 
 // ToTheEnd is the Wait that never answers `running`.

@@ -35,7 +35,7 @@ func directTools() map[string]directTool {
 	return map[string]directTool{
 		"tri_job": direct(job),
 		"tri_config": direct(func(ctx context.Context, c *call, a *api.ConfigArgs) (any, error) {
-			return admin.Configure(ctx, c.runner.Configs, a, c.AsUser, c.Revision)
+			return admin.Configure(ctx, c.runner.Configs, a, c.AsUser)
 		}),
 		"team_roles": direct(func(_ context.Context, c *call, _ *struct{}) (any, error) {
 			cfg, err := c.agentConfig()

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -66,6 +67,12 @@ func (a *app) guide(ctx context.Context, choices setup.Choices) *setup.Guide {
 		guide.Person = ask.New(os.Stdin, os.Stderr)
 	}
 	guide.Install = func(host string, out io.Writer) error { return a.install(ctx, host, false, out) }
+	if runtime.GOOS == "windows" {
+		guide.Unconfine = func(dir string) error {
+			_, err := a.project(ctx, dir, map[string]any{"sandbox": map[string]any{"mode": "off"}})
+			return err
+		}
+	}
 	guide.Call = func(tool string, arguments, result any) error {
 		reply, err := a.tool(ctx, tool, arguments)
 		if err != nil {

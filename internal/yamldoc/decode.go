@@ -159,7 +159,7 @@ func (d Decoder) list(n *Node, at place, into reflect.Value) error {
 	items := n.Content
 	switch {
 	case n.Kind == yaml.SequenceNode:
-	case n.Kind == yaml.ScalarNode && into.Type().Elem().Kind() == reflect.String:
+	case n.Kind == yaml.ScalarNode && into.Type().Elem().Kind() != reflect.Struct:
 		items = []*Node{n}
 	case at.text == "pairs":
 		items = assignments(n)
@@ -248,6 +248,9 @@ func setNumber(text string, into reflect.Value) error {
 	if into.CanFloat() {
 		into.SetFloat(number)
 		return nil
+	}
+	if strings.HasSuffix(text, ".000") {
+		return fmt.Errorf("has a point that may separate thousands; write a whole number without one, such as 1000 or 1")
 	}
 	if number != math.Trunc(number) || math.Abs(number) > 1<<53 {
 		return fmt.Errorf("must be a whole number of at most 15 digits")

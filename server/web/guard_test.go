@@ -60,7 +60,7 @@ func (w *world) assets() []string {
 
 func TestEveryPathNeedsTheToken(t *testing.T) {
 	w, neighbour := newWorld(t, team, agreeable), newWorld(t, team, agreeable)
-	paths := append(w.assets(), "/nothing", "/favicon.ico", "/api", "/api/runs", "/api/graph", "/api/box", "/api/stats", "/api/call", "/api/key")
+	paths := append(w.assets(), "/nothing", "/favicon.ico", "/api", "/api/runs", "/api/graph", "/api/box", "/api/stats", "/api/call", "/api/edit", "/api/key")
 	wrong := headers{"X-Triad-Token": neighbour.token, "Cookie": w.get("/?token=" + w.token).cookies[0].Name + "="}
 	for _, path := range paths {
 		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodDelete, http.MethodOptions} {
@@ -116,6 +116,10 @@ func TestHostAndOriginMustBeThePagesOwn(t *testing.T) {
 	}
 }
 
+func (w *world) edit(edit object) response {
+	return w.fetch(http.MethodPost, "/api/edit", encode(edit), headers{"X-Triad-Token": w.token})
+}
+
 func TestOnlyThePagesCallsAreAllowed(t *testing.T) {
 	w := newWorld(t, team, agreeable)
 	before := w.config()
@@ -132,6 +136,9 @@ func TestOnlyThePagesCallsAreAllowed(t *testing.T) {
 			t.Errorf("%.80s: %d %s, want %d", body, got.status, got.body, status)
 		}
 	}
+	if got := w.edit(object{"action": " Reset"}); got.status != 403 {
+		t.Errorf("a reset: %d %s, want 403", got.status, got.body)
+	}
 	if len(w.provider.Requests()) > 0 || w.config() != before {
 		t.Error("a call that is not allowed had an effect")
 	}
@@ -146,8 +153,8 @@ func TestNoResponseHoldsAKey(t *testing.T) {
 		return scripted.Reply{Text: echo}
 	})
 	responses := []response{
-		w.post("tri_config", object{"action": "set-endpoint", "id": "local", "spec": object{"apiKey": apiKey}}),
-		w.post("tri_config", object{"action": "set-endpoint", "id": "local", "spec": object{"label": apiKey}}),
+		w.edit(object{"action": "set-endpoint", "id": "local", "spec": object{"apiKey": apiKey}}),
+		w.edit(object{"action": "set-endpoint", "id": "local", "spec": object{"label": apiKey}}),
 		w.post("tri_config", object{"action": "show"}), w.post("tri_config", object{"action": "list-models"}),
 		w.post("team_roles", object{}), w.post("tri_doctor", object{}),
 	}

@@ -4,9 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"triad/engine"
@@ -48,7 +48,16 @@ func routes(e *engine.Engine) http.Handler {
 	answer("DELETE /api/key", func(r *http.Request) (any, error) {
 		return struct{}{}, e.RemoveKey(r.Context(), r.FormValue("endpoint"))
 	})
-	mux.HandleFunc("POST /api/call", func(w http.ResponseWriter, r *http.Request) { serveCall(e, w, r) })
+	mux.HandleFunc("POST /api/call", posted(func(r *http.Request, c call) any {
+		return e.Call(c.context(r), c.request()).Structured
+	}))
+	mux.HandleFunc("POST /api/edit", posted(func(r *http.Request, change edit) any {
+		edited, err := e.EditConfig(context.WithoutCancel(r.Context()), api.Edit(change))
+		if err != nil {
+			return api.Refusal{Status: api.StatusError, Error: e.Explain(err)}
+		}
+		return edited
+	}))
 	mux.HandleFunc("GET /", serveAsset)
 	return mux
 }
@@ -67,16 +76,12 @@ func queryOf(r *http.Request) api.RunQuery {
 // therefore sees the very action that was allowed, and no argument that is not listed here.
 type call struct {
 	Tool      string `json:"tool"`
-	Revision  string `json:"revision"`
 	Arguments struct {
-		Action   string          `json:"action,omitempty"`
-		ID       json.RawMessage `json:"id,omitempty"`
-		Spec     json.RawMessage `json:"spec,omitempty"`
-		Index    json.RawMessage `json:"index,omitempty"`
-		Settings json.RawMessage `json:"settings,omitempty"`
-		Model    json.RawMessage `json:"model,omitempty"`
-		RunID    json.RawMessage `json:"runId,omitempty"`
-		Budget   json.RawMessage `json:"budget,omitempty"`
+		Action string          `json:"action,omitempty"`
+		ID     json.RawMessage `json:"id,omitempty"`
+		Model  json.RawMessage `json:"model,omitempty"`
+		RunID  json.RawMessage `json:"runId,omitempty"`
+		Budget json.RawMessage `json:"budget,omitempty"`
 	} `json:"arguments"`
 }
 
@@ -85,10 +90,7 @@ func (c call) allowed() bool {
 		"team_roles": {""},
 		"tri_doctor": {""},
 		"tri_job":    {"wait", "cancel", "resume", "apply", "undo"},
-		"tri_config": {
-			"show", "presets", "list-models", "set-endpoint", "remove-endpoint", "add-model", "update-model", "remove-model",
-			"add-layer", "update-layer", "remove-layer", "move-layer", "set-role", "remove-role", "set-settings",
-		},
+		"tri_config": {"show", "presets", "list-models"},
 	}
 	return slices.Contains(actions[c.Tool], c.Arguments.Action)
 }
@@ -99,7 +101,7 @@ func (c call) request() engine.Request {
 		wait = 0 // the page follows a run through its graph
 	}
 	arguments, _ := json.Marshal(c.Arguments) // they were decoded from JSON
-	return engine.Request{Tool: c.Tool, Arguments: arguments, Revision: c.Revision, Wait: &wait, AsUser: true, Whole: true}
+	return engine.Request{Tool: c.Tool, Arguments: arguments, Wait: &wait, AsUser: true, Whole: true}
 }
 
 // context lets the page stop a test of a connection. Anything else goes on when the tab is closed,
@@ -111,19 +113,27 @@ func (c call) context(r *http.Request) context.Context {
 	return context.WithoutCancel(r.Context())
 }
 
-func serveCall(e *engine.Engine, w http.ResponseWriter, r *http.Request) {
-	var c call
-	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, bodyLimit)).Decode(&c)
-	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
-	switch {
-	case tooLarge:
-		refuse(w, http.StatusRequestEntityTooLarge, "limit", "a request may be 2 MiB at most; shorten the text")
-	case err != nil:
-		refuse(w, http.StatusBadRequest, "invalid_argument", "send a JSON object with tool and arguments")
-	case !c.allowed():
-		refuse(w, http.StatusForbidden, "guard", fmt.Sprintf("the page cannot call %.40q with action %.40q; use MCP or the command line", c.Tool, c.Arguments.Action))
-	default:
-		writeJSON(w, http.StatusOK, e.Call(c.context(r), c.request()).Structured)
+// edit is the page's change of the config.
+type edit api.Edit
+
+func (e edit) allowed() bool { return strings.Contains(e.Action, "-") } // all but a reset
+
+// posted reads a request's body, and answers it if the page may ask for that.
+func posted[T interface{ allowed() bool }](answer func(*http.Request, T) any) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var body T
+		err := json.NewDecoder(http.MaxBytesReader(w, r.Body, bodyLimit)).Decode(&body)
+		_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+		switch {
+		case tooLarge:
+			refuse(w, http.StatusRequestEntityTooLarge, "limit", "a request may be 2 MiB at most; shorten the text")
+		case err != nil:
+			refuse(w, http.StatusBadRequest, "invalid_argument", "send a JSON object with an action's arguments")
+		case !body.allowed():
+			refuse(w, http.StatusForbidden, "guard", "the page cannot call this; use MCP or the command line")
+		default:
+			writeJSON(w, http.StatusOK, answer(r, body))
+		}
 	}
 }
 

@@ -94,9 +94,8 @@ func TestASaveOverAChangedFileIsAConflictThatKeepsTheEdits(t *testing.T) {
 	byHand := w.config()
 
 	p.click("[type=submit]", "Save")
-	p.see(".notice.bad", "changed elsewhere")
-	p.see(".theirs", "In the file: 3")
-	p.clickAgain("[type=submit]", "Save")
+	p.see(".hint.theirs", "In the file: 3")
+	p.answer("Go back")
 
 	// Another screen reads the file again, which must neither drop the edit nor excuse the conflict.
 	p.goTo("models")
@@ -104,17 +103,17 @@ func TestASaveOverAChangedFileIsAConflictThatKeepsTheEdits(t *testing.T) {
 	p.holds(field("limits:caps", "dailyBudget"), "9")
 	p.holds(field("limits:caps", "runBudget"), "7")
 	p.click("[type=submit]", "Save")
-	p.see("dialog .theirs", "For a run (USD): 3")
+	p.see("dialog .theirs", "For a run (USD) In the file: 3 USD · After saving: 7 USD")
 	if w.config() != byHand {
 		t.Fatalf("the file was overwritten:\n%s", w.config())
 	}
-	p.agree()
+	p.answer("Overwrite")
 	p.see(".notice.good", "Saved.")
 	w.contains(w.config(), "runBudget: 7", "dailyBudget: 9", "# by hand")
 
 	p.fill(field("limits:caps", "runBudget"), "7,5 dollars")
 	p.enter()
-	p.see(".notice.bad", "runBudget")
+	p.see(".notice.bad", "For a run (USD): must be")
 	p.holds(field("limits:caps", "runBudget"), "7,5 dollars")
 	w.contains(w.config(), "runBudget: 7")
 }
@@ -141,7 +140,7 @@ func TestSavingOneCardKeepsTheEditsOfAnother(t *testing.T) {
 func TestRemovingWhatIsInUseNamesItsUsers(t *testing.T) {
 	w := newWorld(t, team, agreeable)
 	p := w.open("models")
-	for _, id := range []string{"cheap", "unpriced"} {
+	for _, id := range []string{"unpriced", "cheap"} {
 		p.click(card("models:"+id)+".fold", "")
 		p.click(card("models:"+id)+"button", "Remove")
 		p.agree()
@@ -257,7 +256,6 @@ func TestAutomaticStaysAutomaticAndANewCurrencyAsks(t *testing.T) {
 	p.click(".fold", "Currency")
 	p.fill(field("limits:currency", "currency"), "cny")
 	p.enter()
-	p.agree()
 	p.see(field("limits:currency", "usdRate")+"[aria-invalid] ~ .notes", "relabelled")
 	p.fill(field("limits:currency", "usdRate"), "7")
 	p.enter()

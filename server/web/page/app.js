@@ -7,6 +7,7 @@ import { actOncePerGesture } from './lib/gestures.js';
 import { chooseLanguage, language, t } from './lib/i18n.js';
 import { icon } from './lib/icons.js';
 import { button, iconButton } from './lib/parts.js';
+import { arrive, keepPlaces } from './lib/place.js';
 import { runList } from './runs/list.js';
 import { runScreen } from './runs/run.js';
 import { spend } from './runs/spend.js';
@@ -15,11 +16,12 @@ import { endpoints } from './settings/endpoints.js';
 import { layers } from './settings/layers.js';
 import { limits } from './settings/limits.js';
 import { models } from './settings/models.js';
+import { projects } from './settings/projects.js';
 import { roles } from './settings/roles.js';
 import { reload, store } from './settings/store.js';
 
 /** @type {Record<string, Screen>} */
-const screens = { runs: runList, spend, endpoints, models, pipeline: layers, roles, limits };
+const screens = { runs: runList, spend, endpoints, models, pipeline: layers, roles, projects, limits };
 
 let current = { name: 'runs', screen: runList, visit: new AbortController(), visits: 0 };
 
@@ -68,7 +70,7 @@ function app() {
       h('div.brand', {}, h('img', { src: '/icon.svg', alt: '', width: 26, height: 26 }), 'triad'),
       h('nav', { 'aria-label': t('Sections') },
         h('p', {}, t('Activity')), link('runs'), link('spend'),
-        h('p', {}, t('Settings')), link('endpoints'), link('models'), link('pipeline'), link('roles'), link('limits')),
+        h('p', {}, t('Settings')), link('endpoints'), link('models'), link('pipeline'), link('roles'), link('projects'), link('limits')),
       switches()),
     h('main', { key: current.visits }, current.screen.view()),
     questionView(),
@@ -78,8 +80,7 @@ function app() {
 addEventListener('hashchange', () => {
   answerQuestion(false);
   route();
-  scrollTo(0, 0);
-  afterRedraw('title');
+  arrive(current.visit.signal);
 });
 addEventListener('beforeunload', (event) => {
   if (unsaved().length > 0) event.preventDefault();
@@ -87,6 +88,7 @@ addEventListener('beforeunload', (event) => {
 addEventListener('focus', reload);
 
 actOncePerGesture();
+keepPlaces();
 await reload();
 route();
 mount(app);

@@ -11,7 +11,7 @@ import (
 // from its own sub-packages and their parent. A sub-package is in its parent's row unless it has one.
 var rows = []string{
 	"adapters handoff roles internal/atomicfile internal/yamldoc ~fault ~text/clip ~text/prompt",
-	"adapters/internal engine/api ~args ~settings/catalog ~settings/secret ~project/workspace ~project/testreport ~fetch ~runs/journal ~work/loop",
+	"adapters/internal engine/api ~args ~settings/catalog ~settings/secret ~project/workspace ~project/testreport ~project/manifest ~fetch ~runs/journal ~work/loop",
 	"adapters/openai adapters/responses adapters/anthropic adapters/gemini adapters/scripted ~settings/config ~project/sandbox ~text/notebook",
 	"~work/proof ~project/git ~models/dispatch ~models/team ~runs/render",
 	"~runs/run",

@@ -32,6 +32,8 @@ type Guide struct {
 	Call    func(tool string, arguments, result any) error
 	ReadKey func(prompt string) (string, error)
 	Install func(host string, out io.Writer) error
+	// Unconfine lets one folder's commands run without a sandbox. It is set only on a system that has none.
+	Unconfine func(dir string) error
 
 	config  config
 	presets []preset
@@ -81,6 +83,9 @@ func (g *Guide) Run() (Summary, error) {
 		return outcome, err
 	}
 	outcome.Verifier = roles.Verifier
+	if err := g.offerUnconfined(); err != nil {
+		return outcome, err
+	}
 	outcome.Host, err = g.register()
 	g.say("")
 	return outcome, err
@@ -103,6 +108,37 @@ func (g *Guide) makeTeam() (Summary, error) {
 		return Summary{}, err
 	}
 	return g.staff()
+}
+
+// offerUnconfined asks for the consent without which no command runs where there is no sandbox.
+func (g *Guide) offerUnconfined() error {
+	if g.Unconfine == nil {
+		return nil
+	}
+	g.say("\nThis system has no sandbox, so triad runs a project's tests only once you allow them to run unconfined.\n%s",
+		show.Unconfined)
+	const later = "To allow it for a project, run this in its folder: triad project --unconfined"
+	if g.Person == nil {
+		g.say(later)
+		return nil
+	}
+	answer, err := g.Person.Choose("Allow it for one project now (yes, no)", []string{"yes", "no", "y", "n"}, "no")
+	if err != nil || !strings.HasPrefix(answer, "y") {
+		g.say(later)
+		return err
+	}
+	for {
+		// No folder is suggested, since a terminal opens in the home folder, which would cover every project.
+		dir, err := g.Person.Line("The project's folder", "")
+		if err != nil {
+			return err
+		}
+		err = g.Unconfine(strings.Trim(dir, `"`))
+		if err == nil {
+			return nil
+		}
+		g.say("%v", err)
+	}
 }
 
 const noHost = "none"

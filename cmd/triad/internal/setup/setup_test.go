@@ -103,3 +103,14 @@ func TestTheUsersOwnLayersDecideWhichJobsAreStaffed(t *testing.T) {
 		}
 	}
 }
+
+func TestCommandsRunUnconfinedOnlyAfterAYesAndAFolder(t *testing.T) {
+	for typed, want := range map[string]string{"": "", "\n": "", "no\n": "", "yes\n\n\"C:\\my shop\"\n": `C:\my shop`} {
+		var said strings.Builder
+		g, got := newGuide(typed, config{}), ""
+		g.Out, g.Unconfine = &said, func(dir string) error { got = dir; return nil }
+		if err := g.offerUnconfined(); err != nil || got != want || !strings.Contains(said.String(), "WSL") {
+			t.Errorf("after %q: got consent for %q and the error %v, want it for %q; it said:\n%s", typed, got, err, want, &said)
+		}
+	}
+}

@@ -67,3 +67,42 @@ func PriceUpdate(update api.PriceUpdate) string {
 	}
 	return text + section("Moved, for a million tokens", update.Moved)
 }
+
+// Unconfined says what a user gives up by letting a project's commands run without a sandbox.
+const Unconfined = `Unconfined commands still run in a private copy of the project, and changes are proven as usual.
+But code that a model wrote runs with all your rights: it can read your keys and other files,
+change or delete files outside the copy, and use the network.
+On Windows, running triad inside WSL keeps the sandbox. To take this back: triad project --unconfined=false`
+
+// Project says what applies in a folder.
+func Project(p api.Project) string {
+	text := "No project covers " + Line(p.Dir) + ".\n"
+	if p.Path != "" {
+		text = "Project " + Line(p.Path) + ", whose commands run in " + Line(p.Folder) + ".\n"
+	}
+	s := p.Sandbox
+	sandbox := []string{"mode " + s.Mode + ", shell " + s.Shell + ", " + duration(int64(s.TimeoutMs)) + " for a command"}
+	switch {
+	case s.Mode == "off":
+		sandbox = append(sandbox, "commands are not confined")
+	case s.Network:
+		sandbox = append(sandbox, "the network is open")
+	default:
+		sandbox = append(sandbox, "the network is closed")
+	}
+	for _, port := range s.Ports {
+		sandbox = append(sandbox, fmt.Sprintf("may reach port %d of this machine", port))
+	}
+	for _, path := range s.ReadPaths {
+		sandbox = append(sandbox, "may read "+path)
+	}
+	for _, variable := range s.Env {
+		sandbox = append(sandbox, "gets "+variable)
+	}
+	text += section("Commands", p.Commands) + section("Fix commands", p.FixCommands) +
+		section("Known failures", p.KnownFailures) + section("Sandbox", sandbox) + section("Suggested commands", p.Suggested)
+	if len(p.Commands) > 0 {
+		return text
+	}
+	return text + fmt.Sprintf("\nSave a command with: triad project --command %q\n", append(p.Suggested, "COMMAND")[0])
+}

@@ -26,8 +26,11 @@ import (
 // before any run exists and any money is spent.
 type Setup struct {
 	*dispatch.Dispatcher
-	Home   string
+	Home string
+	// Config has the project's sandbox settings in place of the global ones.
 	Config *config.Config
+	// Project is what the user has saved for the workspace. Its Path is empty if there is nothing.
+	Project config.Applied
 	// Workspace is nil for a call that involves no files.
 	Workspace *workspace.Workspace
 	// Views keeps the sandbox's copies of the workspace from one check to the next.

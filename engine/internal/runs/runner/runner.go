@@ -72,6 +72,8 @@ func (r *Runner) setup(root string) (setup run.Setup, err error) {
 	if setup.Config, err = r.Configs.Load(); err != nil || root == "" {
 		return setup, err
 	}
+	setup.Project = setup.Config.Project(root)
+	setup.Config.Settings.Sandbox = setup.Project.Sandbox
 	setup.Workspace, err = workspace.Open(root, r.Home)
 	return setup, err
 }

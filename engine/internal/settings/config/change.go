@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"triad/engine/internal/fault"
 	"triad/engine/internal/settings/secret"
@@ -24,7 +25,9 @@ type change struct {
 	broken error
 
 	// keys are to be stored, by endpoint id.
-	keys       map[string]string
+	keys map[string]string
+	// removed is the endpoint that the change takes out, whose key goes with it.
+	removed    Endpoint
 	keepBackup bool
 	// strict refuses new mistakes. An import takes them, as a file does.
 	strict bool
@@ -34,26 +37,21 @@ type change struct {
 }
 
 // transact applies mutate under the file's lock, and commits the result if it is valid and allowed.
-func (s *Store) transact(ctx context.Context, asUser bool, ifRevision string, mutate func(*change) error) (*change, error) {
+func (s *Store) transact(ctx context.Context, asUser bool, mutate func(*change) error) (*change, error) {
 	unlock, err := homefile.Lock(ctx, s.Path())
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	c := &change{store: s, keys: map[string]string{}}
-	c.old, err = s.read()
+	old, err := s.read()
 	if err != nil {
 		return nil, err
 	}
-	if ifRevision != "" && ifRevision != revision(c.old) {
-		return nil, fault.New(fault.Conflict,
-			"%s has changed since it was read, so nothing was saved; read it again and repeat the change", s.Path())
-	}
-	c.stored, err = s.keys.List()
+	stored, err := s.keys.List()
 	if err != nil {
 		return nil, err
 	}
-	c.open()
+	c := s.changeOf(old, stored)
 	if err := mutate(c); err != nil {
 		return nil, c.refusal(err)
 	}
@@ -69,6 +67,7 @@ func (s *Store) transact(ctx context.Context, asUser bool, ifRevision string, mu
 	if err := c.commit(ctx, data, after); err != nil {
 		return nil, err
 	}
+	c.eraseOrphanedKey(ctx, after)
 	c.noteLostPrices(after)
 	if err := after.Ready(); err != nil && len(after.Endpoints) > 0 {
 		c.note("Next, %v", err)
@@ -76,13 +75,15 @@ func (s *Store) transact(ctx context.Context, asUser bool, ifRevision string, mu
 	return c, nil
 }
 
-func (c *change) open() {
+func (s *Store) changeOf(old []byte, stored []secret.Entry) *change {
+	c := &change{store: s, old: old, stored: stored, keys: map[string]string{}}
 	var err error
-	c.doc, err = yamldoc.Parse(c.old)
+	c.doc, err = yamldoc.Parse(old)
 	if err == nil {
-		c.before, err = build(c.doc.Root, c.stored)
+		c.before, err = build(c.doc.Root, stored)
 	}
-	c.broken = c.store.inFile(err)
+	c.broken = s.inFile(err)
+	return c
 }
 
 // begin readies the document for changes, which a file that cannot be read does not take.
@@ -178,6 +179,20 @@ func (c *change) storeKey(ctx context.Context, e Endpoint, key string) error {
 		c.note("%s is set, and is used instead for as long as it is.", status.Variable)
 	}
 	return nil
+}
+
+// eraseOrphanedKey keeps a removed endpoint's key from being sent again when its id comes back.
+func (c *change) eraseOrphanedKey(ctx context.Context, after *Config) {
+	ref := c.removed.keyRef()
+	inUse := slices.ContainsFunc(after.Endpoints, func(e Endpoint) bool { return e.keyRef() == ref })
+	if c.removed.keyStatus(c.stored).Backend == "" || inUse {
+		return
+	}
+	if err := c.store.keys.Remove(ctx, ref); err != nil {
+		c.note("Its key could not be erased (%v); try `triad key rm %s`.", err, strings.TrimPrefix(ref, refPrefix))
+		return
+	}
+	c.note("Its stored key was erased.")
 }
 
 // addKey checks a key now, and has it stored when the change is committed.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -13,13 +14,16 @@ const dollar = "USD"
 
 // changeCurrency keeps what the caps and the user's own prices are worth, by converting each one that
 // the edit does not set itself. It adds the caps to values.
-func (c *change) changeCurrency(values spec) error {
+func (c *change) changeCurrency(values spec, rescale bool) error {
 	old := c.before.Settings
 	currency := strings.ToUpper(values.text("currency"))
 	if _, given := values["currency"]; given && currency == "" {
 		currency = DefaultSettings().Currency
 	}
-	if len(currency) != len(dollar) || currency == old.Currency {
+	if cmp.Or(currency, old.Currency) == old.Currency {
+		return c.correctRate(values, rescale)
+	}
+	if len(currency) != len(dollar) {
 		return nil // validation refuses what is no code
 	}
 	from, to := rateOf(old.Currency, old.USDRate), decimal.NewFromInt(1)
@@ -42,6 +46,22 @@ func (c *change) changeCurrency(values spec) error {
 	return problem("settings.usdRate", "give it together with the currency, as the number of %s to a US dollar, "+
 		"so that the prices and caps can be converted; "+
 		"without it they would only be relabelled", currency)
+}
+
+// correctRate converts the amounts again if the user says that they came from the old rate. They may as
+// well have been typed in the currency itself, so nothing is converted unasked.
+func (c *change) correctRate(values spec, rescale bool) error {
+	old := c.before.Settings
+	from, to := rateOf(old.Currency, old.USDRate), rateOf(old.Currency, givenRate(values, old))
+	switch {
+	case !from.IsPositive() || !to.IsPositive() || from.Equal(to):
+	case rescale:
+		return c.convert(values, old.Currency, to.Div(from))
+	default:
+		c.note("The caps and your own prices keep their numbers in %s; only the catalogue's prices follow the new rate.",
+			old.Currency)
+	}
+	return nil
 }
 
 func rateOf(currency string, usdRate float64) decimal.Decimal {

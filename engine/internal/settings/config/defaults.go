@@ -13,7 +13,10 @@ import (
 )
 
 // The sections of the file.
-const endpoints, models, layers, roles, settings = "endpoints", "models", "layers", "roles", "settings"
+const (
+	endpoints, models, layers = "endpoints", "models", "layers"
+	roles, projects, settings = "roles", "projects", "settings"
+)
 
 // build decodes a document, fills in what it leaves out and checks what its parts say of each other.
 // When only that last check fails, the config is returned too, so that an edit can mend it.

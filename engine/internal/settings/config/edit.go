@@ -2,16 +2,18 @@ package config
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"triad/engine/api"
 	"triad/engine/internal/fault"
 	"triad/internal/yamldoc"
 )
 
-// Edit is one of tri_config's actions that change the file.
+// Edit is an action that changes the file.
 type Edit struct {
 	Action string
 	ID     string
@@ -20,19 +22,18 @@ type Edit struct {
 	Settings map[string]any
 	// Index is a layer's place, from 0.
 	Index *int
+	// Revision and Rescale are as in api.Edit.
+	Revision string
+	Rescale  bool
 	// AsUser lifts the guards, which are there because a model may be the caller.
 	AsUser bool
-	// IfRevision refuses the edit if the file is no longer at this revision.
-	IfRevision string
 }
 
 // Edited says what an edit did.
-type Edited struct {
-	Summary string   `json:"summary"`
-	Notes   []string `json:"notes,omitempty"`
-	// ID is the entry's, which may have been made from its label.
-	ID string `json:"id,omitempty"`
-}
+type Edited = api.Edited
+
+// errClash stops an edit that would lose a change made elsewhere, or be changed by one.
+var errClash = errors.New("the edit clashes with the file")
 
 // editActions returns the actions that Edit takes.
 func editActions() []string {
@@ -46,16 +47,29 @@ func editActions() []string {
 // keys are as they were.
 func (s *Store) Edit(ctx context.Context, e Edit) (Edited, error) {
 	e.Action, e.ID = strings.ToLower(strings.TrimSpace(e.Action)), strings.TrimSpace(e.ID)
-	if !slices.Contains(editActions(), e.Action) {
+	ofProject := e.AsUser && (e.Action == "set-project" || e.Action == "remove-project")
+	if !slices.Contains(editActions(), e.Action) && !ofProject {
 		return Edited{}, fault.New(fault.Argument, "action: %.40q changes nothing; use one of: %s", e.Action,
 			strings.Join(editActions(), ", "))
 	}
 	var done Edited
-	c, err := s.transact(ctx, e.AsUser, e.IfRevision, func(c *change) (err error) {
+	c, err := s.transact(ctx, e.AsUser, func(c *change) (err error) {
 		c.strict = true
 		done, err = c.apply(e)
-		return err
+		if err != nil || e.Revision == "" || e.Revision == revision(c.old) {
+			return err
+		}
+		clashes, err := c.clashes(e)
+		if len(clashes) == 0 {
+			return err
+		}
+		s.remember(c.old)
+		done = Edited{Summary: "Nothing was saved.", Clashes: clashes, Revision: revision(c.old)}
+		return errClash
 	})
+	if errors.Is(err, errClash) {
+		return done, nil
+	}
 	if err != nil {
 		return Edited{}, err
 	}
@@ -65,7 +79,7 @@ func (s *Store) Edit(ctx context.Context, e Edit) (Edited, error) {
 
 func (c *change) apply(e Edit) (Edited, error) {
 	if e.Action == "reset" {
-		return Edited{Summary: "Reset the config to its defaults. Stored keys are kept."}, c.reset(e.AsUser)
+		return Edited{Summary: "Reset the config to its defaults. Projects and stored keys are kept."}, c.reset(e.AsUser)
 	}
 	if err := c.begin(); err != nil {
 		return Edited{}, err
@@ -76,6 +90,9 @@ func (c *change) apply(e Edit) (Edited, error) {
 	}
 	section := noun + "s"
 	spec := specOf(section, e.Spec)
+	if section == projects {
+		return c.editProject(verb, e.ID, spec)
+	}
 	id, err := c.entryID(section, verb, e.ID, spec)
 	if err != nil {
 		return Edited{}, err
@@ -106,8 +123,17 @@ func (c *change) reset(asUser bool) (err error) {
 		return c.store.refuse("reset a file whose caps it cannot read (%v)", c.broken)
 	}
 	c.keepBackup = true
+	old := c.doc
 	c.doc, err = yamldoc.Parse(fmt.Appendf(nil, "version: %d\n", Version))
-	return err
+	if err != nil || c.before == nil || len(c.before.Projects) == 0 {
+		return err
+	}
+	old.Inline()
+	if err := c.patch(map[string]any{projects: []Project{}}); err != nil {
+		return err
+	}
+	yamldoc.Get(c.doc.Root, projects).Content = yamldoc.Items(yamldoc.Get(old.Root, projects))
+	return nil
 }
 
 func (c *change) setSettings(e Edit) (Edited, error) {
@@ -128,7 +154,7 @@ func (c *change) setSettings(e Edit) (Edited, error) {
 		values["sandbox"], err = withEnv(sandbox, c.before.Settings.Sandbox.Env)
 	}
 	if err == nil && e.AsUser { // anyone else is refused a new currency
-		err = c.changeCurrency(values)
+		err = c.changeCurrency(values, e.Rescale)
 	}
 	if err != nil {
 		return Edited{}, err
@@ -168,6 +194,9 @@ func (c *change) setEndpoint(id string, spec spec, asUser bool) error {
 		if err := c.moved(old, spec, asUser); err != nil {
 			return err
 		}
+	}
+	if now, _ := written.endpoint(id); !existed && c.keys[id] == "" && now.located().keyStatus(c.stored).Status == KeyStored {
+		c.note("It uses the key that was stored for %[1]q earlier; `triad key rm %[1]s` erases that.", id)
 	}
 	return c.offerModels(id)
 }

@@ -135,19 +135,10 @@ func TestBrokenFiles(t *testing.T) {
 	wantError(t, err, fault.Config, "line 1")
 	_, err = s.Edit(t.Context(), call("reset"))
 	wantError(t, err, fault.Guard, s.Path())
-	must(s.Edit(t.Context(), Edit{Action: "reset", AsUser: true}))
+	must(s.Edit(t.Context(), byUser("reset", "")))
 	if backups := must(filepath.Glob(s.Path() + "*.bak")); len(backups) != 1 || string(must(os.ReadFile(backups[0]))) != "settings: [" || fileOf(s) != "version: 1\n" {
 		t.Errorf("backups %v, file %q", backups, fileOf(s))
 	}
-}
-
-func TestAStaleRevisionIsAConflict(t *testing.T) {
-	s := newStore(t, "")
-	e := call(`set-settings {"maxSteps": 3}`)
-	e.IfRevision = must(s.Revision())
-	must(s.Edit(t.Context(), e))
-	_, err := s.Edit(t.Context(), e)
-	wantError(t, err, fault.Conflict, "read it again")
 }
 
 func TestConcurrentEditsAreAllKept(t *testing.T) {

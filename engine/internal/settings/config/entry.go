@@ -143,7 +143,21 @@ func (c *change) upsert(section, id string, s spec) error {
 		i, fields[idKey(section)] = len(list.Content), id
 		list.Content = append(list.Content, yamldoc.NewMapping())
 	}
-	return merge(list.Content[i], fields, entryType(section))
+	text, isText := fields["extraBody"].(string)
+	if !isText || text == "" {
+		return merge(list.Content[i], fields, entryType(section))
+	}
+	// Given as JSON text, the extra fields replace the old ones whole, so that a null among them stays.
+	body, err := yamldoc.Parse([]byte(text))
+	if err != nil {
+		return problem("extraBody", `must be a JSON object, such as {"top_p": 0.9}`)
+	}
+	fields["extraBody"] = map[string]any{}
+	if err := merge(list.Content[i], fields, entryType(section)); err != nil {
+		return err
+	}
+	yamldoc.Get(list.Content[i], "extraBody").Content = body.Root.Content
+	return nil
 }
 
 func (c *change) remove(section, id string) error {
@@ -155,8 +169,8 @@ func (c *change) remove(section, id string) error {
 		return fault.New(fault.Conflict, "the %s %q is used by %s; change or remove those first",
 			c.before.names(section).noun, id, strings.Join(users, ", "))
 	}
-	if e, ok := c.before.endpoint(id); ok && section == endpoints && e.keyStatus(c.stored).Backend != "" {
-		c.note("Its key is still stored; `triad key rm %s` erases it.", strings.TrimPrefix(e.keyRef(), refPrefix))
+	if section == endpoints {
+		c.removed, _ = c.before.endpoint(id)
 	}
 	list, err := c.list(section)
 	if err != nil {

@@ -64,6 +64,9 @@ func (c *change) guardSettings(old, now Settings) error {
 	if old.AutoVerify && !now.AutoVerify {
 		return c.store.refuse("switch off settings.autoVerify")
 	}
+	if old.IndependentTests && !now.IndependentTests {
+		return c.store.refuse("switch off settings.independentTests")
+	}
 	for _, fixed := range []struct {
 		name string
 		same bool

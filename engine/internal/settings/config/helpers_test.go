@@ -56,7 +56,8 @@ func asJSON(value any) string { return string(must(json.Marshal(value))) }
 func call(text string) Edit {
 	head, spec, hasSpec := strings.Cut(text, "{")
 	words := append(strings.Fields(head), "")
-	e := Edit{Action: words[0], ID: words[1]}
+	e := Edit{}
+	e.Action, e.ID = words[0], words[1]
 	if hasSpec {
 		if err := json.Unmarshal([]byte("{"+spec), &e.Spec); err != nil {
 			panic(err)

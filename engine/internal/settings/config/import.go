@@ -33,7 +33,7 @@ func (s *Store) Import(ctx context.Context, data []byte) (api.Imported, error) {
 		return api.Imported{}, fault.New(fault.Config, "cannot import this file: %w", err)
 	}
 	im := &importer{Imported: api.Imported{Merged: []string{}, Dropped: []string{}}}
-	c, err := s.transact(ctx, true, "", func(c *change) error {
+	c, err := s.transact(ctx, true, func(c *change) error {
 		im.change, c.keepBackup = c, true
 		if err := c.begin(); err != nil {
 			return err

@@ -93,8 +93,7 @@ func (e Endpoint) keyAdvice(k api.KeyStatus) string {
 // SetKey stores a key for an endpoint, as the user. A preset that is no endpoint yet becomes one.
 // The note says where the key went and what protects it.
 func (s *Store) SetKey(ctx context.Context, endpointOrPresetID, key string) (note string, err error) {
-	c, err := s.transact(ctx, true, "",
-		func(c *change) error { return c.setKey(strings.TrimSpace(endpointOrPresetID), key) })
+	c, err := s.transact(ctx, true, func(c *change) error { return c.setKey(strings.TrimSpace(endpointOrPresetID), key) })
 	if err != nil {
 		return "", err
 	}

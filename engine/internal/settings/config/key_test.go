@@ -69,7 +69,7 @@ func TestKeyCommands(t *testing.T) {
 		t.Errorf("storing a key rewrote the file:\n%s", fileOf(s))
 	}
 	wantText(t, must(s.SetKey(t.Context(), "openai", testKey)), "add-model")
-	edit(t, s, "remove-endpoint openai")
+	write(t, s, local)
 	wantText(t, asJSON(must(s.ListKeys())), `"endpoint":"local","status":"stored"`, `"endpoint":"openai","status":"unused"`)
 
 	write(t, s, "broken: [")

@@ -276,7 +276,7 @@ func TestTheManualsExampleLoads(t *testing.T) {
 	_, example, _ := strings.Cut(string(must(os.ReadFile("../../../../docs/configuration.md"))), "```yaml")
 	example, manual, _ := strings.Cut(example, "```")
 	wantPipeline(t, newStore(t, example), "draft=free review=strong")
-	for _, section := range []string{endpoints, models, layers, roles, settings} {
+	for _, section := range []string{endpoints, models, layers, roles, projects, settings} {
 		for _, key := range yamldoc.Keys(entryType(section)) {
 			wantText(t, manual, "`"+key)
 		}

@@ -1,6 +1,10 @@
 package config
 
-import "slices"
+import (
+	"reflect"
+	"slices"
+	"strings"
+)
 
 // Settings holds plain values, with every default filled in. A budget or token cap of 0 is off.
 type Settings struct {
@@ -15,6 +19,7 @@ type Settings struct {
 	MainModelID        string   `yaml:"mainModelId" json:"mainModelId"`
 	QualityRetries     int      `yaml:"qualityRetries" json:"qualityRetries" validate:"min=0,max=3"`
 	AutoVerify         bool     `yaml:"autoVerify" json:"autoVerify"`
+	IndependentTests   bool     `yaml:"independentTests" json:"independentTests"`
 	MaxParallel        int      `yaml:"maxParallel" json:"maxParallel" validate:"min=1,max=1024"`
 	MaxSteps           int      `yaml:"maxSteps" json:"maxSteps" validate:"min=1,max=10000"`
 	RunBudget          float64  `yaml:"runBudget" json:"runBudget" validate:"amount"`
@@ -35,12 +40,18 @@ type Settings struct {
 
 // Sandbox says how commands are confined.
 type Sandbox struct {
-	Mode      string   `yaml:"mode" json:"mode" text:"lower" validate:"oneof=auto copy off"`
-	Network   bool     `yaml:"network" json:"network"`
+	Mode    string `yaml:"mode" json:"mode" text:"lower" validate:"oneof=auto copy off"`
+	Network bool   `yaml:"network" json:"network"`
+	// Ports are those of this machine's loopback that commands may reach while the network is closed.
+	Ports     []int    `yaml:"ports" json:"ports" validate:"max=64,dive,min=1,max=65535"`
 	ReadPaths []string `yaml:"readPaths" json:"readPaths" validate:"dive,required"`
 	// Env entries are NAME, which passes the server's value on, or NAME=value.
 	Env       []string `yaml:"env" json:"env" text:"pairs" validate:"dive,assignment"`
+	Shell     string   `yaml:"shell" json:"shell" text:"lower" validate:"oneof=auto bash powershell cmd"`
 	TimeoutMs int      `yaml:"timeoutMs" json:"timeoutMs" validate:"min=1,max=2000000000"`
+	// MaxProcesses and MaxMemoryMB bound a command with all that it starts. At 0 the sandbox chooses the memory.
+	MaxProcesses int `yaml:"maxProcesses" json:"maxProcesses" validate:"min=1,max=4000000"`
+	MaxMemoryMB  int `yaml:"maxMemoryMb" json:"maxMemoryMb" validate:"min=0,max=100000000"`
 }
 
 // DefaultSettings returns the settings of a home without a file.
@@ -49,19 +60,31 @@ func DefaultSettings() Settings {
 		MaxRounds: 2, TimeoutMs: 120_000, RunTimeoutMs: 3_600_000, WaitSeconds: 45, InlineBytes: 10_000,
 		MaxOutputTokens: 8192, Agents: true, QualityRetries: 1, AutoVerify: true, MaxParallel: 3, MaxSteps: 40,
 		RunBudget: 2, DailyBudget: 20, RunTokens: 2_000_000, DailyTokens: 20_000_000, DailyCLIRuns: 100,
-		Currency: "USD", HistoryLimit: 200, Language: "auto",
-		Sandbox: Sandbox{Mode: "auto", TimeoutMs: 600_000},
+		Currency: "USD", HistoryLimit: 200, Language: "auto", IndependentTests: true,
+		Sandbox: Sandbox{Mode: "auto", Shell: "auto", TimeoutMs: 600_000, MaxProcesses: 1024},
 	}
 }
 
 func (s Settings) clone() Settings {
 	s.FetchHosts = slices.Clone(s.FetchHosts)
 	s.Sandbox.ReadPaths = slices.Clone(s.Sandbox.ReadPaths)
+	s.Sandbox.Ports = slices.Clone(s.Sandbox.Ports)
 	s.Sandbox.Env = slices.Clone(s.Sandbox.Env)
 	return s
 }
 
+// equal takes an empty list and an absent one for the same.
 func (s Sandbox) equal(other Sandbox) bool {
-	return s.Mode == other.Mode && s.Network == other.Network && s.TimeoutMs == other.TimeoutMs &&
-		slices.Equal(s.ReadPaths, other.ReadPaths) && slices.Equal(s.Env, other.Env)
+	lists := slices.Equal(s.Ports, other.Ports) && slices.Equal(s.ReadPaths, other.ReadPaths) &&
+		slices.Equal(s.Env, other.Env)
+	s.Ports, s.ReadPaths, s.Env = other.Ports, other.ReadPaths, other.Env
+	return lists && reflect.DeepEqual(s, other)
+}
+
+func (s *Sandbox) hideValues() {
+	for i, assignment := range s.Env {
+		if name, _, hasValue := strings.Cut(assignment, "="); hasValue {
+			s.Env[i] = name + "=" + Masked
+		}
+	}
 }

@@ -25,6 +25,7 @@ type Shown struct {
 	Models    []ShownModel    `json:"models"`
 	Layers    []Layer         `json:"layers"`
 	Roles     []Role          `json:"roles"`
+	Projects  []ShownProject  `json:"projects"`
 	Settings  Settings        `json:"settings"`
 	Warnings  []string        `json:"warnings"`
 }
@@ -83,11 +84,13 @@ func (s *Store) Show() (Shown, error) {
 		}
 		shown.Models = append(shown.Models, ShownModel{m, t.Family, t.Prices, t.Caps.Vision, t.Caps.ContextTokens})
 	}
-	for i, assignment := range shown.Settings.Sandbox.Env {
-		if name, _, hasValue := strings.Cut(assignment, "="); hasValue {
-			shown.Settings.Sandbox.Env[i] = name + "=" + Masked
-		}
+	shown.Settings.Sandbox.hideValues()
+	shown.Projects = []ShownProject{}
+	for _, p := range c.Projects {
+		p.Sandbox.hideValues()
+		shown.Projects = append(shown.Projects, p.shown())
 	}
+	s.remember(file.data)
 	shown.Warnings = append([]string{},
 		slices.Concat(c.mistakeWarnings(), shown.endpointWarnings(), shown.priceWarnings(), c.teamWarnings())...)
 	return shown, nil

@@ -25,6 +25,10 @@ type Store struct {
 	keys   *secret.Keys
 	last   atomic.Pointer[parsed]
 	prices atomic.Pointer[priceFile]
+
+	mu sync.Mutex
+	// shown holds the files that Show has read, the newest last.
+	shown [][]byte
 }
 
 // parsed saves parsing the same bytes again. Nothing in it is ever changed.
@@ -60,12 +64,6 @@ func (s *Store) Settings() (Settings, error) {
 		return Settings{}, err
 	}
 	return file.settings.clone(), nil
-}
-
-// Revision returns a hash of the file, for Edit.IfRevision. A missing file has one too.
-func (s *Store) Revision() (string, error) {
-	data, err := s.read()
-	return revision(data), err
 }
 
 func revision(data []byte) string {

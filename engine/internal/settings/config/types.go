@@ -28,8 +28,9 @@ type Config struct {
 	Models    []Model    `yaml:"models" json:"models" validate:"max=1000,dive"`
 	Layers    []Layer    `yaml:"layers" json:"layers" validate:"max=1000,dive"`
 	// Roles holds only the file's entries; the seven built-in roles need none.
-	Roles    []Role   `yaml:"roles" json:"roles" validate:"max=1000,dive"`
-	Settings Settings `yaml:"settings" json:"settings"`
+	Roles    []Role    `yaml:"roles" json:"roles" validate:"max=1000,dive"`
+	Projects []Project `yaml:"projects" json:"projects" validate:"max=1000,dive"`
+	Settings Settings  `yaml:"settings" json:"settings"`
 
 	// defaulted names the sections that the file lacks.
 	defaulted []string

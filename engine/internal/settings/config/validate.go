@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -23,10 +24,11 @@ var rules = sync.OnceValue(func() *validator.Validate {
 	v.RegisterTagNameFunc(yamldoc.KeyOf)
 	v.RegisterAlias("protocol", "oneof=openai openai-responses anthropic gemini")
 	v.RegisterAlias("tokens", "min=0,max=100000000")
-	v.RegisterAlias("tool", "oneof=read glob grep edit write delete move replace check fetch report")
+	v.RegisterAlias("tool", "oneof=read glob grep edit write delete move replace check shell fetch report")
 	v.RegisterAlias("amount", "min=0,max=1000000000")
 	for tag, valid := range map[string]validator.Func{
 		"id":         textRule(isPrintable),
+		"folder":     textRule(isFolderName),
 		"currency":   textRule(func(s string) bool { return len(s) == 3 && strings.Trim(s, capitals) == "" }),
 		"host":       textRule(func(s string) bool { return s != "" && !strings.ContainsAny(s, "/@ ,") }),
 		"assignment": textRule(func(s string) bool { name, _, _ := strings.Cut(s, "="); return isVariableName(name) }),
@@ -82,13 +84,19 @@ func decode(root *yamldoc.Node) (*Config, error) {
 	if c.Version != Version {
 		return nil, located(root, problem("version", "must be %d", Version))
 	}
+	if err := c.layProjectsOverSettings(root); err != nil {
+		return nil, located(root, err)
+	}
 	return c, located(root, c.checkFields())
 }
 
 func (c *Config) checkFields() error {
 	if failed, ok := errors.AsType[validator.ValidationErrors](rules().Struct(c)); ok {
-		_, path, _ := strings.Cut(failed[0].Namespace(), ".")
-		return problem(path, "%s", advice(failed[0]))
+		// Projects inherit the settings, so a mistake in those is blamed there.
+		inSettings := func(f validator.FieldError) bool { return strings.HasPrefix(f.Namespace(), "Config.settings.") }
+		first := failed[max(0, slices.IndexFunc(failed, inSettings))]
+		_, path, _ := strings.Cut(first.Namespace(), ".")
+		return problem(path, "%s", advice(first))
 	}
 	for i, e := range c.Endpoints {
 		if err := e.check(fmt.Sprintf("endpoints[%d]", i)); err != nil {
@@ -118,6 +126,8 @@ func advice(failed validator.FieldError) string {
 		return "must be at most " + failed.Param()
 	case "id":
 		return fmt.Sprintf("must be one line of at most %d visible characters", maxIDRunes)
+	case "folder":
+		return "must be a folder's full path, or start with ~/"
 	case "currency":
 		return "must be a three-letter code such as USD or CNY"
 	case "timezone":

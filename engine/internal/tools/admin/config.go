@@ -10,26 +10,53 @@ import (
 	"strings"
 
 	"triad/engine/api"
+	"triad/engine/internal/runs/run"
 	"triad/engine/internal/settings/catalog"
 	"triad/engine/internal/settings/config"
+	"triad/engine/internal/tools/pipeline"
 )
 
 // Configure is tri_config. With asUser, the guards that bind a model are lifted.
-func Configure(ctx context.Context, configs *config.Store, args *api.ConfigArgs, asUser bool, revision string) (any, error) {
+func Configure(ctx context.Context, configs *config.Store, args *api.ConfigArgs, asUser bool) (any, error) {
 	switch args.Action {
 	case "show":
-		return configs.Show()
+		return show(ctx, configs)
 	case "validate":
-		return validate(configs), nil
+		return validate(ctx, configs), nil
 	case "presets":
 		return Presets{catalog.Presets()}, nil
 	case "list-models":
 		return listModels(ctx, configs, args)
 	}
 	edited, err := configs.Edit(ctx, config.Edit{
-		Action: args.Action, ID: args.ID, Spec: args.Spec, Settings: args.Settings, Index: args.Index, AsUser: asUser, IfRevision: revision,
+		Action: args.Action, ID: args.ID, Spec: args.Spec, Settings: args.Settings, Index: args.Index, AsUser: asUser,
 	})
+	if strings.HasSuffix(args.Action, "-layer") {
+		edited.Notes = append(edited.Notes, pipelineWarnings(ctx, configs)...)
+	}
 	return Edited{true, edited}, err
+}
+
+func show(ctx context.Context, configs *config.Store) (config.Shown, error) {
+	shown, err := configs.Show()
+	shown.Warnings = append(shown.Warnings, pipelineWarnings(ctx, configs)...)
+	return shown, err
+}
+
+// pipelineWarnings plans a run as tri_run would, and says what it would refuse or leave out.
+func pipelineWarnings(ctx context.Context, configs *config.Store) []string {
+	cfg, err := configs.Load()
+	if err != nil || cfg.Ready() != nil || cfg.CheckDrafts() != nil {
+		return nil // the config reports these itself
+	}
+	plan, err := pipeline.Prepare(ctx, run.Setup{Config: cfg}, &api.PipelineArgs{})
+	if err != nil {
+		return []string{"tri_run cannot run these " + err.Error()}
+	}
+	for i, warning := range plan.Warnings {
+		plan.Warnings[i] = "each tri_run will warn that " + warning
+	}
+	return plan.Warnings
 }
 
 // Edited is the result of an action that changes the file.
@@ -50,8 +77,8 @@ type Validation struct {
 	absent bool
 }
 
-func validate(configs *config.Store) Validation {
-	shown, err := configs.Show()
+func validate(ctx context.Context, configs *config.Store) Validation {
+	shown, err := show(ctx, configs)
 	validation := Validation{Valid: err == nil, Path: configs.Path(), Warnings: append([]string{}, shown.Warnings...)}
 	if err != nil {
 		validation.Problem = err.Error()

@@ -55,6 +55,7 @@ func Doctor(ctx context.Context, scope run.Scope, plan Checkup) (*api.DoctorResu
 	if len(plan.Models) == 0 {
 		plan = allModels(scope.Setup) // resumed once there are some, it must not report health with none asked
 	}
+	scope.Config.Settings.Sandbox = scope.Config.Project(".").Sandbox
 	result := &api.DoctorResult{Verifier: team.WhoVerifies(scope.Config),
 		Sandbox: api.Sandbox(sandbox.Probe(ctx, change.SandboxOptions(scope.Setup)))}
 	warnOfSetUp(ctx, scope, plan.Models)

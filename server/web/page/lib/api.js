@@ -1,4 +1,3 @@
-/** @import {Problem} from './types.js' */
 import { redraw } from './dom.js';
 import { t } from './i18n.js';
 
@@ -9,14 +8,14 @@ if (given) {
   history.replaceState(null, '', `/${location.hash}`);
 }
 
-/** A call that the engine, or the way to it, turned down. */
-export class Refusal extends Error {
-  /** @param {Problem} problem */
-  constructor({ kind, message }) {
-    super(message);
-    this.kind = kind;
-  }
-}
+let answering = true;
+let outage = '';
+
+/**
+ * Tells a message about an outage that has since ended.
+ * @param {string} message
+ */
+export const isOver = (message) => answering && message === outage;
 
 /** @param {unknown} error */
 export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
@@ -31,12 +30,14 @@ export const messageOf = (error) => (error instanceof Error ? error.message : St
 export async function request(path, query = {}, options = {}) {
   const headers = { 'X-Triad-Token': localStorage.getItem('token') ?? '' };
   const response = await fetch(`/api/${path}?${new URLSearchParams(query)}`, { ...options, headers }).catch(() => null);
-  if (!response || response.status === 401) {
-    throw new Error(t('triad is not answering. Run “triad ui” again, and open the address that it prints.'));
+  answering = Boolean(response) && response?.status !== 401;
+  if (!response || !answering) {
+    outage = t('triad is not answering. Run “triad ui” again, and open the address that it prints.');
+    throw new Error(outage);
   }
   const result = await response.json();
   // A run that ended in an error is a result, not a refusal.
-  if (result?.status === 'error' && !result.runId) throw new Refusal(result.error);
+  if (result?.status === 'error' && !result.runId) throw new Error(result.error.message);
   return result;
 }
 
@@ -44,11 +45,11 @@ export async function request(path, query = {}, options = {}) {
  * @template T
  * @param {string} tool
  * @param {object} args
- * @param {{revision?: string, signal?: AbortSignal}} options `revision` makes an edit a conflict if the config has changed since
+ * @param {{signal?: AbortSignal}} options
  * @returns {Promise<T>}
  */
-export function call(tool, args, { revision, signal } = {}) {
-  return request('call', {}, { method: 'POST', signal, body: JSON.stringify({ tool, arguments: args, revision }) });
+export function call(tool, args, { signal } = {}) {
+  return request('call', {}, { method: 'POST', signal, body: JSON.stringify({ tool, arguments: args }) });
 }
 
 /**

@@ -62,9 +62,12 @@
  * @typedef {{name: string, modelId: string, fallbackModelId?: string, verifierModelId?: string}} TeamRole
  * @typedef {{language: string, currency: string, usdRate: number, agents: boolean, maxRounds: number, mainModelId: string, workerModelId: string,
  *   runBudget: number, dailyBudget: number, timeoutMs: number, waitSeconds: number, maxOutputTokens: number,
- *   sandbox: {mode: string, network: boolean}}} Settings
+ *   sandbox: Sandbox}} Settings
+ * @typedef {{mode: string, network: boolean, ports: number[] | null, shell: string, timeoutMs: number, maxProcesses: number}} Sandbox
+ * @typedef {{path: string, commands?: string[], sandbox?: Partial<Sandbox>}} Project
+ * @typedef {{section: string, id: string, field: string, file: string, typed: string, saved: string}} Clash
  * @typedef {{path: string, revision: string, endpoints: Endpoint[], models: Model[], layers: Layer[], roles: Role[],
- *   settings: Settings, automatic: string[], warnings: string[]}} Shown
+ *   projects: Project[], settings: Settings, automatic: string[], warnings: string[]}} Shown
  * @typedef {Shown & {team: TeamRole[], presets: Preset[]}} Config
  * @typedef {{id: string, name?: string, prices?: Prices}} Listed
  * @typedef {{source: string, error?: string, models: Listed[]}} Listing

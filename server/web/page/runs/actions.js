@@ -34,18 +34,39 @@ function describe(action, accepted) {
 }
 
 /**
+ * Reads the new cap, with or without its currency's sign.
+ * @param {string} typed
+ * @param {Graph} graph
+ */
+function newCap(typed, { ownCap = 0, cost: { currency } }) {
+  const sign = money(0, currency).replace(/[\d.,\s]/g, '');
+  const amount = Number(typed.normalize('NFKC').toUpperCase().replace(currency, '').replace(sign.toUpperCase(), ''));
+  if (amount > ownCap && Number.isFinite(amount)) return amount;
+  throw new Error(t('The run has reached its cap of {0}. Enter a higher amount to resume it.', money(ownCap, currency)));
+}
+
+/**
+ * @param {State} state
+ * @param {string} action
+ */
+async function request({ id, graph, budget }, action) {
+  await call('tri_job', { action, runId: id, budget: action === 'resume' && graph?.ownCap ? newCap(budget, graph) : undefined });
+}
+
+/**
  * @param {State} state
  * @param {string} action
  * @param {() => Promise<unknown>} reload
  */
 async function act(state, action, reload) {
-  const typed = action === 'resume' && state.graph?.ownCap ? state.budget.trim().normalize('NFKC') : '';
-  Object.assign(state, { busy: true, failure: '' });
+  Object.assign(state, { busy: true, failure: '', resumed: false });
   redraw();
   /** @type {string} */
-  const failure = await call('tri_job', { action, runId: state.id, budget: Number(typed) || typed || undefined }).then(() => '', messageOf);
+  let failure = await request(state, action).then(() => '', messageOf);
   await reload().catch(() => {}); // the next poll reports it
   const { graph } = state;
+  if (action === 'cancel' && graph?.status === 'done') failure = t('The run had already ended, so nothing was cancelled.');
+  state.resumed = action === 'resume' && !failure;
   // A conflict is both the action's failure and the patch's state, and is shown once.
   const shownAsState = graph?.patch === 'conflict' && action === 'apply' && failure.includes(graph.patchNote?.slice(0, 80) ?? '');
   Object.assign(state, { busy: false, failure: shownAsState ? '' : failure, budget: failure ? state.budget : '' });
@@ -62,13 +83,15 @@ async function act(state, action, reload) {
  */
 export function actions(state, graph, result, reload) {
   const oninput = (/** @type {Event} */ event) => (state.budget = inputOf(event).value);
+  const off = state.busy || state.settling > 0;
+  const onkeydown = (/** @type {KeyboardEvent} */ event) => void (event.key === 'Enter' && !event.isComposing && !off && act(state, 'resume', reload));
   const cap = graph.ownCap && t('New cap, above {0}', money(graph.ownCap, graph.cost.currency));
   return [
-    cap && h('input.budget', { type: 'text', inputmode: 'decimal', value: state.budget, placeholder: cap, 'aria-label': cap, oninput }),
+    cap && h('input.budget', { type: 'text', inputmode: 'decimal', value: state.budget, placeholder: cap, 'aria-label': cap, oninput, onkeydown }),
     graph.actions.map((action) => {
       const { label, primary, asks } = describe(action, Boolean(result && isAccepted(result)));
       const press = async () => (!asks || await agrees({ ...asks, yes: label })) && act(state, action, reload);
-      return button(label, press, { key: action, off: state.busy || state.settling > 0, look: primary ? 'primary' : 'normal' });
+      return button(label, press, { key: action, off, look: primary ? 'primary' : 'normal' });
     }),
   ];
 }

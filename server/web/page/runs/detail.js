@@ -10,6 +10,7 @@ import { diffView } from './diff.js';
 import { issueList } from './findings.js';
 import { boxName } from './graph.js';
 import { filesOfPatch } from './patch.js';
+import { inWords } from './proof.js';
 import { transcript } from './transcript.js';
 
 /** @param {ModelRequest[]} requests */
@@ -25,17 +26,22 @@ function requestTable(requests) {
   ]));
 }
 
-/** @param {BoxContent} content */
-function parts({ detail, outputs, turns }) {
+/**
+ * @param {Box} box
+ * @param {BoxContent} content
+ */
+function parts(box, { detail, outputs, turns }) {
   const { error, text, issues, checks, diff, requests } = detail;
   // A lone answer is the report, and needs no second showing.
-  const saysMore = turns.length > 1 || turns.some((turn) => turn.calls || turn.text?.trim() !== text?.trim());
+  const words = (answer = '') => (['review', 'reviewer', 'verifier', 'judge'].includes(box.kind) ? inWords(answer) : answer).trim();
+  const report = words(text);
+  const saysMore = turns.length > 1 || turns.some((turn) => turn.calls || !['', report].includes(words(turn.text)));
   return [
     error && notice('bad', error),
-    part(t('Report'), text && passage('prose', text)),
+    part(t('Report'), report && passage('prose', report)),
     part(t('Issues'), issueList(issues)),
     part(t('Commands'), checkList(checks, outputs)),
-    part(t('Transcript'), saysMore && transcript(turns)),
+    part(t('Transcript'), saysMore && transcript(turns.map((turn) => ({ ...turn, text: words(turn.text) })))),
     part(t('Changes'), diff && diffView(detail, () => ({ id: 'detail', files: filesOfPatch(diff), remarks: [] }))),
     part(t('Requests'), requests && requestTable(requests)),
   ];
@@ -54,5 +60,5 @@ export function boxPanel(box, content, close) {
       [t('Model'), box.model], [t('Time'), duration(box.ms)], [t('Requests'), box.model && number(box.calls)],
       [t('Tokens'), box.model && tokens(box.usage)], [t('Cost'), box.model && cost(box.cost)],
     ]),
-    content ? parts(content) : loading(''));
+    content ? parts(box, content) : loading(''));
 }

@@ -59,10 +59,10 @@ function headline({ level, doubts, verifier }, accepted) {
  * A verdict in JSON gives its summary, since its issues are listed apart. Any other answer stands as it is.
  * @param {string} answer
  */
-function inWords(answer) {
+export function inWords(answer) {
   try {
-    const { summary = '' } = JSON.parse(answer.slice(answer.indexOf('{'), answer.lastIndexOf('}') + 1));
-    return String(summary);
+    const verdict = JSON.parse(answer.slice(answer.indexOf('{'), answer.lastIndexOf('}') + 1));
+    return ['pass', 'verdict', 'issues'].some((name) => name in verdict) ? String(verdict.summary ?? '') : answer;
   } catch {
     return answer;
   }

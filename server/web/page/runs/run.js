@@ -1,10 +1,11 @@
 /** @import {BoxContent, Brief, Evidence, Graph, Run, Screen} from '../lib/types.js' */
-import { messageOf, watch } from '../lib/api.js';
+import { isOver, messageOf, watch } from '../lib/api.js';
 import { bringIntoView, h, redraw } from '../lib/dom.js';
 import { cost, moment, tokens } from '../lib/format.js';
 import { t } from '../lib/i18n.js';
 import { icon } from '../lib/icons.js';
 import { facts, heading, loading, notice, part, passage, status, trouble } from '../lib/parts.js';
+import { linkTo } from '../settings/screen.js';
 import { actions } from './actions.js';
 import { boxPanel } from './detail.js';
 import { boxId, graphView } from './graph.js';
@@ -24,6 +25,7 @@ import { needsAttention, standing } from './standing.js';
  * @property {number} loads counts the loads begun, so that only the newest lands
  * @property {string} budget the new cap, as typed
  * @property {boolean} busy whether an action is under way
+ * @property {boolean} resumed whether the last action was a resume
  * @property {number} settling is above zero just after the actions have changed
  * @property {string} failure of the last action, until the run moves on
  * @property {string} problem of the last load
@@ -31,7 +33,7 @@ import { needsAttention, standing } from './standing.js';
 
 /** @returns {State} */
 const stateOf = (id = '') => ({
-  id, graph: null, brief: null, evidence: null, selected: null, content: null, loads: 0, budget: '', busy: false, settling: 0, failure: '', problem: '',
+  id, graph: null, brief: null, evidence: null, selected: null, content: null, loads: 0, budget: '', busy: false, resumed: false, settling: 0, failure: '', problem: '',
 });
 
 let shown = stateOf();
@@ -55,6 +57,19 @@ async function select(state, key) {
   redraw();
   await loadBox(state).catch((error) => (state.problem = messageOf(error)));
   bringIntoView(state.selected === null ? boxId(key) : 'detail');
+}
+
+/**
+ * A run that a setting has paused leads to that setting, since a resume alone would only pause it again.
+ * @param {State} state
+ * @param {Graph} graph
+ * @param {string} message
+ */
+function stopNotice({ resumed }, { status: now, ownCap }, message) {
+  const paused = now === 'paused';
+  return notice(now === 'error' ? 'bad' : 'warn',
+    h('p', {}, paused && resumed && h('strong', {}, t('It was resumed, and paused again. Raise the cap first.'), '\n'), message),
+    paused && !ownCap && linkTo('limits', t('Go to Limits')));
 }
 
 /** @param {Run[]} runs */
@@ -100,9 +115,9 @@ function view(state, graph) {
   return [
     heading(graph.title || graph.runId, lead, actions(state, graph, evidence?.result, () => load(state))),
     trouble(state.problem),
-    state.failure && h('div', { id: 'failure' }, notice('bad', state.failure)),
+    state.failure && !isOver(state.failure) && h('div', { id: 'failure' }, notice('bad', state.failure)),
     needsAttention(graph) && patchNotice(graph),
-    graph.error && notice(graph.status === 'error' ? 'bad' : 'warn', graph.error.message),
+    graph.error && stopNotice(state, graph, graph.error.message),
     about(graph, brief),
     evidence && resultPanels(graph, evidence, brief),
     steps(state, graph),

@@ -5,10 +5,11 @@ import { afterRedraw, h, redraw } from '../lib/dom.js';
 import { t } from '../lib/i18n.js';
 import { icon } from '../lib/icons.js';
 import { badge, button, notice, notices } from '../lib/parts.js';
-import { draftOf, elementId, forget, setEdit } from './draft.js';
+import { draftOf, elementId, forget, notesOn, setEdit } from './draft.js';
 import { fieldView } from './fields.js';
-import { asText, clashes, discarding, formOf, remove, save } from './form.js';
+import { asText, discarding, formOf, remove, save } from './form.js';
 import { toRaw, valueAt } from './values.js';
+import { blame } from './wording.js';
 
 /** @param {Card} card */
 export function cardView(card) {
@@ -26,28 +27,19 @@ export function cardView(card) {
     draft.open && formView(card));
 }
 
-/**
- * Finds the field that a failure is about. The engine names it by its path, and the page by its label.
- * @param {Field[]} fields
- * @param {string} text
- */
-function blamed(fields, text) {
-  const [, path = ''] = /(?:^|: )(?:settings\.|spec\.|\w+\[\d+\]\.)?([\w.[\]-]+): /.exec(text) ?? [];
-  return fields.find((field) => `${path.replace('[', '.')}.`.startsWith(`${field.path}.`) || text.startsWith(`${field.label}: `));
-}
-
 /** @param {Card} card */
 function formView(card) {
   const { draft, fields, saved } = formOf(card);
-  const clashing = clashes(card).map(({ path }) => path);
-  const wrong = blamed(fields, draft.notes.find((note) => note.tone === 'bad')?.text ?? '');
-  const notes = h('div.notes', { id: elementId(card.key, 'notes'), 'aria-live': 'polite' }, notices(draft.notes),
+  const told = notesOn(draft).map((note) => ({ ...note, ...blame(note.tone === 'bad' ? fields : [], note.text) }));
+  const wrong = told.find((note) => note.field)?.field;
+  const notes = h('div.notes', { id: elementId(card.key, 'notes'), 'aria-live': 'polite' }, notices(told),
     draft.test && notice('info', h('p', {}, t('Testing…')), button(t('Stop the test'), () => draft.test?.abort())));
   /** @param {Field} field */
   const view = (field) => {
     const before = toRaw(field, valueAt(saved, field.path));
-    const remark = [clashing.includes(field.path) && h('p.hint.theirs', {}, t('In the file: {0}', asText(before))), field === wrong && notes];
-    const set = (/** @type {Raw} */ raw) => setEdit(draft, field.path, raw, before);
+    const moved = !card.fresh && draft.edits.has(field.path) && String(before) !== String(toRaw(field, draft.began.get(field.path)));
+    const remark = [moved && h('p.hint.theirs', {}, t('In the file: {0}', asText(before))), field === wrong && notes];
+    const set = (/** @type {Raw} */ raw) => setEdit(draft, field, raw, saved);
     return fieldView(field, { id: elementId(card.key, field.path), raw: draft.edits.get(field.path) ?? before, set, remark, invalid: field === wrong });
   };
   const onsubmit = (/** @type {Event} */ event) => {

@@ -2,23 +2,28 @@
 // redraw or conflict can lose it.
 
 /** @import {Note} from '../lib/parts.js' */
-/** @import {Raw} from './values.js' */
-import { call, messageOf, Refusal } from '../lib/api.js';
+/** @import {Clash} from '../lib/types.js' */
+/** @import {Field, Raw} from './values.js' */
+import { isOver, messageOf, request } from '../lib/api.js';
+import { agrees } from '../lib/confirm.js';
 import { bringIntoView, redraw } from '../lib/dom.js';
-import { t } from '../lib/i18n.js';
 import { reload, store } from './store.js';
+import { toRaw, valueAt } from './values.js';
+import { overwriting } from './wording.js';
 
 /**
  * @typedef {object} Draft
  * @property {string} key
  * @property {Map<string, Raw>} edits by the field's path
- * @property {Map<string, string>} began what the file held in each edited field when the user began to edit it
+ * @property {Map<string, unknown>} began what the file held in each edited field when the user began to edit it
  * @property {string} revision of the config when the first of the edits was made
+ * @property {object} base the entry at that revision
  * @property {boolean} open
  * @property {boolean} busy
  * @property {AbortController | null} test stops the test of a connection that is under way
  * @property {Note[]} notes
- * @typedef {{id?: string, notes?: string[]}} Edited
+ * @property {string} [notedAt] the revision that the notes speak of
+ * @typedef {{id?: string, notes?: string[], clashes?: Clash[], revision?: string, warnings?: string[]}} Edited
  */
 
 /** @type {Map<string, Draft>} */
@@ -26,7 +31,7 @@ const drafts = new Map();
 
 /** @param {string} key the screen and the entry's id, as in `models:cheap`; a new entry has no id */
 export function draftOf(key) {
-  const draft = drafts.get(key) ?? { key, edits: new Map(), began: new Map(), revision: '', open: false, busy: false, test: null, notes: [] };
+  const draft = drafts.get(key) ?? { key, edits: new Map(), began: new Map(), revision: '', base: {}, open: false, busy: false, test: null, notes: [] };
   drafts.set(key, draft);
   return draft;
 }
@@ -43,16 +48,30 @@ export function forget(key) {
 
 /**
  * @param {Draft} draft
- * @param {string} path
+ * @param {Field} field
  * @param {Raw} raw
- * @param {Raw} inFile an edit back to this value is no edit
+ * @param {object} saved the entry as the form shows it; an edit back to its value is no edit
  */
-export function setEdit(draft, path, raw, inFile) {
-  if (draft.edits.size === 0) Object.assign(draft, { revision: store.config?.revision, notes: [] });
-  if (!draft.edits.has(path)) draft.began.set(path, String(inFile));
-  if (String(raw) === String(inFile)) draft.edits.delete(path);
-  else draft.edits.set(path, raw);
+export function setEdit(draft, field, raw, saved) {
+  const inFile = valueAt(saved, field.path);
+  if (draft.edits.size === 0) Object.assign(draft, { revision: store.config?.revision, base: saved, notes: [] });
+  if (!draft.edits.has(field.path)) draft.began.set(field.path, inFile);
+  if (String(raw) === String(toRaw(field, inFile))) draft.edits.delete(field.path);
+  else draft.edits.set(field.path, raw);
   redraw();
+}
+
+/**
+ * The notes that are still true: the file has not changed since, and no outage that they tell of has ended.
+ * @param {Draft} draft
+ */
+export const notesOn = (draft) => (draft.notedAt === store.config?.revision ? draft.notes.filter((note) => !isOver(note.text)) : []);
+
+/** A screen that is entered anew starts without the news of the last visit. */
+export function dropOldNotes() {
+  for (const draft of drafts.values()) {
+    if (draft.edits.size === 0) draft.notes = [];
+  }
 }
 
 /**
@@ -67,7 +86,7 @@ export const elementId = (key, part) => `${encodeURIComponent(key)}/${part}`;
  * @param {Note[]} notes
  */
 export function report(draft, notes) {
-  draft.notes = notes;
+  Object.assign(draft, { notes, notedAt: store.config?.revision });
   redraw();
   if (!notes.some((note) => note.tone === 'bad')) return;
   draft.open = true;
@@ -98,30 +117,27 @@ export async function attempt(draft, work) {
 }
 
 /**
- * Edits the config, unless the file is no longer what the page shows.
- * @param {object} args of tri_config
+ * Edits the config. The engine merges the edit with what has changed in the file, and the user settles any clash.
+ * @param {object} edit
  * @param {string} [revision] of the config that the user saw
- * @returns {Promise<Edited>}
+ * @param {Field[]} fields name the values of a clash
+ * @returns {Promise<Edited | undefined>} nothing if the user went back
  */
-export async function send(args, revision = store.config?.revision) {
-  try {
-    /** @type {Edited} */
-    const edited = await call('tri_config', args, { revision });
-    await reload();
-    return edited;
-  } catch (error) {
-    if (!(error instanceof Refusal) || error.kind !== 'conflict') throw error;
-    await reload();
-    if (store.config?.revision === revision) throw error;
-    throw new Error(t('The config was changed elsewhere, so nothing was saved. The page now shows that change, with your edits kept. Check them and try again.'));
-  }
+export async function send(edit, revision = store.config?.revision, fields = []) {
+  const known = store.config?.warnings ?? [];
+  /** @type {Edited} */
+  const edited = await request('edit', {}, { method: 'POST', body: JSON.stringify({ ...edit, revision }) }).finally(reload);
+  if (!edited.clashes) return { ...edited, warnings: store.config?.warnings.filter((text) => !known.includes(text)) };
+  return await agrees(overwriting(edited.clashes, fields)) ? send(edit, edited.revision, fields) : undefined;
 }
 
 /**
  * @param {Edited} edited
  * @returns {Note[]}
  */
-export function notesOf(edited) {
+export function notesOf({ notes = [], warnings = [] }) {
+  /** @type {Note[]} */
+  const all = [...warnings, ...notes].map((text) => ({ tone: warnings.includes(text) ? 'warn' : 'info', text }));
   // The step that comes next is told to a caller of the tool; the page has its own guidance.
-  return (edited.notes ?? []).filter((text) => !text.includes('tri_config')).map((text) => ({ tone: 'info', text }));
+  return all.filter(({ text }) => !text.includes('tri_config'));
 }

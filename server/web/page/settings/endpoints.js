@@ -7,7 +7,7 @@ import { h } from '../lib/dom.js';
 import { joined } from '../lib/format.js';
 import { t } from '../lib/i18n.js';
 import { badge, button, empty, notice } from '../lib/parts.js';
-import { attempt, draftOf } from './draft.js';
+import { attempt, draftOf, report } from './draft.js';
 import { reveal } from './form.js';
 import { probeEndpoint, saveAndProbe } from './probe.js';
 import { linkTo, settingsScreen } from './screen.js';
@@ -68,7 +68,7 @@ function connection(config, read) {
     ...shared,
     { path: 'path', label: t('Request path'), advanced: true },
     { path: 'timeoutMs', type: 'number', label: t('Longest silence (ms)'), advanced: true },
-    { path: 'headers', type: 'headers', masked: true, label: t('Headers'), placeholder: 'X-Title: triad', hint: t('One on each line. Saved values are hidden.'), advanced: true },
+    { path: 'headers', type: 'headers', label: t('Headers'), placeholder: 'X-Title: triad', hint: t('One on each line. Saved values are hidden.'), advanced: true },
   ];
 }
 
@@ -118,14 +118,14 @@ function cardOf(config, endpoint) {
   const eraseKey = async () => await agrees(question) && attempt(draft, async () => {
     await request('key', { endpoint: id }, { method: 'DELETE' });
     await reload();
-    draft.notes = [{ tone: 'good', text: t('The key was erased.') }];
+    report(draft, [{ tone: 'good', text: t('The key was erased.') }]);
   });
   /** @type {Card} */
   const card = {
     key, title: nameOf(endpoint), summary: joined(endpoint.label && id, endpoint.baseUrl || endpoint.command?.join(' ')), badges: keyBadge(endpoint.key), saved: asWritten(config, `endpoints.${id}`, endpoint),
     fields: (read) => [{ path: 'label', label: t('Label'), placeholder: id }, ...connection(config, read)],
     save: (spec) => ({ action: 'set-endpoint', id, spec }),
-    remove: { label: t('Remove'), args: { action: 'remove-endpoint', id } },
+    remove: { label: t('Remove'), args: { action: 'remove-endpoint', id }, warning: endpoint.key.backend && t('Its stored key is erased too.') },
     actions: [
       button(draft.edits.size > 0 ? t('Save and test') : t('Test connection'), () => saveAndProbe(card, id, probeEndpoint),
         { off: draft.busy || Boolean(draft.test), title: t('Sends one short request, which is charged like any other.') }),

@@ -38,7 +38,7 @@ function checks({ path, options = [] }, chosen, set) {
  */
 function control({ type = 'text', options, placeholder }, value, set, common) {
   const props = { ...common, value, oninput: (/** @type {Event} */ event) => set(inputOf(event).value) };
-  const choices = type === 'maybe' ? [['', t('Automatic')], ['true', t('Yes')], ['false', t('No')]] : options;
+  const choices = options ?? (type === 'maybe' ? [['', t('Automatic')], ['true', t('Yes')], ['false', t('No')]] : null);
   // A value that is no longer on offer must not pass for the first one that is.
   const unlisted = choices?.some(([choice]) => choice === value) ? [] : [[value, value]];
   if (choices) return h('select', props, [...choices, ...unlisted].map(([choice, label]) => h('option', { value: choice }, label)));

@@ -4,11 +4,11 @@
 /** @import {Question} from '../lib/confirm.js' */
 /** @import {Field, Raw, Spec} from './values.js' */
 import { agrees } from '../lib/confirm.js';
-import { afterRedraw, bringIntoView, h, redraw } from '../lib/dom.js';
+import { afterRedraw, bringIntoView, redraw } from '../lib/dom.js';
 import { t } from '../lib/i18n.js';
-import { attempt, draftOf, elementId, forget, notesOf, send } from './draft.js';
+import { attempt, draftOf, elementId, forget, notesOf, report, send } from './draft.js';
 import { store } from './store.js';
-import { idFrom, isTaken, specOf, toRaw, valueAt } from './values.js';
+import { idFrom, isTaken, specOf, valueAt } from './values.js';
 
 /**
  * @typedef {(path: string) => string} Read gives a field as it now stands, edited or not
@@ -22,43 +22,24 @@ import { idFrom, isTaken, specOf, toRaw, valueAt } from './values.js';
  * @property {Child} [actions] buttons beside Save
  * @property {object} saved the entry in the config, or a new one's first values
  * @property {(read: Read) => Field[]} fields
- * @property {(spec: Spec, read: Read) => object} save gives the arguments of tri_config
- * @property {(read: Read) => Question | false} [asks] before a save that changes more than its own fields
+ * @property {(spec: Spec, read: Read, agreed: boolean) => object} save gives the edit; `agreed` says that its question got a yes
+ * @property {(edits: Map<string, Raw>, read: Read) => Question | false} [asks] before a save that changes more than its own fields
  * @property {() => void} [onSaved]
- * @property {{label: string, args: object}} [remove]
+ * @property {{label: string, args: object, warning?: string}} [remove]
  * @property {{taken: string[], from: (read: Read) => string}} [fresh] for a new entry, what its id follows
  */
 
 /** @param {Card} card */
 export function formOf(card) {
   const draft = draftOf(card.key);
-  /** @type {Read} */
-  const read = (path) => String(draft.edits.get(path) ?? valueAt(card.saved, path) ?? '');
+  /** @type {(entry: object) => Read} */
+  const over = (entry) => (path) => String(draft.edits.get(path) ?? valueAt(entry, path) ?? '');
+  const read = over(card.saved);
+  const fields = card.fields(read);
+  // A change in the file may take a field off the form. One that the user has edited stays, or the edit would be dropped.
+  const hidden = card.fields(over(draft.base)).filter(({ path }) => draft.edits.has(path) && !fields.some((field) => field.path === path));
   const followed = card.fresh && idFrom(card.fresh.from(read), card.fresh.taken);
-  return { draft, read, fields: card.fields(read), saved: card.fresh ? { ...card.saved, id: followed } : card.saved };
-}
-
-/**
- * Lists the edited fields that have also changed in the file since. A hidden value may have, whenever the file has.
- * @param {Card} card
- */
-export function clashes(card) {
-  const { draft, fields, saved } = formOf(card);
-  return fields.filter((field) => !card.fresh && draft.edits.has(field.path) && (
-    String(toRaw(field, valueAt(saved, field.path))) !== draft.began.get(field.path) || (field.masked && draft.revision !== store.config?.revision)));
-}
-
-/**
- * @param {Card} card
- * @returns {(Question | false | undefined)[]}
- */
-function questionsOf(card) {
-  const { read, saved } = formOf(card);
-  const theirs = clashes(card).map((field) => h('p.theirs', {}, `${field.label}: ${asText(toRaw(field, valueAt(saved, field.path)))}`));
-  return [
-    theirs.length > 0 && { title: t('Overwrite what was changed elsewhere?'), text: [h('p', {}, t('The file has changed since you began. It now holds:')), theirs], yes: t('Overwrite') },
-    card.asks?.(read),
-  ];
+  return { draft, read, fields: [...fields, ...hidden], saved: card.fresh ? { ...card.saved, id: followed } : card.saved };
 }
 
 /**
@@ -68,26 +49,27 @@ function questionsOf(card) {
 export async function save(card) {
   const { draft, read, fields, saved } = formOf(card);
   const sent = new Map(draft.edits);
-  const revision = store.config?.revision;
-  for (const question of draft.busy ? [] : questionsOf(card)) {
-    if (question && !await agrees(question)) return undefined;
-  }
-  const edited = await attempt(draft, async () => {
-    const { id, ...spec } = specOf(fields, sent, saved);
-    if (!card.fresh) return send(card.save(spec, read), revision);
+  const revision = sent.size > 0 ? draft.revision : store.config?.revision;
+  const question = !draft.busy && card.asks?.(sent, read);
+  const answer = question ? await agrees(question) : true;
+  const edited = answer && await attempt(draft, async () => {
+    const { id, ...spec } = specOf(fields, sent, draft.began);
+    const edit = card.save(spec, read, Boolean(question) && answer === true);
+    if (!card.fresh) return send(edit, revision, fields);
     const freshId = String(id ?? valueAt(saved, 'id'));
     // Some of the engine's actions would update the entry that has this id.
     if (isTaken(freshId, card.fresh.taken)) throw new Error(t('The id “{0}” is taken. Choose another.', freshId));
-    return send({ ...card.save(spec, read), id: freshId }, revision);
+    return send({ ...edit, id: freshId }, revision, fields);
   });
   if (!edited) return undefined;
   // What was typed while the save was under way is still unsaved.
   for (const [path, raw] of sent) {
     if (draft.edits.get(path) === raw) draft.edits.delete(path);
-    else draft.began.set(path, String(raw));
   }
+  draft.revision = store.config?.revision ?? '';
   const key = card.fresh ? card.key + edited.id : card.key;
-  Object.assign(draftOf(key), { open: true, notes: [{ tone: 'good', text: t('Saved.') }, ...notesOf(edited)] });
+  draftOf(key).open = true;
+  report(draftOf(key), [{ tone: 'good', text: t('Saved.') }, ...notesOf(edited)]);
   if (card.fresh) {
     forget(card.key);
     afterRedraw(elementId(key, 'head'));
@@ -100,11 +82,13 @@ export async function save(card) {
 /** @param {Card} card */
 export async function remove(card) {
   const draft = draftOf(card.key);
-  const question = { title: t('Remove “{0}”?', card.title), text: t('Its entry is taken out of the config. This cannot be undone.'), yes: t('Yes, remove') };
-  const edited = await agrees(question) && await attempt(draft, () => send(card.remove?.args ?? {}));
+  const revision = store.config?.revision;
+  const text = [t('Its entry is taken out of the config. This cannot be undone.'), ' ', card.remove?.warning];
+  const agreed = await agrees({ title: t('Remove “{0}”?', card.title), text, yes: t('Yes, remove') });
+  const edited = agreed && await attempt(draft, () => send(card.remove?.args ?? {}, revision, formOf(card).fields));
   if (!edited) return;
   forget(card.key);
-  draftOf(card.key.split(':')[0]).notes = [{ tone: 'good', text: t('Removed “{0}”.', card.title) }, ...notesOf(edited)];
+  report(draftOf(card.key.split(':')[0]), [{ tone: 'good', text: t('Removed “{0}”.', card.title) }, ...notesOf(edited)]);
   bringIntoView('title');
 }
 

@@ -4,7 +4,7 @@
 import { joined } from '../lib/format.js';
 import { t, word } from '../lib/i18n.js';
 import { empty, iconButton } from '../lib/parts.js';
-import { attempt, draftOf, send } from './draft.js';
+import { attempt, draftOf, notesOf, report, send } from './draft.js';
 import { toggle } from './fields.js';
 import { flow, modelsOf } from './flow.js';
 import { linkTo, settingsScreen } from './screen.js';
@@ -126,7 +126,11 @@ function cardOf(config, layer, index) {
   const key = `pipeline:${id}`;
   const title = nameOf(layer);
   const draft = draftOf(key);
-  const change = (/** @type {object} */ args) => attempt(draft, () => send({ id, ...args }));
+  const change = (/** @type {object} */ args) => attempt(draft, async () => {
+    const notes = notesOf(await send({ id, ...args }) ?? {});
+    draft.open ||= notes.length > 0;
+    report(draft, notes);
+  });
   return {
     key, title, saved: asWritten(config, `layers.${id}`, layer),
     summary: joined(word(layer.kind), modelsOf(layer), config.automatic.includes(`layers.${id}.model`) && t('automatic'),

@@ -1,14 +1,15 @@
-/** @import {Settings} from '../lib/types.js' */
+/** @import {Model, Settings} from '../lib/types.js' */
 /** @import {Card} from './form.js' */
 /** @import {Field} from './values.js' */
 import { duration, joined, money, number } from '../lib/format.js';
 import { chooseLanguage, t } from '../lib/i18n.js';
 import { draftOf } from './draft.js';
+import { sandboxFields, unconfining } from './sandbox.js';
 import { settingsScreen } from './screen.js';
 
 export const limits = settingsScreen(
   { name: 'limits', title: 'Limits', lead: 'Caps on money and tokens, time limits, and what commands may reach. An empty field takes its default.' },
-  ({ settings }) => ({ cards: [caps(settings), currencyCard(settings), calls(settings), sandbox(settings), display(settings)] }),
+  ({ settings, models }) => ({ cards: [caps(settings), currencyCard(settings, models), calls(settings), sandbox(settings), display(settings)] }),
 );
 
 draftOf('limits:caps').open = true;
@@ -43,21 +44,43 @@ function caps(settings) {
 
 /**
  * @param {Settings} settings
+ * @param {Model[]} models
  * @returns {Card}
  */
-function currencyCard(settings) {
+function currencyCard(settings, models) {
   const { currency, usdRate } = settings;
   const card = cardOf(settings, 'currency', { title: t('Currency'), summary: joined(currency, usdRate > 0 && t('{0} to the US dollar', usdRate)) }, [
     { path: 'currency', label: t('Currency'), hint: t('A three-letter code, such as USD or CNY.') },
     { path: 'usdRate', type: 'number', label: t('Units to the US dollar'), hint: t('Converts the catalogue’s prices.') },
   ]);
+  const wanted = String(draftOf(card.key).edits.get('currency') ?? currency).trim().toUpperCase() || 'USD';
+  const priced = models.some(({ prices }) => prices.input || prices.output);
   return {
     ...card,
-    asks(read) {
-      const wanted = read('currency').trim().toUpperCase() || 'USD';
-      const text = t('The money caps and your own prices are converted from {0} at the rate that you give, and rewritten in the config.', currency);
-      return wanted !== currency && { title: t('Change the currency to {0}?', wanted), text, yes: t('Convert') };
+    // The old currency's rate says nothing of a new one, so that field starts empty and any number in it counts as given.
+    saved: wanted === currency || currency === 'USD' ? settings : { currency },
+    save: (spec, _, rescale) => ({ action: 'set-settings', settings: spec, rescale }),
+    asks(_, read) {
+      const rate = Number(read('usdRate').normalize('NFKC'));
+      if (wanted === currency) return currency !== 'USD' && usdRate > 0 && rate > 0 && rate !== usdRate && correcting(usdRate, rate);
+      const title = t('Change the currency to {0}?', wanted);
+      if ((currency === 'USD' || usdRate > 0) && (wanted === 'USD' || rate > 0)) {
+        return { title, text: t('The money caps and your own prices are converted from {0} at the rate that you give, and rewritten in the config.', currency), yes: t('Convert') };
+      }
+      // With prices and no rate, the engine refuses and says why.
+      return !priced && { title, text: t('Without a rate nothing is converted. The caps keep their numbers, which then count in {0}.', wanted), yes: t('Keep the numbers') };
     },
+  };
+}
+
+/**
+ * @param {number} from
+ * @param {number} to
+ */
+function correcting(from, to) {
+  return {
+    title: t('Change the rate from {0} to {1}?', from, to), yes: t('Convert'), other: t('Keep the numbers'),
+    text: t('If your caps and prices were converted at the old rate, convert them again. If you typed them yourself, keep their numbers.'),
   };
 }
 
@@ -77,14 +100,11 @@ function calls(settings) {
 /** @param {Settings} settings */
 function sandbox(settings) {
   const summary = joined(settings.sandbox.mode, settings.sandbox.network ? t('with network') : t('no network'));
-  return cardOf(settings, 'sandbox', { title: t('Sandbox'), summary }, [
-    { path: 'sandbox.mode', label: t('Mode'), options: ['auto', 'copy', 'off'].map((mode) => [mode, mode]) },
-    { path: 'sandbox.timeoutMs', type: 'number', label: t('Longest command (ms)') },
-    { path: 'sandbox.network', type: 'switch', label: t('Commands may use the network') },
-    { path: 'sandbox.readPaths', type: 'lines', label: t('Other paths that commands may read'), hint: t('One on each line.') },
-    { path: 'sandbox.env', type: 'lines', masked: true, label: t('Variables for commands'), placeholder: 'NAME=value', hint: t('One on each line. Saved values are hidden.') },
+  const card = cardOf(settings, 'sandbox', { title: t('Sandbox'), summary }, [
+    ...sandboxFields(),
     { path: 'fetchHosts', type: 'lines', label: t('Hosts that agents may fetch from'), hint: t('One on each line.') },
   ]);
+  return { ...card, asks: unconfining };
 }
 
 /**

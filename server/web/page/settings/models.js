@@ -11,6 +11,7 @@ import { picker, resetPicker } from './picker.js';
 import { probeModel, saveAndProbe } from './probe.js';
 import { linkTo, settingsScreen } from './screen.js';
 import { nameOf, optionsOf } from './store.js';
+import { valueAt } from './values.js';
 
 const screen = settingsScreen(
   { name: 'models', title: 'Models', lead: 'The models that layers and roles can use. Prices are for a million tokens.' },
@@ -75,15 +76,16 @@ function fieldsOf(config, naming, prices) {
  */
 function freshCard(config) {
   const draft = draftOf('models:');
-  const saved = { endpoint: config.endpoints[0].id };
+  // The first endpoint is only a suggestion, which stays put once the user has begun.
+  const saved = { endpoint: String((draft.edits.size > 0 && valueAt(draft.base, 'endpoint')) || config.endpoints[0].id) };
   const chosen = { endpoint: draft.edits.get('endpoint') ?? saved.endpoint, id: draft.edits.get('model') };
   return {
     key: 'models:', title: t('Add model'), saved,
     fresh: { taken: config.models.map(({ id }) => id), from: (read) => read('label') || read('model') },
     // The endpoints are asked for their lists only once the user wants one.
     intro: draft.open && picker(config, chosen, ({ endpoint, id }) => {
-      setEdit(draft, 'endpoint', endpoint, saved.endpoint);
-      setEdit(draft, 'model', id, '');
+      setEdit(draft, { path: 'endpoint', label: '' }, endpoint, saved);
+      setEdit(draft, { path: 'model', label: '' }, id, saved);
     }),
     fields: () => fieldsOf(config, [{ path: 'label', label: t('Label') }, { path: 'id', label: t('Id'), hint: t('Follows the label until you edit it.') }]),
     save: (spec) => ({ action: 'add-model', spec: { ...saved, ...spec } }),

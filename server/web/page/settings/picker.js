@@ -58,14 +58,13 @@ function sourceOf(listing) {
 }
 
 /**
- * Until the user moves on, Enter means the very id that was typed: a listed one, else as it stands. The chosen endpoint's comes first.
+ * Until the user moves on, Enter means the very id that was typed, on the endpoint that is chosen.
  * @param {Choice[]} all
  * @param {unknown} endpoint
  */
 function activeOf(all, endpoint) {
   if (reached >= 0) return reached;
-  const rank = (/** @type {Choice} */ choice) => Number(Boolean(choice.typed)) * 2 + Number(choice.endpoint !== endpoint);
-  return all.indexOf(all.filter(({ id }) => id.toLowerCase() === query.trim().toLowerCase()).sort((a, b) => rank(a) - rank(b))[0]);
+  return all.findIndex((choice) => choice.endpoint === endpoint && choice.id.toLowerCase() === query.trim().toLowerCase());
 }
 
 /**

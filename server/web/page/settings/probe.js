@@ -72,7 +72,7 @@ export async function saveAndProbe(card, id, probe) {
   const savedId = dirty ? await save(card) : id;
   if (!savedId) return;
   const draft = draftOf(card.fresh ? card.key + savedId : card.key);
-  const kept = dirty ? draft.notes.filter((note) => note.tone === 'info') : [];
+  const kept = dirty ? draft.notes.filter((note) => note.tone !== 'good') : [];
   const test = new AbortController();
   test.signal.onabort = () => {
     draft.test = null;

@@ -20,7 +20,7 @@ const builtIn = new Map([
   ['scribe', 'Brings documents up to date.'],
 ]);
 
-const tools = ['read', 'glob', 'grep', 'edit', 'write', 'delete', 'move', 'replace', 'check', 'fetch', 'report'];
+const tools = ['read', 'glob', 'grep', 'edit', 'write', 'delete', 'move', 'replace', 'check', 'shell', 'fetch', 'report'];
 
 export const roles = settingsScreen(
   { name: 'roles', title: 'Roles', lead: 'Which model plays each agent, who takes over when it fails, and who checks its work.' },
@@ -46,6 +46,7 @@ function teamCard(config) {
       { path: 'mainModelId', label: t('Main model'), options: choices('mainModelId'), hint: t('Reviews, sees images, and takes over from the worker.') },
       { path: 'workerModelId', label: t('Worker model'), options: choices('workerModelId'), hint: t('Plays the other roles.') },
       { path: 'autoVerify', type: 'switch', label: t('Have another model read each change'), hint: t('Where a role names no verifier, the first review layer’s model reads a change before it is accepted.') },
+      { path: 'independentTests', type: 'switch', label: t('Have tests written from the task alone'), hint: t('Their author never sees the worker’s change first.') },
       { path: 'qualityRetries', type: 'number', label: t('Retries before the fallback') },
       { path: 'maxParallel', type: 'number', label: t('Delegations at once') },
       { path: 'maxSteps', type: 'number', label: t('Turns for an agent') },

@@ -2,15 +2,17 @@
 /** @import {Phrase} from '../lib/i18n.js' */
 /** @import {Config, Screen} from '../lib/types.js' */
 /** @import {Card} from './form.js' */
+import { watch } from '../lib/api.js';
 import { agrees } from '../lib/confirm.js';
 import { h, redraw } from '../lib/dom.js';
 import { t } from '../lib/i18n.js';
 import { icon } from '../lib/icons.js';
 import { button, heading, loading, notice, notices, trouble } from '../lib/parts.js';
 import { cardView } from './card.js';
-import { draftOf, forget, unsaved } from './draft.js';
+import { draftOf, dropOldNotes, forget, notesOn, unsaved } from './draft.js';
 import { asText, discarding, reveal } from './form.js';
 import { reload, store } from './store.js';
+import { withLabels } from './wording.js';
 
 /**
  * @typedef {object} Content
@@ -29,8 +31,13 @@ import { reload, store } from './store.js';
 export function settingsScreen({ name, title, lead }, contentOf) {
   return {
     title: () => t(title),
-    enter() {
-      draftOf(name).notes = [];
+    enter(signal) {
+      dropOldNotes();
+      // Only a problem is read again unasked, so that its message ends when it does and no form moves under the user's hands.
+      watch(signal, { problem: '' }, async () => {
+        if (store.problem) await reload();
+        return 1000;
+      });
       reload();
     },
     view() {
@@ -41,7 +48,7 @@ export function settingsScreen({ name, title, lead }, contentOf) {
       const adding = fresh && draftOf(fresh.key).open;
       return [
         heading(t(title), t(lead), fresh && button([icon('add'), fresh.title], () => reveal(fresh.key), { id: 'add', look: 'primary' })),
-        stale, notices(draftOf(name).notes), orphans(name, cards), above,
+        stale, notices(notesOn(draftOf(name))), orphans(name, cards), above,
         adding && cardView(fresh),
         cards.length > 1 && foldAll(cards),
         cards.length > 0 ? h('div.cards', {}, cards.map(cardView)) : !adding && none,
@@ -64,7 +71,7 @@ function foldAll(cards) {
 /** @param {string[]} all */
 function warnings(all) {
   return all.length > 0 && h('details.warnings', { open: true },
-    h('summary', {}, t('Warnings about this config ({0})', all.length)), h('ul', {}, all.map((text) => h('li', {}, text))));
+    h('summary', {}, t('Warnings about this config ({0})', all.length)), h('ul', {}, all.map((text) => h('li', {}, withLabels(text)))));
 }
 
 /**

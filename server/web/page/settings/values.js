@@ -10,12 +10,11 @@ import { t } from '../lib/i18n.js';
  * @typedef {object} Field
  * @property {string} path in the entry, as in `gate.maxRounds`
  * @property {string} label
- * @property {'text' | 'secret' | 'number' | 'select' | 'maybe' | 'switch' | 'checks' | 'prompt' | 'lines' | 'headers' | 'choices' | 'json'} [type]
+ * @property {'text' | 'secret' | 'number' | 'numbers' | 'select' | 'maybe' | 'switch' | 'checks' | 'prompt' | 'lines' | 'headers' | 'choices' | 'json'} [type]
  * @property {[string, string][]} [options] values with their labels
  * @property {Child} [hint]
  * @property {string} [placeholder]
  * @property {boolean} [advanced]
- * @property {boolean} [masked] whether the engine hides its saved values
  */
 
 /**
@@ -41,6 +40,7 @@ export function toRaw({ type }, value) {
     case 'switch': return Boolean(value);
     case 'checks': return list;
     case 'lines': return list.join('\n');
+    case 'numbers': return list.join(', ');
     case 'choices': return list.map((choice) => `${choice.model}: ${choice.when ?? ''}`).join('\n');
     case 'headers': return Object.entries(value ?? {}).map(([name, text]) => `${name}: ${text}`).join('\n');
     case 'json': return value ? JSON.stringify(value, null, 2) : '';
@@ -58,14 +58,26 @@ const linesOf = (text) => text.split('\n').map((line) => line.trim()).filter(Boo
 const pairsOf = (text, line) => linesOf(text).map((whole) => line.exec(whole)?.slice(1) ?? [whole, '']);
 
 /**
- * The engine merges mappings, so a key that the user took out must be sent as null.
+ * The engine merges headers, so one that the user took out must be sent as null.
+ * @param {Field} field
+ * @param {string} text
  * @param {unknown} before
- * @param {unknown} after
- * @returns {unknown}
  */
-function replacing(before, after) {
-  if (!isMapping(before) || !isMapping(after)) return after;
-  return Object.fromEntries(Object.keys({ ...before, ...after }).map((key) => [key, replacing(before[key], after[key] ?? null)]));
+function headersOf(field, text, before) {
+  const bare = linesOf(text).findIndex((line) => !/.[:：]/.test(line));
+  if (bare >= 0) throw new Error(`${field.label}: ${t('header {0} needs a colon between its name and its value', bare + 1)}`);
+  const pairs = pairsOf(text, /^(.+?)\s*[:：]\s*(.*)$/);
+  if (new Set(pairs.map(([name]) => name.toLowerCase())).size < pairs.length) throw new Error(`${field.label}: ${t('a name is given twice; keep one')}`);
+  return Object.fromEntries([...Object.keys(before ?? {}).map((name) => [name, null]), ...pairs]);
+}
+
+/**
+ * 1.000 may mean a thousand, so it goes as text, which the engine refuses where a whole number belongs.
+ * @param {string} text
+ */
+function numberOf(text) {
+  const plain = text.normalize('NFKC');
+  return Number.isFinite(Number(plain)) && !plain.endsWith('.000') ? Number(plain) : plain;
 }
 
 /**
@@ -80,24 +92,26 @@ function fromRaw(field, raw, before) {
   switch (field.type) {
     case 'prompt': return raw;
     case 'maybe': return text === 'true';
-    case 'number': return Number.isFinite(Number(text.normalize('NFKC'))) ? Number(text.normalize('NFKC')) : text;
+    case 'number': return numberOf(text);
+    case 'numbers': return text.split(/[\s,，、;]+/).filter(Boolean).map(numberOf);
     case 'lines': return linesOf(text);
     // A model's id may hold a colon, but none that a space follows.
     case 'choices': return pairsOf(text, /^(.+?)(?::\s+|:$|：)(.*)$/).map(([model, when]) => ({ model, when }));
-    case 'headers': return replacing(before, Object.fromEntries(pairsOf(text, /^(.+?)\s*[:：]\s*(.*)$/)));
-    case 'json': return replacing(before, parse(field, text));
+    case 'headers': return headersOf(field, text, before);
+    case 'json': return checkedJSON(field, text);
     default: return text;
   }
 }
 
 /**
+ * JSON goes as text, which replaces the old value whole and keeps each null in it.
  * @param {Field} field
  * @param {string} text
- * @returns {unknown}
  */
-function parse(field, text) {
+function checkedJSON(field, text) {
   try {
-    return JSON.parse(text);
+    JSON.parse(text);
+    return text;
   } catch (error) {
     throw new Error(`${field.label}: ${t('this is not valid JSON ({0})', String(error))}`);
   }
@@ -107,16 +121,16 @@ function parse(field, text) {
  * Only edited fields are sent, so a save leaves the rest of the user's file as it was written.
  * @param {Field[]} fields
  * @param {Map<string, Raw>} edits
- * @param {object} saved
+ * @param {Map<string, unknown>} began what each edited field held before
  */
-export function specOf(fields, edits, saved) {
+export function specOf(fields, edits, began) {
   /** @type {Spec} */
   const spec = {};
   for (const field of fields) {
     const raw = edits.get(field.path);
     if (raw === undefined) continue;
     const [outer, inner] = field.path.split('.');
-    const value = fromRaw(field, raw, valueAt(saved, field.path));
+    const value = fromRaw(field, raw, began.get(field.path));
     spec[outer] = inner ? { ...Object(spec[outer]), [inner]: value } : value;
   }
   return spec;

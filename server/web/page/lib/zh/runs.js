@@ -175,4 +175,8 @@ export const runs = {
   'Show as a table': '以表格显示',
   'Day': '日期',
   'Requests: {0}': '{0} 次请求',
+  'The run has reached its cap of {0}. Enter a higher amount to resume it.': '这次运行已达到 {0} 的上限。请输入更高的金额再继续。',
+  'The run had already ended, so nothing was cancelled.': '运行已经结束，没有取消任何内容。',
+  'It was resumed, and paused again. Raise the cap first.': '已继续运行，但又暂停了。请先提高上限。',
+  'Go to Limits': '前往限额',
 };

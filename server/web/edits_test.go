@@ -1,0 +1,204 @@
+package web_test
+
+import (
+	"strings"
+	"testing"
+
+	"triad/adapters/scripted"
+)
+
+func (w *world) byHand(old, now string) string {
+	w.Helper()
+	w.contains(w.config(), old)
+	w.configure(strings.Replace(w.config(), old, now, 1))
+	return w.config()
+}
+
+// asksFirst saves a card, and checks that a question comes before any write.
+func (p *tab) asksFirst(key, text string) {
+	p.Helper()
+	before := p.config()
+	p.click(card(key)+"[type=submit]", "")
+	p.see("dialog[open]", text)
+	if p.config() != before {
+		p.Fatalf("the file changed before the answer:\n%s", p.config())
+	}
+}
+
+// answer presses one of a question's buttons while its card waits.
+func (p *tab) answer(label string) {
+	p.Helper()
+	p.see("dialog[open] button", label)
+	evaluate[bool](p, element("dialog[open] button", label)+".focus(), true")
+	p.enter()
+}
+
+func TestLinkedFieldsAreMergedOrAskedAbout(t *testing.T) {
+	w := newWorld(t, team, agreeable)
+	p := w.open("pipeline")
+	p.click(".box", "review")
+	p.click(card("pipeline:review")+"[value=cheap]:not(option)", "")
+	w.byHand("model: critic, gate", "model: strong, gate")
+	p.asksFirst("pipeline:review", "Model In the file: strong · After saving: absent")
+	p.answer("Go back")
+	p.click(card("pipeline:review")+"[value=cheap]:checked:not(option)", "")
+
+	p.fill(field("pipeline:review", "gate.maxRounds"), "4")
+	w.byHand(", gate: {reworkTo: draft}", "")
+	p.returnToWindow()
+	p.holds(field("pipeline:review", "gate.maxRounds"), "4")
+	p.asksFirst("pipeline:review", "In the file: absent")
+	p.answer("Overwrite")
+	p.see(".notice.good", "Saved.")
+	w.contains(w.config(), "model: strong, gate: {maxRounds: 4}")
+
+	p.fill(field("pipeline:review", "label"), "Mine")
+	w.byHand("maxRounds: 4", "maxRounds: 3")
+	p.save("pipeline:review", "pipeline:review")
+	w.contains(w.config(), "maxRounds: 3", "label: Mine")
+
+	// The news of a save ends when the file moves on.
+	w.byHand("label: Mine", "label: Theirs")
+	p.returnToWindow()
+	p.count(".notice.good", 0)
+}
+
+func TestMoneyKeepsItsWorthAcrossCurrencies(t *testing.T) {
+	w := newWorld(t, team, agreeable)
+	p := w.open("models")
+	p.click(".fold", "cheap")
+	p.fill(field("models:cheap", "inputPrice"), "2")
+	p.goTo("limits")
+	p.click(".fold", "Currency")
+	change := func(name, value, question, answer string) {
+		t.Helper()
+		p.fill(field("limits:currency", name), value)
+		p.asksFirst("limits:currency", question)
+		p.answer(answer)
+		p.see(card("limits:currency")+".notice.good", "Saved.")
+	}
+	p.fill(field("limits:currency", "currency"), "CNY")
+	change("usdRate", "71", "are converted", "Convert")
+	change("usdRate", "7.1", "from 71 to 7.1", "Convert")
+	w.contains(w.config(), "runBudget: 14.2", "inputPrice: 7.1,")
+	change("usdRate", "7", "from 7.1 to 7", "Keep the numbers")
+	p.fill(field("limits:currency", "currency"), "HKD")
+	p.holds(field("limits:currency", "usdRate"), "")
+	change("usdRate", "7", "are converted", "Convert")
+	w.contains(w.config(), "runBudget: 14.2", "currency: HKD", "usdRate: 7\n")
+
+	p.goTo("models")
+	p.asksFirst("models:cheap", "You entered: 2 USD · After saving: 2 HKD")
+	p.answer("Go back")
+
+	w.configure("version: 1\n")
+	p.goTo("limits")
+	p.holds(field("limits:currency", "currency"), "USD")
+	change("currency", "EUR", "nothing is converted", "Keep the numbers")
+}
+
+func TestNoChoiceChangesSilently(t *testing.T) {
+	elsewhere := scripted.Start(agreeable)
+	t.Cleanup(elsewhere.Close)
+	elsewhere.SetModels("writer")
+	w := newWorld(t, team, agreeable)
+	w.byHand("\nmodels:", "\n  - {id: other, baseUrl: "+elsewhere.URL+"/v1}\nmodels:")
+	w.byHand("model: cheap, input", "model: cheap, extraBody: {stop: null, top_p: 1}, input")
+	p := w.open("models")
+	p.click("#add", "")
+	p.see("[role=option]", "writer")
+	p.fill("#search", "writer")
+	p.enter()
+	p.holds(field("models:", "model"), "writer")
+	p.holds(field("models:", "endpoint"), "local")
+
+	p.click(".fold", "cheap")
+	p.click(card("models:cheap")+"summary", "")
+	p.fill(field("models:cheap", "extraBody"), `{"stop": null, "seed": null}`)
+	p.save("models:cheap", "models:cheap")
+	w.contains(w.config(), "extraBody: {stop: null, seed: null}")
+
+	before := w.config()
+	p.goTo("endpoints")
+	p.click(".fold", "other")
+	p.click("summary", "More options")
+	p.fill(field("endpoints:other", "headers"), "X-Title")
+	p.click("[type=submit]", "")
+	p.see("[aria-invalid] ~ .notes", "needs a colon")
+	p.goTo("limits")
+	p.fill(field("limits:caps", "runTokens"), "1.000")
+	p.enter()
+	p.see("[aria-invalid] ~ .notes", "Tokens for a run: has a point")
+	if w.config() != before {
+		t.Errorf("the file changed:\n%s", w.config())
+	}
+}
+
+func TestARemovalTakesItsKeyAndSaysWhatItBreaks(t *testing.T) {
+	w := newWorld(t, team+"settings: {mainModelId: unpriced}\n", agreeable)
+	w.call("tri_config", object{"action": "set-endpoint", "id": "spare", "spec": object{"baseUrl": w.provider.URL, "apiKey": apiKey}})
+	w.byHand(", gate: {reworkTo: draft}", "")
+	p := w.open("endpoints")
+	p.click(".fold", "spare")
+	p.click("button", "Remove")
+	p.see("dialog", "key is erased too")
+	p.agree()
+	p.see(".notice.info", "key was erased")
+	if keys := w.read(w.home, "keys.json"); strings.Contains(keys, "triad.spare") {
+		t.Errorf("the key is still stored: %s", keys)
+	}
+
+	p.goTo("models")
+	p.click(".fold", "unpriced")
+	p.click("button", "Remove")
+	p.agree()
+	p.see(".notice.bad", "used by “Main model”")
+
+	p.goTo("pipeline")
+	p.click("button", "Move review earlier")
+	p.see(".box:nth-of-type(2)", "review")
+	p.click("button", "Move review earlier")
+	p.see(card("pipeline:review")+".notice.warn", "tri_run cannot run these layers")
+}
+
+func TestAProjectIsAddedChangedAndRemoved(t *testing.T) {
+	w := newWorld(t, team, agreeable)
+	p := w.open("projects")
+	p.click(".empty button", "Choose a folder")
+	p.fill(field("projects:", "path"), "shop")
+	p.enter()
+	p.see("[aria-invalid] ~ .notes", "Folder: must be")
+	path := "~/" + markup
+	key := "projects:" + path
+	p.fill(field("projects:", "path"), path)
+	p.fill(field("projects:", "commands"), "pytest -k 'a, b'\n"+markup)
+	p.fill(field("projects:", "sandbox.ports"), "5432，6379")
+	p.choose(field("projects:", "sandbox.mode"), "off")
+	p.asksFirst("projects:", "read your keys")
+	p.agree()
+	p.see(".notice.info", "applies nowhere yet")
+	p.see(".badge", "unconfined")
+	p.see(".summary", "pytest -k 'a, b' · "+markup)
+	p.inspect("projects")
+
+	p.choose(field(key, "sandbox.mode"), "")
+	p.save(key, key)
+	if config := w.config(); strings.Contains(config, "mode: ") || !strings.Contains(config, "- 6379") {
+		t.Errorf("want the ports and no mode:\n%s", config)
+	}
+	p.click("button", "Remove")
+	p.agree()
+	p.see(".empty", "No projects yet")
+}
+
+func TestAnOutagesNoticeEndsWithIt(t *testing.T) {
+	w := newWorld(t, team, agreeable)
+	p := w.open("limits")
+	p.fill(field("limits:caps", "runBudget"), "7")
+	evaluate[bool](p, `window.realFetch = fetch, window.fetch = () => Promise.reject(new Error('down')), true`)
+	p.enter()
+	p.count(".notice.bad", 2)
+	evaluate[bool](p, `window.fetch = realFetch, true`)
+	p.count(".notice.bad", 0)
+	p.save("limits:caps", "limits:caps")
+}
