@@ -67,6 +67,7 @@ func TestThePageTellsThePatchsTrueState(t *testing.T) {
 	p.agree()
 	p.see("#patch .notice.warn", name)
 	p.see("#standing .warn", "partly undone")
+	p.count("#standing .good, #result .level.good", 0)
 	p.inspect("partly-undone")
 
 	w.write(name, after)

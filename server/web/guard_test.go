@@ -126,7 +126,7 @@ func TestOnlyThePagesCallsAreAllowed(t *testing.T) {
 	for body, status := range map[string]int{
 		`{"tool": "tri_run", "arguments": {"task": "x"}}`:                            403,
 		`{"tool": "team_delegate", "arguments": {}}`:                                 403,
-		`{"tool": "tri_job", "arguments": {"action": "read"}}`:                       403,
+		`{"tool": "tri_job", "arguments": {"action": "list"}}`:                       403,
 		`{"tool": "tri_config", "arguments": {"action": "reset"}}`:                   403,
 		`{"tool": "tri_config", "arguments": {"action": "reset", "Action": "show"}}`: 200,
 		`{"tool": "tri_config"`:                                                      400,

@@ -81,6 +81,8 @@ type call struct {
 		ID     json.RawMessage `json:"id,omitempty"`
 		Model  json.RawMessage `json:"model,omitempty"`
 		RunID  json.RawMessage `json:"runId,omitempty"`
+		File   json.RawMessage `json:"file,omitempty"`
+		Offset json.RawMessage `json:"offset,omitempty"`
 		Budget json.RawMessage `json:"budget,omitempty"`
 	} `json:"arguments"`
 }
@@ -89,7 +91,7 @@ func (c call) allowed() bool {
 	actions := map[string][]string{
 		"team_roles": {""},
 		"tri_doctor": {""},
-		"tri_job":    {"wait", "cancel", "resume", "apply", "undo"},
+		"tri_job":    {"wait", "read", "cancel", "resume", "apply", "undo"},
 		"tri_config": {"show", "presets", "list-models"},
 	}
 	return slices.Contains(actions[c.Tool], c.Arguments.Action)

@@ -116,6 +116,18 @@ export const panel = (id, title, ...content) => flatten(content).length > 0 && h
 export const part = (title, content) => flatten(content).length > 0 && h('section.part', { key: title }, h('h3', {}, title), content);
 
 /**
+ * @param {Child[]} items
+ * @returns {Child}
+ */
+export const list = (items) => items.length > 0 && h('ul.issues', {}, items.map((item) => h('li', {}, item)));
+
+/**
+ * @param {string} runId
+ * @param {string} label
+ */
+export const runLink = (runId, label) => h('a.link', { href: `#/runs/${runId}` }, label);
+
+/**
  * @param {'prose' | 'output'} look
  * @param {string} text
  */

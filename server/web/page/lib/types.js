@@ -13,10 +13,10 @@
 
 /**
  * @typedef {{runId: string, tool: string, status: string, verdict?: string, title: string, created: string, cost: Cost,
- *   unproven?: boolean, patch?: string, patchNote?: string}} Run
+ *   unproven?: boolean, patch?: string, patchNote?: string, parentRunId?: string}} Run
  * @typedef {{runs: Run[], more: boolean, warnings?: string[], tools: string[], workspaces: string[] | null}} Found
  * @typedef {Spend & {key: string, parent?: string, after?: string[], rework?: boolean, kind: string, name: string, model?: string,
- *   status: string, ms: number, calls: number}} Box
+ *   status: string, ms: number, calls: number, runId?: string}} Box
  * @typedef {Run & {workspace?: string, usage: Usage, error?: Problem, ownCap?: number, actions: string[], boxes: Box[]}} Graph
  * @typedef {{file?: string, note?: string, text: string, offset?: number, diff?: boolean}} Excerpt
  * @typedef {{task: string, acceptance?: string, reviewed?: Excerpt[], priors: Run[], followUps: Run[]}} Brief
@@ -35,17 +35,23 @@
 /**
  * @typedef {{passed: number, failed: number, skipped: number}} Counts
  * @typedef {{kind: string, file: string, line: number, text: string}} Doubt
- * @typedef {{level: string, fixed: string[], before: Counts | null, after: Counts | null, verifier: {modelId: string, verdict: string} | null,
- *   doubts: Doubt[]}} Proof
+ * @typedef {{level: string, fixed: string[], before: Counts | null, after: Counts | null, verifier: {modelId: string, verdict: string, notes?: string[]} | null,
+ *   doubts: Doubt[], reason?: string, stillFailing?: string[], independent?: Independent}} Proof
+ * @typedef {{modelId: string, proving: number, guarding: number, withdrawn: number, patchFile?: string}} Independent
+ * @typedef {{id: string, runId?: string, accepted: boolean | null, level: string, stat?: {files: number, added: number, removed: number}, reason?: string}} Task
  * @typedef {{modelId: string, stopReason: string, feedback: string, cost: Cost}} Attempt
  * @typedef {{status: string, summary: string, blocking?: string[], unresolved?: string[], neededFiles?: string[]}} Report
  * @typedef {Spend & {model: string, text: string, error?: string}} Answer
- * @typedef {{proof?: Proof, checks?: Check[], changes?: {diff: string}, canAccept?: boolean, errors?: string[], warnings?: string[],
+ * @typedef {{proof?: Proof, checks?: Check[], changes?: {diff: string, patchFile?: string}, canAccept?: boolean, errors?: string[], warnings?: string[],
  *   phases?: Record<string, Report | Report[]>, handoff?: Record<string, Report | Report[]>}} Work
  * @typedef {Work & {warnings: string[], result?: Work, accepted?: boolean | null, attempts?: Attempt[], product?: string, output?: string,
  *   score?: number | null, summary?: string, issues?: Issue[], prior?: Issue[], skipped?: {file: string, reason: string, unread?: boolean}[],
- *   answers?: Answer[], unsaved?: {modelId: string, text: string}[]}} Result
- * @typedef {{result: Result, outputs: Output[], verification: Detail | null}} Evidence
+ *   tasks?: Task[], answers?: Answer[], unsaved?: {modelId: string, text: string}[]}} Result
+ * @typedef {{result: Result, outputs: Output[], verification: Detail | null, patch: string, independent: string}} Evidence
+ * @typedef {{model: string, tried: number, right: number, accepted: number, acceptedWrong: number, rightNotAccepted: number, cost: Cost,
+ *   costPerRight: number | null, seconds: number, intervals: {right: [number, number]}}} BenchModel
+ * @typedef {{tasks: {commit: string, subject: string}[] | null, skipped: {commit: string, reason: string}[] | null, models: BenchModel[] | null,
+ *   trials?: {commit: string, model: string, runId: string, accepted: boolean, right: boolean}[], choice?: {model: string, config: string}, notes?: string[]}} Bench
  * @typedef {{id: string, ok: boolean, ms: number, degraded: string[], error?: string}} Health
  */
 

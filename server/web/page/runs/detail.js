@@ -4,7 +4,7 @@
 import { h } from '../lib/dom.js';
 import { cost, duration, inputTokens, money, number, tokens } from '../lib/format.js';
 import { t, word } from '../lib/i18n.js';
-import { badge, facts, iconButton, loading, notice, part, passage, status, table } from '../lib/parts.js';
+import { badge, facts, iconButton, loading, notice, part, passage, runLink, status, table } from '../lib/parts.js';
 import { checkList } from './commands.js';
 import { diffView } from './diff.js';
 import { issueList } from './findings.js';
@@ -58,7 +58,7 @@ export function boxPanel(box, content, close) {
     h('header', {}, h('h2', {}, boxName(box)), status(box.status), iconButton('close', t('Close'), close)),
     facts([
       [t('Model'), box.model], [t('Time'), duration(box.ms)], [t('Requests'), box.model && number(box.calls)],
-      [t('Tokens'), box.model && tokens(box.usage)], [t('Cost'), box.model && cost(box.cost)],
+      [t('Tokens'), box.model && tokens(box.usage)], [t('Cost'), (box.model || box.runId) && cost(box.cost)], [t('Its own run'), box.runId && runLink(box.runId, box.runId)],
     ]),
     content ? parts(box, content) : loading(''));
 }

@@ -54,14 +54,33 @@ async function loadEvidence({ runId: run, status, boxes }) {
   if (status === 'running') return null;
   /** @type {Result} */
   const result = await call('tri_job', { action: 'wait', runId: run });
-  const { checks, proof } = workOf(result);
+  const { checks, proof, changes } = workOf(result);
   const verifier = boxes.findLast((box) => box.model === proof?.verifier?.modelId && ['verifier', 'reviewer', 'review'].includes(box.kind));
-  /** @type {[Output[], Detail | null]} */
-  const [outputs, verification] = await Promise.all([
+  /** @type {[Output[], Detail | null, string, string]} */
+  const [outputs, verification, patch, independent] = await Promise.all([
     checks?.length ? request('outputs', { run }) : [],
     verifier ? request('box', { run, key: verifier.key }) : null,
+    changes?.diff || readFile(run, changes?.patchFile), // a batch's result leaves its diff to the file
+    readFile(run, proof?.independent?.patchFile),
   ]);
-  return { result, outputs, verification };
+  return { result, outputs, verification, patch, independent };
+}
+
+/**
+ * A file that is gone, as after pruning, is empty.
+ * @param {string} runId
+ * @param {string} [file]
+ */
+async function readFile(runId, file) {
+  let text = '';
+  for (let offset = file ? 0 : -1; offset >= 0;) {
+    /** @type {{text: string, nextOffset: number | null} | null} */
+    const page = await call('tri_job', { action: 'read', runId, file, offset }).then((read) => read, () => null);
+    if (!page) return '';
+    text += page.text;
+    offset = page.nextOffset ?? -1;
+  }
+  return text;
 }
 
 /** @param {Box} box */

@@ -1,20 +1,26 @@
 // Why a change may be trusted, in plain words: what the experiments showed, and what they left in doubt.
 
 /** @import {Phrase} from '../lib/i18n.js' */
-/** @import {Counts, Detail, Doubt, Proof} from '../lib/types.js' */
+/** @import {Counts, Detail, Doubt, Graph, Independent, Proof} from '../lib/types.js' */
 /** @import {Remark} from './diff.js' */
 import { h } from '../lib/dom.js';
+import { number } from '../lib/format.js';
 import { t } from '../lib/i18n.js';
 import { icon } from '../lib/icons.js';
-import { badge, facts, part, passage, status } from '../lib/parts.js';
+import { badge, facts, list, part, passage, status } from '../lib/parts.js';
+import { diffView } from './diff.js';
 import { issueList, place } from './findings.js';
+import { filesOfPatch } from './patch.js';
+import { needsAttention } from './standing.js';
 
 /** @type {Record<string, [Phrase, Phrase]>} */
 const levels = {
   'tests': ['Proven by your tests', 'Tests that failed before now pass. They ran as you had them, on the new source alone.'],
   'exit-code': ['Proven by an exit code', 'A command that failed before now passes. It names no single tests, so triad saw only its exit code.'],
+  'independent-tests': ['Proven by independent tests', 'A test written from the task alone, without sight of the change, fails on the old source and passes on the new.'],
   'own-tests': ['Proven by its own tests', 'A test that the worker wrote fails on the old source and passes on the new, and a verifier passed the work. Read that test.'],
   'review': ['Passed by a review', 'A model read the change and passed it. No test went from failing to passing.'],
+  'no-regression': ['Nothing broke', 'Your commands passed before the change and still do, and a verifier passed it. No test shows any new behaviour.'],
   'none': ['Not proven', 'Nothing independent showed this change to be right. Read it before you take it.'],
 };
 
@@ -27,7 +33,15 @@ const doubtKinds = {
   'detects-tests': 'detects that a test is running',
   'changes-judges': 'changes the tests',
   'flaky': 'flaky command',
+  'drops-code': 'drops code',
+  'withdrawn-test': 'a test was withdrawn',
 };
+
+/** @param {string} level */
+const levelOf = (level) => (Object.hasOwn(levels, level) ? levels[level] : levels.none);
+
+/** @param {string} level */
+export const levelName = (level) => t(levelOf(level)[0]);
 
 /** @param {Doubt} doubt */
 const doubtBadge = ({ kind }) => badge(Object.hasOwn(doubtKinds, kind) ? t(doubtKinds[kind]) : kind, 'warn');
@@ -46,13 +60,29 @@ const tally = (counts) => counts && t('{0} passed, {1} failed, {2} skipped', cou
  * The level says only what the experiments showed. A doubt or a verifier may still stand in the way.
  * @param {Proof} proof
  * @param {boolean} accepted
+ * @param {Graph} graph
  */
-function headline({ level, doubts, verifier }, accepted) {
-  const [name, meaning] = Object.hasOwn(levels, level) ? levels[level] : levels.none;
-  const tone = accepted && level !== 'none' ? 'good' : 'warn';
+function headline({ level, reason, doubts, verifier }, accepted, graph) {
+  const [name, meaning] = levelOf(level);
+  const tone = accepted && level !== 'none' && !needsAttention(graph) ? 'good' : 'warn';
+  // The engine's reason is in English, so the page says what it can in its own language too.
   const objection = verifier?.verdict === 'fail' ? t('The verifier objected.') : doubts?.length > 0 && verifier?.verdict !== 'pass' && t('A doubt is not settled.');
   const title = accepted || level === 'none' ? t(name) : t('Not accepted');
-  return h(`div.level.${tone}`, {}, icon(tone), h('div', {}, h('h3', {}, title), h('p', {}, t(meaning), ' ', h('strong', {}, objection))));
+  return h(`div.level.${tone}`, {}, icon(tone),
+    h('div', {}, h('h3', {}, title), reason && h('p.reason', {}, h('strong', {}, reason)), h('p', {}, t(meaning), ' ', objection)));
+}
+
+/**
+ * @param {Independent} independent
+ * @param {string} patch adds the tests that stand
+ */
+export function independentView(independent, patch) {
+  const { modelId, proving, guarding, withdrawn, patchFile } = independent;
+  return [
+    facts([[t('Author'), modelId], [t('Failed before, pass now'), number(proving)], [t('Pass before and after'), number(guarding)], [t('Withdrawn'), number(withdrawn)]]),
+    patch && diffView(independent, () => ({ id: 'independent', files: filesOfPatch(patch), remarks: [] })),
+    patch && h('p.hint', {}, t('These tests are not added to your workspace. To keep them, apply this patch: {0}', patchFile ?? '')),
+  ];
 }
 
 /**
@@ -71,21 +101,26 @@ export function inWords(answer) {
 /**
  * @param {Proof} proof
  * @param {boolean} accepted
+ * @param {Graph} graph
  * @param {Detail | null} verification what the verifier's box holds
  */
-export function proofView(proof, accepted, verification) {
-  const { fixed, before, after, verifier, doubts } = proof;
+export function proofView(proof, accepted, graph, verification) {
+  const { fixed, stillFailing = [], before, after, verifier, doubts } = proof;
   const settled = verifier?.verdict === 'pass';
+  // The verifier's box lists its findings in full. A note is shown where that box is missing, or in another run.
+  const notes = (verifier?.notes ?? []).filter((note) => !verification?.issues?.some(({ text }) => note.includes(text.slice(0, 60))));
   const said = inWords(verification?.text ?? '');
   return [
-    headline(proof, accepted),
+    headline(proof, accepted, graph),
     (before || after) && facts([[t('Tests before'), tally(before)], [t('Tests after'), tally(after)]]),
     fixed?.length > 0 && part(t('Tests mended'), h('ul.mended', {}, fixed.map((name) => h('li', {}, icon('good'), h('code', {}, name))))),
+    stillFailing.length > 0 && part(t('Tests that still fail'), h('ul.mended.failing', {}, stillFailing.map((name) => h('li', {}, icon('bad'), h('code', {}, name))))),
     doubts?.length > 0 && part(settled ? t('Doubts, settled by the verifier') : t('Doubts'),
       h('ul.issues', {}, doubts.map((doubt) => h('li', {}, doubtBadge(doubt), h('div', {}, h('p', {}, doubt.text), place(doubt)))))),
     verifier && part(t('Verifier'), [
       h('p.row', {}, h('code', {}, verifier.modelId), status(verifier.verdict)),
       said && passage('prose', said), issueList(verification?.issues),
+      list(notes.map((text) => [badge(t('note')), h('div', {}, text)])),
     ]),
   ];
 }

@@ -1,16 +1,16 @@
 // What a whole run came to: its outcome, then the evidence. All of it may be a model's words, and is shown as plain text.
 
-/** @import {Child} from '../lib/dom.js' */
-/** @import {Answer, Attempt, Brief, Evidence, Graph, Report, Result, Work} from '../lib/types.js' */
+/** @import {Answer, Attempt, Bench, Brief, Evidence, Graph, Report, Result, Task, Work} from '../lib/types.js' */
 import { h } from '../lib/dom.js';
 import { cost, joined, number, tokens } from '../lib/format.js';
 import { t, word } from '../lib/i18n.js';
-import { badge, facts, notice, panel, part, passage, status } from '../lib/parts.js';
+import { badge, facts, list, notice, panel, part, passage, runLink, status } from '../lib/parts.js';
+import { benchPanels } from './bench.js';
 import { checkList } from './commands.js';
 import { diffView } from './diff.js';
 import { issueList, issueRemarks } from './findings.js';
 import { filesOfExcerpts, filesOfPatch } from './patch.js';
-import { doubtRemarks, proofView } from './proof.js';
+import { doubtRemarks, independentView, levelName, proofView } from './proof.js';
 import { needsAttention, patchState } from './standing.js';
 
 /**
@@ -23,25 +23,43 @@ export const workOf = (result) => result.result ?? result;
 /** @param {Result} result */
 export const isAccepted = (result) => Boolean(result.result ? result.result.canAccept : result.accepted);
 
-/**
- * @param {Child[]} items
- * @returns {Child}
- */
-const list = (items) => items.length > 0 && h('ul.issues', {}, items.map((item) => h('li', {}, item)));
-
 /** @param {Graph} graph */
 export function patchNotice(graph) {
   const { tone, text } = patchState(graph.patch);
   return h('div', { id: 'patch' }, notice(tone, h('p', {}, h('strong', {}, text), graph.patchNote && `\n${graph.patchNote}`)));
 }
 
-/** @param {Attempt[]} attempts */
-function attemptList(attempts) {
-  return attempts.some((attempt) => attempt.feedback || attempt.stopReason !== 'completed') && list(attempts.map(({ modelId, stopReason, feedback, cost: spent }, i) => [
-    status(stopReason === 'completed' && feedback ? 'failed' : stopReason),
+/**
+ * An attempt that was not judged has not failed: the run stopped first, or its check came to no verdict.
+ * @param {Graph} graph
+ * @param {Result} result
+ */
+function attemptList(graph, { attempts = [], accepted }) {
+  /** @type {(attempt: Attempt, i: number) => string} */
+  const ending = ({ stopReason, feedback }, i) => {
+    const last = i === attempts.length - 1;
+    if (last && graph.status !== 'done') return graph.status;
+    if (stopReason !== 'completed' || !feedback) return stopReason;
+    return last && accepted === null ? 'unproven' : 'failed';
+  };
+  return attempts.some((attempt) => attempt.feedback || attempt.stopReason !== 'completed') && list(attempts.map(({ modelId, feedback, cost: spent }, i) => [
+    status(ending(attempts[i], i)),
     h('div', {}, h('p', {}, joined(t('Attempt {0}', i + 1), modelId, cost(spent))),
       feedback && h('details', { open: i === attempts.length - 1 }, h('summary', {}, t('What was wrong')), passage('output', feedback))),
   ]));
+}
+
+/** @param {Task[]} tasks */
+function taskList(tasks) {
+  return list(tasks.map(({ id, runId, accepted, level, stat, reason }) => {
+    const left = runId ? badge(t('not accepted'), accepted === false ? 'bad' : 'warn') : badge(t('not started'));
+    return [
+      accepted ? badge(t('joined'), 'good') : left,
+      h('div', {}, h('p', {}, h('strong', {}, runId ? runLink(runId, id) : id), ' ',
+        h('small', {}, joined(Boolean(accepted) && levelName(level), Boolean(stat?.files) && t('Files: {0}', stat?.files ?? 0), stat?.files ? `+${stat.added} −${stat.removed}` : ''))),
+      reason && h('p', {}, reason)),
+    ];
+  }));
 }
 
 /** @param {Work} work */
@@ -72,10 +90,11 @@ function answerColumns(answers) {
 function outcome(graph, { result, verification }) {
   const work = workOf(result);
   const { proof, changes } = work;
-  const changed = Boolean(changes?.diff);
+  const changed = Boolean(changes?.diff || changes?.patchFile);
   return [
     changed && !needsAttention(graph) && patchNotice(graph),
-    proof && (changed || proof.level !== 'none') && proofView(proof, isAccepted(result), verification),
+    proof && (changed || proof.level !== 'none' || proof.reason) && proofView(proof, isAccepted(result), graph, verification),
+    part(t('Tasks'), taskList(result.tasks ?? [])),
     !proof && changed && notice('info', t('This run has no record of its proof. Its verdict rests on exit codes or on a model’s reading.')),
     work.errors?.map((text) => notice('bad', text)),
     work.warnings !== result.warnings && work.warnings?.filter((text) => !result.warnings.includes(text)).map((text) => notice('warn', text)),
@@ -89,7 +108,7 @@ function outcome(graph, { result, verification }) {
     part(t('Stages'), stageList(work)),
     result.answers && answerColumns(result.answers),
     part(result.product === undefined ? t('The agent’s account') : t('Text'), (result.product ?? result.output) && passage('prose', result.product ?? result.output ?? '')),
-    !isAccepted(result) && part(t('Attempts'), attemptList(result.attempts ?? [])),
+    !isAccepted(result) && part(t('Attempts'), attemptList(graph, { ...result, attempts: result.attempts ?? [] })),
     part(t('Answers that could not be stored'), list((result.unsaved ?? []).map((one) => [badge(one.modelId), h('div', {}, passage('prose', one.text))]))),
   ];
 }
@@ -100,15 +119,18 @@ function outcome(graph, { result, verification }) {
  * @param {Brief | null} brief
  */
 export function resultPanels(graph, evidence, brief) {
-  const { result, outputs, verification } = evidence;
-  const { checks, changes, proof } = workOf(result);
+  const { result, outputs, verification, patch, independent } = evidence;
+  const warnings = result.warnings.filter((text) => text !== graph.patchNote).map((text) => notice('warn', text));
+  if (graph.tool === 'bench') return [warnings, benchPanels(/** @type {Bench} */ (/** @type {unknown} */ (result)))];
+  const { checks, proof } = workOf(result);
   const remarks = () => [...doubtRemarks(proof), ...issueRemarks(result.issues), ...issueRemarks(verification?.issues)];
   const reviewed = brief?.reviewed;
   return [
     panel('result', t('Outcome'), outcome(graph, evidence)),
-    result.warnings.filter((text) => text !== graph.patchNote).map((text) => notice('warn', text)),
+    warnings,
     panel('commands', t('Commands'), checkList(checks, outputs)),
-    panel('changes', t('Changes'), changes?.diff && diffView(evidence, () => ({ id: 'changes', files: filesOfPatch(changes.diff), remarks: remarks() }))),
+    panel('changes', t('Changes'), patch && diffView(evidence, () => ({ id: 'changes', files: filesOfPatch(patch), remarks: remarks() }))),
+    panel('independent', t('Independent tests'), proof?.independent && independentView(proof.independent, independent)),
     panel('reviewed', t('What was reviewed'), reviewed && diffView(evidence, () => ({ id: 'reviewed', files: filesOfExcerpts(reviewed), remarks: remarks() }))),
   ];
 }

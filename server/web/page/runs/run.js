@@ -4,7 +4,7 @@ import { bringIntoView, h, redraw } from '../lib/dom.js';
 import { cost, moment, tokens } from '../lib/format.js';
 import { t } from '../lib/i18n.js';
 import { icon } from '../lib/icons.js';
-import { facts, heading, loading, notice, part, passage, status, trouble } from '../lib/parts.js';
+import { facts, heading, loading, notice, part, passage, runLink, status, trouble } from '../lib/parts.js';
 import { linkTo } from '../settings/screen.js';
 import { actions } from './actions.js';
 import { boxPanel } from './detail.js';
@@ -73,7 +73,7 @@ function stopNotice({ resumed }, { status: now, ownCap }, message) {
 }
 
 /** @param {Run[]} runs */
-const links = (runs) => runs.length > 0 && runs.map((run) => h('a.link', { href: `#/runs/${run.runId}` }, run.title || run.runId));
+const links = (runs) => runs.length > 0 && runs.map((run) => runLink(run.runId, run.title || run.runId));
 
 /**
  * @param {Graph} graph
@@ -84,6 +84,7 @@ function about(graph, brief) {
   return [
     facts([
       [t('Cost'), cost(graph.cost)], [t('Tokens'), tokens(graph.usage)], [t('Started'), moment(graph.created)], [t('Workspace'), graph.workspace],
+      [t('Part of'), graph.parentRunId && runLink(graph.parentRunId, graph.parentRunId)],
       [t('Follows up on'), brief && links(brief.priors)], [t('Followed up by'), brief && links(brief.followUps)],
     ]),
     more && h('details', { id: 'task' }, h('summary', {}, t('The whole task')),

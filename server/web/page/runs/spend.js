@@ -72,7 +72,7 @@ const highest = (all) => Math.max(0, ...all.map((one) => one.cost.amount ?? 0));
  * Gives the axis a top whose half is a round number too.
  * @param {number} amount
  */
-function roundUp(amount) {
+export function roundUp(amount) {
   const step = 2 * 10 ** Math.floor(Math.log10(amount / 2));
   return Math.ceil(amount / step) * step;
 }
