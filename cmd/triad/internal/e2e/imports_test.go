@@ -10,7 +10,7 @@ import (
 // rows is the table of docs/architecture.md. A package imports only from the rows above its own, and
 // from its own sub-packages and their parent. A sub-package is in its parent's row unless it has one.
 var rows = []string{
-	"adapters handoff roles internal/atomicfile internal/yamldoc ~fault ~text/clip ~text/prompt",
+	"adapters handoff roles internal/atomicfile internal/yamldoc ~fault ~text/clip ~text/prompt ~text/redact",
 	"adapters/internal engine/api ~args ~settings/catalog ~settings/secret ~project/workspace ~project/testreport ~project/manifest ~fetch ~runs/journal ~work/loop",
 	"adapters/openai adapters/responses adapters/anthropic adapters/gemini adapters/scripted ~settings/config ~project/sandbox ~text/notebook",
 	"~work/proof ~project/git ~models/dispatch ~models/team ~runs/render",

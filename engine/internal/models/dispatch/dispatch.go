@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"triad/engine/internal/runs/journal"
 	"triad/engine/internal/settings/config"
 	"triad/engine/internal/settings/secret"
+	"triad/engine/internal/text/redact"
 )
 
 // Dispatcher holds what all runs of a process share.
@@ -57,6 +59,7 @@ type Account struct {
 	Step, Box string
 	Channels  Channels
 	Progress  func(string)
+	Secrets   *redact.Redactor
 }
 
 // Call is one question to a model.
@@ -135,6 +138,7 @@ func (d *Dispatcher) Do(ctx context.Context, account Account, call Call) (Answer
 
 func (d *Dispatcher) withFallback(ctx context.Context, account Account, call Call) ([]byte, error) {
 	started := time.Now()
+	call.Request = withoutSecrets(call.Request, account.Secrets)
 	first := exchange{Dispatcher: d, account: account, call: call, started: started}
 	stored, err := first.run(ctx, call.ModelID)
 	if !IsOutage(err) || !first.hasFallback() {
@@ -151,4 +155,20 @@ func (d *Dispatcher) withFallback(ctx context.Context, account Account, call Cal
 		return nil, fmt.Errorf("%w; it was the fallback for %s", fallbackErr, err.Error())
 	}
 	return stored, nil
+}
+
+// withoutSecrets leaves a model's own turns as they are: they hold nothing that it was not shown, and may be signed.
+func withoutSecrets(request adapters.Request, secrets *redact.Redactor) adapters.Request {
+	request.System, request.Messages = secrets.Text(request.System), slices.Clone(request.Messages)
+	for i := range request.Messages {
+		message := &request.Messages[i]
+		if message.Role == adapters.Assistant {
+			continue
+		}
+		message.Text, message.ToolResults = secrets.Text(message.Text), slices.Clone(message.ToolResults)
+		for j, result := range message.ToolResults {
+			message.ToolResults[j].Text = secrets.Text(result.Text)
+		}
+	}
+	return request
 }

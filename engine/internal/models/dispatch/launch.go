@@ -73,7 +73,7 @@ func (x *exchange) launch(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	x.Keys.Remember(x.target.Program.Key())
-	start.Input = x.Keys.Redact(assignment.Prompt)
+	start.Input = x.account.Secrets.Text(assignment.Prompt)
 	release, err := x.takeSlot(ctx)
 	if err != nil {
 		return nil, err
@@ -133,7 +133,7 @@ func (x *exchange) follow(ctx context.Context, opts sandbox.Options, start sandb
 	defer stop()
 	reader := program.NewReader(x.target.Program)
 	reader.Stop, reader.Progress = stop, func(text string) {
-		x.account.Progress(x.target.ID + ": " + clip.Head(strings.Join(strings.Fields(x.Keys.Redact(text)), " "), progressBytes, "…"))
+		x.account.Progress(x.target.ID + ": " + clip.Head(strings.Join(strings.Fields(x.account.Secrets.Text(text)), " "), progressBytes, "…"))
 	}
 	start.Stdout, start.Stderr = reader.Stdout, reader.Stderr
 	launched, err := sandbox.Launch(running, opts, start, task)
@@ -155,7 +155,7 @@ func (x *exchange) settleLaunch(held *journal.Held, settlement journal.Settlemen
 	failure, own := errors.AsType[*adapters.Error](cause)
 	if own {
 		settlement.Failure = string(failure.Kind)
-		failure.Message = x.Keys.Redact(strings.Join(append([]string{failure.Message}, restoredWarning(launched)...), "; "))
+		failure.Message = x.account.Secrets.Text(strings.Join(append([]string{failure.Message}, restoredWarning(launched)...), "; "))
 		cause = x.giveUp(failure)
 	}
 	if own && failure.Unbilled {
@@ -167,7 +167,12 @@ func (x *exchange) settleLaunch(held *journal.Held, settlement journal.Settlemen
 }
 
 func (x *exchange) launchAnswer(reply adapters.Reply, launched sandbox.Launched) Answer {
-	reply.Message.Text = x.Keys.Redact(reply.Message.Text)
+	reply.Message.Text = x.account.Secrets.Text(reply.Message.Text)
+	for i, entry := range launched.Edits.Changes { // it may have copied a marker from its prompt
+		if restored := x.account.Secrets.Restore(string(entry.New)); restored != string(entry.New) {
+			launched.Edits.Changes[i].New = []byte(restored)
+		}
+	}
 	answer := Answer{
 		Message: reply.Message, ModelID: x.target.ID, Truncated: reply.Truncated, Ms: time.Since(x.started).Milliseconds(),
 		Launch: &Launch{Changes: launched.Edits.Changes},
@@ -178,7 +183,7 @@ func (x *exchange) launchAnswer(reply adapters.Reply, launched sandbox.Launched)
 			firstOf(edits.Dropped, edits.DroppedCount))
 	}
 	for _, note := range notes {
-		answer.Warnings = append(answer.Warnings, x.Keys.Redact(fmt.Sprintf("model %q: %s", x.target.ID, note)))
+		answer.Warnings = append(answer.Warnings, x.account.Secrets.Text(fmt.Sprintf("model %q: %s", x.target.ID, note)))
 	}
 	if x.outage != nil {
 		answer.FallbackFrom = x.call.ModelID

@@ -116,7 +116,7 @@ func (x *exchange) answer(sent attempt, reply adapters.Reply, usage *adapters.Us
 		Ms:        time.Since(x.started).Milliseconds(),
 	}
 	if !x.call.Verbatim {
-		answer.Message = adapters.Message{Role: adapters.Assistant, Text: x.Keys.Redact(reply.Message.Text)}
+		answer.Message = adapters.Message{Role: adapters.Assistant, Text: x.account.Secrets.Known(reply.Message.Text)}
 	}
 	if reply.Truncated {
 		answer.MoreRoom = x.moreRoom(sent, reply)

@@ -133,7 +133,7 @@ func (w *world) start(budget string) *trial {
 	if err != nil {
 		w.Fatal(err)
 	}
-	account := Account{Owner: owner, Config: must(w.Configs.Load()), Progress: func(string) {}}
+	account := Account{Owner: owner, Config: must(w.Configs.Load()), Progress: func(string) {}, Secrets: w.Keys.Redactor(nil)}
 	if budget != "" {
 		account.Budget = new(decimal.RequireFromString(budget))
 	}

@@ -45,7 +45,7 @@ func (r repo) load(ctx context.Context, paths []string, between sides) ([]*chang
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	names := []string{"text", "eol"}
+	names := []string{"text", "eol", "filter"}
 	// A change that touches the attributes could otherwise call its own source generated, and go unread.
 	if !slices.ContainsFunc(paths, func(file string) bool { return path.Base(file) == ".gitattributes" }) {
 		names = append(names, attrGenerated)

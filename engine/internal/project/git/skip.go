@@ -36,6 +36,7 @@ func (s skip) Error() string { return string(s) }
 const (
 	skipSecret        skip = "secret file"
 	skipLeak          skip = "secret file, which the change adds or edits"
+	skipEncrypted     skip = "secret file, which git encrypts"
 	skipLock          skip = "lock file"
 	skipGenerated     skip = "generated file"
 	skipNewLarge      skip = "new, and headed as generated: too large to check"
@@ -91,6 +92,8 @@ func skipOfLarge(file, start string) skip { return cmp.Or(skipByBytes(file, star
 func skipByName(file string, attributes map[string]string) skip {
 	name := strings.ToLower(path.Base(file))
 	switch {
+	case workspace.Encrypts(attributes["filter"]):
+		return skipEncrypted
 	case workspace.IsSecret(file):
 		return skipSecret
 	case name == "go.sum" || name == "go.work.sum" || name == "npm-shrinkwrap.json" || name == "package.resolved" ||

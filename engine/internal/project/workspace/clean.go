@@ -84,7 +84,8 @@ func (w *Workspace) abs(name string) string {
 
 // isSecret counts the workspace's own name too, since some files are secret only in a certain folder.
 func (w *Workspace) isSecret(name string) bool {
-	return IsSecret(filepath.Base(w.Root) + "/" + name)
+	return IsSecret(filepath.Base(w.Root)+"/"+name) ||
+		filepath.IsLocal(name) && w.folders.of(w.Root, path.Dir(name)).encrypts(path.Base(name))
 }
 
 func (w *Workspace) inHome(clean string) bool {

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"runtime"
 	"slices"
@@ -55,7 +56,7 @@ func (v *View) grepFiles(ctx context.Context, where, glob string, changes overla
 	isNewFolder := slices.ContainsFunc(v.Changeset(), func(e Entry) bool { return strings.HasPrefix(e.Path, dir+"/") })
 	if !isNewFolder && (err != nil || !info.IsDir()) {
 		_, err := v.Text(where) // a file that was asked for by name is refused by name
-		return []string{dir}, err
+		return []string{dir}, cmp.Or(v.checkShown(where), err)
 	}
 	if glob == "" {
 		return v.list(ctx, dir, changes, func(string) bool { return true })
@@ -80,7 +81,7 @@ func (w *Workspace) search(ctx context.Context, pattern *grep.Pattern, paths []s
 	for n := 0; n < len(batches) && total.Load() <= maxOutputBytes && ctx.Err() == nil; n++ {
 		workers.Go(func() error {
 			for _, path := range batches[n] {
-				found[n] = pattern.Append(found[n], path, w.searchable(path, changes), maxOutputBytes)
+				found[n] = w.appendMatches(found[n], pattern, path, w.searchable(path, changes))
 			}
 			total.Add(int64(len(found[n])))
 			return nil
@@ -88,6 +89,19 @@ func (w *Workspace) search(ctx context.Context, pattern *grep.Pattern, paths []s
 	}
 	_ = workers.Wait() // none fails
 	return slices.Concat(found...)
+}
+
+// appendMatches searches a file that matches again without its secrets, or a pattern could spell one out.
+func (w *Workspace) appendMatches(out []byte, pattern *grep.Pattern, path string, data []byte) []byte {
+	found := pattern.Append(out, path, data, maxOutputBytes)
+	if len(found) == len(out) {
+		return found
+	}
+	text := string(data)
+	if shown := w.Secrets.Text(text); shown != text {
+		return pattern.Append(out, path, []byte(shown), maxOutputBytes)
+	}
+	return found
 }
 
 // searchable returns a file's bytes, or nothing if it cannot be searched.

@@ -15,11 +15,14 @@ const (
 
 // Read shows limit lines of a file from line offset, numbered from 1. Zero means from the start, and as many as fit.
 func (v *View) Read(name string, offset, limit int) (Effect, error) {
+	if err := v.checkShown(name); err != nil {
+		return Effect{}, err
+	}
 	effect, err := v.See(name)
 	if err != nil {
 		return effect, err
 	}
-	lines := linediff.Split(effect.Text)
+	lines := linediff.Split(v.w.Secrets.Text(effect.Text)) // whole, since a page may start inside a key
 	if len(lines) == 0 {
 		effect.Text = "[The file is empty.]"
 		return effect, nil

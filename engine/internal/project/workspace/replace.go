@@ -22,6 +22,7 @@ func (v *View) Replace(ctx context.Context, old, replacement, where, glob string
 		return Effect{}, fault.New(fault.Argument, "nothing was replaced: `old` must not be empty, "+
 			"nor the same as `new`")
 	}
+	old = v.w.Secrets.Text(old)
 	paths, err := v.filesHolding(ctx, old, strings.TrimSpace(where), strings.TrimSpace(glob))
 	if err != nil {
 		return Effect{}, err
@@ -35,6 +36,7 @@ func (v *View) Replace(ctx context.Context, old, replacement, where, glob string
 			left = append(left, path)
 			continue
 		}
+		text = v.w.Secrets.Text(text)
 		count := splice.Count(text, old)
 		size += len(text) + count*len(replacement)
 		if size > maxReplacedBytes || len(changed) == MaxFiles {
@@ -78,7 +80,7 @@ func (v *View) filesHolding(ctx context.Context, old, where, glob string) ([]str
 			return true
 		}
 		data := v.w.searchable(path, changes)
-		return bytes.IndexByte(data, 0) >= 0 || splice.Count(string(data), old) == 0
+		return bytes.IndexByte(data, 0) >= 0 || splice.Count(v.w.Secrets.Text(string(data)), old) == 0
 	})
 	return paths, ctx.Err()
 }

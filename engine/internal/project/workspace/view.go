@@ -36,8 +36,9 @@ func (e Effect) Changes() []Entry {
 // read it, so its change is made on that base, and a user's edit meanwhile ends as a conflict.
 // A View is safe for concurrent use.
 type View struct {
-	w   *Workspace
-	may Writable
+	w       *Workspace
+	may     Writable
+	folders folders
 
 	mu        sync.RWMutex
 	changes   map[string]Entry
@@ -50,6 +51,7 @@ func (w *Workspace) View(base Changeset, may Writable) *View {
 	v := &View{w: w, may: Writable{Any: may.Any, Patterns: may.Patterns},
 		changes: map[string]Entry{}, firstHash: map[string]string{}, firstRead: map[string]file{}}
 	for _, e := range base {
+		w.Secrets.Learn(e.Old)
 		v.changes[e.Path] = e
 	}
 	for _, name := range may.Files {
@@ -74,6 +76,9 @@ func (v *View) Record(effect Effect) {
 		}
 	}
 	for _, e := range effect.Changes() {
+		if _, changed := v.changes[e.Path]; !changed {
+			v.w.Secrets.Learn(e.Old) // on a resume, nothing else shows where a moved key came from
+		}
 		v.changes[e.Path] = e
 	}
 }

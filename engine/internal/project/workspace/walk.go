@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -106,8 +107,12 @@ func (w *Workspace) isListed(path string, kind fs.FileMode) bool {
 func (v *View) list(ctx context.Context, dir string, changes overlay, keep func(path string) bool) ([]string, error) {
 	var mu sync.Mutex
 	var paths []string
+	// A walk enters the folder that it starts in, and obeys a .gitignore that the agent has changed.
+	strays := dir != "." || slices.ContainsFunc(slices.Collect(maps.Keys(changes)), func(file string) bool {
+		return path.Base(file) == ".gitignore"
+	})
 	err := v.w.walk(ctx, dir, changes, func(path string, kind fs.FileMode) {
-		if _, changed := changes[path]; !changed && keep(path) && v.w.isListed(path, kind) {
+		if _, changed := changes[path]; !changed && keep(path) && v.w.isListed(path, kind) && !(strays && v.hides(path)) {
 			mu.Lock()
 			defer mu.Unlock()
 			paths = append(paths, path)

@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"triad/engine/internal/fault"
+	"triad/engine/internal/text/redact"
 )
 
 // MaxFileBytes is the size of the largest text file that is read or written.
@@ -22,9 +23,14 @@ var GuideNames = []string{"AGENTS.md", "agents.md", "Agents.md", "CLAUDE.md", "c
 // Workspace is an open project folder. It is safe for concurrent use.
 type Workspace struct {
 	Root string
+	// Secrets keeps secrets out of what agents read, and puts them back into what they write.
+	Secrets *redact.Redactor
+	// Named are the ignored files and folders that the call names, which agents may therefore read.
+	Named Writable
 
-	files *os.Root
-	home  string // triad's home relative to Root, or "" when it lies elsewhere
+	files   *os.Root
+	folders folders
+	home    string // triad's home relative to Root, or "" when it lies elsewhere
 	// triadHome is the same folder in full, and state the one inside it that holds a project's locks.
 	triadHome, state string
 	// project is what the commands see, and so what is locked. It is only ever walked, never opened.

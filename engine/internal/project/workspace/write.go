@@ -12,6 +12,7 @@ import (
 
 // Edit replaces the one place in a file that matches old.
 func (v *View) Edit(name, old, replacement string) (Effect, error) {
+	old = v.w.Secrets.Text(old) // the model may quote a made-up key of its own
 	return v.change(name, "Edited", func(path string, now content) (content, error) {
 		if !now.exists {
 			return content{}, fault.New(fault.NotFound, "%s: %w; create it with write, "+
@@ -100,6 +101,9 @@ func (v *View) change(name, verb string, transform func(path string, now content
 	if err != nil {
 		return Effect{}, err
 	}
+	if err := v.checkShown(path); err != nil {
+		return Effect{}, err
+	}
 	now, seen, err := v.currentText(path)
 	if err != nil {
 		return Effect{}, err
@@ -115,7 +119,11 @@ func (v *View) change(name, verb string, transform func(path string, now content
 		}
 		e = Entry{Path: path, Existed: now.exists, Old: now.data, Mode: now.mode}
 	}
-	next, err := transform(path, now.content)
+	// The change is made on the text as the model saw it.
+	next, err := transform(path, content{now.exists, []byte(v.w.Secrets.Text(string(now.data)))})
+	if err == nil {
+		next.data, err = v.withSecrets(path, now.data, next.data)
+	}
 	switch {
 	case err != nil:
 		return Effect{}, err

@@ -50,7 +50,14 @@ func (o *Owner) Step(key string) (value []byte, ok bool, err error) {
 
 // PutStep stores a finished step, and returns once it is on disk.
 func (o *Owner) PutStep(key string, value []byte) error {
-	return o.write(func(tx *statements) error { return o.putStep(tx, key, value) })
+	_, err := o.KeepStep(key, value)
+	return err
+}
+
+// KeepStep is PutStep, and returns the step as it was stored.
+func (o *Owner) KeepStep(key string, value []byte) ([]byte, error) {
+	value = o.Secrets.JSON(value)
+	return value, o.write(func(tx *statements) error { return o.putStep(tx, key, value) })
 }
 
 func (o *Owner) putStep(tx *statements, key string, value []byte) error {

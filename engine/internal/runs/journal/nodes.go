@@ -29,7 +29,7 @@ func (o *Owner) PutNode(node Node) error {
 	if o.ended.Load() {
 		return o.endedError()
 	}
-	detail := bytes.Clone(node.Detail)
+	detail := bytes.Clone(o.Secrets.JSON(node.Detail))
 	node.Detail = nil
 	box, err := record{node}.Value()
 	if err != nil {

@@ -12,12 +12,16 @@ import (
 	"github.com/gofrs/flock"
 
 	"triad/engine/internal/fault"
+	"triad/engine/internal/text/redact"
 )
 
 // Owner is the right to carry a run on. It holds a file lock, which the system frees when the process
 // dies. Each ownership has a file of its own, so testing a lock never gets in the way of taking one.
 // It is safe for concurrent use.
 type Owner struct {
+	// Secrets are taken out of all that the owner stores, but for a model's answers, which dispatch vets.
+	Secrets *redact.Redactor
+
 	store *Store
 	runID string
 	// parentID is the run whose caps a child run spends under.

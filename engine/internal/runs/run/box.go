@@ -65,7 +65,7 @@ func (b *Box) Close(status string, detail api.BoxDetail, err error) {
 		return
 	}
 	encoded, _ := json.Marshal(detail)
-	b.node.Status, b.node.Detail, b.node.Ended = status, []byte(b.Keys.Redact(string(encoded))), time.Now()
+	b.node.Status, b.node.Detail, b.node.Ended = status, encoded, time.Now()
 	b.put()
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"triad/engine/internal/fault"
+	"triad/engine/internal/project/workspace"
 )
 
 // Version numbers the format of a run's plan, steps and saved change. Package upgrade converts the earlier ones.
@@ -27,15 +28,17 @@ func (v Version) Check(what string) error {
 type StoredPlan struct {
 	Version Version         `json:"version"`
 	Plan    json.RawMessage `json:"plan"`
+	// Named are the ignored files that the call lets agents read.
+	Named workspace.Writable `json:"named,omitzero"`
 }
 
 // EncodePlan gives a new run's plan today's version.
-func EncodePlan(plan Plan) ([]byte, error) {
+func EncodePlan(plan Plan, named workspace.Writable) ([]byte, error) {
 	encoded, err := json.Marshal(plan)
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(StoredPlan{CurrentVersion, encoded})
+	return json.Marshal(StoredPlan{CurrentVersion, encoded, named})
 }
 
 // DecodePlan refuses a plan that a newer release has stored.

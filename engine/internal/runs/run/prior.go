@@ -73,7 +73,7 @@ func (p Prior) Plan(into any) error {
 	if err != nil {
 		return err
 	}
-	stored, err := DecodePlan(p.ID, snapshot)
+	stored, err := DecodePlan(p.ID, p.setup.Secrets.RestoreJSON(snapshot))
 	if err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (p Prior) Result(into any) error {
 	if err != nil || stored == nil {
 		return err
 	}
-	return decodeStored(p.ID, stored, into)
+	return decodeStored(p.ID, p.setup.Secrets.RestoreJSON(stored), into)
 }
 
 // Step reads what Once stored at a place of the run, if it stored anything.
@@ -101,7 +101,7 @@ func (p Prior) Step(into any, place ...any) error {
 	if err != nil || !found {
 		return err
 	}
-	return decodeStored(p.ID, stored, into)
+	return decodeStored(p.ID, p.setup.Secrets.RestoreJSON(stored), into)
 }
 
 func decodeStored(runID string, stored []byte, into any) error {

@@ -143,7 +143,7 @@ func (q *Quorum) Try(place Scope, call func() error) error {
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.absent[place.Key] = place.Keys.Redact(err.Error())
+	q.absent[place.Key] = place.Secrets.Text(err.Error())
 	return providerFailure{err}
 }
 

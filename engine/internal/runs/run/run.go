@@ -19,6 +19,7 @@ import (
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/journal"
 	"triad/engine/internal/settings/config"
+	"triad/engine/internal/text/redact"
 	"triad/internal/atomicfile"
 )
 
@@ -37,6 +38,9 @@ type Setup struct {
 	Views *sandbox.Views
 	// Given is what a parent run hands to the Prepare of its child.
 	Given any
+	// Secrets is applied to every request, step, box, file and result of the run. A tool needs it only before it
+	// clips a text that has passed none of these, since half a secret is not recognised.
+	Secrets *redact.Redactor
 }
 
 // Close frees the workspace and its copies.
@@ -79,6 +83,7 @@ type Run struct {
 
 // Root returns the outermost place of the run.
 func (r *Run) Root() (Scope, error) {
+	r.Owner.Secrets = r.Secrets
 	r.boxes = map[string]journal.Node{}
 	if !r.Resumed {
 		return Scope{Run: r}, nil // it has no boxes yet, and asking would wait for those of other runs to be written
@@ -108,7 +113,15 @@ func (r *Run) Warnings() []string {
 }
 
 // WriteFile keeps a product, report or patch in the run's folder, and returns its absolute path.
+// Only a patch keeps its secrets, since it must apply.
 func (r *Run) WriteFile(name string, data []byte) (string, error) {
+	switch filepath.Ext(name) {
+	case ".patch", ".diff":
+	case ".json":
+		data = r.Secrets.JSON(data)
+	default:
+		data = []byte(r.Secrets.Known(string(data))) // a model wrote it
+	}
 	return WriteFile(r.Journal, r.ID, name, data)
 }
 

@@ -45,11 +45,12 @@ func Once[T any](s Scope, do func() (T, error)) (T, error) {
 		if stored, err = json.Marshal(fresh); err != nil {
 			return fresh, err
 		}
-		if err := s.Owner.PutStep(s.Key, stored); err != nil {
+		stored, err = s.Owner.KeepStep(s.Key, stored)
+		if err != nil {
 			return fresh, err
 		}
 	}
-	if err := json.Unmarshal(stored, &value); err != nil {
+	if err := json.Unmarshal(s.Secrets.RestoreJSON(stored), &value); err != nil {
 		return value, fault.New(fault.Storage, "the stored step %q is damaged; start a new run: %w", s.Key, err)
 	}
 	return value, nil
@@ -57,7 +58,8 @@ func Once[T any](s Scope, do func() (T, error)) (T, error) {
 
 // Ask calls a model, or reads its answer back. The answer's warnings become the run's.
 func (s Scope) Ask(ctx context.Context, call dispatch.Call) (dispatch.Answer, error) {
-	account := dispatch.Account{Owner: s.Owner, Config: s.Config, Budget: s.Budget, Step: s.Key, Box: s.box, Channels: s.Channels, Progress: s.Progress}
+	account := dispatch.Account{Owner: s.Owner, Config: s.Config, Budget: s.Budget, Step: s.Key, Box: s.box, Channels: s.Channels, Progress: s.Progress,
+		Secrets: s.Secrets}
 	answer, err := s.Do(ctx, account, call)
 	for _, warning := range answer.Warnings {
 		s.Warn("%s", warning)

@@ -19,7 +19,7 @@ type edit func(context.Context, run.Setup, journal.Run) (warnings []string, err 
 // Apply writes a finished run's patch into its workspace, or the rest of a patch that is unfinished.
 func (r *Runner) Apply(ctx context.Context, id string, wait Wait) (api.Result, error) {
 	return r.editWorkspace(ctx, "apply", id, wait, func(ctx context.Context, setup run.Setup, record journal.Run) ([]string, error) {
-		saved, err := change.Load(setup.Journal, record.ID)
+		saved, err := change.Load(setup, record.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -28,7 +28,7 @@ func (r *Runner) Apply(ctx context.Context, id string, wait Wait) (api.Result, e
 		}
 		_, err = saved.Apply(ctx, setup, record.ID)
 		if fault.KindOf(err) == fault.Conflict {
-			_ = setup.Journal.SetConflict(record.ID, r.Keys.Redact(err.Error())) // the caller hears of it either way
+			_ = setup.Journal.SetConflict(record.ID, setup.Secrets.Text(err.Error())) // the caller hears of it either way
 		}
 		if err != nil || record.Passed || record.Status != journal.Done {
 			return nil, err

@@ -100,6 +100,10 @@ func (r *Runner) resumeChild(parent run.Scope, record journal.Run) (*live, error
 func (r *Runner) childSetup(parent run.Scope, root string) (run.Setup, error) {
 	setup, err := r.setup(root)
 	setup.Config = parent.Config
+	if setup.Workspace != nil && parent.Workspace != nil && root == parent.Workspace.Root {
+		// The child's arguments hold the parent's markers.
+		setup.Secrets, setup.Workspace.Secrets = parent.Secrets, parent.Secrets
+	}
 	return setup, err
 }
 

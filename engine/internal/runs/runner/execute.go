@@ -25,8 +25,9 @@ func (r *Runner) launch(record journal.Run, owner *journal.Owner, setup run.Setu
 	}
 	return r.background(&r.live, record.ID, func(ctx context.Context, progress func(string)) (api.Result, error) {
 		execution := &run.Run{
-			Setup: setup, ID: record.ID, OperationID: record.OperationID, Owner: owner, Budget: record.Budget, Progress: progress,
-			Resumed: resumed, RunChild: r.runChild,
+			Setup: setup, ID: record.ID, OperationID: record.OperationID, Owner: owner, Budget: record.Budget,
+			Progress: func(text string) { progress(setup.Secrets.Text(text)) },
+			Resumed:  resumed, RunChild: r.runChild,
 		}
 		result, err := r.execute(ctx, record.Tool, execution, snapshot)
 		leave()
@@ -42,9 +43,12 @@ func (r *Runner) execute(ctx context.Context, tool string, execution *run.Run, s
 		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(limit)*time.Millisecond, late)
 		defer cancel()
 	}
-	stored, err := run.DecodePlan(execution.ID, snapshot)
+	stored, err := run.DecodePlan(execution.ID, execution.Secrets.RestoreJSON(snapshot))
 	if err != nil {
 		return nil, err
+	}
+	if execution.Workspace != nil {
+		execution.Workspace.Named = stored.Named
 	}
 	closing, err := upgrade.Resume(execution, tool, stored)
 	if closing != nil || err != nil {
@@ -70,13 +74,14 @@ func (r *Runner) finish(execution *run.Run, tool string, result api.Result, caus
 		if err != nil {
 			return nil, errors.Join(err, execution.Owner.Finish(r.ending(err)))
 		}
-		outcome.Result = []byte(r.Keys.Redact(string(encoded)))
+		outcome.Result = execution.Secrets.JSON(encoded)
 		facts := render.FactsOf(result)
 		outcome.Verdict, outcome.Passed = facts.Verdict, facts.Passed && cause == nil
 		if conflict := result.Info().Error; conflict != nil && cause == nil {
-			outcome.ErrorKind, outcome.ErrorMessage = conflict.Kind, r.Keys.Redact(conflict.Message)
+			outcome.ErrorKind, outcome.ErrorMessage = conflict.Kind, conflict.Message
 		}
 	}
+	outcome.ErrorMessage = execution.Secrets.Text(outcome.ErrorMessage)
 	if err := execution.Owner.Finish(outcome); err != nil {
 		stored := outcome.Result
 		outcome = r.ending(err)
@@ -104,7 +109,7 @@ func (r *Runner) ending(cause error) journal.Ending {
 	case errors.Is(cause, errCancelled), cause == context.Canceled: //nolint:errorlint // a parent gave its child up
 		return journal.Ending{Status: journal.Cancelled}
 	}
-	outcome := journal.Ending{Status: journal.Errored, ErrorKind: string(fault.KindOf(cause)), ErrorMessage: r.Keys.Redact(cause.Error())}
+	outcome := journal.Ending{Status: journal.Errored, ErrorKind: string(fault.KindOf(cause)), ErrorMessage: cause.Error()}
 	if pause, ok := errors.AsType[*dispatch.Pause](cause); ok {
 		outcome.Status, outcome.RetryAt = journal.Paused, pause.RetryAt
 	}

@@ -5,6 +5,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 	"triad/engine/internal/runs/upgrade"
 	"triad/engine/internal/settings/config"
 	"triad/engine/internal/settings/secret"
+	"triad/engine/internal/text/redact"
 )
 
 // closeWithin leaves a process time to exit within a second of being told to.
@@ -68,14 +70,25 @@ func (r *Runner) Journal() (*journal.Store, error) {
 
 // setup reads today's config, and opens the workspace if there is one.
 func (r *Runner) setup(root string) (setup run.Setup, err error) {
-	setup = run.Setup{Dispatcher: r.dispatcher, Home: r.Home, Views: &sandbox.Views{}}
+	setup = run.Setup{Dispatcher: r.dispatcher, Home: r.Home, Views: &sandbox.Views{}, Secrets: r.Keys.Redactor(nil)}
 	if setup.Config, err = r.Configs.Load(); err != nil || root == "" {
 		return setup, err
 	}
 	setup.Project = setup.Config.Project(root)
 	setup.Config.Settings.Sandbox = setup.Project.Sandbox
 	setup.Workspace, err = workspace.Open(root, r.Home)
-	return setup, err
+	if err != nil {
+		return setup, err
+	}
+	// A project's .env may name the very model that triad calls, which must not vanish from its results.
+	var models strings.Builder
+	for _, model := range setup.Config.Models {
+		models.WriteString(model.ID + "\n")
+	}
+	files := setup.Workspace
+	setup.Secrets = r.Keys.Redactor(func() *redact.Values { return files.SecretValues(models.String()) })
+	files.Secrets = setup.Secrets
+	return setup, nil
 }
 
 // admit takes a place among the delegations of this process. The returned function frees it, and

@@ -17,6 +17,7 @@ import (
 	"triad/engine/api"
 	"triad/engine/internal/fault"
 	"triad/engine/internal/models/dispatch"
+	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/journal"
 	"triad/engine/internal/runs/run"
 )
@@ -172,6 +173,7 @@ func (r *Runner) plan(ctx context.Context, setup run.Setup, arguments Args, want
 	if err := r.checkBudget(wanted.Budget, setup); err != nil {
 		return err
 	}
+	go setup.Secrets.Text("") // so that the project's secret files are read meanwhile
 	plan, err := r.Tools[wanted.Tool].prepare(ctx, setup, arguments)
 	if err != nil {
 		return err
@@ -187,14 +189,25 @@ func (r *Runner) plan(ctx context.Context, setup run.Setup, arguments Args, want
 		// A key can be redacted only once it has been read. A missing one is reported by the call that needs it.
 		_, _ = r.Configs.Key(ctx, target)
 	}
-	if r.Keys.Redact(wanted.OperationID) != wanted.OperationID {
+	if setup.Secrets.Known(wanted.OperationID) != wanted.OperationID {
 		return fault.New(fault.Argument, "operationId holds a key, and would be stored; make up another id")
 	}
-	snapshot, err := run.EncodePlan(plan)
-	wanted.Snapshot = []byte(r.Keys.Redact(string(snapshot)))
+	snapshot, err := run.EncodePlan(plan, namedIgnored(setup, arguments))
+	wanted.Snapshot = setup.Secrets.JSON(snapshot)
 	wanted.Priors = priorsOf(arguments, plan)
-	wanted.Title = title(r.Keys.Redact(plan.Title()))
+	wanted.Title = title(setup.Secrets.Text(plan.Title()))
 	return cmp.Or(err, ctx.Err())
+}
+
+// namedIgnored reads `files`, which means the same in every tool's arguments.
+func namedIgnored(setup run.Setup, arguments Args) workspace.Writable {
+	var named struct{ Files []string }
+	encoded, _ := json.Marshal(arguments)
+	_ = json.Unmarshal(encoded, &named)
+	if setup.Workspace == nil {
+		return workspace.Writable{}
+	}
+	return setup.Workspace.Ignored(named.Files)
 }
 
 func title(text string) string {

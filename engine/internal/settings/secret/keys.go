@@ -37,7 +37,7 @@ type index struct {
 // Keys is the key store of one home. It is safe for concurrent use.
 type Keys struct {
 	home string
-	seen redactor
+	seen seenKeys
 
 	// fetching makes calls that start together share one keychain prompt.
 	fetching sync.Mutex

@@ -1,22 +1,24 @@
 package secret
 
 import (
+	"context"
+	"crypto/rand"
 	"os"
-	"regexp"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"unicode"
 
 	"triad/engine/internal/fault"
+	"triad/engine/internal/settings/secret/homefile"
+	"triad/engine/internal/text/redact"
 )
 
 const (
 	maxKeyBytes = 8192
 	// A key below longKeyBytes may also be a part of some word, and one below shortestKeyBytes is no secret.
 	longKeyBytes, shortestKeyBytes = 10, 5
-	// Redacted stands where a key was.
-	Redacted = "[redacted]"
 )
 
 // Clean undoes what pasting does to a key, and refuses one that could not be sent in a header. Its
@@ -49,15 +51,14 @@ func Clean(pasted string) (string, error) {
 	return key, nil
 }
 
-type redactor struct {
+type seenKeys struct {
 	environment sync.Once
 	mu          sync.RWMutex
-	// keys are longest first, so that a key that begins with another goes whole. The slice is
-	// replaced, never changed.
+	// keys is replaced, never changed.
 	keys []string
 }
 
-func (r *redactor) current() []string {
+func (r *seenKeys) current() []string {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	return r.keys
@@ -70,20 +71,6 @@ func isDummy(key string) bool {
 	return len(key) < shortestKeyBytes || len(key) < longKeyBytes && !mixed && !strings.HasPrefix(key, "sk-")
 }
 
-// redactWord removes a key wherever no letter or digit adjoins it.
-func redactWord(text, key string) string {
-	if !strings.Contains(text, key) {
-		return text
-	}
-	// The text may be JSON, in which a line break before the key ends in a letter.
-	word := regexp.MustCompile(`(^|\\[nrt]|[^[:alnum:]])` + regexp.QuoteMeta(key) + `($|[^[:alnum:]])`)
-	// Two keys that are one character apart share it, so the second is found by a second pass.
-	for range 2 {
-		text = word.ReplaceAllString(text, "${1}"+Redacted+"${2}")
-	}
-	return text
-}
-
 // Remember makes Redact remove a key that came from somewhere else.
 func (k *Keys) Remember(key string) {
 	if clean, err := Clean(key); err == nil {
@@ -94,14 +81,12 @@ func (k *Keys) Remember(key string) {
 	}
 	k.seen.mu.Lock()
 	defer k.seen.mu.Unlock()
-	keys := append(slices.Clone(k.seen.keys), key)
-	slices.SortFunc(keys, func(a, b string) int { return len(b) - len(a) })
-	k.seen.keys = keys
+	k.seen.keys = append(slices.Clone(k.seen.keys), key)
 }
 
-// Redact removes every key that this process has seen, and the value of every variable whose name
-// ends in _API_KEY, as each preset's does.
-func (k *Keys) Redact(text string) string {
+// known lists every key that this process has seen, and the value of every variable whose name ends in
+// _API_KEY, as each preset's does.
+func (k *Keys) known() []string {
 	k.seen.environment.Do(func() {
 		for _, variable := range os.Environ() {
 			if name, value, _ := strings.Cut(variable, "="); strings.HasSuffix(name, "_API_KEY") {
@@ -109,12 +94,32 @@ func (k *Keys) Redact(text string) string {
 			}
 		}
 	})
-	for _, key := range k.seen.current() {
-		if len(key) < longKeyBytes {
-			text = redactWord(text, key)
-		} else {
-			text = strings.ReplaceAll(text, key, Redacted)
-		}
+	return k.seen.current()
+}
+
+// Redact removes triad's own keys from a message that belongs to no run.
+func (k *Keys) Redact(text string) string { return (&redact.Redactor{Keys: k.known}).Known(text) }
+
+// Redactor returns what removes all secrets for one run. values is called at its first use, and may be nil.
+func (k *Keys) Redactor(values func() *redact.Values) *redact.Redactor {
+	r := &redact.Redactor{Salt: sync.OnceValue(k.salt), Keys: k.known}
+	if values != nil {
+		r.Values = sync.OnceValue(values)
 	}
-	return text
+	return r
+}
+
+// salt is kept in the home, so that a resumed run gives each secret the marker that its model has seen.
+// Where it cannot be kept, an edit that holds an earlier marker is refused, and nothing is lost.
+func (k *Keys) salt() []byte {
+	path := filepath.Join(k.home, "redaction.salt")
+	if unlock, err := homefile.Lock(context.Background(), path); err == nil {
+		defer unlock()
+	}
+	salt, err := os.ReadFile(path)
+	if err != nil {
+		salt = []byte(rand.Text())
+		_ = homefile.Write(path, salt)
+	}
+	return salt
 }

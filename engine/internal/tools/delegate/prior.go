@@ -41,7 +41,7 @@ func loadPrior(setup run.Setup, runID string) (earlier Plan, prior Prior, _ erro
 	if err := run.CheckChain(len(prior.Tasks) + 1); err != nil {
 		return earlier, prior, err
 	}
-	saved, err := change.Load(setup.Journal, record.ID)
+	saved, err := change.Load(setup, record.ID)
 	if err == nil {
 		saved, err = change.Carry(setup, record.ID, saved)
 	}

@@ -70,7 +70,7 @@ func (p *Plan) carryFrom(setup run.Setup, runID string) (api.Orchestration, erro
 	if earlier.Result.Verdict == "" {
 		return earlier.Result, refuse(priorExample, "run %s is %s, and has no handoff", record.ID, record.Status)
 	}
-	saved, err := change.Load(setup.Journal, record.ID)
+	saved, err := change.Load(setup, record.ID)
 	if err != nil || len(saved.Whole()) == 0 {
 		return earlier.Result, err
 	}

@@ -56,7 +56,7 @@ func saveJSON(scope run.Scope, name string, value any) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return scope.WriteFile(name+".json", []byte(scope.Keys.Redact(string(data))))
+	return scope.WriteFile(name+".json", data)
 }
 
 // reload replaces each excerpt with the whole report that its source names. A report without a

@@ -76,7 +76,7 @@ func workOf(setup run.Setup, found reviewer.Result, err error) agent.Work {
 		work.Box, work.ModelID = found.Turns[0].Key, found.Turns[0].Model
 	}
 	if err != nil {
-		work.StopReason, work.Complaint, work.Report = run.Stopped, setup.Keys.Redact(err.Error()), nil
+		work.StopReason, work.Complaint, work.Report = run.Stopped, err.Error(), nil
 	} else if work.Report == nil {
 		work.Report = new(reportOfCheck(found))
 	}

@@ -46,6 +46,7 @@ func (x *execution) keepPlan() error {
 // writing it and journaling that.
 func (x *execution) create(product string) (string, error) {
 	files := x.scope.Workspace
+	product = x.scope.Secrets.Restore(product) // the files that it was made from may hold secrets
 	written, err := files.CreateNew(x.OutputFile, []byte(product))
 	if err == nil {
 		return written, nil

@@ -141,7 +141,7 @@ func (a *agent) complete(output string, report *handoff.Report) {
 	a.outcome.StopReason, a.outcome.Output, a.outcome.Report = Completed, output, report
 }
 
-func (a *agent) redact(text string) string { return a.scope.Keys.Redact(text) }
+func (a *agent) redact(text string) string { return a.scope.Secrets.Text(text) }
 
 // ownChanges lists the files that differ from the job's base.
 func (a *agent) ownChanges() []string {

@@ -30,7 +30,7 @@ func RunInBox(ctx context.Context, scope run.Scope, label run.Label, job Job) (W
 	box := scope.Open(label)
 	outcome, err := Run(ctx, box.Scope, job)
 	if err != nil {
-		outcome.StopReason, outcome.Complaint = run.Stopped, scope.Keys.Redact(err.Error())
+		outcome.StopReason, outcome.Complaint = run.Stopped, err.Error()
 	}
 	box.Answered(outcome.ModelID)
 	status, detail := outcome.StopReason, api.BoxDetail{Text: cmp.Or(outcome.Complaint, outcome.Output)}

@@ -93,7 +93,6 @@ func (a *agent) use(ctx context.Context, place run.Scope, tool func() (workspace
 			}
 			effect.Text = err.Error()
 		}
-		effect.Text = a.redact(effect.Text)
 		return result{effect, err != nil}, nil
 	})
 }

@@ -213,7 +213,7 @@ func TestKeysStayOutOfPromptsAndOutcomesAndInTheFile(t *testing.T) {
 	w := newWorld(t, inTurn(
 		calls(readCalc, call("grep", "pattern", "KEY")),
 		calls(call("write", "path", "calc.py", "content", "TOKEN = '[redacted]'\n")),
-		calls(call("write", "path", "calc.py", "content", "KEY = '[redacted]'\n"+newCalc)),
+		calls(call("edit", "path", "calc.py", "old", oldCalc, "new", newCalc)),
 		calls(call("report", "status", "done", "summary", "It is "+key)),
 	))
 	w.dispatcher.Keys.Remember(key)
@@ -221,7 +221,7 @@ func TestKeysStayOutOfPromptsAndOutcomesAndInTheFile(t *testing.T) {
 	w.write("AGENTS.md", "Use "+key)
 	outcome := w.expect(staged(worker()), agent.Completed, 4)
 	w.changed(outcome, "calc.py", "KEY = '"+key+"'\n"+newCalc)
-	w.has(w.request(2).Last(), "was not written")
+	w.has(w.request(2).Last(), "Copy it exactly")
 	w.lacks(string(w.request(3).Body)+outcome.Output+outcome.Report.Summary, key)
 }
 

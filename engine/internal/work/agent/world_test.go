@@ -100,7 +100,8 @@ func (w *world) setup() run.Setup {
 	opened, err := workspace.Open(w.root, w.home)
 	w.must(err)
 	w.Cleanup(func() { w.must(opened.Close()) })
-	return run.Setup{Dispatcher: w.dispatcher, Home: w.home, Config: loaded, Workspace: opened}
+	opened.Secrets = w.dispatcher.Keys.Redactor(nil)
+	return run.Setup{Dispatcher: w.dispatcher, Home: w.home, Config: loaded, Workspace: opened, Secrets: opened.Secrets}
 }
 
 func (w *world) run(ctx context.Context, job agent.Job) (agent.Result, error) {

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"triad/engine/internal/project/workspace"
-	"triad/engine/internal/settings/secret"
 	"triad/engine/internal/work/agent/damage"
 )
 
@@ -28,10 +27,6 @@ func (a *agent) write(path, text string) (workspace.Effect, error) {
 	}
 	if err := a.keepsUnseen(path, cmp.Or(old, a.deletedText(path)), text, false); err != nil {
 		return workspace.Effect{}, err
-	}
-	text, restored := a.withKeys(old, text)
-	if !restored {
-		return workspace.Effect{}, errors.New(say("redacted", path))
 	}
 	return a.view.Write(path, text)
 }
@@ -111,30 +106,6 @@ func (a *agent) deletedText(name string) string {
 		}
 	}
 	return ""
-}
-
-// withKeys puts back the keys that were redacted from the model's sight of a file, if it left their lines alone.
-func (a *agent) withKeys(old, text string) (string, bool) {
-	if !strings.Contains(text, secret.Redacted) || a.redact(old) == old {
-		return text, true
-	}
-	originals := map[string][]string{}
-	for line := range strings.Lines(old) {
-		if shown := strings.TrimSpace(a.redact(line)); strings.Contains(shown, secret.Redacted) {
-			originals[shown] = append(originals[shown], strings.TrimSpace(line))
-		}
-	}
-	var restored strings.Builder
-	for line := range strings.Lines(text) {
-		if shown := strings.TrimSpace(line); strings.Contains(shown, secret.Redacted) {
-			if len(originals[shown]) == 0 {
-				return "", false
-			}
-			line, originals[shown] = strings.Replace(line, shown, originals[shown][0], 1), originals[shown][1:]
-		}
-		restored.WriteString(line)
-	}
-	return restored.String(), true
 }
 
 // edit replaces one passage or, as other agents' edit tools can, every such passage of the file.

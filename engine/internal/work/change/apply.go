@@ -30,7 +30,7 @@ func Applied(store *journal.Store, runID string) bool { return workspace.Applied
 
 // Undo takes a run's change out of the workspace again.
 func Undo(ctx context.Context, setup run.Setup, runID string) (workspace.Undone, error) {
-	saved, err := Load(setup.Journal, runID)
+	saved, err := Load(setup, runID)
 	if err != nil {
 		return workspace.Undone{}, err
 	}

@@ -159,6 +159,7 @@ func TestARepeatedFailureStartsAfreshOnlyOnTheSameModel(t *testing.T) {
 func TestARetryIsShownNoKeyThatStandsNearTheChange(t *testing.T) {
 	const key = "sk-made-up-0123456789"
 	today.Keys.Remember(key)
+	today.Secrets = today.Keys.Redactor(nil)
 	changes := workspace.Changeset{{Path: "a.go", Existed: true, Old: []byte(key + "\nold\n"), New: []byte(key + "\nnew\n")}}
 	next := ladder{&Session{}, Work{Jobs: []agent.Job{{}}}}.start(today, "strong", []Round{{Work: Attempt{Checked: Checked{Changes: changes}}}})
 	if strings.Contains(next.feedback, key) || !strings.Contains(next.feedback, "+new") {

@@ -97,17 +97,16 @@ func (r *CommandRun) hasTests() bool {
 	return slices.ContainsFunc(r.Results, func(result sandbox.Result) bool { return result.Tests != nil })
 }
 
-// redact takes keys out of all that commands printed, before it is stored or shown.
+// redact comes before the journal's own, since the recheck before an apply quotes output that is never stored.
 func redact(setup run.Setup, results []sandbox.Result) {
 	for i, result := range results {
-		results[i].Output = setup.Keys.Redact(result.Output)
+		results[i].Output = setup.Secrets.Text(result.Output)
 		if result.Tests == nil {
 			continue
 		}
 		for _, tests := range [][]testreport.Test{result.Tests.Tests, result.Tests.Unbuilt} {
 			for j := range tests {
-				test := &tests[j]
-				test.Name, test.Function, test.Output = setup.Keys.Redact(test.Name), setup.Keys.Redact(test.Function), setup.Keys.Redact(test.Output)
+				tests[j].Output = setup.Secrets.Text(tests[j].Output)
 			}
 		}
 	}

@@ -194,10 +194,7 @@ func (s *Session) read(scope run.Scope, changes workspace.Changeset) (proof.Read
 		project := projectOf(scope.Workspace, s.origin(), s.Commands)
 		reading := proof.Reading{Kinds: project.Kinds(changes), Edits: editedTests(changes)}
 		maps.DeleteFunc(reading.Kinds, func(_ string, kind inspect.Kind) bool { return kind == inspect.Source })
-		for _, doubt := range project.Doubts(changes, s.Before.failures()) {
-			doubt.Text = scope.Keys.Redact(doubt.Text)
-			reading.Doubts = append(reading.Doubts, doubt)
-		}
+		reading.Doubts = project.Doubts(changes, s.Before.failures())
 		return reading, nil
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"triad/engine/api"
 	"triad/engine/internal/fault"
 	"triad/engine/internal/project/workspace"
-	"triad/engine/internal/runs/journal"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/work/proof"
 	"triad/handoff"
@@ -46,12 +45,13 @@ func (s SavedChange) Evidence() (evidence proof.Evidence, known bool) {
 }
 
 // Load returns a run's change, which is empty if it made none.
-func Load(store *journal.Store, runID string) (saved SavedChange, err error) {
+func Load(setup run.Setup, runID string) (saved SavedChange, err error) {
+	store := setup.Journal
 	data, found, err := store.Step(runID, savedStep)
 	if err != nil || !found {
 		return saved, err
 	}
-	if err := json.Unmarshal(data, &saved); err != nil {
+	if err := json.Unmarshal(setup.Secrets.RestoreJSON(data), &saved); err != nil {
 		return saved, fault.New(fault.Storage, "cannot read the change of run %s; its patch may still be in %s: %w", runID, store.Dir(runID), err)
 	}
 	return saved, saved.Version.Check("the change of run " + runID)

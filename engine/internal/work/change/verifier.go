@@ -120,7 +120,7 @@ func (s *Session) askVerifier(ctx context.Context, scope run.Scope, attempt *Att
 		attempt.VerifierBox = attempt.Latest[0]
 	}
 	if cannotBeAsked(err) {
-		return inconclusive(scope.Keys.Redact(err.Error())), nil
+		return inconclusive(err.Error()), nil
 	}
 	return result.Verdict, err
 }

@@ -131,5 +131,5 @@ var plainer = strings.NewReplacer("\r\n", "\n", "\x00", "\uFFFD")
 // Plain makes a text read the same however it was saved, and keeps the user's keys out of it.
 func Plain(setup run.Setup, text string) string {
 	text = plainer.Replace(strings.TrimPrefix(text, "\uFEFF"))
-	return setup.Keys.Redact(strings.ToValidUTF8(text, "\uFFFD"))
+	return setup.Secrets.Text(strings.ToValidUTF8(text, "\uFFFD"))
 }

@@ -85,7 +85,7 @@ func (p *panel) reproduce(
 		case len(scratch[written].New) > maxTestBytes || i >= maxTests:
 			seen.Output = "it was not run: a reviewer may have 10 tests, of 64 KB each"
 		default:
-			source = place.Keys.Redact(string(scratch[written].New))
+			source = string(scratch[written].New)
 			seen, err = p.Look.Lab.Reproduce(ctx, place.At("test", file), file, source)
 		}
 		if err != nil {

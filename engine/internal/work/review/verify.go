@@ -46,7 +46,7 @@ func Verify(ctx context.Context, scope run.Scope, v Verifier) (Result, error) {
 		check.Brief = prompt.Paragraphs(wording.Text("worker-answer", nil),
 			wording.Tagged("answer", clip.Middle(v.Answer, maxClaimBytes)))
 	}
-	check.Brief = scope.Keys.Redact(prompt.Paragraphs(v.Brief, check.Brief))
+	check.Brief = scope.Secrets.Text(prompt.Paragraphs(v.Brief, check.Brief))
 	result, err := check.Run(ctx, scope)
 	for i := range result.Issues {
 		result.Issues[i].Unverified = false // nobody else is asked, so its word stands even where it misquotes

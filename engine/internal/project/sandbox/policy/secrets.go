@@ -22,11 +22,11 @@ func (p *Plan) CoverSecrets() {
 	s.workers.SetLimit(32 * runtime.GOMAXPROCS(0)) // a visit is brief, so with none waiting the processors would idle
 	for _, rule := range p.Rules {
 		if rule.Access == View || rule.Access == Shown {
-			s.visit(rule.Path, filepath.Base(rule.Path)+"/", rule.Access == View)
+			s.visit(rule.Path, filepath.Base(rule.Path)+"/", rule.Access == View, nil)
 		}
 	}
 	for _, project := range p.projects {
-		s.visit(project, filepath.Base(project)+"/", true)
+		s.visit(project, filepath.Base(project)+"/", true, nil)
 	}
 	_ = s.workers.Wait() // visits return no error
 	maybeCover(p.Covers, s.settings)
@@ -54,9 +54,15 @@ type search struct {
 }
 
 // visit searches the folder dir, whose path from the top of the search is prefix.
-func (s *search) visit(dir, prefix string, deep bool) {
+func (s *search) visit(dir, prefix string, deep bool, parent *workspace.Folder) {
 	entries, _ := os.ReadDir(dir)
 	deep = deep && (Within(dir, s.plan.Root) || !holdsDependencies(dir, entries))
+	var folder workspace.Folder
+	if deep && (parent == nil || dir == s.plan.Root) {
+		folder = workspace.TopFolder(dir)
+	} else if deep {
+		folder = parent.Enter(filepath.Base(dir), entries)
+	}
 	for _, entry := range entries {
 		name := entry.Name()
 		switch {
@@ -65,21 +71,22 @@ func (s *search) visit(dir, prefix string, deep bool) {
 				s.note(&s.settings, gitFiles(filepath.Join(dir, name))...)
 			}
 		case !entry.IsDir():
-			if workspace.IsSecret(prefix+name) && (deep || !isCertificate(filepath.Join(dir, name))) {
+			named := workspace.IsSecret(prefix+name) && (deep || !isCertificate(filepath.Join(dir, name)))
+			if named || deep && folder.Guards(name, len(entries)) {
 				s.note(&s.secrets, filepath.Join(dir, name))
 			}
 		case deep:
-			s.descend(filepath.Join(dir, name), prefix+name+"/")
+			s.descend(filepath.Join(dir, name), prefix+name+"/", &folder)
 		}
 	}
 }
 
-func (s *search) descend(dir, prefix string) {
+func (s *search) descend(dir, prefix string, parent *workspace.Folder) {
 	if dir == s.plan.triadHome && !Within(dir, s.plan.Root) {
 		return
 	}
-	if !s.workers.TryGo(func() error { s.visit(dir, prefix, true); return nil }) {
-		s.visit(dir, prefix, true)
+	if !s.workers.TryGo(func() error { s.visit(dir, prefix, true, parent); return nil }) {
+		s.visit(dir, prefix, true, parent)
 	}
 }
 

@@ -2,6 +2,7 @@
 package ignore
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -55,7 +56,24 @@ func Repository(dir string) Rules {
 		gitDir = from(dir, target)
 		gitDir = from(gitDir, Load(filepath.Join(gitDir, "commondir")))
 	}
-	return Rules(nil).With(dir, Load(filepath.Join(gitDir, "info", "exclude")))
+	return Rules(nil).With(dir, userRules()).With(dir, Load(filepath.Join(gitDir, "info", "exclude")))
+}
+
+// userRules returns what the user ignores in every repository.
+func userRules() string {
+	home, _ := os.UserHomeDir() // without one, no such file is found
+	folder := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
+	load := func(name string) string {
+		name, _ = filepath.EvalSymlinks(name) // dotfiles are often links
+		return Load(name)
+	}
+	file := filepath.Join(folder, "ignore")
+	for line := range strings.Lines(load(filepath.Join(folder, "config")) + "\n" + load(filepath.Join(home, ".gitconfig"))) {
+		if name, value, _ := strings.Cut(line, "="); strings.EqualFold(strings.TrimSpace(name), "excludesFile") {
+			file = from(home, strings.TrimPrefix(strings.Trim(value, " \t\r\n\""), "~/"))
+		}
+	}
+	return load(file)
 }
 
 func from(dir, target string) string {
