@@ -36,7 +36,8 @@ func (e *Engine) Outputs(runID, key string) ([]api.CommandOutput, error) {
 
 // ChangeSpends says, for each model, what its changes have cost in the last days, or in all for zero.
 func (e *Engine) ChangeSpends(days int) ([]api.ChangeSpend, error) {
-	return e.runner.ChangeSpends(days)
+	stats, err := e.Stats(days)
+	return stats.Changes.ByModel, err
 }
 
 // Prune drops the detail of old runs. It keeps the ledger, whatever can be resumed or undone, and the

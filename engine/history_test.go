@@ -102,7 +102,7 @@ func TestADelegationShowsItsTurnsItsOutputAndItsCost(t *testing.T) {
 		t.Errorf("%d outputs, %v: %.200v", len(outputs), err, outputs)
 	}
 	spends, err := e.ChangeSpends(30)
-	if err != nil || len(spends) != 1 || spends[0].Name != "chat/cheap" || spends[0].Runs != 1 || *spends[0].CostPerAccepted != *result.Cost.Amount {
+	if err != nil || len(spends) != 1 || spends[0].Name != "chat/cheap" || spends[0].Attempts != 1 || *spends[0].CostPerAccepted != *result.Cost.Amount {
 		t.Errorf("the spends are %+v, %v; the run cost %s", spends, err, *result.Cost.Amount)
 	}
 }

@@ -49,7 +49,7 @@ func (a *app) listCommand() *cobra.Command {
 func (a *app) statsCommand() *cobra.Command {
 	var days int
 	cmd := &cobra.Command{
-		Use: "stats", Short: "Sum the spend by day and model, and for each passed run", Args: noArguments,
+		Use: "stats", Short: "Sum the spend, and the accepted changes of each model and project", Args: noArguments,
 		Example: "  triad runs stats\n  triad runs stats --days 0",
 		RunE: func(*cobra.Command, []string) error {
 			if days < 0 || days > mostDays {

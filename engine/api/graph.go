@@ -82,6 +82,7 @@ type Stats struct {
 	Passed      []RunSummary `json:"passed"`
 	// CostPerPass is all spend, failed runs included, over the passed runs.
 	CostPerPass *json.Number `json:"costPerPass"`
+	Changes     ChangeStats  `json:"changes"`
 }
 
 // NamedSpend is the spend of one day or one model.

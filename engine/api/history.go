@@ -81,13 +81,33 @@ type CommandOutput struct {
 	Output   string `json:"output"`
 }
 
-// ChangeSpend is the spend of the runs in which one model made the first attempt at a change. It
-// includes their failures, fallbacks and verifiers.
+// ChangeStats sums the finished runs in which a worker tried to make a change.
+type ChangeStats struct {
+	ByModel   []ChangeSpend `json:"byModel"`
+	ByProject []ChangeSpend `json:"byProject"`
+	// Workers is what the workers' own requests took, and Verifying what verifiers, reviewers and test authors did.
+	Workers   Spend `json:"workers"`
+	Verifying Spend `json:"verifying"`
+	// AtMainPrices is what the workers' tokens would have cost at the main model's prices.
+	AtMainPrices *Estimate `json:"atMainPrices"`
+}
+
+// Estimate is a cost that was never paid.
+type Estimate struct {
+	ModelID         string      `json:"modelId"`
+	EstimatedAmount json.Number `json:"estimatedAmount"`
+	Currency        string      `json:"currency"`
+}
+
+// ChangeSpend sums the attempts of one model, or in one project. A change counts for the model that made
+// it, and not as accepted while its patch has a conflict. Cost includes the verifying of those attempts.
 type ChangeSpend struct {
 	Name     string `json:"name"`
-	Runs     int    `json:"runs"`
+	Attempts int    `json:"attempts"`
 	Accepted int    `json:"accepted"`
-	Cost     Cost   `json:"cost"`
+	// Undone counts the accepted changes that were taken back later.
+	Undone int  `json:"undone"`
+	Cost   Cost `json:"cost"`
 	// CostPerAccepted is nil without an accepted change or a known cost.
 	CostPerAccepted *json.Number `json:"costPerAccepted"`
 }

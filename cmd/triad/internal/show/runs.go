@@ -63,7 +63,7 @@ func Stats(stats api.Stats, days int) string {
 		perPass.Amount = stats.CostPerPass
 		rows = append(rows, []string{"For each pass", Cost(perPass) + ", other runs' spend included"})
 	}
-	text := Table(rows) + spends("DAY", stats.Days) + spends("MODEL", stats.Models)
+	text := Table(rows) + spends("DAY", stats.Days) + spends("MODEL", stats.Models) + changes(stats.Changes)
 	if len(stats.Passed) > passedShown {
 		return text + fmt.Sprintf("\nThe last %d passed runs (--json lists all):\n", passedShown) + Runs(stats.Passed[:passedShown])
 	} else if len(stats.Passed) > 0 {
@@ -79,6 +79,36 @@ func spends(heading string, list []api.NamedSpend) string {
 	rows := [][]string{{heading, "CALLS", "TOKENS", "COST"}}
 	for _, spend := range list {
 		rows = append(rows, []string{Line(spend.Name), strconv.Itoa(spend.Calls), tokens(spend.Usage), Cost(spend.Cost)})
+	}
+	return "\n" + Table(rows)
+}
+
+func changes(stats api.ChangeStats) string {
+	if len(stats.ByModel) == 0 {
+		return ""
+	}
+	rows := [][]string{{"Workers", Cost(stats.Workers.Cost)}, {"Verifying", Cost(stats.Verifying.Cost)}}
+	if main := stats.AtMainPrices; main != nil {
+		estimate := Cost(api.Cost{Amount: &main.EstimatedAmount, Currency: main.Currency})
+		rows = append(rows, []string{"Estimate", estimate + " for the workers' tokens at the prices of " + Line(main.ModelID)})
+	}
+	return attempts("WORKER", stats.ByModel) + attempts("PROJECT", stats.ByProject) + "\n" + Table(rows)
+}
+
+func attempts(heading string, list []api.ChangeSpend) string {
+	share := func(part, whole int) string { return fmt.Sprintf("%d (%d%%)", part, (100*part+whole/2)/max(whole, 1)) }
+	rows := [][]string{{heading, "ATTEMPTS", "ACCEPTED", "LATER UNDONE", "COST", "PER ACCEPTED"}}
+	for _, row := range list {
+		each := "-"
+		if row.Accepted > 0 {
+			cost := row.Cost
+			cost.Amount = row.CostPerAccepted
+			each = Cost(cost)
+		}
+		rows = append(rows, []string{
+			Line(row.Name), strconv.Itoa(row.Attempts), share(row.Accepted, row.Attempts), share(row.Undone, row.Accepted),
+			Cost(row.Cost), each,
+		})
 	}
 	return "\n" + Table(rows)
 }

@@ -25,7 +25,8 @@ func perMillion(price decimal.Decimal, tokens int64) decimal.Decimal {
 	return price.Mul(decimal.New(tokens, -6))
 }
 
-func (p Prices) of(u adapters.Usage) decimal.Decimal {
+// Of prices tokens.
+func (p Prices) Of(u adapters.Usage) decimal.Decimal {
 	return decimal.Sum(perMillion(p.Input, u.Input), perMillion(p.CacheRead, u.CacheRead),
 		perMillion(p.CacheWrite, u.CacheWrite), perMillion(p.Output, u.Output))
 }
@@ -76,7 +77,7 @@ func (e entry) settled(s Settlement) entry {
 	if cost, ok := reportedCost(s.CostUSD, e.denomination()); ok {
 		e.Cost, e.CostSource = &cost, "provider"
 	} else if e.Prices.Known {
-		e.Cost, e.CostSource = new(e.Prices.of(usage).Add(e.Prices.atMost(input, output))), e.Prices.Source
+		e.Cost, e.CostSource = new(e.Prices.Of(usage).Add(e.Prices.atMost(input, output))), e.Prices.Source
 	}
 	return e
 }

@@ -172,29 +172,6 @@ func (r *Runner) Box(id, key string) (detail api.BoxDetail, err error) {
 	return detail, err
 }
 
-// Stats sums the last days, or all of them for zero.
-func (r *Runner) Stats(days int) (api.Stats, error) {
-	store, err := r.Journal()
-	if err != nil {
-		return api.Stats{}, err
-	}
-	settings := r.Settings()
-	sums, err := store.Stats(days, r.denomination())
-	stats := api.Stats{
-		Day: sums.Now.Format(time.DateOnly), TimeZone: sums.Now.Location().String(),
-		Total: r.Spend(sums.Total), Today: r.Spend(sums.Today), DailyBudget: settings.DailyBudget, RunBudget: settings.RunBudget,
-		Days: []api.NamedSpend{}, Models: []api.NamedSpend{},
-		Runs: sums.Runs, Passed: r.summaries(sums.Passed...), CostPerPass: number(sums.CostPerPass),
-	}
-	for _, day := range sums.Days {
-		stats.Days = append(stats.Days, api.NamedSpend{Name: day.Day, Calls: day.Totals.Calls, Spend: r.Spend(day.Totals)})
-	}
-	for _, model := range sums.Models {
-		stats.Models = append(stats.Models, api.NamedSpend{Name: model.Endpoint + "/" + model.Model, Calls: model.Totals.Calls, Spend: r.Spend(model.Totals)})
-	}
-	return stats, err
-}
-
 func number(amount *decimal.Decimal) *json.Number {
 	if amount == nil {
 		return nil

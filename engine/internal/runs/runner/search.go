@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shopspring/decimal"
-
 	"triad/engine/api"
 	"triad/engine/internal/fault"
 	"triad/engine/internal/runs/journal"
@@ -71,28 +69,4 @@ func (r *Runner) Search(q api.RunQuery) (found api.FoundRuns, err error) {
 	found.RunList = r.listOf(records)
 	found.Tools, found.Workspaces, err = store.Used()
 	return found, err
-}
-
-// ChangeSpends sums the runs that attempted a change, by the model that made the first attempt.
-func (r *Runner) ChangeSpends(days int) ([]api.ChangeSpend, error) {
-	store, err := r.Journal()
-	if err != nil {
-		return nil, err
-	}
-	authors, err := store.Authors(days, r.denomination(), []string{"team_delegate", "agent_delegate", "agent_orchestrate"},
-		[]string{"commands", "verifier", "visioner", "explorer", "researcher", "tester", "reviewer", "review"})
-	spends := make([]api.ChangeSpend, len(authors))
-	for i, author := range authors {
-		spends[i] = api.ChangeSpend{Name: author.Endpoint + "/" + author.Model, Runs: author.Runs, Accepted: author.Passed, Cost: r.Spend(author.Totals).Cost}
-		if author.Passed > 0 && author.Totals.KnownCalls > 0 {
-			spends[i].CostPerAccepted = number(new(author.Totals.Amount.DivRound(decimal.NewFromInt(int64(author.Passed)), 8)))
-		}
-	}
-	return spends, err
-}
-
-// denomination is the currency and the time zone in which spend is summed.
-func (r *Runner) denomination() journal.Limits {
-	settings := r.Settings()
-	return journal.Limits{Currency: settings.Currency, USDRate: decimal.NewFromFloat(settings.USDRate), TimeZone: settings.TimeZone}
 }

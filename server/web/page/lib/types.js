@@ -8,7 +8,7 @@
  * @typedef {Spend & {name: string, calls: number}} NamedSpend
  * @typedef {{total: Spend, today: Spend, dailyBudget: number, runBudget: number, days: NamedSpend[], models: NamedSpend[],
  *   day: string, timeZone: string, runs: number, costPerPass: number | null}} Stats
- * @typedef {{name: string, runs: number, accepted: number, cost: Cost, costPerAccepted: number | null}} ChangeSpend
+ * @typedef {{name: string, attempts: number, accepted: number, cost: Cost, costPerAccepted: number | null}} ChangeSpend
  */
 
 /**

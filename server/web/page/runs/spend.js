@@ -140,10 +140,10 @@ function pricesOf(name) {
 /** @param {ChangeSpend[]} changes */
 function byAuthor(changes) {
   const rows = changes.map((one) => [
-    one.name, t('{0} of {1}', number(one.accepted), number(one.runs)), cost(one.cost), one.accepted > 0 ? cost({ ...one.cost, amount: one.costPerAccepted }) : '—',
+    one.name, t('{0} of {1}', number(one.accepted), number(one.attempts)), cost(one.cost), one.accepted > 0 ? cost({ ...one.cost, amount: one.costPerAccepted }) : '—',
   ]);
   return [
     table(t('Cost of an accepted change'), [t('Model'), t('Accepted'), t('Cost'), t('For each accepted')], rows),
-    h('p.hint', {}, t('A run counts for the model that made its first attempt, with all that it cost: failed attempts, the fallback and the verifier.')),
+    h('p.hint', {}, t('Attempts count for the model that made them, with the cost of verifying them.')),
   ];
 }

@@ -153,7 +153,7 @@ export const runs = {
   'Accepted': '通过验收',
   '{0} of {1}': '{0} / {1}',
   'For each accepted': '平均每个',
-  'A run counts for the model that made its first attempt, with all that it cost: failed attempts, the fallback and the verifier.': '每次运行记在首次尝试的模型名下，计入全部费用：失败的尝试、备用模型和验收者。',
+  'Attempts count for the model that made them, with the cost of verifying them.': '每次尝试记在做出它的模型名下，并计入验证它的费用。',
   'prices of {0}': '{0} 的价格',
   'Spend': '花费',
   'The last 30 days, against your caps.': '最近 30 天的花费，对照你设的上限。',
