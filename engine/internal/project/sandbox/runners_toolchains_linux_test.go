@@ -151,3 +151,15 @@ describe("calc", () => { it("adds", () => assert.equal(add(1, 2), 3)); it("zero"
 		printsTheSame(t, project, "node --test --experimental-test-coverage --test-reporter=tap | grep -F '|'")
 	}
 }
+
+// A path with a space cannot name a script, so Go is asked as it is on Windows.
+func TestRunnerGoWithoutAScript(t *testing.T) {
+	need(t, "go")
+	t.Setenv("TMPDIR", write(t.TempDir(), files{"a b/c": ""})+"/a b")
+	b := newBox(t, "off", "off")
+	write(b.root, files{
+		"go.mod": "module calc\n", "main.go": "package main\nfunc main() {}\n",
+		"a_test.go": "package main\nimport \"testing\"\nfunc TestA(t *testing.T) { t.Fail() }\n",
+	})
+	b.reports(runnerCase{name: "a space in TMPDIR", command: "go run . && go test -vet=off", want: "go test: -a_test.go::TestA"})
+}

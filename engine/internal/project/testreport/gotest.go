@@ -16,15 +16,15 @@ import (
 const goMarker = "\x16"
 
 var (
-	goFrame    = pattern(`^ *(?:=== (RUN|PAUSE|CONT|NAME) *(\S*)|--- (PASS|FAIL|SKIP): (\S+) \(.*\))\s*$`)
-	goTestFunc = pattern(`(?m)^func ((?:Test|Example|Fuzz)[\pL\pN_]*)\(`)
-	goEscape   = pattern(`\x1b([\x0e\x0f\x16\x1b])|[\x0e\x0f]`)
-	goExecFlag = pattern(`-exec=\S+/go/wrapper ?`)
+	goFrame     = pattern(`^ *(?:=== (RUN|PAUSE|CONT|NAME) *(\S*)|--- (PASS|FAIL|SKIP): (\S+) \(.*\))\s*$`)
+	goTestFunc  = pattern(`(?m)^func ((?:Test|Example|Fuzz)[\pL\pN_]*)\(`)
+	goEscape    = pattern(`\x1b([\x0e\x0f\x16\x1b])|[\x0e\x0f]`)
+	ownExecFlag = pattern(`(-exec=\S+/go/wrapper|'-exec="[^']*') ?`)
 )
 
 func isGoTest(command []string) bool {
 	native := os.Getenv("GOARCH") != "wasm"
-	return native && strings.HasSuffix(command[0], ".test") && slices.ContainsFunc(command, func(arg string) bool { return strings.HasPrefix(arg, "-test.") })
+	return native && strings.HasSuffix(strings.TrimSuffix(command[0], ".exe"), ".test") && slices.ContainsFunc(command, func(arg string) bool { return strings.HasPrefix(arg, "-test.") })
 }
 
 func wrapGoTest(logs string, command []string) int {
@@ -42,7 +42,7 @@ func wrapGoTest(logs string, command []string) int {
 		return true
 	})
 	if flags, ok := os.LookupEnv("GOFLAGS"); ok {
-		_ = os.Setenv("GOFLAGS", goExecFlag().ReplaceAllString(flags, ""))
+		_ = os.Setenv("GOFLAGS", ownExecFlag().ReplaceAllString(flags, ""))
 	}
 	if g.raw && goFlag(args, "run") != "" {
 		g.log(Test{Status: retrying}) // This is how gotestsum runs a failed test again.

@@ -112,22 +112,34 @@ func askNode(_ *Watcher, dir string) (string, error) {
 
 // askGo also puts the flag in a file of Go's settings, which reaches a go command that is not found through PATH.
 func askGo(w *Watcher, dir string) (string, error) {
-	wrapper, err := w.writeWrapper(dir, goTest)
+	flag, err := w.goExecFlag(dir)
 	if err != nil {
 		return "", err
 	}
 	var settings []byte
-	for _, path := range []string{w.Env["GOENV"], w.Env["HOME"] + "/.config/go/env", w.Env["HOME"] + "/Library/Application Support/go/env"} {
+	home := w.Env["HOME"]
+	for _, path := range []string{w.Env["GOENV"], home + "/.config/go/env", home + "/Library/Application Support/go/env", w.Env["APPDATA"] + "/go/env"} {
 		if file, err := filepath.EvalSymlinks(path); err == nil && path != "" {
 			settings = readRegular(file)
 			break
 		}
 	}
-	if w.Env["GOFLAGS"] == w.GoFlags {
-		delete(w.Env, "GOFLAGS") // It would hide the file's.
+	if own := w.Env["GOFLAGS"]; own == w.GoFlags || runtime.GOOS == "windows" && own != "" {
+		// The variable would hide the file's flags, and Windows has no stand-in to add to it.
+		w.GoFlags = own
+		delete(w.Env, "GOFLAGS")
 	}
 	w.Env["GOENV"] = filepath.Join(dir, "env")
-	return "-exec=" + wrapper, os.WriteFile(w.Env["GOENV"], fmt.Appendf(settings, "\nGOFLAGS=-exec=%s %s\n", wrapper, w.GoFlags), 0o644)
+	return flag, os.WriteFile(w.Env["GOENV"], fmt.Appendf(settings, "\nGOFLAGS=%s %s\n", flag, w.GoFlags), 0o644)
+}
+
+// goExecFlag names the helper itself where no script can stand for it. Go takes quoted words, but no escapes.
+func (w *Watcher) goExecFlag(dir string) (string, error) {
+	wrapper, err := w.writeWrapper(dir, goTest)
+	if errors.Is(err, errCannotAsk) && w.Helper != "" && !strings.ContainsAny(w.Helper+w.logs(), `'"`) {
+		return fmt.Sprintf(`'-exec="%s" %s "%s" "%s"'`, w.Helper, WrapArgument, goTest, w.logs()), nil
+	}
+	return "-exec=" + wrapper, err
 }
 
 // askCargo names the wrapper as the runner of this machine's own targets, unless the user has a runner.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 )
@@ -22,6 +23,7 @@ func Wrap(runner, logs string, command []string) int {
 		if command == nil {
 			return 0
 		}
+	case os.Getenv(insideTest) != "":
 	case runner == goTest && isGoTest(command):
 		return wrapGoTest(logs, command)
 	case runner == cargoTest && isLibtest(command):
@@ -30,6 +32,9 @@ func Wrap(runner, logs string, command []string) int {
 	// Go finds a runner for another system's binaries by this name, when it is not given one.
 	if other, err := exec.LookPath("go_" + os.Getenv("GOOS") + "_" + os.Getenv("GOARCH") + "_exec"); err == nil && runner == goTest {
 		command = append([]string{other}, command...)
+	}
+	if runtime.GOOS == "windows" {
+		return runTests(command, os.Stdout, os.Stderr) // There a process cannot become another.
 	}
 	fmt.Fprintln(os.Stderr, command[0]+":", syscall.Exec(command[0], command, os.Environ()))
 	return 126
