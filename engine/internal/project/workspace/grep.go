@@ -21,7 +21,12 @@ const grepBatch = 32
 // Grep shows the lines that match a regular expression, in the file or folder where (default: everywhere),
 // and only in files that match glob, if given. A glob that starts with ! leaves files out.
 func (v *View) Grep(ctx context.Context, pattern, where, glob string) (Effect, error) {
-	compiled, err := grep.Compile(pattern)
+	return v.GrepAround(ctx, pattern, where, glob, 0, 0)
+}
+
+// GrepAround is Grep with some lines before and after each match.
+func (v *View) GrepAround(ctx context.Context, pattern, where, glob string, before, after int) (Effect, error) {
+	compiled, err := grep.Compile(pattern, grep.Context{Before: before, After: after})
 	if err != nil {
 		return Effect{}, fault.New(fault.Argument, "%w", err)
 	}

@@ -13,6 +13,7 @@ import (
 const (
 	maxPatternBytes = 4096
 	maxShownBytes   = 300 // of one line
+	maxContext      = 200
 )
 
 // Pattern is a compiled expression, with the plain strings of which every match holds one.
@@ -20,11 +21,15 @@ type Pattern struct {
 	re      *regexp.Regexp
 	needles [][]byte
 	// spell gives a text the letter case of the needles.
-	spell func([]byte) []byte
+	spell  func([]byte) []byte
+	around Context
 }
 
+// Context is how many lines to show on each side of a matching line.
+type Context struct{ Before, After int }
+
 // Compile returns an error that tells a model how to mend its pattern.
-func Compile(pattern string) (*Pattern, error) {
+func Compile(pattern string, around Context) (*Pattern, error) {
 	if pattern == "" || len(pattern) > maxPatternBytes {
 		return nil, errors.New("the pattern is empty or past the limit of 4096 bytes: give a short regular expression")
 	}
@@ -41,7 +46,8 @@ func Compile(pattern string) (*Pattern, error) {
 	if ignoresCase(tree) {
 		spell = oneCase
 	}
-	return &Pattern{re, required(tree, spell), spell}, nil
+	around = Context{min(max(around.Before, 0), maxContext), min(max(around.After, 0), maxContext)}
+	return &Pattern{re, required(tree, spell), spell, around}, nil
 }
 
 func (p *Pattern) mayMatch(text []byte) bool {
@@ -49,17 +55,29 @@ func (p *Pattern) mayMatch(text []byte) bool {
 	return p.needles == nil || slices.ContainsFunc(p.needles, func(n []byte) bool { return bytes.Contains(text, n) })
 }
 
-// Append adds a row "name:line:text" for each matching line, until out is longer than limit. A binary text has none.
+// Append adds a row "name:line:text" for each matching line and "name-line-text" for each line around one,
+// until out is longer than limit. A binary text has none.
 func (p *Pattern) Append(out []byte, name string, text []byte, limit int) []byte {
 	if !p.mayMatch(text) || bytes.IndexByte(text, 0) >= 0 {
 		return out
 	}
-	number := 0
-	for line := range bytes.Lines(bytes.TrimPrefix(text, []byte("\uFEFF"))) {
-		number++
-		line = bytes.TrimRight(line, "\r\n")
-		if len(out) <= limit && p.mayMatch(line) && p.re.Match(line) {
-			out = fmt.Appendf(out, "%s:%d:%s\n", name, number, p.excerpt(line))
+	lines := slices.Collect(bytes.Lines(bytes.TrimPrefix(text, []byte("\uFEFF"))))
+	shown, trailing := 0, 0 // how many lines are dealt with, and how many more belong to the last match
+	show := func(i int, mark rune) {
+		out = fmt.Appendf(out, "%s%c%d%[2]c%[4]s\n", name, mark, i+1, p.excerpt(lines[i]))
+		shown = i + 1
+	}
+	for i := 0; i < len(lines) && len(out) <= limit; i++ {
+		lines[i] = bytes.TrimRight(lines[i], "\r\n")
+		if p.mayMatch(lines[i]) && p.re.Match(lines[i]) {
+			for before := max(shown, i-p.around.Before); before < i; before++ {
+				show(before, '-')
+			}
+			show(i, ':')
+			trailing = p.around.After
+		} else if trailing > 0 {
+			show(i, '-')
+			trailing--
 		}
 	}
 	return out
@@ -69,6 +87,9 @@ func (p *Pattern) excerpt(line []byte) []byte {
 	if len(line) <= maxShownBytes {
 		return bytes.ToValidUTF8(line, []byte("\uFFFD"))
 	}
-	start := max(0, p.re.FindIndex(line)[0]-maxShownBytes/3)
+	start := 0
+	if match := p.re.FindIndex(line); match != nil {
+		start = max(0, match[0]-maxShownBytes/3)
+	}
 	return fmt.Appendf(nil, "…%s…", bytes.ToValidUTF8(line[start:min(len(line), start+maxShownBytes)], nil))
 }

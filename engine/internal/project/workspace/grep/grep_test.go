@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -19,18 +20,30 @@ func TestShortcutsLoseNoMatch(t *testing.T) {
 	for range 1500 {
 		pattern := draw(5, "a", "ab", "B", "k", "é", "字", "(?i)", "|", "(a|bk)", "(ab)?", "(ab){0,2}", "b+", ".", ".*", `\b`, `\B`, "^", "$", `\w`, `\s`, "[^a]", `\n`, `\z`, `\x{fffd}`)
 		text := draw(30, "a", "b", "A", "B", "ab", "k", "\u212A", "é", "É", "字", " ", "\n", "\r\n", "\xff")
-		compiled, err := Compile(pattern)
+		around := Context{random.IntN(3), random.IntN(3)}
+		compiled, err := Compile(pattern, around)
 		if err != nil {
 			t.Fatal(err)
 		}
-		want, number, re := "", 0, regexp.MustCompile(pattern)
-		for line := range strings.Lines(text) {
-			if line, number = strings.TrimRight(line, "\r\n"), number+1; re.MatchString(line) {
-				want += fmt.Sprintf("f:%d:%s\n", number, strings.ToValidUTF8(line, "\uFFFD"))
-			}
-		}
+		want := plainGrep(regexp.MustCompile(pattern), text, around)
 		if got := compiled.Append(nil, "f", []byte(text), 1000); string(got) != want {
-			t.Fatalf("%q in %q:\n got %q\nwant %q", pattern, text, got, want)
+			t.Fatalf("%q in %q, %+v:\n got %q\nwant %q", pattern, text, around, got, want)
 		}
 	}
+}
+
+func plainGrep(re *regexp.Regexp, text string, around Context) (rows string) {
+	var lines []string
+	for line := range strings.Lines(text) {
+		lines = append(lines, strings.TrimRight(line, "\r\n"))
+	}
+	for i, line := range lines {
+		near := lines[max(0, i-around.After):min(len(lines), i+around.Before+1)]
+		if re.MatchString(line) {
+			rows += fmt.Sprintf("f:%d:%s\n", i+1, strings.ToValidUTF8(line, "\uFFFD"))
+		} else if slices.ContainsFunc(near, re.MatchString) {
+			rows += fmt.Sprintf("f-%d-%s\n", i+1, strings.ToValidUTF8(line, "\uFFFD"))
+		}
+	}
+	return rows
 }
