@@ -1,0 +1,156 @@
+// Package merge joins two edits of one text by git's rule: edits to the same or to neighbouring lines
+// conflict, unless they are the same edit.
+//
+//	merged, ok := merge.Texts("a\nb\nc\n", "A\nb\nc\n", "a\nb\nC\n") // "A\nb\nC\n", true
+//
+// It also tells whether a text that has been edited since still holds a change.
+package merge
+
+import (
+	"slices"
+	"strings"
+
+	"triad/engine/internal/project/workspace/linediff"
+)
+
+const byteOrderMark = "\uFEFF"
+
+// Texts makes in base both the edits that lead to one and those that lead to other. A side that adds or
+// drops the byte-order mark, or converts all line ends, has its way without a conflict.
+func Texts(base, one, other string) (merged string, ok bool) {
+	switch {
+	case one == base:
+		return other, true
+	case other == base || other == one:
+		return one, true
+	case strings.Contains(base, "\x00") || strings.Contains(one, "\x00") || strings.Contains(other, "\x00"):
+		return "", false
+	}
+	mark := markOf(one)
+	if mark == markOf(base) {
+		mark = markOf(other)
+	}
+	ending := ""
+	for _, sideEnding := range []string{endingOf(one), endingOf(other)} {
+		if sideEnding != "" && sideEnding != endingOf(base) {
+			ending = sideEnding
+		}
+	}
+	lines, ok := mergeLines(linesOf(base, ending), linesOf(one, ending), linesOf(other, ending))
+	return mark + strings.Join(lines, ""), ok
+}
+
+func markOf(text string) string {
+	if strings.HasPrefix(text, byteOrderMark) {
+		return byteOrderMark
+	}
+	return ""
+}
+
+// endingOf returns the line end of a text that has only one kind.
+func endingOf(text string) string {
+	switch all, crlf := strings.Count(text, "\n"), strings.Count(text, "\r\n"); {
+	case all > 0 && crlf == 0:
+		return "\n"
+	case all > 0 && crlf == all:
+		return "\r\n"
+	}
+	return ""
+}
+
+// linesOf leaves out the byte-order mark, and gives each line the ending if there is one.
+func linesOf(text, ending string) []string {
+	text = strings.TrimPrefix(text, byteOrderMark)
+	if ending != "" {
+		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", ending)
+	}
+	return linediff.Split(text)
+}
+
+// side is one of the two edited texts, with the changes that are still to be merged.
+type side struct {
+	lines   []string
+	changes []linediff.Change
+}
+
+// nextStart is the line of the base at which the side's next change begins.
+func (s *side) nextStart(otherwise int) int {
+	if len(s.changes) == 0 {
+		return otherwise
+	}
+	return s.changes[0].Start
+}
+
+// take removes the changes that begin by the line end, and returns the side's version of base[start:end].
+func (s *side) take(base []string, start, end int) (lines []string, edited bool) {
+	for len(s.changes) > 0 && s.changes[0].Start <= end {
+		c := s.changes[0]
+		lines = append(lines, base[start:c.Start]...)
+		lines = append(lines, s.lines[c.ReplStart:c.ReplEnd]...)
+		start, edited, s.changes = c.End, true, s.changes[1:]
+	}
+	return append(lines, base[start:end]...), edited
+}
+
+func mergeLines(base, oneLines, otherLines []string) (merged []string, ok bool) {
+	one, other := side{oneLines, changes(base, oneLines)}, side{otherLines, changes(base, otherLines)}
+	done := 0
+	for len(one.changes)+len(other.changes) > 0 {
+		start := min(one.nextStart(len(base)), other.nextStart(len(base)))
+		end := regionEnd(start, one.changes, other.changes)
+		lines, oneEdited := one.take(base, start, end)
+		otherLines, otherEdited := other.take(base, start, end)
+		if oneEdited && otherEdited && !slices.Equal(lines, otherLines) {
+			return nil, false
+		}
+		if otherEdited {
+			lines = otherLines
+		}
+		merged = append(append(merged, base[done:start]...), lines...)
+		done = end
+	}
+	return append(merged, base[done:]...), true
+}
+
+// regionEnd follows the changes of both sides from a line of the base, for as long as they touch each other.
+func regionEnd(end int, one, other []linediff.Change) int {
+	for {
+		switch {
+		case len(one) > 0 && one[0].Start <= end:
+			end, one = max(end, one[0].End), one[1:]
+		case len(other) > 0 && other[0].Start <= end:
+			end, other = max(end, other[0].End), other[1:]
+		default:
+			return end
+		}
+	}
+}
+
+// changes compares two texts, and moves each insertion or deletion as far down as it can go, as git does.
+// Beside a repeated line it fits in several places, and two diffs that chose differently would make it twice.
+func changes(a, b []string) []linediff.Change {
+	var found []linediff.Change // the last change first
+	for _, c := range slices.Backward(linediff.Changes(a, b)) {
+		for {
+			limit := len(a)
+			if len(found) > 0 {
+				limit = found[len(found)-1].Start
+			}
+			for c.End < limit && slidesDown(a, b, c) {
+				c = linediff.Change{Start: c.Start + 1, End: c.End + 1, ReplStart: c.ReplStart + 1, ReplEnd: c.ReplEnd + 1}
+			}
+			if len(found) == 0 || c.End < limit {
+				break
+			}
+			next := found[len(found)-1] // it has come to touch the next change, so the two are one
+			c.End, c.ReplEnd, found = next.End, next.ReplEnd, found[:len(found)-1]
+		}
+		found = append(found, c)
+	}
+	slices.Reverse(found)
+	return found
+}
+
+func slidesDown(a, b []string, c linediff.Change) bool {
+	return c.Start == c.End && b[c.ReplStart] == b[c.ReplEnd] || c.ReplStart == c.ReplEnd && a[c.Start] == a[c.End]
+}
