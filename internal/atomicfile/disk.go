@@ -5,7 +5,9 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"slices"
 	"syscall"
+	"time"
 )
 
 // Disk has the single steps of a replacement, for a caller that replaces several files as one.
@@ -76,14 +78,33 @@ func (d Disk) Stage(temp string, data []byte, perm fs.FileMode, adjust func(*os.
 	return errors.Join(err, f.Close())
 }
 
+// inUseErrors are those with which Windows refuses a file that an editor or a virus scanner has open:
+// ERROR_ACCESS_DENIED and ERROR_SHARING_VIOLATION.
+var inUseErrors = map[string][]error{"windows": {syscall.Errno(5), syscall.Errno(32)}}[runtime.GOOS]
+
+// patience is how long a file may be in use.
+const patience = 2 * time.Second
+
+// doWhenFree repeats a change for as long as its file is in use.
+func (d Disk) doWhenFree(operation, name string, change func() error) error {
+	deadline := time.Now().Add(patience)
+	for pause := time.Millisecond; ; pause = min(2*pause, patience/10) {
+		err := d.do(operation, name, change)
+		if !isAny(err, inUseErrors...) || time.Now().After(deadline) {
+			return err
+		}
+		time.Sleep(pause)
+	}
+}
+
 // Rename puts a file in the place of another.
 func (d Disk) Rename(from, to string) error {
-	return d.do("rename", to, func() error { return d.files().Rename(from, to) })
+	return d.doWhenFree("rename", to, func() error { return d.files().Rename(from, to) })
 }
 
 // Remove deletes a file or an empty folder. One that is not there is no error.
 func (d Disk) Remove(name string) error {
-	err := d.do("remove", name, func() error { return d.files().Remove(name) })
+	err := d.doWhenFree("remove", name, func() error { return d.files().Remove(name) })
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil
 	}
@@ -108,10 +129,12 @@ func (d Disk) SyncFolder(dir string) error {
 		}
 		return errors.Join(f.Sync(), f.Close())
 	})
-	for _, harmless := range []error{fs.ErrNotExist, syscall.ENOTDIR, fs.ErrPermission, syscall.EINVAL, errors.ErrUnsupported} {
-		if errors.Is(err, harmless) {
-			return nil
-		}
+	if isAny(err, fs.ErrNotExist, syscall.ENOTDIR, fs.ErrPermission, syscall.EINVAL, errors.ErrUnsupported) {
+		return nil
 	}
 	return err
+}
+
+func isAny(err error, kinds ...error) bool {
+	return slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
 }
