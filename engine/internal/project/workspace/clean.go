@@ -4,13 +4,14 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"triad/engine/internal/fault"
 )
@@ -67,7 +68,7 @@ func (w *Workspace) locate(name string) (string, error) {
 	case !isPlainPath(clean):
 		return "", fault.New(fault.Argument, "%s is a link to a name that is not plain text: choose another path", name)
 	}
-	return w.spelling(clean), nil
+	return filepath.ToSlash(spelling(w.Root, clean)), nil
 }
 
 func isPlainPath(name string) bool {
@@ -117,19 +118,20 @@ func resolveLinks(abs string) (string, error) {
 	return filepath.Join(dir, filepath.Base(abs)), nil
 }
 
-// spelling gives a path the letter case that it has on disk, so that a file system
-// that ignores case cannot give one file two entries.
-func (w *Workspace) spelling(clean string) string {
+// spelling gives a path from the folder base the letter case and the form of accents that it has on disk. A file
+// system that ignores those could otherwise give one file two entries, or one project two locks.
+func spelling(base, rel string) string {
 	dir := "."
-	for name := range strings.SplitSeq(clean, "/") {
-		other := strings.ToUpper(name)
-		if other == name {
-			other = strings.ToLower(name)
+	for name := range strings.SplitSeq(filepath.ToSlash(rel), "/") {
+		folder := filepath.Join(base, dir)
+		isAlias := func(other string) bool {
+			return other != name && sameFile(filepath.Join(folder, name), filepath.Join(folder, other))
 		}
-		if other != name && sameFile(filepath.Join(w.Root, dir, name), filepath.Join(w.Root, dir, other)) {
-			name = listedName(filepath.Join(w.Root, dir), name)
+		others := []string{strings.ToUpper(name), strings.ToLower(name), norm.NFC.String(name), norm.NFD.String(name)}
+		if slices.ContainsFunc(others, isAlias) {
+			name = listedName(folder, name)
 		}
-		dir = path.Join(dir, name)
+		dir = filepath.Join(dir, name)
 	}
 	return dir
 }
@@ -141,7 +143,7 @@ func listedName(dir, name string) string {
 		if e.Name() == name {
 			return name
 		}
-		if strings.EqualFold(e.Name(), name) {
+		if strings.EqualFold(norm.NFC.String(e.Name()), norm.NFC.String(name)) {
 			listed = e.Name()
 		}
 	}

@@ -77,7 +77,8 @@ func TestClean(t *testing.T) {
 }
 
 func TestListedNameFindsTheSpellingOnDisk(t *testing.T) {
-	f := newFixture(t, files{"ReadMe.md": ""})
+	f := newFixture(t, files{"ReadMe.md": "", "Cafe\u0301": ""})
+	expectText(t, listedName(f.Root, "caf\u00e9"), "Cafe\u0301")
 	expectText(t, listedName(f.Root, "README.MD"), "ReadMe.md")
 	expectText(t, listedName(f.Root, "other"), "other")
 }

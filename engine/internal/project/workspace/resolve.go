@@ -73,7 +73,8 @@ func realFolder(source, dir string) (string, error) {
 		return "", fault.New(fault.Guard, "%s: %s holds git's own data or keys; give the project's own folder",
 			source, resolved)
 	}
-	return resolved, nil
+	top := filepath.VolumeName(resolved) + string(filepath.Separator)
+	return filepath.Join(top, spelling(top, strings.TrimPrefix(resolved, top))), nil
 }
 
 func tooWide(dir string) bool {
