@@ -59,7 +59,7 @@ func (e *Engine) Call(ctx context.Context, request Request) Reply {
 	c := &call{Engine: e, Request: request, arrived: time.Now(), style: render.StyleOf(request.Tool, "", "")}
 	reply, err := c.answer(ctx)
 	if err != nil {
-		return c.reply(api.Refusal{Status: api.StatusError, Error: e.Explain(err)})
+		return c.reply(api.Refusal{Status: api.StatusError, Error: e.Explain(err), Next: runner.NextAfter(err)})
 	}
 	return reply
 }

@@ -27,7 +27,7 @@ The models are scripted, so nothing is spent. It all happens in a scratch folder
 			}
 			results, err := demo.Run(ctx, story)
 			if err != nil {
-				return refusal{a.engine.Explain(err), engine.ExitUnsettled}
+				return refusal{a.engine.Explain(err), engine.ExitUnsettled, nil}
 			}
 			if a.json {
 				return a.print(results, "")

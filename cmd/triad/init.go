@@ -81,7 +81,7 @@ func (a *app) guide(ctx context.Context, choices setup.Choices) *setup.Guide {
 		info := decode[api.RunInfo](reply)
 		switch {
 		case info.Error != nil:
-			return refusal{*info.Error, reply.Exit}
+			return refusal{*info.Error, reply.Exit, nil}
 		case info.RunID != "" && info.Status != api.StatusDone:
 			return ask.ErrStopped
 		}

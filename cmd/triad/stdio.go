@@ -52,7 +52,11 @@ func (a *app) printReply(reply engine.Reply) error {
 
 // noteNext gives a result's next call as a command.
 func noteNext(next *api.Next) {
-	if next != nil && next.Arguments.Action != "wait" {
+	switch {
+	case next == nil || next.Arguments.Action == "wait":
+	case next.FollowUp != nil:
+		note("Next: triad call %s '%s'", next.Tool, strings.ReplaceAll(string(next.FollowUp), "'", `\u0027`))
+	default:
 		note("Next: triad runs %s %s", next.Arguments.Action, next.Arguments.RunID)
 	}
 }

@@ -21,7 +21,7 @@ import (
 
 // usagef refuses a mistake in how a command was called.
 func usagef(format string, args ...any) error {
-	return refusal{api.Error{Kind: invalidArgument, Message: fmt.Errorf(format, args...).Error()}, engine.ExitUsage}
+	return refusal{api.Error{Kind: invalidArgument, Message: fmt.Errorf(format, args...).Error()}, engine.ExitUsage, nil}
 }
 
 func (a *app) badFlag(cmd *cobra.Command, err error) error {
@@ -104,6 +104,7 @@ const invalidArgument = "invalid_argument"
 type refusal struct {
 	reason api.Error
 	exit   int
+	next   *api.Next
 }
 
 func (r refusal) Error() string { return r.reason.Message }
@@ -111,7 +112,7 @@ func (r refusal) Error() string { return r.reason.Message }
 // refusalOf returns nil for a reply about a run, which is printed whatever became of the run.
 func refusalOf(reply engine.Reply) error {
 	if info := decode[api.RunInfo](reply); reply.IsError && info.RunID == "" && info.Error != nil {
-		return refusal{*info.Error, reply.Exit}
+		return refusal{*info.Error, reply.Exit, info.Next}
 	}
 	return nil
 }
@@ -123,8 +124,9 @@ func (a *app) refuse(err error) {
 	}
 	refused := a.explain(err)
 	a.exit = refused.exit
-	if !a.json || show.JSON(os.Stdout, api.Refusal{Status: api.StatusError, Error: refused.reason}) != nil {
+	if !a.json || show.JSON(os.Stdout, api.Refusal{Status: api.StatusError, Error: refused.reason, Next: refused.next}) != nil {
 		note("triad: %s", refused.reason.Message)
+		noteNext(refused.next)
 	}
 }
 
@@ -133,18 +135,18 @@ func (a *app) explain(err error) refusal {
 		return refused
 	}
 	if errors.Is(err, ask.ErrStopped) {
-		return refusal{api.Error{Kind: api.StatusInterrupted, Message: err.Error()}, engine.ExitUnsettled}
+		return refusal{api.Error{Kind: api.StatusInterrupted, Message: err.Error()}, engine.ExitUnsettled, nil}
 	}
 	reason := api.Error{Kind: "internal", Message: err.Error()}
 	if a.engine != nil {
 		reason = a.engine.Explain(err)
 	}
 	if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Path == os.Stdout.Name() {
-		return refusal{reason, engine.ExitUnsettled}
+		return refusal{reason, engine.ExitUnsettled, nil}
 	}
 	// The engine gives its own errors a kind. Those of cobra, init and install are about how triad was called.
 	if reason.Kind == "internal" {
 		reason.Kind = invalidArgument
 	}
-	return refusal{reason, engine.ExitUsage}
+	return refusal{reason, engine.ExitUsage, nil}
 }

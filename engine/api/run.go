@@ -77,12 +77,52 @@ type Error struct {
 type Refusal struct {
 	Status string `json:"status"`
 	Error  Error  `json:"error"`
+	// Next is set for an apply that met a conflict.
+	Next *Next `json:"next,omitempty"`
 }
 
-// Next is the exact call to make to wait, to resume or to apply a patch.
+// Next is the exact call to make to wait, to resume, to apply a patch, or to have one redone.
 type Next struct {
-	Tool      string  `json:"tool"`
-	Arguments JobArgs `json:"arguments"`
+	Tool string
+	// Arguments are those of tri_job, and FollowUp those of any other tool.
+	Arguments JobArgs
+	FollowUp  json.RawMessage
+}
+
+// FollowUpCall returns the call of a tool that starts a run.
+func FollowUpCall(tool string, arguments map[string]any) *Next {
+	encoded, _ := json.Marshal(arguments) // they are strings and lists of them
+	return &Next{Tool: tool, FollowUp: encoded}
+}
+
+// Input returns the call's arguments, whichever tool it is of.
+func (n Next) Input() any {
+	if n.FollowUp != nil {
+		return n.FollowUp
+	}
+	return n.Arguments
+}
+
+type storedNext[T any] struct {
+	Tool      string `json:"tool"`
+	Arguments T      `json:"arguments"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (n Next) MarshalJSON() ([]byte, error) { return json.Marshal(storedNext[any]{n.Tool, n.Input()}) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (n *Next) UnmarshalJSON(data []byte) error {
+	var stored storedNext[json.RawMessage]
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return err
+	}
+	*n = Next{Tool: stored.Tool}
+	if n.Tool == "tri_job" {
+		return json.Unmarshal(stored.Arguments, &n.Arguments)
+	}
+	n.FollowUp = stored.Arguments
+	return nil
 }
 
 // List is a list of strings for which a lone string is accepted too, as models often send one.

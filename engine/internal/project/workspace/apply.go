@@ -2,10 +2,11 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
-	"strings"
 
 	"triad/engine/internal/fault"
 )
@@ -19,159 +20,146 @@ func (w *Workspace) look(path string, limit int64) (file, bool) {
 	return f, err == nil
 }
 
-// holds reports whether path holds want. It also gives the file's mode.
-func (w *Workspace) holds(path string, want content) (fs.FileMode, bool) {
+func (w *Workspace) holds(path string, want content) bool {
 	f, ok := w.look(path, int64(len(want.data)))
-	return f.mode, ok && f.equal(want)
+	return ok && f.equal(want)
 }
 
-func (w *Workspace) written(e Entry) bool {
-	_, ok := w.holds(e.Path, e.after())
-	return ok
-}
+func (w *Workspace) written(e Entry) bool { return w.holds(e.Path, e.after()) }
 
 // edited reports whether a file holds neither its old nor its new bytes.
-func (w *Workspace) edited(e Entry) bool {
-	_, old := w.holds(e.Path, e.before())
-	return !old && !w.written(e)
-}
+func (w *Workspace) edited(e Entry) bool { return !w.holds(e.Path, e.before()) && !w.written(e) }
 
-// Pending returns the entries that the workspace lacks, with the modes that their files have now.
-// A file that holds neither its old nor its new bytes is a conflict.
-func (w *Workspace) Pending(cs Changeset) (Changeset, error) {
-	var pending Changeset
-	var moved []string
-	for _, e := range cs {
-		if w.written(e) {
-			continue
-		}
-		mode, ok := w.holds(e.Path, e.before())
-		if !ok {
-			moved = append(moved, e.Path)
-		}
-		if e.Existed {
-			e.Mode = mode
-		}
-		pending = append(pending, e)
-	}
-	if len(moved) > 0 {
-		return nil, conflict(moved)
-	}
-	return pending, nil
-}
+// maxChecks is how often Apply checks a patch whose files the user keeps editing meanwhile.
+const maxChecks = 3
 
-func conflict(paths []string) error {
-	return fault.New(fault.Conflict, "conflict: %s changed in the workspace after this work began, so nothing was written; merge the patch by hand, or run the task again",
-		strings.Join(paths, ", "))
-}
-
-func appliedElsewhere(there, here string) error {
-	return fault.New(fault.Conflict, "this change was applied in %s, not in %s: undo it there first", there, here)
-}
-
-// Apply writes all of cs or, even across a crash, none of it, and keeps in recordFile what Undo needs.
-// check, if not nil, runs first with the workspace held, so it must not call Share. If an earlier Apply
-// or Undo was left unfinished, this writes the rest, and keeps the user's edits to files that had the change.
-func (w *Workspace) Apply(ctx context.Context, cs Changeset, recordFile string, check func(context.Context) error) error {
+// Apply merges a patch into the files: all of it or, even across a crash, none of it. It writes only what they
+// lack, so it also finishes an Apply or Undo that was cut short. check, if not nil, gets the merged changeset
+// before that is written. It runs with the workspace held, so it must not call Share.
+func (w *Workspace) Apply(ctx context.Context, p Patch, check func(context.Context, Changeset) error) error {
 	release, err := w.own(ctx)
 	if err != nil {
 		return err
 	}
 	defer release()
-	rec, unfinished, err := w.loadRecord(recordFile)
+	h, err := w.loadHistory(p)
 	if err != nil {
 		return err
 	}
-	hash, kept := cs.Hash(), w.editedOnTop(cs, rec, unfinished)
-	cs = slices.DeleteFunc(slices.Clone(cs), func(e Entry) bool { return slices.Contains(kept, e.Path) })
-	steps, err := w.Pending(cs)
-	if rec.Applied == hash && len(steps) == 0 && len(unfinished) == 0 {
-		return nil // it is there, or has been edited since; only what was reverted by hand is written again
-	}
-	if err == nil && check != nil {
-		if err = check(ctx); err == nil {
-			steps, err = w.Pending(cs)
-		}
-	}
-	if err != nil && len(unfinished) > 0 {
+	presence := h.presence(w.lookOver(nil))
+	steps, err := w.checkedSteps(ctx, presence.Lacking(p.Changes), check)
+	switch {
+	case err != nil && len(h.unfinished) > 0:
 		return fmt.Errorf("the patch stays unfinished, and an undo would take out the part that is written: %w", err)
-	}
-	if err != nil {
+	case err != nil || len(steps) == 0 && h.Applied != "" && len(h.unfinished) == 0:
 		return err
 	}
-	made := w.missingFolders(steps)
-	next := record{Status: Status{Applied: hash, Kept: kept}, Files: rec.Files, Folders: slices.Concat(rec.Folders, made)}
-	next.add(steps)
-	return w.commit(ctx, transaction{RecordFile: recordFile, Steps: steps, Made: made}, next)
+	written := steps
+	if !h.byHand {
+		written = presence.Shown.plus(steps)
+	}
+	rec := record{Status: Status{Applied: p.Changes.Hash()}, InGit: w.versionsInGit(ctx, written)}
+	rec.note(written, p.Changes)
+	rec.EmptyFolders = w.emptyFoldersOf(steps)
+	if len(presence.Has) > 0 {
+		rec.EmptyFolders = append(rec.EmptyFolders, h.EmptyFolders...)
+	}
+	if len(h.unfinished) > 0 {
+		rec.Kept = presence.Shown.filter(w.edited).Paths()
+	}
+	t := transaction{RecordFile: p.RecordFile, Steps: steps, Made: w.missingFolders(steps)}
+	t.Drop = foldersOfAll(written.filter(func(e Entry) bool { return e.Deleted }))
+	return w.commit(ctx, t, rec)
 }
 
-// editedOnTop lists the files that had the change when a transaction was cut short, and that the user
-// has edited since. An edit to a file that lacked the change stays a conflict.
-func (w *Workspace) editedOnTop(cs Changeset, rec record, unfinished []transaction) (paths []string) {
-	if len(unfinished) == 0 {
-		return nil
+// checkedSteps merges cs into the files as they are once check has passed that very merge.
+func (w *Workspace) checkedSteps(
+	ctx context.Context, cs Changeset, check func(context.Context, Changeset) error,
+) (Changeset, error) {
+	added := cs.filter(func(e Entry) bool { return !e.Existed })
+	if err := w.checkNotSparse(ctx, added.Paths()); err != nil {
+		return nil, err
 	}
-	// Each path maps to what the last transaction that names it had left there.
-	left := map[string]content{}
-	for _, t := range unfinished {
-		swapped := w.swapped(t)
-		for i, step := range t.Steps {
-			if left[step.Path] = step.before(); swapped[i] {
-				left[step.Path] = step.after()
-			}
+	checked := ""
+	for checks := 0; ; checks++ {
+		steps, clashes := w.Rebase(cs)
+		switch {
+		case len(clashes) > 0:
+			return nil, Conflict(clashes.Paths())
+		case len(steps) == 0 || check == nil || steps.Hash() == checked:
+			return steps, nil
+		case checks == maxChecks:
+			return nil, fault.New(fault.Conflict, "conflict: the patch's files were edited each time that it "+
+				"was checked, so nothing was written; apply it again in a quiet moment")
 		}
-	}
-	for _, e := range cs {
-		was, named := left[e.Path]
-		if (named && was.equal(e.after()) || !named && rec.Applied != "") && w.edited(e) {
-			paths = append(paths, e.Path)
+		if err := check(ctx, steps); err != nil {
+			return nil, err
 		}
+		checked = steps.Hash()
 	}
-	return paths
 }
 
-// Undone lists the files that Undo put back, and those that it kept because they were changed since.
+// Undone lists the files that Undo put back, and those that it kept because the user's edits meet the change.
 type Undone struct {
 	Restored []string `json:"restored"`
 	Kept     []string `json:"kept"`
 }
 
-// Undo restores the files that still hold what Apply wrote, and removes the folders that it made. If it
-// can only keep files, the change stays applied, unless there is an unfinished Apply or Undo to settle.
-func (w *Workspace) Undo(ctx context.Context, cs Changeset, recordFile string) (Undone, error) {
+// Undo merges what Apply wrote out of the files again, and removes the folders that this empties. If it can only
+// keep files, the change stays applied, unless there is an unfinished Apply or Undo to settle. allow, if not nil,
+// is asked first, with the workspace held, and gets the entries of the files that would be kept.
+func (w *Workspace) Undo(ctx context.Context, p Patch, allow func(kept Changeset) error) (Undone, error) {
 	release, err := w.own(ctx)
 	if err != nil {
 		return Undone{}, err
 	}
 	defer release()
-	rec, unfinished, err := w.loadRecord(recordFile)
+	h, err := w.loadHistory(p)
 	if err != nil {
 		return Undone{}, err
 	}
-	if rec.Applied == "" && len(rec.Files) == 0 && len(unfinished) == 0 {
-		return Undone{}, fault.New(fault.Argument, "nothing to undo: this change was never applied, or is already undone")
+	presence := h.presence(w.lookOver(nil))
+	if len(presence.Has) == 0 && h.Applied == "" && len(h.Kept) == 0 && len(h.unfinished) == 0 {
+		return Undone{}, fault.New(fault.Conflict, "the patch is not applied, so there is nothing to undo")
 	}
-	steps, rest := w.reverse(cs, rec)
-	if len(steps) > 0 || len(rest.Kept) == 0 || len(unfinished) > 0 {
-		err = w.commit(ctx, transaction{RecordFile: recordFile, Steps: steps, Made: w.missingFolders(steps), Drop: rec.Folders}, rest)
+	steps, clashes := w.Rebase(presence.Shown.Reverse())
+	if allow != nil {
+		err = allow(clashes.Reverse())
 	}
-	return Undone{Restored: steps.Paths(), Kept: rest.Kept}, err
+	undone := Undone{Restored: steps.Paths(), Kept: clashes.Paths()}
+	if err != nil || len(steps) == 0 && len(clashes) > 0 && len(h.unfinished) == 0 {
+		return undone, err
+	}
+	rec := record{Status: Status{Kept: undone.Kept}, InGit: h.InGit, EmptyFolders: h.EmptyFolders}
+	rec.note(h.written, p.Changes)
+	t := transaction{RecordFile: p.RecordFile, Undoes: true, Steps: steps, Made: w.missingFolders(steps)}
+	t.Drop = slices.DeleteFunc(foldersOfAll(h.written.filter(func(e Entry) bool { return !e.Existed })),
+		func(dir string) bool { return slices.Contains(h.EmptyFolders, dir) })
+	return undone, w.commit(ctx, t, rec)
 }
 
-// reverse returns the steps of an undo, and the record of what they leave in the workspace.
-func (w *Workspace) reverse(cs Changeset, rec record) (steps Changeset, rest record) {
-	for _, e := range cs.Reverse() {
-		i := slices.IndexFunc(rec.Files, func(f fileName) bool { return f.Path == e.Path })
-		if i < 0 {
-			continue
-		}
-		e.Mode = rec.Files[i].Mode
-		step, err := w.Pending(Changeset{e})
-		if err != nil {
-			rest.add(Changeset{e})
-			rest.Kept, rest.Folders = append(rest.Kept, e.Path), rec.Folders
-		}
-		steps = append(steps, step...)
+// foldersOfAll lists the folders that hold the files of cs, parents first.
+func foldersOfAll(cs Changeset) []string {
+	var folders []string
+	for _, e := range cs {
+		folders = append(folders, foldersOf(e.Path)...)
 	}
-	return steps, rest
+	slices.Sort(folders)
+	return slices.Compact(folders)
+}
+
+// missingFolders lists the folders that steps need and the workspace lacks, parents first.
+func (w *Workspace) missingFolders(steps Changeset) []string {
+	return slices.DeleteFunc(foldersOfAll(steps), func(dir string) bool {
+		_, err := w.files.Lstat(dir)
+		return !errors.Is(err, fs.ErrNotExist)
+	})
+}
+
+// emptyFoldersOf lists the empty folders that steps put files in.
+func (w *Workspace) emptyFoldersOf(steps Changeset) []string {
+	return slices.DeleteFunc(foldersOfAll(steps.filter(func(e Entry) bool { return !e.Existed })), func(dir string) bool {
+		entries, err := os.ReadDir(w.abs(dir))
+		return err != nil || len(entries) > 0
+	})
 }

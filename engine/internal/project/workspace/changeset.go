@@ -78,15 +78,28 @@ func (cs Changeset) With(later Changeset) Changeset {
 	return slices.SortedFunc(maps.Values(byPath), func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
 }
 
+// plus returns cs with the entries of other for the files that it does not change.
+func (cs Changeset) plus(other Changeset) Changeset { return cs.With(other.Without(cs)) }
+
+// Without leaves out the files that other changes.
+func (cs Changeset) Without(other Changeset) Changeset {
+	changed := other.byPath()
+	return cs.filter(func(e Entry) bool { return changed[e.Path].Path == "" })
+}
+
+func (cs Changeset) filter(keep func(Entry) bool) Changeset {
+	return slices.DeleteFunc(slices.Clone(cs), func(e Entry) bool { return !keep(e) })
+}
+
 // Within keeps the entries for the files that an agent may change.
-func (c Changeset) Within(may Writable) Changeset {
-	return slices.DeleteFunc(slices.Clone(c), func(e Entry) bool { return !may.Allows(e.Path) })
+func (cs Changeset) Within(may Writable) Changeset {
+	return cs.filter(func(e Entry) bool { return may.Allows(e.Path) })
 }
 
 // Merge replaces the entries for an agent's files with those that the agent left. A file that the
 // agent changed back has none.
-func (c Changeset) Merge(changes Changeset, may Writable) Changeset {
-	others := slices.DeleteFunc(slices.Clone(c), func(e Entry) bool { return may.Allows(e.Path) })
+func (cs Changeset) Merge(changes Changeset, may Writable) Changeset {
+	others := cs.filter(func(e Entry) bool { return !may.Allows(e.Path) })
 	return others.With(changes.Within(may))
 }
 

@@ -17,8 +17,8 @@ import (
 
 // actions are what the tests below interrupt.
 var actions = map[string]func(fixture) error{
-	"apply":   func(f fixture) error { return f.Apply(context.Background(), sample, f.record, nil) },
-	"undo":    func(f fixture) error { return errOf(f.Undo(context.Background(), sample, f.record)) },
+	"apply":   func(f fixture) error { return f.Apply(context.Background(), f.patch(sample), nil) },
+	"undo":    func(f fixture) error { return errOf(f.Undo(context.Background(), f.patch(sample), nil)) },
 	"recover": func(f fixture) error { return f.mendProject() },
 	"adopt":   func(f fixture) error { return f.adopt(filepath.Join(f.state, "intent.json")) },
 }
@@ -48,7 +48,7 @@ func TestDyingProcess(t *testing.T) {
 	}
 	f := fixture{t: t, home: filepath.Join(dir, "home"), record: filepath.Join(dir, "home", "runs", "1", "applied.json")}
 	var err error
-	f.Workspace, err = openFolder(filepath.Join(dir, "project"), f.home)
+	f.Workspace, err = Peek(filepath.Join(dir, "project"), f.home)
 	must(t, err)
 	f.atChange(os.Getenv("DIE_AT"), func() error { os.Exit(9); return nil })
 	must(t, actions[os.Getenv("DIE_DURING")](f))
@@ -109,10 +109,8 @@ func withoutLitter(tree files) files {
 func (f fixture) expectWhole() (applied bool) {
 	applied = Applied(f.record)
 	tree := f.tree()
-	for _, folder := range []string{"made/", "made/deep/"} {
-		if !applied {
-			delete(tree, folder) // an empty folder that cannot be removed is no reason to fail
-		}
+	for _, folder := range map[bool][]string{false: {"made/", "made/deep/"}, true: {"kept/"}}[applied] {
+		delete(tree, folder) // an empty folder that cannot be removed is no reason to fail
 	}
 	if want := map[bool]files{false: oldTree, true: newTree}[applied]; !maps.Equal(tree, want) {
 		f.t.Fatalf("applied is %t, and the workspace has %q", applied, tree)
@@ -139,12 +137,12 @@ func TestEachChangeToTheDiskFailsAndDiesInTurn(t *testing.T) {
 		// outcomes is 2 where the points lie on both sides of a commit.
 		outcomes int
 	}{
-		"an apply":                  {func(fixture) {}, "apply", 32, 2},
+		"an apply":                  {func(fixture) {}, "apply", 33, 2},
 		"an undo":                   {applied, "undo", 33, 2},
 		"recovering an apply":       {func(f fixture) { f.stopAt("apply", allSwapped) }, "recover", 21, 1},
-		"recovering an undo":        {func(f fixture) { applied(f); f.stopAt("undo", allSwapped) }, "recover", 18, 1},
+		"recovering an undo":        {func(f fixture) { applied(f); f.stopAt("undo", allSwapped) }, "recover", 19, 1},
 		"adopting an old apply":     {func(f fixture) { f.leaveAsTheFirstRelease() }, "adopt", 10, 1},
-		"finishing what was left":   {setAside, "apply", 29, 1},
+		"finishing what was left":   {setAside, "apply", 30, 1},
 		"taking back what was left": {setAside, "undo", 29, 1},
 	} {
 		for mode, interrupt := range map[string]func(fixture, string, string) bool{"error": fixture.fail, "death": fixture.die} {

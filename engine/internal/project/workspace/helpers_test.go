@@ -49,6 +49,8 @@ func fixtureIn(t treetest.T, dir string, tree files) fixture {
 	return fixture{w, t, home, filepath.Join(home, "runs", "1", "applied.json")}
 }
 
+func (f fixture) patch(cs Changeset) Patch { return Patch{Changes: cs, RecordFile: f.record} }
+
 func (f fixture) write(tree files) { treetest.Write(f.t, f.Root, tree) }
 func (f fixture) tree() files      { return treetest.Read(f.t, f.Root) }
 

@@ -4,7 +4,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // The intents of all workspaces lie in one folder of the home, which is nearly always empty, so that
@@ -32,7 +34,7 @@ func loadIntents(home, standing string) (found []transaction, damaged []error) {
 		}
 		name := filepath.Join(intentsFolder(home), entry.Name())
 		t, err := loadJSON[transaction](name)
-		t.file = name
+		t.Root, t.RecordFile, t.file = unquotePath(t.Root), unquotePath(t.RecordFile), name
 		if err != nil {
 			damaged = append(damaged, err)
 		} else if t.ID != "" { // it may have ended since the listing
@@ -62,6 +64,7 @@ func (w *Workspace) setAsideFor(recordFile string) []transaction {
 // leave no heap of files.
 func (w *Workspace) saveIntent(t transaction) error {
 	disk, staged := w.homeDisk(), filepath.Join(w.project.state, "intent.tmp")
+	t.Root, t.RecordFile = quotePath(t.Root), quotePath(t.RecordFile)
 	err := disk.Remove(staged)
 	if err == nil {
 		err = disk.MkdirAll(filepath.Dir(t.file), 0o700)
@@ -94,4 +97,19 @@ func (w *Workspace) forget(t transaction) error {
 		}
 	}
 	return w.homeDisk().SyncFolder(filepath.Dir(t.file))
+}
+
+// quotePath keeps the bytes of an absolute path that are not UTF-8, which JSON would replace.
+func quotePath(abs string) string {
+	if utf8.ValidString(abs) {
+		return abs
+	}
+	return strconv.Quote(abs)
+}
+
+func unquotePath(stored string) string {
+	if abs, err := strconv.Unquote(stored); err == nil {
+		return abs
+	}
+	return stored
 }

@@ -23,7 +23,7 @@ func TestPackagesOfOneProjectShareItsLock(t *testing.T) {
 		release, err := f.inner(t, "one").Share(t.Context())
 		must(t, err)
 		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
-		if err := f.inner(t, "two").Apply(ctx, Changeset{{Path: "b"}}, f.record, nil); !errors.Is(err, context.DeadlineExceeded) {
+		if err := f.inner(t, "two").Apply(ctx, f.patch(Changeset{{Path: "b"}}), nil); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("with %s, the apply did not wait: %v", marker, err)
 		}
 		cancel()

@@ -59,12 +59,12 @@ func TestApplyGivesTheViewAndUndoGivesTheStart(outer *testing.T) {
 	rapid.Check(outer, func(t *rapid.T) {
 		f, cs, want := drawWork(t, outer.TempDir())
 		start := f.tree()
-		must(t, f.Apply(t.Context(), cs, f.record, nil))
+		must(t, f.Apply(t.Context(), f.patch(cs), nil))
 		f.expectFiles(want)
-		if pending, err := f.Pending(cs); err != nil || len(pending) > 0 {
-			t.Fatalf("still pending: %v, %v", pending, err)
+		if pending, clashes := f.Rebase(cs); len(clashes)+len(pending) > 0 {
+			t.Fatalf("still pending: %v, %v", pending, clashes)
 		}
-		must(t, errOf(f.Undo(t.Context(), cs, f.record)))
+		must(t, errOf(f.Undo(t.Context(), f.patch(cs), nil)))
 		f.expectTree(start)
 	})
 }

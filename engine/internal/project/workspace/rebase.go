@@ -47,6 +47,10 @@ func (cs Changeset) Onto(other Changeset) (merged, clashes Changeset) {
 // on both of its sides. A file in which those edits meet the change is the user's own, and is left out.
 func (w *Workspace) StillApplied(cs Changeset) Changeset {
 	undo, _ := w.Rebase(cs.Reverse())
+	made := cs.byPath()
+	for i, e := range undo {
+		undo[i].Mode = made[e.Path].Mode // so that a change which stands as it was made keeps its hash
+	}
 	return undo.Reverse()
 }
 

@@ -55,7 +55,7 @@ func Recover(triadHome string) (left []Unfinished) {
 // mendIfIdle leaves a project alone while another holds its lock for writing, since that is the
 // transaction's own process or one that is mending it.
 func mendIfIdle(root, triadHome string) error {
-	w, err := openFolder(root, triadHome)
+	w, err := Peek(root, triadHome)
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (w *Workspace) mendProject() error {
 	defer writing.RUnlock()
 	var errs []error
 	for _, t := range w.openIntents() {
-		theirs, err := openFolder(t.Root, w.triadHome)
+		theirs, err := Peek(t.Root, w.triadHome)
 		if err == nil {
 			theirs.beforeChange = w.beforeChange
 			err = errors.Join(theirs.mend(t), theirs.Close())

@@ -127,7 +127,7 @@ func TestRecoverySeesACommitThatTheIndexDoesNotShowPlainly(t *testing.T) {
 				f.beforeChange = func(string, string) error { return syscall.EIO }
 				return syscall.EIO
 			})
-			expectFault(t, f.Apply(t.Context(), change, f.record, nil), fault.Storage, "stopped halfway")
+			expectFault(t, f.Apply(t.Context(), f.patch(change), nil), fault.Storage, "stopped halfway")
 			treetest.Git(t, f.Root, "-c", "core.autocrlf=input", "commit", "-qam", "all")
 			f.expectLeft()
 		})
@@ -135,7 +135,7 @@ func TestRecoverySeesACommitThatTheIndexDoesNotShowPlainly(t *testing.T) {
 }
 
 func TestApplyOrUndoSettlesWhatWasLeft(t *testing.T) {
-	onTop := files{"edited": "user\n", "kept/": "", "made/": "", "made/deep/": "", "made/deep/added": "hello\n"}
+	onTop := files{"edited": "user\n", "made/": "", "made/deep/": "", "made/deep/added": "hello\n"}
 	for name, c := range map[string]struct {
 		cut, edit, settle string
 		// want is nil for a conflict.
@@ -146,7 +146,7 @@ func TestApplyOrUndoSettlesWhatWasLeft(t *testing.T) {
 		"an edit without the change":   {"apply", "made/deep/added", "apply", nil},
 		"the undo is finished":         {"undo", "edited", "undo", files{"edited": "user\n", "kept/": "", "kept/deleted": "gone\n"}},
 		"an edit of an undone file":    {"undo", "edited", "apply", nil},
-		"an edit of one still applied": {"undo", "made/deep/added", "apply", files{"edited": "new\n", "kept/": "", "made/": "", "made/deep/": "", "made/deep/added": "user\n"}},
+		"an edit of one still applied": {"undo", "made/deep/added", "apply", files{"edited": "new\n", "made/": "", "made/deep/": "", "made/deep/added": "user\n"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := sampleFixture(t)
@@ -168,7 +168,11 @@ func TestApplyOrUndoSettlesWhatWasLeft(t *testing.T) {
 			f.expectTree(c.want)
 			status, _ := StatusOf(f.record)
 			left := Recover(f.home)
-			expectText(t, fmt.Sprint(left, status.Kept, status.Applied != ""), fmt.Sprint([]Unfinished{}, []string{c.edit}, c.settle == "apply"))
+			kept := []string{c.edit}
+			if name == "the undo is finished" {
+				kept = nil // the file had been taken back before it was edited
+			}
+			expectText(t, fmt.Sprint(left, status.Kept, status.Applied != ""), fmt.Sprint([]Unfinished{}, kept, c.settle == "apply"))
 		})
 	}
 }
@@ -179,7 +183,7 @@ func TestWhatWasLeftNeverTakesBackALaterRunsFiles(t *testing.T) {
 	f.write(files{"edited": "user\n"})
 	f.expectLeft()
 	again := Changeset{{Path: "edited", Existed: true, Old: []byte("user\n"), New: []byte("new\n")}}
-	must(t, f.Apply(t.Context(), again, f.record+".later", nil))
+	must(t, f.Apply(t.Context(), Patch{Changes: again, RecordFile: f.record + ".later"}, nil))
 	f.expectLeft()
 }
 

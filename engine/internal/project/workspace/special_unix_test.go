@@ -31,10 +31,10 @@ func TestApplyReachesNothingThroughLinks(t *testing.T) {
 	must(t, os.Link(f.abs("edited"), outside+"/twin"))
 	for _, target := range []string{outside, "kept"} {
 		must(t, os.Symlink(target, f.abs("made")))
-		expectFault(t, f.Apply(t.Context(), sample, f.record, nil), fault.Conflict, "made/deep/added")
+		expectFault(t, f.Apply(t.Context(), f.patch(sample), nil), fault.Conflict, "made/deep/added")
 		must(t, os.Remove(f.abs("made")))
 	}
-	must(t, f.Apply(t.Context(), sample, f.record, nil))
+	must(t, f.Apply(t.Context(), f.patch(sample), nil))
 	expectText(t, fmt.Sprint(treetest.Read(t, outside)), "map[twin:old\n]")
 }
 
@@ -49,8 +49,8 @@ func TestApplyAndUndoKeepModeAndOwner(t *testing.T) {
 		return fmt.Sprint(info.Mode(), info.Sys().(*syscall.Stat_t).Uid)
 	}
 	edited, deleted := facts("edited"), facts("kept/deleted")
-	must(t, f.Apply(t.Context(), sample, f.record, nil))
+	must(t, f.Apply(t.Context(), f.patch(sample), nil))
 	expectText(t, facts("edited"), edited)
-	must(t, errOf(f.Undo(t.Context(), sample, f.record)))
+	must(t, errOf(f.Undo(t.Context(), f.patch(sample), nil)))
 	expectText(t, facts("edited")+facts("kept/deleted"), edited+deleted)
 }

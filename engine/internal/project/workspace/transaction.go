@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path"
 	"path/filepath"
@@ -32,9 +31,11 @@ type transaction struct {
 	Started    time.Time `json:"started"`
 	RecordFile string    `json:"recordFile"`
 	Steps      Changeset `json:"steps"`
-	// Made are the folders that the steps need, which go if it fails. Drop are those that go if it succeeds.
+	// Made are the folders that the steps need, which go if it fails. Drop go if it succeeds and empties them.
 	Made []string `json:"made"`
 	Drop []string `json:"drop"`
+	// Undoes marks one that takes a patch out.
+	Undoes bool `json:"undoes,omitempty"`
 	// Adopted marks one of the first release, which staged no record.
 	Adopted bool `json:"adopted,omitempty"`
 
@@ -115,8 +116,9 @@ func (w *Workspace) prepare(ctx context.Context, t transaction, rec record) erro
 
 func (w *Workspace) swapAll(t transaction) error {
 	for i, e := range t.Steps {
-		if _, ok := w.holds(e.Path, e.before()); !ok {
-			return conflict([]string{e.Path})
+		if !w.holds(e.Path, e.before()) {
+			return fault.New(fault.Conflict, "conflict: %s was edited at that very moment, so nothing was written; "+
+				"call again", e.Path)
 		}
 		if err := w.swap(t.temp(i), e); err != nil {
 			return err
@@ -227,7 +229,7 @@ func (w *Workspace) removeTemp(temp string) error {
 func (w *Workspace) removeFolders(folders []string) {
 	for _, dir := range slices.Backward(slices.Sorted(slices.Values(folders))) {
 		if info, err := w.files.Lstat(dir); err == nil && info.IsDir() {
-			_ = w.disk().Remove(dir) // this fails, as it should, if someone has put a file there
+			_ = w.disk().Remove(dir) // this fails, as it should, if anything is in it
 		}
 	}
 }
@@ -243,18 +245,4 @@ func (w *Workspace) syncFolders(t transaction) error {
 		}
 	}
 	return nil
-}
-
-// missingFolders lists the folders that steps need and the workspace lacks, parents first.
-func (w *Workspace) missingFolders(steps Changeset) []string {
-	missing := map[string]bool{}
-	for _, e := range steps {
-		for dir := path.Dir(e.Path); dir != "."; dir = path.Dir(dir) {
-			if _, err := w.files.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {
-				break
-			}
-			missing[dir] = true
-		}
-	}
-	return slices.Sorted(maps.Keys(missing))
 }

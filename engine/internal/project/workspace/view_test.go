@@ -79,7 +79,7 @@ func TestUsersEditAfterFirstReadEndsAsConflict(t *testing.T) {
 			f.write(files{"a": "one\nuser\n"})
 			do(v.Read("a", 0, 0))
 			do(change(v))
-			expectFault(t, f.Apply(t.Context(), v.Changeset(), f.record, nil), fault.Conflict, "a changed")
+			expectFault(t, f.Apply(t.Context(), f.patch(v.Changeset()), nil), fault.Conflict, "a changed")
 
 			replayed := f.View(nil, anything)
 			replayed.Record(read)
@@ -98,7 +98,7 @@ func TestFileCreatedAfterItWasSeenMissingIsAConflict(t *testing.T) {
 	v.Record(effect)
 	f.write(files{"a": "user"})
 	recorder(t, v)(v.Write("a", "agent"))
-	expectFault(t, errOf(f.Pending(v.Changeset())), fault.Conflict, "a changed")
+	expectFault(t, f.Apply(t.Context(), f.patch(v.Changeset()), nil), fault.Conflict, "a changed")
 }
 
 func TestRewriteKeepsMarkAndEndings(t *testing.T) {

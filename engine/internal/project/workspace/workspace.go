@@ -41,7 +41,7 @@ type Workspace struct {
 
 // Open opens the folder root, first taking back any apply or undo in its project that a crash cut short.
 func Open(root, triadHome string) (*Workspace, error) {
-	w, err := openFolder(root, triadHome)
+	w, err := Peek(root, triadHome)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,8 @@ func Open(root, triadHome string) (*Workspace, error) {
 	return w, nil
 }
 
-func openFolder(root, triadHome string) (*Workspace, error) {
+// Peek opens the folder root as it is, and waits for nobody.
+func Peek(root, triadHome string) (*Workspace, error) {
 	root, err := realFolder("workspace", root)
 	if err != nil {
 		return nil, err

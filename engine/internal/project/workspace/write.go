@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"io/fs"
 	"maps"
 	"os"
@@ -139,8 +140,12 @@ func (v *View) change(name, verb string, transform func(path string, now content
 	return Effect{Text: verb + " " + path + ".", Seen: seen, Entry: &e}, nil
 }
 
-// checkRoom refuses a new file that could not stand beside the view's other changes on every file system.
+// checkRoom refuses a new file that git has already, or that could not stand beside the view's other changes
+// on every file system.
 func (v *View) checkRoom(path string) error {
+	if err := v.w.checkNotSparse(context.Background(), []string{path}); err != nil {
+		return err
+	}
 	v.mu.RLock()
 	defer v.mu.RUnlock()
 	for other, e := range v.changes {

@@ -115,6 +115,7 @@ func (s Style) Text(result any) string {
 		return filePage(result)
 	case api.Refusal:
 		page.line("error (%s): %s", result.Error.Kind, result.Error.Message)
+		page.next(result.Next)
 	case fmt.Stringer:
 		page.line("%s", result)
 	default:

@@ -27,9 +27,7 @@ func (p *page) head(info *api.RunInfo, verdict string) {
 	if info.Progress != "" {
 		p.line("\n%s", info.Progress)
 	}
-	if info.Next != nil {
-		p.line("\n%s: %s %s", p.say("Next call", "下一步调用"), info.Next.Tool, JSON(info.Next.Arguments))
-	}
+	p.next(info.Next)
 	if info.Workspace != "" {
 		p.line("\n%s: %s", p.say("Workspace", "工作区"), info.Workspace)
 	}
@@ -137,5 +135,11 @@ func (p *page) runs(list api.RunList) {
 		}
 		p.line("| %s | %s | %s | %s | %s | %s | %s |", run.RunID, run.Tool, run.Status, run.Verdict,
 			run.Created.Local().Format(time.DateTime), p.cost(run.Cost), cell(run.Title))
+	}
+}
+
+func (p *page) next(call *api.Next) {
+	if call != nil {
+		p.line("\n%s: %s %s", p.say("Next call", "下一步调用"), call.Tool, JSON(call.Input()))
 	}
 }

@@ -69,11 +69,16 @@ func (p Prior) Plan(into any) error {
 	if p.ID == "" {
 		return nil
 	}
-	snapshot, err := p.setup.Journal.Plan(p.ID)
+	return p.setup.ReadPlan(p.ID, into)
+}
+
+// ReadPlan reads the plan of any run.
+func (s Setup) ReadPlan(runID string, into any) error {
+	snapshot, err := s.Journal.Plan(runID)
 	if err != nil {
 		return err
 	}
-	stored, err := DecodePlan(p.ID, p.setup.Secrets.RestoreJSON(snapshot))
+	stored, err := DecodePlan(runID, s.Secrets.RestoreJSON(snapshot))
 	if err != nil {
 		return err
 	}

@@ -29,6 +29,7 @@ func (r *Runner) Apply(ctx context.Context, id string, wait Wait) (api.Result, e
 		_, err = saved.Apply(ctx, setup, record.ID)
 		if fault.KindOf(err) == fault.Conflict {
 			_ = setup.Journal.SetConflict(record.ID, setup.Secrets.Text(err.Error())) // the caller hears of it either way
+			return nil, conflictError{err, r.redoCall(record)}
 		}
 		if err != nil || record.Passed || record.Status != journal.Done {
 			return nil, err
@@ -37,11 +38,25 @@ func (r *Runner) Apply(ctx context.Context, id string, wait Wait) (api.Result, e
 	})
 }
 
-// Undo restores the files that a run's apply wrote, where they still hold what it wrote.
+// conflictError is that of an apply, with the follow-up that would settle it.
+type conflictError struct {
+	error
+	next *api.Next
+}
+
+func (c conflictError) Unwrap() error { return c.error }
+
+// NextAfter returns the call to make after an error, if there is one.
+func NextAfter(err error) *api.Next {
+	conflict, _ := errors.AsType[conflictError](err)
+	return conflict.next
+}
+
+// Undo takes a run's patch out of the files again, wherever later edits leave room for that.
 func (r *Runner) Undo(ctx context.Context, id string, wait Wait) (api.Result, error) {
 	return r.editWorkspace(ctx, "undo", id, wait, func(ctx context.Context, setup run.Setup, record journal.Run) ([]string, error) {
 		patch := r.patchOf(record, r.unfinished())
-		if !patch.inWorkspace() {
+		if !patch.inWorkspace() && !patch.written {
 			return nil, fault.New(fault.Conflict, "the patch of run %s is not applied, so there is nothing to undo", record.ID)
 		}
 		if err := beginEdit(setup.Journal, record); err != nil {
@@ -49,7 +64,10 @@ func (r *Runner) Undo(ctx context.Context, id string, wait Wait) (api.Result, er
 		}
 		undone, err := change.Undo(ctx, setup, record.ID)
 		if err == nil && len(undone.Restored) == 0 && len(undone.Kept) > 0 && patch.name != api.PatchUnfinished {
-			err = fault.New(fault.Conflict, "nothing was undone, as these files have been edited since: %s; revert them by hand from the run's patch", strings.Join(undone.Kept, ", "))
+			err = fault.New(fault.Conflict, "nothing was undone, as these files have since been edited at or beside its lines: %s; revert them by hand from the run's patch", strings.Join(undone.Kept, ", "))
+		}
+		if err == nil && !patch.inWorkspace() {
+			return []string{"the files no longer had the patch, so none was changed"}, nil
 		}
 		return nil, err
 	})

@@ -192,7 +192,7 @@ func (r *Runner) Prune(options api.PruneOptions) (api.PruneReport, error) {
 			return true // its parent's resume reads it
 		}
 		patch := r.patchOf(record, unfinished)
-		return err != nil || patch.name == api.PatchUnfinished || patch.inWorkspace() && !options.Applied
+		return err != nil || patch.name == api.PatchUnfinished || patch.written && !options.Applied
 	}})
 	return api.PruneReport{
 		Pruned: api.Pruned{Runs: len(pruned.RunIDs), Bytes: pruned.Bytes}, RunIDs: append([]string{}, pruned.RunIDs...), DryRun: options.DryRun,

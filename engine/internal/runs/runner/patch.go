@@ -2,15 +2,19 @@ package runner
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
 	"triad/engine/api"
 	"triad/engine/internal/fault"
+	"triad/engine/internal/project/sandbox"
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/journal"
 	"triad/engine/internal/runs/render"
+	"triad/engine/internal/runs/run"
 	"triad/engine/internal/text/clip"
+	"triad/engine/internal/text/redact"
 	"triad/engine/internal/work/change"
 )
 
@@ -20,6 +24,8 @@ const noteBytes = 2000
 // patchState is how a run's patch stands. The zero value is a patch that nobody has tried to apply, or none.
 type patchState struct {
 	name, note string
+	// written says that triad wrote the patch and has not taken it all out. The files may have it back any time.
+	written bool
 }
 
 // inWorkspace reports whether files may hold all or a part of the patch, so that there is something to undo.
@@ -30,28 +36,68 @@ func (p patchState) inWorkspace() bool {
 // unfinished returns the applies and undos that were cut short, after taking back those that can be.
 func (r *Runner) unfinished() []workspace.Unfinished { return workspace.Recover(r.Home) }
 
-// patchOf goes by the run's undo record, which is committed with the files, and never by its stored result.
+// peek is enough of a setup to read a run's change and its files. It needs no config and waits for nobody.
+// A folder that cannot be opened gives no workspace.
+func (r *Runner) peek(record journal.Run) run.Setup {
+	files, err := workspace.Peek(record.Workspace, r.Home)
+	if err != nil {
+		return run.Setup{Dispatcher: r.dispatcher, Views: &sandbox.Views{}, Secrets: r.Keys.Redactor(nil)}
+	}
+	secrets := r.Keys.Redactor(func() *redact.Values { return files.SecretValues("") })
+	return run.Setup{Dispatcher: r.dispatcher, Views: &sandbox.Views{}, Workspace: files, Secrets: secrets}
+}
+
+// patchOf goes by the files and by the run's undo record, and never by its stored result.
 func (r *Runner) patchOf(record journal.Run, unfinished []workspace.Unfinished) patchState {
 	if record.Workspace == "" {
 		return patchState{}
 	}
-	if i := slices.IndexFunc(unfinished, func(u workspace.Unfinished) bool { return change.RunOf(u.RecordFile) == record.ID }); i >= 0 {
-		return patchState{api.PatchUnfinished, r.describe(unfinished[i])}
+	for _, u := range unfinished {
+		if change.RunOf(u.RecordFile) == record.ID {
+			return patchState{api.PatchUnfinished, r.describe(u), true}
+		}
 	}
-	status, err := change.Status(r.dispatcher.Journal, record.ID)
+	setup := r.peek(record)
+	defer setup.Close()
+	found, err := change.Presence(setup, record.ID)
+	if err != nil {
+		return patchState{api.PatchUnfinished, err.Error(), true}
+	}
+	tried, done := found.Transaction != "", record.Status == journal.Done
+	state := patchState{written: found.Applied != "" || len(found.Kept) > 0}
 	switch {
-	case err != nil:
-		return patchState{api.PatchUnfinished, err.Error()}
-	case status.Applied != "":
-		return patchState{api.PatchApplied, keptNote(status.Kept)}
-	case len(status.Kept) > 0:
-		return patchState{api.PatchPartlyUndone, keptNote(status.Kept)}
-	case record.Status == journal.Done && record.ErrorKind == string(fault.Conflict):
-		return patchState{api.PatchConflict, clip.Middle(record.ErrorMessage, noteBytes)}
-	case status.Transaction != "":
-		return patchState{name: api.PatchUndone}
+	case !tried && !done:
+	case found.Whole() && found.Applied != "":
+		state.name, state.note = api.PatchApplied, keptNote(found.Kept)
+	case found.Whole():
+		state.name = api.PatchApplied
+	case tried && len(found.Has) > 0 && found.Applied == "" && slices.Equal(found.Has, found.Kept):
+		state.name, state.note = api.PatchPartlyUndone, keptNote(found.Kept)
+	case tried && len(found.Has) > 0:
+		state.name = api.PatchPartlyUndone
+		state.note = clip.Middle("the change is missing, in whole or in part, from: "+strings.Join(found.Lacks, ", "), noteBytes)
+	case done && record.ErrorKind == string(fault.Conflict):
+		state.name, state.note = api.PatchConflict, clip.Middle(record.ErrorMessage, noteBytes)
+	case tried:
+		state.name = api.PatchUndone
 	}
-	return patchState{}
+	return state
+}
+
+// redoCall returns the follow-up in which a run's worker redoes its change, if its tool has one.
+func (r *Runner) redoCall(record journal.Run) *api.Next {
+	tool, known := r.Tools[record.Tool]
+	if !known {
+		return nil
+	}
+	plan, redoes := reflect.New(tool.Plan).Interface().(change.Redoer)
+	setup := r.peek(record)
+	defer setup.Close()
+	saved, err := change.Load(setup, record.ID)
+	if !redoes || err != nil || setup.ReadPlan(record.ID, plan) != nil {
+		return nil
+	}
+	return plan.Redo(record.ID, saved)
 }
 
 func keptNote(files []string) string {
@@ -92,7 +138,9 @@ func (r *Runner) showPatch(result api.Result, record journal.Run) {
 		adviser.PatchChanged()
 	}
 	switch {
-	case record.Status == journal.Done && patch.name != "" && patch.name != api.PatchConflict:
+	case patch.name == api.PatchConflict:
+		info.Next = r.redoCall(record)
+	case record.Status == journal.Done && patch.name != "":
 		info.Next, info.Error = nil, nil // they were about applying the patch
 	case record.Status != journal.Running && changes.Applied:
 		info.Warnings = append(info.Warnings, "the run has stopped, but its patch is applied; tri_job undo takes it back")

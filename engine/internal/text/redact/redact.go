@@ -8,10 +8,10 @@
 package redact
 
 import (
-	"maps"
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"

@@ -23,6 +23,7 @@ func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.DelegateResu
 	saved := change.SavedChange{
 		Changes: final.Changes, Earlier: plan.Prior.Change.Earlier, Run: final.Run, AuthorID: final.ModelID, Proof: &final.Evidence,
 	}
+	saved.EarlierRuns = plan.Prior.Change.EarlierRuns
 	if !plan.Role.Edits() {
 		saved.AuthorID = plan.Prior.Change.AuthorID
 	}

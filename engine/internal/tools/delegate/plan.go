@@ -67,6 +67,9 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.DelegateArgs) (plan
 		return plan, err
 	}
 	if !role.Edits() {
+		if err := prior.carried.CheckNothingToRedo(); err != nil {
+			return plan, err
+		}
 		earlier.FixCommands, earlier.Candidates = nil, 0 // it would be refused for these, and a call cannot take them away
 	}
 	plan = Plan{
@@ -85,6 +88,7 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.DelegateArgs) (plan
 	// Without a list, the caller has not said which files may change, so it must see the patch first.
 	// Nor does a question to a role that only reads put the prior's patch into the workspace.
 	plan.Apply = args.Apply != api.ApplyNever && !may.IsEmpty() && !prior.Unlisted && role.Edits()
+	plan.Warnings = prior.carried.Warnings()
 	plan.holdBackOtherFiles()
 	plan.chooseModels(setup)
 	return plan, plan.check(ctx, setup)

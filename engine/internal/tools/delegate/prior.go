@@ -3,6 +3,7 @@ package delegate
 import (
 	"cmp"
 
+	"triad/engine/api"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/text/clip"
 	"triad/engine/internal/work/agent"
@@ -26,6 +27,11 @@ type Prior struct {
 	Context string `json:"context,omitempty"`
 	// Unlisted says that a part of the change is still unapplied and was made without a list of files.
 	Unlisted bool `json:"unlisted,omitempty"`
+	// ToRedo shows the worker what did not merge with the files.
+	ToRedo string `json:"toRedo,omitempty"`
+
+	// carried is set only while the plan is prepared.
+	carried change.Carried
 }
 
 // loadPrior returns an earlier delegation's plan, whose arguments are the defaults, and what is taken over from it.
@@ -43,10 +49,11 @@ func loadPrior(setup run.Setup, runID string) (earlier Plan, prior Prior, _ erro
 	}
 	saved, err := change.Load(setup, record.ID)
 	if err == nil {
-		saved, err = change.Carry(setup, record.ID, saved)
+		prior.carried, err = change.Carry(setup, record.ID, saved)
 	}
-	prior.Change = change.SavedChange{Changes: saved.Changes, Earlier: saved.Earlier, AuthorID: saved.AuthorID, Proof: saved.Proof}
-	prior.Unlisted = len(saved.Changes) > 0 && (earlier.Prior.Unlisted || earlier.listed().IsEmpty())
+	prior.Change, prior.ToRedo = prior.carried.SavedChange, prior.carried.ToRedo(setup)
+	prior.Change.Run, prior.Change.Objections = nil, nil
+	prior.Unlisted = len(prior.Change.Changes) > 0 && (earlier.Prior.Unlisted || earlier.listed().IsEmpty())
 	return earlier, prior, err
 }
 
@@ -56,4 +63,9 @@ func keepConversation(scope run.Scope, last change.Attempt) error {
 	}
 	_, err := run.Once(scope.At(conversationPlace), func() (*agent.Conversation, error) { return last.Workers[0].Conversation, nil })
 	return err
+}
+
+// Redo implements change.Redoer. The follow-up takes its other arguments from the prior run.
+func (Plan) Redo(runID string, _ change.SavedChange) *api.Next {
+	return api.FollowUpCall("team_delegate", map[string]any{"task": change.RedoTask, "prior": runID})
 }

@@ -3,6 +3,7 @@ package orchestrate
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"triad/engine/api"
 	"triad/engine/internal/runs/run"
@@ -60,7 +61,7 @@ func (o *orchestration) objections() string {
 		verdict.Issues = append(verdict.Issues, verdictOf(review, o.handoff.Review).Blocking()...)
 		verdict.Outcome = handoff.Fail
 	}
-	return change.Complaint(verdict)
+	return strings.TrimSpace(o.ToRedo + "\n\n" + change.Complaint(verdict))
 }
 
 // adopt makes an attempt's change and reports the run's own.

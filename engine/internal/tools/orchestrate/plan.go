@@ -50,6 +50,11 @@ type Plan struct {
 	MaxSteps   int            `json:"MaxSteps"`
 	Apply      bool           `json:"Apply"`
 	Warnings   []string       `json:"Warnings"`
+	// ToRedo shows the workers what did not merge with the files.
+	ToRedo string `json:"toRedo,omitempty"`
+
+	// carried is set only while the plan is prepared.
+	carried change.Carried
 }
 
 // Stage is one role with its items.
@@ -137,6 +142,12 @@ func (p Plan) fetcher(setup run.Setup) *fetch.Client {
 
 // check refuses a plan that this config or this machine cannot carry out.
 func (p *Plan) check(ctx context.Context, setup run.Setup) error {
+	if _, implements := p.stage(implement); !implements {
+		if err := p.carried.CheckNothingToRedo(); err != nil {
+			return err
+		}
+	}
+	p.Warnings = append(p.Warnings, p.carried.Warnings()...)
 	for endpoint := range p.Channels {
 		if _, err := setup.Config.EndpointTarget(endpoint); err != nil {
 			return refuse(`"channelConcurrency":{"ENDPOINT":2}`, "channelConcurrency: %v", err)

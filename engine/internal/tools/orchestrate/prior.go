@@ -77,8 +77,35 @@ func (p *Plan) carryFrom(setup run.Setup, runID string) (api.Orchestration, erro
 	if err := record.CheckWorkspace(); err != nil {
 		return earlier.Result, err
 	}
-	p.Carried, err = change.Carry(setup, record.ID, saved)
+	p.carried, err = change.Carry(setup, record.ID, saved)
+	p.Carried, p.ToRedo = p.carried.SavedChange, p.carried.ToRedo(setup)
 	return earlier.Result, err
+}
+
+// Redo implements change.Redoer: one worker redoes the change, and the same stages judge it.
+func (p Plan) Redo(runID string, saved change.SavedChange) *api.Next {
+	workers, _ := p.stage(implement)
+	files := saved.Changes.Paths()
+	for _, item := range workers.Items {
+		files = append(files, item.Files...)
+	}
+	slices.Sort(files)
+	stages := []string{implement}
+	call := map[string]any{
+		"task": p.Task, "prior": map[string]string{"runId": runID},
+		"workTasks": []api.WorkTask{{Objective: change.RedoTask, Files: slices.Compact(files)}},
+	}
+	if saved.Run != nil {
+		stages, call["testCommands"] = append(stages, test), saved.Run.Commands()
+	}
+	if p.covers(review) {
+		stages = append(stages, review)
+	}
+	if len(p.FixCommands) > 0 {
+		call["fixCommands"] = p.FixCommands
+	}
+	call["plan"] = stages
+	return api.FollowUpCall("agent_orchestrate", call)
 }
 
 // takeOver drops the leading stages that passed in a finished run, and goes on from what it left.

@@ -31,7 +31,7 @@ func (s SavedChange) recheck(ctx context.Context, setup run.Setup, changes works
 	if err != nil || now == s.Run.Fingerprint && changes.Hash() == s.Run.Subject {
 		return nil, err
 	}
-	commands := s.Run.commands()
+	commands := s.Run.Commands()
 	after, err := execute(ctx, setup, changes, commands)
 	if err != nil {
 		return nil, err
@@ -50,7 +50,8 @@ func (s SavedChange) recheck(ctx context.Context, setup run.Setup, changes works
 	return &Recheck{Run: after, Findings: findings}, nil
 }
 
-func (r *CommandRun) commands() (commands []string) {
+// Commands lists those that were run.
+func (r *CommandRun) Commands() (commands []string) {
 	for _, result := range r.Results {
 		commands = append(commands, result.Command)
 	}

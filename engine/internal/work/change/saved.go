@@ -2,7 +2,6 @@ package change
 
 import (
 	"encoding/json"
-	"slices"
 
 	"triad/engine/api"
 	"triad/engine/internal/fault"
@@ -25,6 +24,8 @@ type SavedChange struct {
 	Changes workspace.Changeset `json:"changes,omitempty"`
 	// Earlier is the part of the same work that was in the workspace already. It is shown, never written.
 	Earlier workspace.Changeset `json:"earlier,omitempty"`
+	// EarlierRuns are those whose patches Earlier is made of, the oldest first.
+	EarlierRuns []string `json:"earlierRuns,omitempty"`
 	// Run is the last run of the commands, perhaps on an earlier state of the change.
 	Run *CommandRun `json:"trial,omitempty"`
 	// Objections names the stages that spoke against the change, and have not passed it since.
@@ -82,23 +83,4 @@ func (s SavedChange) Tested() handoff.Outcome {
 		return handoff.Unreviewed
 	}
 	return s.Run.Verdict().Outcome
-}
-
-// Carry splits an earlier run's change into what the workspace has by now, and what is still to be written.
-func Carry(setup run.Setup, runID string, saved SavedChange) (SavedChange, error) {
-	pending, err := setup.Workspace.Pending(saved.Changes)
-	// A change that has been applied may be edited at will. Reverted whole, it is as good as undone.
-	if Applied(setup.Journal, runID) && len(pending) < len(saved.Changes) {
-		return SavedChange{Earlier: saved.Whole(), AuthorID: saved.AuthorID, Proof: saved.Proof}, nil
-	}
-	if err != nil {
-		return saved, fault.New(fault.KindOf(err), "the change of run %s no longer fits the workspace; leave that run out of the call to start afresh: %w", runID, err)
-	}
-	paths := pending.Paths()
-	written := slices.DeleteFunc(slices.Clone(saved.Changes), func(e workspace.Entry) bool { return slices.Contains(paths, e.Path) })
-	if len(pending) == 0 {
-		saved.Run, saved.Objections = nil, nil
-	}
-	saved.Changes, saved.Earlier = pending, saved.Earlier.With(written)
-	return saved, nil
 }

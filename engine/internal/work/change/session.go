@@ -43,6 +43,9 @@ func Begin(ctx context.Context, scope run.Scope, spec Spec) (*Session, error) {
 	if earlier, known := spec.Prior.Evidence(); known {
 		s.remember(earlier)
 	}
+	if _, err := checkoutAtStart(ctx, scope); err != nil {
+		return s, err
+	}
 	if err := s.prepare(ctx, scope.At("baseline")); err != nil || len(s.Commands) == 0 {
 		return s, err
 	}

@@ -51,12 +51,18 @@ func inRepository(dir string) bool {
 
 // Repository returns the rules with which the repository at dir starts.
 func Repository(dir string) Rules {
+	gitDir := GitDir(dir)
+	shared := from(gitDir, Load(filepath.Join(gitDir, "commondir")))
+	return Rules(nil).With(dir, userRules()).With(dir, Load(filepath.Join(shared, "info", "exclude")))
+}
+
+// GitDir returns the folder in which git keeps the state of the work tree at dir.
+func GitDir(dir string) string {
 	gitDir := filepath.Join(dir, ".git")
 	if target, linked := strings.CutPrefix(Load(gitDir), "gitdir:"); linked { // a worktree or a submodule
-		gitDir = from(dir, target)
-		gitDir = from(gitDir, Load(filepath.Join(gitDir, "commondir")))
+		return from(dir, target)
 	}
-	return Rules(nil).With(dir, userRules()).With(dir, Load(filepath.Join(gitDir, "info", "exclude")))
+	return gitDir
 }
 
 // userRules returns what the user ignores in every repository.

@@ -2,15 +2,17 @@ package merge
 
 import (
 	"sort"
+	"strings"
+	"unicode"
 
 	"triad/engine/internal/project/workspace/linediff"
 )
 
 // Found counts the hunks of a change by what a text shows of them.
 type Found struct {
-	// In have their new lines in the text, and Out their old ones.
+	// In have new lines in the text, and Out old ones. A hunk can be both.
 	In, Out int
-	// Rewritten have neither, so the text alone cannot tell whether someone began from the old or the new lines.
+	// Rewritten have lines of neither side, and the text cannot tell from which one their author began.
 	Rewritten int
 }
 
@@ -28,7 +30,8 @@ func Find(old, changed, now string, older ...string) (found Found) {
 		case lacks && !has:
 			found.Out++
 		default:
-			found.Rewritten++
+			someNew := anyUntouched(since, hunk.ReplStart, hunk.ReplEnd, after)
+			found.addEdited(someNew && !has, anyUntouched(before.since, hunk.Start, hunk.End, before.lines) && !lacks)
 		}
 	}
 	if len(before.hunks) == 0 {
@@ -40,6 +43,28 @@ func Find(old, changed, now string, older ...string) (found Found) {
 		}
 	}
 	return found
+}
+
+// addEdited counts a hunk of which neither side stands whole, by the single lines that do.
+func (f *Found) addEdited(someNew, someOld bool) {
+	if someNew {
+		f.In++
+	}
+	if someOld {
+		f.Out++
+	} else {
+		f.Rewritten++
+	}
+}
+
+// anyUntouched passes over blank lines and lone brackets, which any other edit may bring too.
+func anyUntouched(edits []linediff.Change, start, end int, lines []string) bool {
+	for i := start; i < end; i++ {
+		if strings.ContainsFunc(lines[i], unicode.IsLetter) && untouched(edits, i, i+1, nil, lines) {
+			return true
+		}
+	}
+	return false
 }
 
 // version is a text from before a change, compared with the changed text and with the present one.
