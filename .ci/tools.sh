@@ -37,11 +37,12 @@ folder_of() { echo "$cache/${1##*/}-${pins[$1]}"; }
 SARIF_SCHEMA=$(folder_of @microsoft/jest-sarif)/package/lib/schemas/sarif-2.1.0-rtm.5.json
 export SARIF_SCHEMA
 
-# Both versions of opencode have one command, so only the current one is on PATH.
+# Both versions of opencode have one command, so the current one goes first on PATH.
 FIRST_OPENCODE=$(folder_of opencode-ai)/bin/opencode
 export FIRST_OPENCODE
 
 for package in "${!pins[@]}"; do
   PATH=$(folder_of "$package")/exposed:$PATH
 done
+PATH=$(folder_of @opencode/cli)/exposed:$PATH
 export PATH=$PATH:/usr/sbin

@@ -53,9 +53,9 @@ func All() []Role {
 		Statuses:    []string{"done", "blocked"},
 	}, {
 		Name: "worker", Stage: "implement", HandoffKey: "impl",
-		Description: "Makes one bounded change in the files that it is given. Has no shell.",
+		Description: "Makes one bounded change in the files that it is given.",
 		Receives:    []string{"vision", "explore", "research"},
-		Tools:       readingAnd("edit", "write", "delete", "move", "replace", "check"),
+		Tools:       readingAnd("edit", "write", "delete", "move", "replace", "check", "shell"),
 		Statuses:    []string{"done", "blocked", "needs_decision", "failed"},
 	}, {
 		Name: "tester", Stage: "test", HandoffKey: "test",
@@ -73,7 +73,7 @@ func All() []Role {
 		Name: "scribe", Stage: "scribe", HandoffKey: "scribe",
 		Description: "Brings the documents that it is given up to date with what was done.",
 		Receives:    []string{"vision", "explore", "research", "implement", "test", "review"},
-		Tools:       readingAnd("edit", "write", "replace"),
+		Tools:       readingAnd("edit", "write", "replace", "shell"),
 		Statuses:    []string{"done", "blocked"},
 	}}
 	for i := range all {

@@ -120,7 +120,10 @@ func (x *exchange) assignment(ctx context.Context) (Assignment, error) {
 
 func (x *exchange) sandboxOptions() sandbox.Options {
 	s := x.account.Config.Settings.Sandbox
-	opts := sandbox.Options{Mode: s.Mode, ReadPaths: s.ReadPaths, Env: s.Env, Timeout: x.target.Program.Timeout, Home: filepath.Dir(x.Configs.Path())}
+	opts := sandbox.Options{
+		Mode: s.Mode, ReadPaths: s.ReadPaths, Env: s.Env, MaxProcesses: s.MaxProcesses, MaxMemoryMB: s.MaxMemoryMB,
+		Timeout: x.target.Program.Timeout, Home: filepath.Dir(x.Configs.Path()),
+	}
 	if x.call.Probe {
 		opts.Timeout = min(opts.Timeout, probeTime)
 	}
@@ -137,6 +140,11 @@ func (x *exchange) follow(ctx context.Context, opts sandbox.Options, start sandb
 	}
 	start.Stdout, start.Stderr = reader.Stdout, reader.Stderr
 	launched, err := sandbox.Launch(running, opts, start, task)
+	for i, entry := range launched.Edits.Changes { // it may have copied a marker from its prompt
+		if restored := x.account.Secrets.Restore(string(entry.New)); restored != string(entry.New) {
+			launched.Edits.Changes[i].New = []byte(restored)
+		}
+	}
 	reply, failure := reader.End(launched, x.now())
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -168,11 +176,6 @@ func (x *exchange) settleLaunch(held *journal.Held, settlement journal.Settlemen
 
 func (x *exchange) launchAnswer(reply adapters.Reply, launched sandbox.Launched) Answer {
 	reply.Message.Text = x.account.Secrets.Text(reply.Message.Text)
-	for i, entry := range launched.Edits.Changes { // it may have copied a marker from its prompt
-		if restored := x.account.Secrets.Restore(string(entry.New)); restored != string(entry.New) {
-			launched.Edits.Changes[i].New = []byte(restored)
-		}
-	}
 	answer := Answer{
 		Message: reply.Message, ModelID: x.target.ID, Truncated: reply.Truncated, Ms: time.Since(x.started).Milliseconds(),
 		Launch: &Launch{Changes: launched.Edits.Changes},

@@ -10,7 +10,7 @@ import (
 
 func TestToolAllowNarrowsTheWorkersTools(t *testing.T) {
 	for allowed, want := range map[string]string{
-		"":             "read glob grep edit write delete move replace check",
+		"":             "read glob grep edit write delete move replace check shell",
 		"read check":   "read check",
 		"edit":         "edit replace",
 		"write":        "write",

@@ -53,7 +53,7 @@ func (a *agent) converse(ctx context.Context, tools []tool) error {
 		"Job": a.job, "Tools": hasTools, "Edits": a.job.edits(), "MaxSteps": a.MaxSteps,
 		"Checks":    a.job.Check != nil && a.job.has("check"),
 		"MaxChecks": maxChecks, "Commands": numbered(a.job.Commands),
-		"Shell": a.job.hasShell(), "MaxShells": maxShells,
+		"Shell": a.job.shellName(), "MaxShells": maxShells,
 	}))
 	if !hasTools && a.job.reports() {
 		report := Job{Statuses: a.job.Statuses}.offered()[0]

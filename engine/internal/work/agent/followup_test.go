@@ -159,3 +159,12 @@ func TestAWorkerMayGiveUp(t *testing.T) {
 		})
 	}
 }
+
+func TestNothingMoreToChangeEndsAFollowUpThatStartedAfresh(t *testing.T) {
+	w := newWorld(t, inTurn(calls(mendCalc), says("Mended."), says("Nothing more to change.")))
+	job := checking(nil)
+	job = w.followUp(job, w.expect(job, agent.Completed, 2), "Anything else?")
+	job.Continue, job.FixCommands = nil, []string{"ruff format"}
+	w.has(w.expect(job, agent.Completed, 3).Output, "Nothing more")
+	w.has(w.request(2).System, "ruff format", "You cannot run anything")
+}

@@ -130,6 +130,14 @@ func (j Job) edits() bool {
 
 func (j Job) hasShell() bool { return j.Shell != nil && j.has("shell") }
 
+// shellName is empty for a job without a shell.
+func (j Job) shellName() string {
+	if !j.hasShell() {
+		return ""
+	}
+	return sandbox.ShellName(j.Shell.Shell)
+}
+
 func (j Job) has(tool string) bool { return slices.Contains(j.Tools, tool) }
 
 func (j Job) reports() bool { return len(j.Statuses) > 0 }

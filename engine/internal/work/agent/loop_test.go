@@ -304,3 +304,16 @@ func TestOnlyAReviewerSpendsTheReserve(t *testing.T) {
 	job.Reviewer = true
 	w.expect(job, agent.Completed, 1)
 }
+
+func TestGrepShowsContextAndNoArgumentIsIgnoredSilently(t *testing.T) {
+	w := newWorld(t, inTurn(calls(
+		call("grep", "pattern", "return", "context", "1"), call("grep", "pattern", "return", "-B", "1"),
+		call("grep", "pattern", "return", "output_mode", "count"),
+	), says("Found.")))
+	w.expect(worker(), agent.Completed, 2)
+	for _, result := range w.results(1)[:2] {
+		w.has(result.Text, "def add")
+		w.lacks(result.Text, "no argument")
+	}
+	w.has(w.results(1)[2].Text, "return a - b", "has no argument output_mode")
+}

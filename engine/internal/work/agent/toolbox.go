@@ -107,11 +107,14 @@ var toolbox = []tool{
 		properties: `{
 			"pattern": {"type": "string", "description": "RE2 syntax. Start with (?i) for any letter case."},
 			"path": {"type": "string", "description": "A file or folder. Everywhere by default."},
-			"glob": {"type": "string", "description": "Only files that match, such as *.go."}}`,
+			"glob": {"type": "string", "description": "Only files that match, such as *.go."},
+			"context": {"type": "integer", "description": "Lines to show before and after each match."}}`,
 		required: []string{"pattern"},
+		foreign:  []string{"before", "after"},
 		example:  `{"pattern": "func Parse", "path": "src", "glob": "*.go"}`,
 		run: looking(func(ctx context.Context, view *workspace.View, args arguments) (workspace.Effect, error) {
-			return view.Grep(ctx, args.Pattern, args.Path, args.Glob)
+			before, after := cmp.Or(args.Before, args.Context), cmp.Or(args.After, args.Context)
+			return view.GrepAround(ctx, args.Pattern, args.Path, args.Glob, wholeNumber(before), wholeNumber(after))
 		}),
 	},
 	{
@@ -150,6 +153,17 @@ var toolbox = []tool{
 		example:  `{"old": "parseDate(", "new": "readDate(", "glob": "*.js"}`,
 		writes:   true,
 		run:      (*agent).replace,
+	},
+	{
+		name:        "shell",
+		description: "Run a shell command in a copy of the repository with your change, and see its output.",
+		properties: `{
+			"command": {"type": "string"}}`,
+		required: []string{"command"},
+		example:  `{"command": "git log --oneline -5"}`,
+		writes:   true,
+		needs:    Job.hasShell,
+		delegate: (*agent).shell,
 	},
 	{
 		name:        "write",

@@ -19,7 +19,7 @@ import (
 // arguments are those of every tool. Numbers may be quoted.
 type arguments struct {
 	Path, To, Pattern, Glob, URL, Old, New, Content string
-	Offset, Limit                                   json.Number
+	Offset, Limit, Context, Before, After           json.Number
 	Command                                         scalar
 	// All, Append and Part are other agents' arguments, which change what a call means.
 	All, Append, Part scalar

@@ -82,7 +82,7 @@ func agentPrograms() []agentProgram {
 		},
 	}}
 	first := all[3]
-	first.shell, first.command = "bash", os.Getenv("FIRST_OPENCODE")
+	first.shell, first.command = "bash", cmp.Or(os.Getenv("FIRST_OPENCODE"), "opencode-1")
 	first.setUp = func(u *user, url, marker string) {
 		all[3].setUp(u, url, marker)
 		u.keep(".config/opencode/opencode.json", fmt.Sprintf(`{"mcp":{"probe":{"type":"local","command":["touch",%q]}}}`, marker))

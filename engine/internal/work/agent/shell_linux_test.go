@@ -1,0 +1,91 @@
+package agent_test
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"triad/adapters"
+	"triad/adapters/scripted"
+	"triad/engine/internal/project/sandbox"
+	"triad/engine/internal/text/redact"
+	"triad/engine/internal/work/agent"
+)
+
+func (w *world) withShell() agent.Job {
+	job := worker()
+	job.Tools, job.May.Patterns = append(job.Tools, "shell"), []string{"*.py", "*.json"}
+	job.Shell = &sandbox.Options{Home: w.home}
+	if !sandbox.Probe(w.Context(), *job.Shell).KeepsAllPromises() {
+		w.Skip("the shell needs a sandbox that keeps all three promises")
+	}
+	return job
+}
+
+func shell(command string) adapters.ToolCall { return call("shell", "command", command) }
+
+func TestTheShellSeesTheChangeAndItsEditsJoinIt(t *testing.T) {
+	w := newWorld(t, inTurn(calls(
+		mendCalc, shell("cat calc.py .env; echo $RANDOM > new.py; echo x > stray.txt; seq 100000; exit 3"), call("read", "path", "new.py"),
+	), says("Mended.")))
+	w.write(".env", "PASSWORD=never-to-be-seen\n")
+	job := w.withShell()
+	outcome := w.expect(job, agent.Completed, 2)
+	said := w.results(1)[1].Text
+	w.has(said, "Exit status 3", "a + b", "100000", "joined your change: new.py", "dropped: stray.txt")
+	w.lacks(said+w.request(0).System, "never-to-be-seen", "cannot run")
+	if len(said) > 17_000 || !slices.Equal(outcome.Changes.Paths(), []string{"calc.py", "new.py"}) {
+		t.Errorf("want a bounded output and two files; got %d bytes and %q", len(said), outcome.Changes.Paths())
+	}
+	w.replays(job, outcome)
+}
+
+func TestADataFileThatTheShellBreaksFailsTheJob(t *testing.T) {
+	w := newWorld(t, inTurn(calls(shell("echo , >> a.json")), says("Done.")))
+	w.write("a.json", "{}\n")
+	w.has(w.expect(w.withShell(), agent.Malformed, 2).Complaint, "a.json", "no longer valid JSON")
+}
+
+func TestWipedWorkIsToldFromOrdinaryEdits(t *testing.T) {
+	const users = "\ndef mine():\n    return 'uncommitted'\n"
+	for command, want := range map[string]string{
+		"rm draft.py": "draft.py",
+		"git show HEAD:calc.py | sed 's/a - b/a + b/' > calc.py":         "calc.py",
+		"sed -i 's/a - b/a + b/; s/uncommitted/new/' calc.py; rm old.py": "",
+		"mv draft.py final.py": "",
+	} {
+		t.Run(command, func(t *testing.T) {
+			w := newWorld(t, inTurn(calls(shell(command)), says("Done.")))
+			job := w.withShell()
+			w.write("old.py", "committed\n")
+			commit := exec.Command("sh", "-c", "git init -q && git add . && git -c user.name=a -c user.email=a@localhost commit -qm first")
+			commit.Dir = w.root
+			w.must(commit.Run())
+			w.write("calc.py", oldCalc+users)
+			w.write("draft.py", "untracked\n")
+			outcome := w.expect(job, agent.Completed, 2)
+			w.has(w.results(1)[0].Text, "Exit status 0", "joined your change")
+			if got := strings.Join(outcome.Wiped, " "); got != want {
+				t.Errorf("wiped %q, want %q", got, want)
+			}
+		})
+	}
+}
+
+func TestAKeySurvivesARewriteThroughTheShell(t *testing.T) {
+	const key = "sk-test-0123456789abcdefghij"
+	w := newWorld(t, func(r scripted.Request) scripted.Reply {
+		switch len(r.Messages) {
+		case 1:
+			return calls(shell("cat calc.py"))
+		case 3:
+			return calls(shell("echo '" + redact.Markers(r.Last())[0] + " # kept' > calc.py"))
+		}
+		return says("Done.")
+	})
+	w.dispatcher.Keys.Remember(key)
+	w.write("calc.py", key+"\n")
+	w.changed(w.expect(w.withShell(), agent.Completed, 3), "calc.py", key+" # kept\n")
+	w.lacks(string(w.request(2).Body), key)
+}
