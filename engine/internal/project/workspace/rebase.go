@@ -14,7 +14,7 @@ func (w *Workspace) Rebase(cs Changeset) (merged, clashes Changeset) { return w.
 
 // RebaseOver is Rebase for the workspace with another changeset laid over it.
 func (w *Workspace) RebaseOver(under, cs Changeset) (merged, clashes Changeset) {
-	return cs.rebase(w.lookOver(under))
+	return cs.rebase(w.lookOver(under), merge.Texts)
 }
 
 // Onto returns cs as it would be made after other, so that other.With(merged) does the work of both.
@@ -40,13 +40,13 @@ func (cs Changeset) Onto(other Changeset) (merged, clashes Changeset) {
 			taken = taken || files[dir]
 		}
 		return file{e.before(), e.Mode}, e.Existed || !taken
-	})
+	}, merge.Texts)
 }
 
 // StillApplied returns an applied changeset as the workspace holds it now, with the user's later edits
-// on both of its sides. A file in which those edits meet the change is the user's own, and is left out.
+// on both of its sides. A file in which those edits overlap the change is the user's own, and is left out.
 func (w *Workspace) StillApplied(cs Changeset) Changeset {
-	undo, _ := w.Rebase(cs.Reverse())
+	undo, _ := cs.Reverse().rebase(w.lookOver(nil), merge.Closely)
 	made := cs.byPath()
 	for i, e := range undo {
 		undo[i].Mode = made[e.Path].Mode // so that a change which stands as it was made keeps its hash
@@ -59,6 +59,8 @@ func Conflict(paths []string) error {
 	return fault.New(fault.Conflict, "conflict: %s changed in the workspace after this work began, "+
 		"at or beside the lines that it edits, so nothing was written", someOf(paths))
 }
+
+type merger func(base, one, other string) (merged string, ok bool)
 
 // lookup returns what an entry's path holds now, if that is a file or nothing.
 type lookup func(Entry) (now file, ok bool)
@@ -73,12 +75,12 @@ func (w *Workspace) lookOver(under Changeset) lookup {
 	}
 }
 
-func (cs Changeset) rebase(look lookup) (merged, clashes Changeset) {
+func (cs Changeset) rebase(look lookup, texts merger) (merged, clashes Changeset) {
 	for _, e := range cs {
 		now, ok := look(e)
 		var next content
 		if ok {
-			next, ok = e.mergeInto(now.content)
+			next, ok = e.mergeInto(now.content, texts)
 		}
 		if !ok {
 			clashes = append(clashes, e)
@@ -96,14 +98,14 @@ func (cs Changeset) rebase(look lookup) (merged, clashes Changeset) {
 }
 
 // mergeInto returns what a path that holds now would hold with the entry's change.
-func (e Entry) mergeInto(now content) (content, bool) {
+func (e Entry) mergeInto(now content, texts merger) (content, bool) {
 	switch {
 	case now.equal(e.before()) || now.equal(e.after()):
 		return e.after(), true
 	case !now.exists:
 		return content{}, false
 	}
-	text, ok := merge.Texts(string(e.Old), string(e.New), string(now.data))
+	text, ok := texts(string(e.Old), string(e.New), string(now.data))
 	switch {
 	case e.Deleted:
 		return content{}, ok && text == ""

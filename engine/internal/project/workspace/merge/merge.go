@@ -17,7 +17,13 @@ const byteOrderMark = "\uFEFF"
 
 // Texts makes in base both the edits that lead to one and those that lead to other. A side that adds or
 // drops the byte-order mark, or converts all line ends, has its way without a conflict.
-func Texts(base, one, other string) (merged string, ok bool) {
+func Texts(base, one, other string) (merged string, ok bool) { return texts(base, one, other, 1) }
+
+// Closely is Texts, but lets edits to neighbouring lines stand side by side. That is too bold for a file to be written.
+func Closely(base, one, other string) (merged string, ok bool) { return texts(base, one, other, 0) }
+
+// texts wants the edits of the two sides to be a gap of so many lines apart.
+func texts(base, one, other string, gap int) (merged string, ok bool) {
 	switch {
 	case one == base:
 		return other, true
@@ -36,7 +42,7 @@ func Texts(base, one, other string) (merged string, ok bool) {
 			ending = sideEnding
 		}
 	}
-	lines, ok := mergeLines(linesOf(base, ending), linesOf(one, ending), linesOf(other, ending))
+	lines, ok := mergeLines(linesOf(base, ending), linesOf(one, ending), linesOf(other, ending), gap)
 	return mark + strings.Join(lines, ""), ok
 }
 
@@ -73,38 +79,29 @@ type side struct {
 	changes []linediff.Change
 }
 
-// nextStart is the line of the base at which the side's next change begins.
-func (s *side) nextStart(otherwise int) int {
-	if len(s.changes) == 0 {
-		return otherwise
-	}
-	return s.changes[0].Start
-}
-
-// take removes the changes that begin by the line end, and returns the side's version of base[start:end].
-func (s *side) take(base []string, start, end int) (lines []string, edited bool) {
-	for len(s.changes) > 0 && s.changes[0].Start <= end {
-		c := s.changes[0]
+// take removes the first count changes, and returns the side's version of base[start:end], in which they lie.
+func (s *side) take(count int, base []string, start, end int) (lines []string) {
+	for _, c := range s.changes[:count] {
 		lines = append(lines, base[start:c.Start]...)
 		lines = append(lines, s.lines[c.ReplStart:c.ReplEnd]...)
-		start, edited, s.changes = c.End, true, s.changes[1:]
+		start = c.End
 	}
-	return append(lines, base[start:end]...), edited
+	s.changes = s.changes[count:]
+	return append(lines, base[start:end]...)
 }
 
-func mergeLines(base, oneLines, otherLines []string) (merged []string, ok bool) {
+func mergeLines(base, oneLines, otherLines []string, gap int) (merged []string, ok bool) {
 	one, other := side{oneLines, changes(base, oneLines)}, side{otherLines, changes(base, otherLines)}
 	done := 0
 	for len(one.changes)+len(other.changes) > 0 {
-		start := min(one.nextStart(len(base)), other.nextStart(len(base)))
-		end := regionEnd(start, one.changes, other.changes)
-		lines, oneEdited := one.take(base, start, end)
-		otherLines, otherEdited := other.take(base, start, end)
-		if oneEdited && otherEdited && !slices.Equal(lines, otherLines) {
-			return nil, false
+		if len(one.changes) == 0 || len(other.changes) > 0 && comesFirst(other.changes[0], one.changes[0]) {
+			one, other = other, one
 		}
-		if otherEdited {
-			lines = otherLines
+		start := one.changes[0].Start
+		end, inOne, inOther := region(one.changes, other.changes, gap)
+		lines, rival := one.take(inOne, base, start, end), other.take(inOther, base, start, end)
+		if inOther > 0 && !slices.Equal(lines, rival) {
+			return nil, false
 		}
 		merged = append(append(merged, base[done:start]...), lines...)
 		done = end
@@ -112,16 +109,25 @@ func mergeLines(base, oneLines, otherLines []string) (merged []string, ok bool) 
 	return append(merged, base[done:]...), true
 }
 
-// regionEnd follows the changes of both sides from a line of the base, for as long as they touch each other.
-func regionEnd(end int, one, other []linediff.Change) int {
+func comesFirst(a, b linediff.Change) bool {
+	return a.Start < b.Start || a.Start == b.Start && a.End < b.End
+}
+
+// region follows the changes of both sides from the first of one, for as long as they are less than gap apart.
+// It returns where they end in the base, and how many each side has.
+func region(one, other []linediff.Change, gap int) (end, inOne, inOther int) {
+	end, inOne = one[0].End, 1
+	joins := func(changes []linediff.Change) bool {
+		return len(changes) > 0 && (changes[0].Start < end+gap || changes[0].End == one[0].Start) // or is added at the same place
+	}
 	for {
 		switch {
-		case len(one) > 0 && one[0].Start <= end:
-			end, one = max(end, one[0].End), one[1:]
-		case len(other) > 0 && other[0].Start <= end:
-			end, other = max(end, other[0].End), other[1:]
+		case joins(one[inOne:]):
+			end, inOne = max(end, one[inOne].End), inOne+1
+		case joins(other[inOther:]):
+			end, inOther = max(end, other[inOther].End), inOther+1
 		default:
-			return end
+			return end, inOne, inOther
 		}
 	}
 }

@@ -124,3 +124,14 @@ func BenchmarkTexts(b *testing.B) {
 		}
 	}
 }
+
+func TestCloselyLetsOnlyNeighboursThrough(t *testing.T) {
+	for sides, want := range map[[2]string]string{
+		{"aBc", "abC"}: "aBC", {"aBc", "abXc"}: "aBXc", {"aBc", "aXbc"}: "aXBc", {"aBc", "aXc"}: "", {"aXbc", "aYbc"}: "",
+	} {
+		got, _ := Closely(text("abc"), text(sides[0]), text(sides[1]))
+		if got = strings.ReplaceAll(got, "\n", ""); got != want {
+			t.Errorf("%s: got %q, want %q", sides, got, want)
+		}
+	}
+}
