@@ -25,7 +25,7 @@ function describe(action, accepted) {
       label: t('Cancel run'), asks: { title: t('Cancel this run?'), text: t('Finished steps are kept. A request that is under way is lost, and may still be charged.') },
     };
     case 'undo': return {
-      label: t('Undo changes'), asks: { title: t('Undo this patch?'), text: t('Its files go back to what they were, except those that you have edited since.') },
+      label: t('Undo changes'), asks: { title: t('Undo this patch?'), text: t('Its lines are taken out, and your later edits stay.') },
     };
     default: return accepted ? { label: t('Apply changes'), primary: true } : {
       label: t('Apply without a pass'), asks: { title: t('Apply a patch that did not pass?'), text: t('It is written to the workspace as it is. You can undo it.') },

@@ -13,7 +13,7 @@ export function patchState(patch) {
     case 'applied': return { name: t('applied'), tone: 'good', text: t('The patch is in the workspace.') };
     case 'undone': return { name: t('undone'), tone: 'info', text: t('The patch was applied and then undone.') };
     case 'conflict': return { name: t('conflict'), tone: 'bad', text: t('The patch could not be applied, and nothing was written.') };
-    case 'partly-undone': return { name: t('partly undone'), tone: 'warn', text: t('The undo left some files as they are, so a part of the patch may remain.') };
+    case 'partly-undone': return { name: t('partly undone'), tone: 'warn', text: t('The files have only a part of the patch.') };
     case 'unfinished': return { name: t('unfinished'), tone: 'bad', text: t('An apply or undo was cut short.') };
     default: return { name: t('not applied'), tone: 'info', text: t('The patch is not in the workspace.') };
   }
