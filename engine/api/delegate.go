@@ -17,7 +17,10 @@ type DelegateArgs struct {
 	Candidates int    `json:"candidates,omitempty" validate:"gte=0,lte=8"`
 	Apply      string `json:"apply,omitempty" validate:"omitempty,oneof=on-pass never"`
 	RunArgs
-	FixCommands List `json:"fixCommands,omitempty" validate:"max=32,dive,notblank"`
+	FixCommands   List `json:"fixCommands,omitempty" validate:"max=32,dive,notblank"`
+	KnownFailures List `json:"knownFailures,omitempty" validate:"max=200,dive,notblank"`
+	// Model takes the first attempts, in place of the role's.
+	Model string `json:"model,omitempty"`
 	// Prior is the id of the run to go on from.
 	Prior string `json:"prior,omitempty"`
 }

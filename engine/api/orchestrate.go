@@ -67,7 +67,8 @@ type OrchestrateArgs struct {
 	Candidates         int            `json:"candidates,omitempty" validate:"gte=0,lte=8"`
 	Apply              string         `json:"apply,omitempty" validate:"omitempty,oneof=on-pass never"`
 	RunArgs
-	FixCommands List `json:"fixCommands,omitempty" validate:"max=32,dive,notblank"`
+	FixCommands   List `json:"fixCommands,omitempty" validate:"max=32,dive,notblank"`
+	KnownFailures List `json:"knownFailures,omitempty" validate:"max=200,dive,notblank"`
 }
 
 // Resumes gives access to ResumeFrom.

@@ -2,11 +2,13 @@ package api
 
 // The levels of proof, the strongest first.
 const (
-	ProofTests    = "tests"
-	ProofExitCode = "exit-code"
-	ProofOwnTests = "own-tests"
-	ProofReview   = "review"
-	ProofNone     = "none"
+	ProofTests            = "tests"
+	ProofExitCode         = "exit-code"
+	ProofIndependentTests = "independent-tests"
+	ProofOwnTests         = "own-tests"
+	ProofReview           = "review"
+	ProofNoRegression     = "no-regression"
+	ProofNone             = "none"
 )
 
 // The kinds of doubt.
@@ -18,6 +20,8 @@ const (
 	DoubtDetectsTests   = "detects-tests"
 	DoubtChangesJudges  = "changes-judges"
 	DoubtFlaky          = "flaky"
+	DoubtDropsCode      = "drops-code"
+	DoubtWithdrawnTest  = "withdrawn-test"
 )
 
 // Proof is the evidence that a change is right.
@@ -27,11 +31,26 @@ type Proof struct {
 	Reason string `json:"reason,omitempty"`
 	// Fixed names up to 20 tests that failed before the change and pass with it.
 	Fixed []string `json:"fixed"`
+	// StillFailing names up to 20 tests that failed before the change and still do, excused or not.
+	StillFailing []string `json:"stillFailing,omitempty"`
 	// Before and After are nil where the runner gives no counts.
 	Before   *TestCounts `json:"before"`
 	After    *TestCounts `json:"after"`
 	Verifier *Verifier   `json:"verifier"`
 	Doubts   []Doubt     `json:"doubts"`
+	// Independent is nil if no author of tests was asked.
+	Independent *Independent `json:"independent,omitempty"`
+}
+
+// Independent counts the tests that a model wrote from the task and the old code alone.
+type Independent struct {
+	ModelID string `json:"modelId"`
+	// Proving tests went from failing to passing, and Guarding ones passed before and after.
+	Proving   int `json:"proving"`
+	Guarding  int `json:"guarding"`
+	Withdrawn int `json:"withdrawn"`
+	// PatchFile adds the tests that were not withdrawn. It is empty if there are none.
+	PatchFile string `json:"patchFile,omitempty"`
 }
 
 // TestCounts is how many tests ended in each way.

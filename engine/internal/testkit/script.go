@@ -49,3 +49,8 @@ func NeedSandbox(tb testing.TB) {
 		tb.Skip(err)
 	}
 }
+
+// Authoring reports whether a request is for the author of independent tests.
+func Authoring(request scripted.Request) bool {
+	return strings.HasPrefix(request.System, "You write independent tests")
+}

@@ -74,6 +74,9 @@ settings: {mainModelId: verifier, qualityRetries: 0, autoVerify: %t}
 // script is a worker that makes the change in its first turn, and a verifier that passes everything.
 func (c *change) script(t *testing.T) func(scripted.Request) scripted.Reply {
 	return func(request scripted.Request) (reply scripted.Reply) {
+		if strings.HasPrefix(request.System, "You write independent tests") {
+			return scripted.Reply{Text: "I write none."}
+		}
 		if request.Model == "verifier" {
 			return scripted.Reply{Text: `{"pass": true, "score": 9, "issues": []}`}
 		}

@@ -71,6 +71,9 @@ func Of(cfg *config.Config, base roles.Role) Role {
 // Edits reports whether the role has a tool that changes files.
 func (r Role) Edits() bool { return slices.ContainsFunc(r.Tools, changesFiles) }
 
+// Checks reports whether the role can run the call's commands on its own changes.
+func (r Role) Checks() bool { return r.Edits() && slices.Contains(r.Tools, "check") }
+
 // ReadOnlyTools are the role's tools for a job that gives it no file to change.
 func (r Role) ReadOnlyTools() []string { return slices.DeleteFunc(slices.Clone(r.Tools), changesFiles) }
 

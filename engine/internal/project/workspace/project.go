@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 )
 
 // Enclosing finds the project of which root is one package, or else returns root. Tests reach up into it
@@ -82,3 +83,21 @@ func (w *Workspace) Fingerprint(ctx context.Context) (string, error) {
 	tracked.Wait()
 	return hex.EncodeToString(sum[:]), cmp.Or(err, ctx.Err())
 }
+
+// EditedSince lists the workspace's files that are not ignored, and were written at or after a moment.
+func (w *Workspace) EditedSince(ctx context.Context, moment time.Time) (paths []string, err error) {
+	var mu sync.Mutex
+	moment = moment.Add(-clockGrain)
+	err = w.walk(ctx, ".", nil, func(path string, _ fs.FileMode) {
+		if info, err := os.Lstat(w.abs(path)); err == nil && info.ModTime().After(moment) {
+			mu.Lock()
+			defer mu.Unlock()
+			paths = append(paths, path)
+		}
+	})
+	slices.Sort(paths)
+	return paths, err
+}
+
+// clockGrain is how far a file's time may lag behind the clock, on the coarsest of file systems.
+const clockGrain = 2 * time.Second

@@ -26,15 +26,14 @@ type brief struct {
 	Shown []string
 	// Failing is how the commands fail before any work, and Diff the work of earlier runs.
 	Failing, Diff string
-	CanCheck      bool
 }
 
 // instruct gives the worker its brief, and the conversation of the prior run if there is one.
 func (p Plan) instruct(scope run.Scope, session *change.Session, job *agent.Job) error {
-	b := brief{Plan: p, Shown: slices.Concat(p.listed().Named(), p.Patterns), CanCheck: slices.Contains(p.Role.Tools, "check")}
+	b := brief{Plan: p, Shown: slices.Concat(p.listed().Named(), p.Patterns)}
 	b.Diff = clip.Middle(scope.Secrets.Text(session.Whole(p.Prior.Change.Changes).Diff()), diffShown)
 	if b.Diff == "" {
-		b.Failing = change.Complaint(session.Before.Verdict())
+		b.Failing = session.Failing()
 	}
 	job.Brief, job.MayGiveUp = briefPrompt.Fill(b), true
 	if p.Prior.RunID != "" {

@@ -20,10 +20,8 @@ func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.DelegateResu
 	}
 	outcome, err := plan.make(ctx, scope)
 	final := outcome.Final.Work
-	saved := change.SavedChange{
-		Changes: final.Changes, Earlier: plan.Prior.Change.Earlier, Run: final.Run, AuthorID: final.ModelID, Proof: &final.Evidence,
-	}
-	saved.EarlierRuns = plan.Prior.Change.EarlierRuns
+	saved := plan.Prior.Change
+	saved.Take(final.Checked)
 	if !plan.Role.Edits() {
 		saved.AuthorID = plan.Prior.Change.AuthorID
 	}
@@ -50,7 +48,7 @@ func (p Plan) make(ctx context.Context, scope run.Scope) (change.Outcome, error)
 	job := p.job(scope.Setup)
 	session, err := change.Begin(ctx, scope, change.Spec{
 		Task: strings.Join(append([]string{p.Task, p.Acceptance}, p.Prior.Tasks...), "\n"), Brief: briefPrompt.FillPart("task", p),
-		Commands: p.Commands, FixCommands: p.FixCommands, May: job.May, Prior: p.Prior.Change, Role: p.Role,
+		Testing: p.Testing, May: job.May, Prior: p.Prior.Change, Role: p.Role, WorkersCheck: p.Role.Checks(),
 	})
 	defer session.Close()
 	if err == nil {

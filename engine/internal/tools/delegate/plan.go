@@ -27,18 +27,21 @@ const (
 
 // Plan is a delegation as its run keeps it.
 type Plan struct {
-	Role       team.Role `json:"Role"`
-	Task       string    `json:"Task"`
-	Acceptance string    `json:"Acceptance"`
-	Context    string    `json:"Context"`
+	Role team.Role `json:"Role"`
+	// Model is the one that the caller put in the role's place, if any.
+	Model      string `json:"model,omitempty"`
+	Task       string `json:"Task"`
+	Acceptance string `json:"Acceptance"`
+	Context    string `json:"Context"`
 	// Files exist or are named, and Patterns also allow new ones.
-	Files       []string `json:"Files"`
-	Patterns    []string `json:"patterns,omitempty"`
-	Commands    []string `json:"Commands"`
-	FixCommands []string `json:"fixCommands,omitempty"`
-	Retries     int      `json:"Retries"`
-	Candidates  int      `json:"Candidates"`
-	MaxSteps    int      `json:"MaxSteps"`
+	Files    []string `json:"Files"`
+	Patterns []string `json:"patterns,omitempty"`
+	change.Testing
+	Retries    int `json:"Retries"`
+	Candidates int `json:"Candidates"`
+	MaxSteps   int `json:"MaxSteps"`
+	// Shell says that the worker may run commands of its own, since the sandbox keeps all its promises.
+	Shell bool `json:"shell,omitempty"`
 	// Apply says that accepted work is applied by itself.
 	Apply    bool     `json:"Apply"`
 	Prior    Prior    `json:"prior,omitzero"`
@@ -74,12 +77,13 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.DelegateArgs) (plan
 	}
 	plan = Plan{
 		Role: role, Task: args.Task, Acceptance: cmp.Or(strings.TrimSpace(args.Acceptance), earlier.Acceptance, defaultAcceptance), Context: cmp.Or(args.Context, earlier.Context),
-		Commands: listOr(args.Commands, earlier.Commands), FixCommands: listOr(args.FixCommands, earlier.FixCommands), Prior: prior,
+		Prior:   prior,
 		Retries: setup.Config.Settings.QualityRetries, Candidates: cmp.Or(args.Candidates, earlier.Candidates), MaxSteps: setup.Config.Settings.MaxSteps,
 	}
 	if err := setup.Config.Ready(); err != nil {
 		return plan, err
 	}
+	plan.chooseCommands(setup, args, earlier.Testing)
 	may, err := change.Files(ctx, setup, "files", listOr(args.Files, slices.Concat(earlier.listed().Named(), earlier.Patterns)))
 	if err != nil {
 		return plan, err
@@ -90,7 +94,10 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.DelegateArgs) (plan
 	plan.Apply = args.Apply != api.ApplyNever && !may.IsEmpty() && !prior.Unlisted && role.Edits()
 	plan.Warnings = prior.carried.Warnings()
 	plan.holdBackOtherFiles()
-	plan.chooseModels(setup)
+	plan.Shell = role.Edits() && slices.Contains(role.Tools, "shell") && sandbox.Probe(ctx, change.SandboxOptions(setup)).KeepsAllPromises()
+	if err := plan.chooseModels(setup, args.Model, earlier.Model); err != nil {
+		return plan, err
+	}
 	return plan, plan.check(ctx, setup)
 }
 
@@ -112,11 +119,39 @@ func listOr(given, inherited []string) []string {
 	return inherited
 }
 
-func (p *Plan) chooseModels(setup run.Setup) {
+// chooseCommands takes the call's own, else the prior's, else the project's.
+func (p *Plan) chooseCommands(setup run.Setup, args *api.DelegateArgs, earlier change.Testing) {
+	p.Testing = change.Testing{
+		Commands: listOr(args.Commands, earlier.Commands), FixCommands: listOr(args.FixCommands, earlier.FixCommands),
+		KnownFailures: listOr(args.KnownFailures, earlier.KnownFailures),
+	}
+	if len(args.Commands) == 0 {
+		p.Folder = earlier.Folder
+	}
+	if p.Role.Edits() {
+		p.Testing, p.Warnings = p.OrProjects(setup)
+	}
+}
+
+// chooseModels lets a follow-up go on with the model whose conversation it is.
+func (p *Plan) chooseModels(setup run.Setup, given, inherited string) error {
+	p.Model = cmp.Or(strings.TrimSpace(given), inherited)
+	modelID := p.Model
 	if author := p.Prior.Change.AuthorID; author != "" && author == p.Role.FallbackID {
-		p.Role.ModelID, p.Role.FallbackID = author, "" // the conversation that goes on is the fallback's
+		modelID = cmp.Or(strings.TrimSpace(given), author)
+	}
+	if modelID != "" {
+		target, err := setup.Config.Target(modelID)
+		if err != nil {
+			return fault.New(fault.Argument, "model: %w", err)
+		}
+		p.Role.ModelID = target.ID
+	}
+	if p.Role.FallbackID == p.Role.ModelID {
+		p.Role.FallbackID = ""
 	}
 	p.dropUnfitFallback(setup)
+	return nil
 }
 
 // check refuses a plan that its role or this machine cannot carry out.
@@ -129,10 +164,10 @@ func (p Plan) check(ctx context.Context, setup run.Setup) error {
 	case len(p.FixCommands) > 0 && !p.Role.Edits():
 		return fault.New(fault.Argument, "fixCommands needs a role that changes files, and the %s does not", p.Role.Name)
 	}
-	if err := agent.Fit(setup, p.job(setup)); err != nil || len(p.Commands)+len(p.FixCommands) == 0 {
+	if err := agent.Fit(setup, p.job(setup)); err != nil {
 		return err
 	}
-	return sandbox.Probe(ctx, change.SandboxOptions(setup)).Err()
+	return p.Check(ctx, setup)
 }
 
 // dropUnfitFallback ends the ladder one attempt early, where that attempt would be refused after the others were paid for.
@@ -160,6 +195,9 @@ func (p Plan) job(setup run.Setup) agent.Job {
 	if p.Role.Edits() {
 		job.May = p.listed()
 		job.May.Any = job.May.IsEmpty()
+	}
+	if p.Shell {
+		job.Shell = new(change.SandboxOptions(setup))
 	}
 	if slices.Contains(p.Role.Tools, "fetch") {
 		job.Fetch = fetch.New(fetch.HostsIn(p.Task, p.Acceptance, p.Context), setup.Config.Settings.FetchHosts)

@@ -54,6 +54,7 @@ func (o *orchestration) scribe(ctx context.Context, stage Stage) (handoff.Verdic
 	for i := 0; i < len(stage.Items) && err == nil; i++ {
 		var worked agent.Work
 		worked, err = agent.RunInBox(ctx, scope.At(i), o.label(stage, i), o.briefed(stage.Role, stage.Items[i], ""))
+		o.saved.Overwrites = o.saved.Overwrites.With(worked)
 		o.saved.Changes, agents = o.saved.Changes.Merge(worked.Changes, may), append(agents, worked)
 	}
 	verdict, err := o.conclude(stage, agents, err)
@@ -61,10 +62,8 @@ func (o *orchestration) scribe(ctx context.Context, stage Stage) (handoff.Verdic
 		return verdict, err
 	}
 	change.WarnOfChangedTests(o.scope, o.saved.Changes.Within(may))
-	if err := o.check(ctx, scope); err != nil || len(o.session.Commands) == 0 {
-		return verdict, err
-	}
-	return o.saved.Run.Verdict(), nil
+	verdict, err = o.check(ctx, scope)
+	return o.asStageVerdict(verdict), err
 }
 
 func (o *orchestration) label(stage Stage, item int) run.Label {

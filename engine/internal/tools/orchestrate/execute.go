@@ -24,6 +24,8 @@ type orchestration struct {
 	// checks are the commands' results as the result shows them, and before the run without the change.
 	checks []api.Check
 	before *change.CommandRun
+	// judged says that this call's commands have run on the change.
+	judged bool
 	// at is the stage under way, and latest the boxes that the next one takes up.
 	at      string
 	latest  []string
@@ -58,6 +60,8 @@ func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.OrchestrateR
 	err = cmp.Or(err, saveErr)
 	if err == nil && verdict.Outcome == handoff.Pass && len(o.Stages) > 0 {
 		verdict, err = o.deliver(ctx, verdict, result)
+	} else if err == nil && o.judged && o.leavesOldFailures() {
+		result.Next = change.ApplyCall(scope.ID)
 	}
 	return result, cmp.Or(err, o.report(result, input, verdict, err))
 }
@@ -96,6 +100,9 @@ func (o *orchestration) work(ctx context.Context) (verdict handoff.Verdict, err 
 			verdict, err = o.scribe(ctx, stage)
 		default:
 			verdict, err = o.consult(ctx, o.scope.At(name), stage)
+		}
+		if err == nil && verdict.Outcome != handoff.Pass && o.judged && o.leavesOldFailures() {
+			return o.leaveToCaller(ctx)
 		}
 		if err != nil || verdict.Outcome != handoff.Pass {
 			return verdict, err

@@ -3,10 +3,10 @@ package orchestrate
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"triad/engine/api"
 	"triad/engine/internal/runs/run"
+	"triad/engine/internal/text/prompt"
 	"triad/engine/internal/work/change"
 	"triad/handoff"
 )
@@ -16,7 +16,7 @@ const noRootPlan = "no worker was started: decide what to do, and pass that as p
 // implement climbs the worker's ladder, with the test and review stages as each attempt's check.
 func (o *orchestration) implement(ctx context.Context, stage Stage) (handoff.Verdict, error) {
 	// What an earlier call's tests and review said against the carried change is what the worker must mend.
-	objections := o.objections()
+	objections := prompt.Paragraphs(o.ToRedo, o.objections())
 	o.begin(stage)
 	if !o.hasRootPlan() {
 		reports := make([]api.StageReport, len(stage.Items))
@@ -39,10 +39,11 @@ func (o *orchestration) implement(ctx context.Context, stage Stage) (handoff.Ver
 		return handoff.Verdict{Outcome: handoff.Inconclusive}, err
 	}
 	last := outcome.Final
-	if last.Work.Stopped || !last.Work.Finished() {
+	if last.Work.Stopped || !last.Work.Finished() || last.Work.Changes.Hash() != o.saved.Changes.Hash() {
 		err = cmp.Or(err, o.adopt(stage, last.Work)) // testAttempt has adopted any other
 	}
-	o.saved.Proof, o.latest = &last.Work.Evidence, last.Work.Latest
+	o.saved.Take(last.Work.Checked)
+	o.latest = last.Work.Latest
 	if last.Verdict.Outcome == handoff.Fail && err != nil {
 		o.at = implement // the outage hit the next attempt's first request
 	}
@@ -55,13 +56,13 @@ func (o *orchestration) implement(ctx context.Context, stage Stage) (handoff.Ver
 }
 
 func (o *orchestration) objections() string {
-	verdict := o.before.Verdict()
-	if len(o.saved.Whole()) > 0 {
-		verdict = o.saved.Run.Verdict()
-		verdict.Issues = append(verdict.Issues, verdictOf(review, o.handoff.Review).Blocking()...)
-		verdict.Outcome = handoff.Fail
+	if len(o.saved.Whole()) == 0 {
+		return o.session.Failing()
 	}
-	return strings.TrimSpace(o.ToRedo + "\n\n" + change.Complaint(verdict))
+	verdict := o.saved.Run.Verdict()
+	verdict.Outcome = handoff.Fail
+	verdict.Issues = append(verdict.Issues, verdictOf(review, o.handoff.Review).Blocking()...)
+	return change.Complaint(verdict)
 }
 
 // adopt makes an attempt's change and reports the run's own.
@@ -70,7 +71,7 @@ func (o *orchestration) adopt(stage Stage, attempt change.Attempt) error {
 	if attempt.Changes.Hash() != o.saved.Changes.Hash() {
 		o.saved.Objections = nil
 	}
-	o.latest, o.saved.AuthorID = attempt.Latest, attempt.ModelID
+	o.latest = attempt.Latest
 	o.take(attempt)
 	reports := make([]api.StageReport, len(attempt.Workers))
 	for i, worker := range attempt.Workers {

@@ -9,6 +9,7 @@ import (
 	"triad/engine/api"
 	"triad/engine/internal/models/team"
 	"triad/engine/internal/runs/run"
+	"triad/engine/internal/text/prompt"
 	"triad/engine/internal/work/change"
 	"triad/engine/internal/work/proof"
 	"triad/handoff"
@@ -22,6 +23,7 @@ func (o *orchestration) beginSession(ctx context.Context) (err error) {
 	for _, item := range workers.Items {
 		spec.May.Files, words = append(spec.May.Files, item.Files...), append(words, item.Text)
 	}
+	spec.Brief = prompt.Paragraphs(spec.Brief, strings.Join(words[len(words)-len(workers.Items):], "\n\n"))
 	spec.Task, spec.Role = strings.Join(words, "\n"), workers.Role
 	if !implements && o.judges() {
 		spec.Role, _ = team.Named(o.scope.Config, "worker")
@@ -30,7 +32,7 @@ func (o *orchestration) beginSession(ctx context.Context) (err error) {
 	_, scribes := o.stage(scribe)
 	// Without either, the test stage has passed in the run that this one resumes.
 	if (tests || scribes || implements) && (!implements || o.hasRootPlan()) {
-		spec.Commands, spec.FixCommands = o.Commands, o.FixCommands
+		spec.Testing, spec.WorkersCheck = o.Testing, implements && workers.Role.Checks()
 	}
 	if stage, reviews := o.stage(review); reviews {
 		spec.Review = &change.Review{ModelID: stage.Role.ModelID, Read: o.reviewStage}
@@ -39,7 +41,7 @@ func (o *orchestration) beginSession(ctx context.Context) (err error) {
 		o.at = o.Stages[0].Role.Stage
 	}
 	o.session, err = change.Begin(ctx, o.scope, spec)
-	o.before, o.latest = o.session.Before, o.session.Boxes()
+	o.before, o.latest = o.session.Baseline, o.session.Boxes()
 	o.checks = change.Checks(o.before, nil)
 	return err
 }
@@ -51,7 +53,7 @@ func (p Plan) judges() bool {
 
 // evidence is what is known of the work as it stands.
 func (o *orchestration) evidence() proof.Evidence {
-	fresh := o.session.Unchecked(o.saved.Changes).Evidence
+	fresh := o.session.Unchecked(o.saved.Draft()).Evidence
 	evidence, known := o.saved.Evidence()
 	if !known {
 		evidence = fresh
@@ -65,36 +67,42 @@ func (o *orchestration) evidence() proof.Evidence {
 
 // take makes a change, and what is known of it, the run's own.
 func (o *orchestration) take(attempt change.Attempt) {
-	o.saved.Changes, o.saved.Proof = attempt.Changes, &attempt.Evidence
+	o.saved.Take(attempt.Checked)
 	o.before, o.checks = cmp.Or(attempt.Before, o.before), attempt.Checks()
-	if attempt.Run != nil {
-		o.saved.Run = attempt.Run
-		o.recordVerdict(test, attempt.Run.Verdict())
+	if attempt.Run == nil {
+		return
 	}
+	o.judged = true
+	verdict := attempt.Run.Verdict()
+	if attempt.Evidence.Findings.OldFailures != "" {
+		verdict.Outcome = handoff.Pass // they are no objection to the change, and its evidence keeps them
+	}
+	o.recordVerdict(test, verdict)
 }
 
 // check judges the change as it stands by the call's commands. What a verifier has said of it stands.
-func (o *orchestration) check(ctx context.Context, scope run.Scope) error {
-	checked, err := o.session.Check(ctx, scope, o.latest, o.saved.Changes)
+func (o *orchestration) check(ctx context.Context, scope run.Scope) (handoff.Verdict, error) {
+	checked, err := o.session.Check(ctx, scope, o.latest, o.saved.Draft())
 	if err != nil {
-		return err
+		return handoff.Verdict{Outcome: handoff.Inconclusive}, err
 	}
 	if earlier, known := o.saved.Evidence(); known {
 		checked.Evidence = earlier.Renewed(checked.Evidence.Findings)
 	}
-	o.take(change.Attempt{Checked: checked})
-	return nil
+	attempt := change.Attempt{Checked: checked}
+	o.take(attempt)
+	return attempt.Verdict(), nil
 }
 
 // reviewAlone has the verifier read a change that no worker of this call has just made.
 func (o *orchestration) reviewAlone(ctx context.Context, scope run.Scope) (handoff.Verdict, error) {
 	if _, known := o.saved.Evidence(); !known {
-		if err := o.check(ctx, scope); err != nil {
+		if _, err := o.check(ctx, scope); err != nil {
 			return handoff.Verdict{Outcome: handoff.Inconclusive}, err
 		}
 	}
-	attempt := change.Attempt{ModelID: o.saved.AuthorID, Latest: o.latest}
-	attempt.Changes, attempt.Evidence = o.saved.Changes, o.evidence()
+	attempt := change.Attempt{Latest: o.latest}
+	attempt.Draft, attempt.Evidence = o.saved.Draft(), o.evidence()
 	if len(o.session.Commands) > 0 {
 		attempt.Run = o.saved.Run
 	}
@@ -133,6 +141,22 @@ func (o *orchestration) asStageVerdict(verdict handoff.Verdict) handoff.Verdict 
 		}
 	}
 	return verdict
+}
+
+// leavesOldFailures reports whether the test stage fails only by what failed without the change.
+func (o *orchestration) leavesOldFailures() bool {
+	evidence := o.evidence()
+	return evidence.Findings.OldFailures != "" && !proof.Decide(evidence).Rejected
+}
+
+// leaveToCaller ends a call whose change is neither accepted nor rejected, once a verifier has read it.
+func (o *orchestration) leaveToCaller(ctx context.Context) (handoff.Verdict, error) {
+	verdict, err := o.settle(ctx)
+	if err != nil || verdict.Outcome == handoff.Fail {
+		return verdict, err
+	}
+	o.at = test
+	return handoff.Verdict{Outcome: handoff.Inconclusive, Reason: proof.Decide(o.evidence()).Reason}, nil
 }
 
 // recordVerdict remembers whether a stage passed the change, so that a later call cannot get round its

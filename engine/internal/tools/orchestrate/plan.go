@@ -11,7 +11,6 @@ import (
 	"triad/engine/internal/fault"
 	"triad/engine/internal/fetch"
 	"triad/engine/internal/models/team"
-	"triad/engine/internal/project/sandbox"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/work/agent"
 	"triad/engine/internal/work/change"
@@ -38,10 +37,9 @@ type Plan struct {
 	Prior   api.Handoff        `json:"Prior"`
 	Carried change.SavedChange `json:"Carried"`
 	// TakenOver are the stages that had passed in the run which this one resumes.
-	TakenOver    []api.StageRun `json:"TakenOver"`
-	FixCommands  []string       `json:"fixCommands,omitempty"`
-	Commands     []string       `json:"Commands"`
-	VisionInputs VisionInputs   `json:"Sights"`
+	TakenOver []api.StageRun `json:"TakenOver"`
+	change.Testing
+	VisionInputs VisionInputs `json:"Sights"`
 	// Hosts are those that the call names, from which its agents may fetch.
 	Hosts      []string       `json:"Hosts"`
 	Channels   map[string]int `json:"Channels"`
@@ -162,10 +160,7 @@ func (p *Plan) check(ctx context.Context, setup run.Setup) error {
 			return fault.New(fault.KindOf(err), "the %s: %w", stage.Role.Name, err)
 		}
 	}
-	if len(p.Commands)+len(p.FixCommands) == 0 {
-		return nil
-	}
-	return sandbox.Probe(ctx, change.SandboxOptions(setup)).Err()
+	return p.Check(ctx, setup)
 }
 
 // refuse ends a refusal with a call that would be taken, given the arguments that mend it.

@@ -96,13 +96,19 @@ func (p Plan) Redo(runID string, saved change.SavedChange) *api.Next {
 		"workTasks": []api.WorkTask{{Objective: change.RedoTask, Files: slices.Compact(files)}},
 	}
 	if saved.Run != nil {
-		stages, call["testCommands"] = append(stages, test), saved.Run.Commands()
+		stages = append(stages, test)
+	}
+	if saved.Run != nil && p.Folder == "" { // otherwise they are the project's, which start in its own folder
+		call["testCommands"] = saved.Run.Commands()
 	}
 	if p.covers(review) {
 		stages = append(stages, review)
 	}
 	if len(p.FixCommands) > 0 {
 		call["fixCommands"] = p.FixCommands
+	}
+	if len(p.KnownFailures) > 0 {
+		call["knownFailures"] = p.KnownFailures
 	}
 	call["plan"] = stages
 	return api.FollowUpCall("agent_orchestrate", call)

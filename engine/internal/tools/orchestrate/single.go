@@ -9,6 +9,7 @@ import (
 	"triad/engine/api"
 	"triad/engine/internal/fault"
 	"triad/engine/internal/runs/run"
+	"triad/engine/internal/work/change"
 	"triad/roles"
 )
 
@@ -36,8 +37,11 @@ func PrepareSingle(ctx context.Context, setup run.Setup, args *api.AgentArgs) (P
 		return Plan{}, err
 	}
 	plan, err := Prepare(ctx, setup, staged)
-	if role.Stage == implement {
-		plan.Commands = args.Commands
+	if err != nil {
+		return plan, err
+	}
+	if role.Stage == implement && len(args.Commands) > 0 {
+		plan.Testing, plan.Warnings = change.Testing{Commands: args.Commands}.OrProjects(setup)
 	}
 	if len(args.Commands) > 0 && role.Stage != test && role.Stage != implement {
 		plan.Warnings = append(plan.Warnings, "commands were not run: agent_delegate runs them for the worker and the tester only")
@@ -62,7 +66,8 @@ func assign(ctx context.Context, setup run.Setup, role roles.Role, args *api.Age
 			staged.ScribeFiles = args.Files
 		}
 	case test:
-		if staged.TestCommands = args.Commands; len(args.Commands) == 0 {
+		staged.TestCommands = args.Commands
+		if len(args.Commands)+len(setup.Project.Commands) == 0 {
 			return refuse(`"role":"tester","commands":["go test ./..."]`, "a tester needs commands")
 		}
 	case vision:

@@ -10,6 +10,7 @@ import (
 	"triad/engine/api"
 	"triad/engine/internal/fault"
 	"triad/engine/internal/models/team"
+	"triad/engine/internal/project/manifest"
 	"triad/engine/internal/runs/render"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/work/change"
@@ -24,6 +25,7 @@ func (p *Plan) assignStages(ctx context.Context, setup run.Setup, args *api.Orch
 	if err != nil {
 		return err
 	}
+	p.chooseCommands(setup, args, names)
 	for _, name := range names {
 		role, _ := roles.ByStage(name)
 		items, err := p.items(ctx, setup, name, args)
@@ -32,14 +34,29 @@ func (p *Plan) assignStages(ctx context.Context, setup run.Setup, args *api.Orch
 		}
 		p.Stages = append(p.Stages, withPanel(setup.Config, Stage{Role: team.Of(setup.Config, role), Items: items}))
 	}
-	if slices.Contains(names, implement) {
-		p.FixCommands = args.FixCommands
-	}
 	p.warnOfUnused(args, names)
 	if p.Candidates > 1 && (!slices.Contains(names, implement) || !slices.Contains(names, test)) {
 		return refuse(`"plan":["implement","test"],"candidates":2,`+workExample, "candidates needs the implement and test stages, since the commands choose among them")
 	}
 	return nil
+}
+
+// chooseCommands takes the project's commands for a call that makes or tests a change, and has none.
+func (p *Plan) chooseCommands(setup run.Setup, args *api.OrchestrateArgs, names []string) {
+	implements, tests := slices.Contains(names, implement), slices.Contains(names, test)
+	if tests && len(args.TestCommands) > 0 {
+		p.Commands = args.TestCommands
+	} else if tests {
+		p.Commands = args.TestTasks
+	}
+	if implements || tests {
+		p.FixCommands, p.KnownFailures = args.FixCommands, []string(args.KnownFailures)
+		testing, advice := p.OrProjects(setup)
+		p.Testing, p.Warnings = testing, append(p.Warnings, advice...)
+	}
+	if !implements {
+		p.FixCommands = nil
+	}
 }
 
 // warnOfUnused keeps a pass from being taken for one of work that the plan never did.
@@ -114,7 +131,7 @@ func (p *Plan) items(ctx context.Context, setup run.Setup, stage string, args *a
 	case implement:
 		return p.workItems(ctx, setup, args.WorkTasks)
 	case test:
-		return p.testItems(args)
+		return p.testItems(setup, args)
 	case scribe:
 		files, err := exactFiles(ctx, setup, "scribeFiles", args.ScribeFiles)
 		if err != nil {
@@ -136,12 +153,16 @@ func itemsOf(texts []string, each Item) []Item {
 	return items
 }
 
-func (p *Plan) testItems(args *api.OrchestrateArgs) ([]Item, error) {
-	if p.Commands = args.TestCommands; len(p.Commands) > 0 {
-		return itemsOf(args.TestTasks, Item{Commands: p.Commands}), nil
+func (p *Plan) testItems(setup run.Setup, args *api.OrchestrateArgs) ([]Item, error) {
+	if len(p.Commands) == 0 {
+		example := manifest.Suggest(setup.Workspace.Root)
+		if len(example) == 0 {
+			example = []string{"go test ./..."}
+		}
+		return nil, refuse(`"testCommands":`+render.JSON(example), "the test stage needs testCommands; give them, or leave test out of plan")
 	}
-	if p.Commands = args.TestTasks; len(p.Commands) == 0 {
-		return nil, refuse(`"testCommands":["go test ./..."]`, "the test stage needs testCommands; give them, or leave test out of plan")
+	if len(args.TestCommands) > 0 || len(args.TestTasks) == 0 {
+		return itemsOf(args.TestTasks, Item{Commands: p.Commands}), nil
 	}
 	items := itemsOf(p.Commands, Item{})
 	for i, command := range p.Commands {

@@ -14,11 +14,12 @@ import (
 // testAlone tests the carried change or, where there is none, the workspace as it is.
 func (o *orchestration) testAlone(ctx context.Context, stage Stage) (handoff.Verdict, error) {
 	o.at = test
-	if err := o.check(ctx, o.scope.At(test)); err != nil {
-		return handoff.Verdict{Outcome: handoff.Inconclusive}, err
+	verdict, err := o.check(ctx, o.scope.At(test))
+	if err != nil {
+		return verdict, err
 	}
 	o.latest = []string{o.saved.Run.Box}
-	return o.test(ctx, o.scope.At(test), stage, o.saved.Run.Verdict())
+	return o.test(ctx, o.scope.At(test), stage, verdict)
 }
 
 // test reports what the commands say. The tester's model is asked only why a command failed, and
@@ -60,7 +61,7 @@ func exitReport(ran *change.CommandRun) api.StageReport {
 	report := api.StageReport{Commands: ran.Transcript()}
 	switch verdict := ran.Verdict(); verdict.Outcome {
 	case handoff.Pass:
-		report.Status, report.Summary = statusPassed, "every command exited 0"
+		report.Status, report.Summary = statusPassed, "every command passed"
 	case handoff.Fail:
 		report.Status, report.Summary = statusFailed, fmt.Sprintf("%d of %d commands failed", len(verdict.Issues), len(ran.Results))
 	default:

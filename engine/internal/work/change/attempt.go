@@ -5,19 +5,21 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"triad/engine/api"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/work/agent"
+	"triad/engine/internal/work/proof"
 	"triad/handoff"
 )
 
 // Attempt is one try at the whole change.
 type Attempt struct {
 	Checked
-	ModelID string
 	Workers []agent.Work
 	// Latest holds the last boxes that worked on the attempt, and VerifierBox is that of its verifier.
 	Latest      []string
@@ -31,6 +33,8 @@ type Attempt struct {
 
 	// skippedWorkers marks those whom the last complaint did not concern. Their work is that of the attempt before.
 	skippedWorkers []bool
+	// disowns says that a worker has called the old failures no part of its task.
+	disowns bool
 	// lastCheck is the latest run that a worker asked for.
 	lastCheck *CommandRun
 	fixes     fixes
@@ -38,7 +42,7 @@ type Attempt struct {
 
 // attempt runs the workers side by side and then, if they all finished, the commands and the experiments.
 func (l ladder) attempt(ctx context.Context, scope run.Scope, from start, name string) (Attempt, error) {
-	attempt := Attempt{ModelID: from.modelID, skippedWorkers: from.skippedWorkers}
+	attempt := Attempt{skippedWorkers: from.skippedWorkers}
 	caches := make([]*runCache, len(l.Jobs))
 	workers, errs := run.Each(len(l.Jobs), func(i int) (agent.Work, error) {
 		caches[i] = from.runCache(l.Session, l.Jobs[i].May.Allows)
@@ -52,12 +56,13 @@ func (l ladder) attempt(ctx context.Context, scope run.Scope, from start, name s
 		return agent.RunInBox(ctx, scope.At("worker", i), label, l.job(from, i, caches[i]))
 	})
 	attempt.Workers = workers
-	changes, final := from.base, from.runCache(l.Session, l.May.Allows)
+	draft := Draft{Changes: from.base, ModelID: from.modelID, Overwrites: from.overwrites}
+	final := from.runCache(l.Session, l.May.Allows)
 	for i, worker := range workers {
 		if attempt.Skipped(i) {
 			continue
 		}
-		changes = changes.Merge(worker.Changes, l.Jobs[i].May)
+		draft.Changes, draft.Overwrites = draft.Changes.Merge(worker.Changes, l.Jobs[i].May), draft.Overwrites.With(worker)
 		attempt.Latest = append(attempt.Latest, worker.Box)
 		attempt.lastCheck = cmp.Or(caches[i].last, attempt.lastCheck)
 		// With several workers, the fix commands have yet to see all of their files together.
@@ -65,22 +70,47 @@ func (l ladder) attempt(ctx context.Context, scope run.Scope, from start, name s
 			maps.Copy(final.known, caches[i].known)
 		}
 	}
-	attempt.Checked = l.Unchecked(changes)
+	attempt.Checked = l.Unchecked(draft)
 	if err := run.First(errs); err != nil {
 		return attempt, err
 	}
-	if verdict, finished := attempt.workersVerdict(); !finished {
-		findings := &attempt.Evidence.Findings
-		findings.Failed = verdict.Outcome == handoff.Fail
-		findings.Why = "The worker did not finish (" + sentence(Complaint(verdict)) + ")"
-		return attempt, nil
+	return l.conclude(ctx, scope, attempt, final)
+}
+
+// disowning is how a worker says in prose that the old failures are not its job.
+var disowning = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(outside|not part of|unrelated to) (of )?(my|the|this) (task|scope)\b|\bout of scope\b`)
+})
+
+// conclude checks the work of an attempt. That of a worker who gave up is checked too on a red suite,
+// since it may have done its part and only given up on the old failures.
+func (l ladder) conclude(ctx context.Context, scope run.Scope, attempt Attempt, cache *runCache) (Attempt, error) {
+	before, err := l.first()
+	if err != nil {
+		return attempt, err
 	}
-	return attempt, attempt.check(ctx, scope, final)
+	checked := attempt
+	checked.disowns = attempt.Blocked() && len(attempt.Changes) > 0 && before != nil && !before.passes()
+	if checked.Finished() {
+		err := checked.check(ctx, scope, cache)
+		leavesOld := checked.Evidence.Findings.OldFailures != ""
+		if err != nil || !attempt.Blocked() || leavesOld {
+			checked.disowns = leavesOld && (attempt.Blocked() || disowning().MatchString(attempt.Answer()))
+			return checked, err
+		}
+		attempt.lastCheck = checked.Run
+	}
+	verdict, _ := attempt.workersVerdict()
+	attempt.Checked = l.unchecked(attempt.Draft, before)
+	attempt.Evidence.Findings.Failed = verdict.Outcome == handoff.Fail
+	attempt.Evidence.Findings.Why = "The worker did not finish (" + sentence(Complaint(verdict)) + ")"
+	return attempt, nil
 }
 
 func (l ladder) job(from start, worker int, cache *runCache) agent.Job {
 	job := l.Jobs[worker]
 	job.ModelID, job.Base, job.Brief = from.modelID, from.base, job.Brief+from.feedback
+	job.FixCommands = l.FixCommands
 	if len(l.Commands) > 0 {
 		job.Commands, job.Check = l.Commands, cache.checkTool
 	}
@@ -99,8 +129,7 @@ func (a *Attempt) check(ctx context.Context, scope run.Scope, cache *runCache) e
 	if found.ran != nil && strings.HasPrefix(found.ran.Box, scope.At("run").Key) {
 		a.Latest = []string{found.ran.Box}
 	}
-	a.Checked, err = cache.prove(ctx, scope, a.Changes, found.ran)
-	a.Evidence.Idle = cache.Role.Edits() && len(a.Changes) == 0
+	a.Checked, err = cache.prove(ctx, scope, a.Draft, found.ran)
 	return err
 }
 
@@ -131,7 +160,7 @@ func (a Attempt) Skipped(worker int) bool {
 
 // Blocked reports whether a worker gave up.
 func (a Attempt) Blocked() bool {
-	return slices.ContainsFunc(a.Workers, func(w agent.Work) bool { return w.Report != nil && w.Report.Status == agent.Blocked })
+	return !a.disowns && slices.ContainsFunc(a.Workers, func(w agent.Work) bool { return w.Report != nil && w.Report.Status == agent.Blocked })
 }
 
 // workersVerdict fails an attempt whose workers did not finish. A worker that needs
@@ -145,6 +174,7 @@ func (a Attempt) workersVerdict() (verdict handoff.Verdict, finished bool) {
 		case worker.StopReason != agent.Completed:
 			complain(cmp.Or(worker.Complaint, worker.StopReason))
 		case worker.Report == nil || worker.Report.Status == "done":
+		case worker.Report.Status == agent.Blocked && a.disowns:
 		case worker.Report.Status == "failed":
 			complain(agent.ReportText(*worker.Report))
 		default:
@@ -172,5 +202,12 @@ func (a Attempt) Verdict() handoff.Verdict {
 	if verdict, finished := a.workersVerdict(); !finished {
 		return verdict
 	}
-	return a.Run.Verdict()
+	verdict := a.Run.Verdict()
+	if failing := a.Independent.Failing(); a.Evidence.Findings.Disputed {
+		text := "Tests that another author wrote from the task alone fail with this change. You cannot see or edit their files: " +
+			proof.NamesOf(failing)
+		verdict.Outcome = handoff.Fail
+		verdict.Issues = append(verdict.Issues, handoff.Issue{Severity: handoff.Blocker, Text: text, Quote: ownOutputs(failing)})
+	}
+	return verdict
 }

@@ -80,12 +80,12 @@ func Carry(setup run.Setup, runID string, saved SavedChange) (Carried, error) {
 	if err != nil {
 		return Carried{}, err
 	}
-	carried := Carried{SavedChange: SavedChange{AuthorID: saved.AuthorID}}
+	carried := Carried{SavedChange: SavedChange{AuthorID: saved.AuthorID, Independent: saved.Independent}}
 	for _, l := range chain {
 		carried.add(setup.Workspace, l)
 	}
 	if len(carried.Changes) > 0 {
-		carried.Run, carried.Objections = saved.Run, saved.Objections
+		carried.Run, carried.Objections, carried.Overwrites = saved.Run, saved.Objections, saved.Overwrites
 	}
 	// What was said of the work holds after a clean merge. The commands run again before it is written.
 	if evidence, known := saved.Evidence(); known && len(carried.Clashes) == 0 {

@@ -20,6 +20,7 @@ import (
 var (
 	today    = run.Scope{Run: &run.Run{Setup: run.Setup{Dispatcher: &dispatch.Dispatcher{Keys: secret.NewKeys("")}}}}
 	edited   = workspace.Changeset{{Path: "a.go", New: []byte("x")}}
+	draft    = Draft{Changes: edited, ModelID: "cheap"}
 	finished = agent.Work{Result: agent.Result{StopReason: agent.Completed}}
 )
 
@@ -37,7 +38,7 @@ func TestARunsVerdictAndComplaint(t *testing.T) {
 		"a later failure":    {runOf(sandbox.Result{}, sandbox.Result{Command: "b", Exit: 2, Output: "boom"}), handoff.Fail, "`b` exited 2\nboom"},
 		"a time-out":         {runOf(sandbox.Result{Exit: 124, TimedOut: true}), handoff.Fail, "ran out of time"},
 		"a hidden failure":   {runOf(sandbox.Result{Tests: failed, Output: "noise"}), handoff.Fail, "as failed: TestAdd\n--- TestAdd\ngot 3"},
-		"a lost test":        {&CommandRun{Results: []sandbox.Result{{Command: "a"}}, Complaints: map[string]string{"a": "TestAdd is gone"}}, handoff.Fail, "but TestAdd is gone"},
+		"a lost test":        {&CommandRun{Results: []sandbox.Result{{Command: "a"}}, Remarks: map[string]proof.Remark{"a": {Complaint: "TestAdd is gone"}}}, handoff.Fail, "but TestAdd is gone"},
 		"a rewritten change": {runOf(sandbox.Result{Altered: []string{"a.go"}}), handoff.Inconclusive, "rewrote a.go"},
 	} {
 		if verdict := c.ran.Verdict(); verdict.Outcome != c.want || !strings.Contains(Complaint(verdict), c.says) {
@@ -61,11 +62,14 @@ func TestATailIsTheFailureOrTheLastTwoLines(t *testing.T) {
 func TestOnlyWhatNoChangeCouldMendIsASetupError(t *testing.T) {
 	session := Session{Spec: Spec{May: workspace.Writable{Files: []string{"bin/new.sh"}}}}
 	for result, stops := range map[*sandbox.Result]bool{
-		{Command: "nope", Exit: 127}:                            true,
-		{Command: "./new.sh", Exit: 127}:                        false,
-		{Exit: 1, Hindrance: "network"}:                         true,
-		{Exit: 2, Output: "bash: -c: line 1: unexpected EOF\n"}: true,
-		{Exit: 2, Output: "new.sh: line 1: unexpected EOF\n"}:   false,
+		{Command: "nope", Exit: 127}:                                          true,
+		{Command: "./new.sh", Exit: 127}:                                      false,
+		{Exit: 1, Hindrance: "network"}:                                       true,
+		{Exit: 124, TimedOut: true}:                                           true,
+		{Exit: 124, TimedOut: true, Tests: &testreport.Report{Running: true}}: false,
+		{Exit: 1, Hint: "perhaps the network"}:                                false,
+		{Exit: 4, Missing: "tests/a.py"}:                                      true,
+		{Exit: 4, Missing: "bin/new.sh"}:                                      false,
 	} {
 		if err := session.setupError(runOf(*result)); (err != nil) != stops {
 			t.Errorf("%+v: got %v, want an error: %t", result, err, stops)
@@ -74,26 +78,29 @@ func TestOnlyWhatNoChangeCouldMendIsASetupError(t *testing.T) {
 }
 
 func TestCandidatesAreRankedByHowNearTheyAreToAcceptance(t *testing.T) {
-	passing, doubt := runOf(sandbox.Result{}), []api.Doubt{{Kind: api.DoubtExits}}
-	gaveUp := agent.Work{Result: agent.Result{Report: &handoff.Report{Status: agent.Blocked}}}
+	passing, failing, doubt := runOf(sandbox.Result{}), runOf(sandbox.Result{Exit: 1}), []api.Doubt{{Kind: api.DoubtExits}}
+	found := func(draft Draft, ran *CommandRun, findings proof.Findings) Attempt {
+		return Attempt{Checked: Checked{Draft: draft, Run: ran, Evidence: proof.Evidence{Findings: findings}}}
+	}
 	ranked := []Attempt{
-		{Checked: Checked{Changes: edited, Run: passing, Evidence: proof.Evidence{Findings: proof.Findings{Level: api.ProofTests}}}},
-		{Checked: Checked{Changes: edited, Run: passing, Evidence: proof.Evidence{Findings: proof.Findings{Level: api.ProofTests, Doubts: doubt}}}},
-		{Checked: Checked{Changes: edited, Run: passing}},
-		{Checked: Checked{Run: passing}},
-		{Checked: Checked{Changes: edited, Run: passing, Evidence: proof.Evidence{Findings: proof.Findings{Doubts: doubt}}}},
-		{Workers: []agent.Work{gaveUp}},
-		{Checked: Checked{Changes: edited, Run: passing, Evidence: proof.Evidence{Findings: proof.Findings{PassesOnlyWithEditedTests: true, Doubts: doubt}}}},
-		{Checked: Checked{Changes: edited, Run: runOf(sandbox.Result{Exit: 1})}},
-		{Checked: Checked{Run: runOf(sandbox.Result{Exit: 1})}},
-		{Checked: Checked{Changes: edited, Run: &CommandRun{Results: passing.Results, Complaints: map[string]string{"": "TestAdd"}}}},
+		found(draft, passing, proof.Findings{Level: api.ProofTests}),
+		found(draft, passing, proof.Findings{Level: api.ProofTests, Doubts: doubt}),
+		found(draft, failing, proof.Findings{Level: api.ProofTests, OldFailures: "some"}),
+		found(draft, passing, proof.Findings{Level: api.ProofNoRegression}),
+		found(draft, passing, proof.Findings{Failed: true, Disputed: true}),
+		found(Draft{}, passing, proof.Findings{}),
+		found(draft, passing, proof.Findings{Doubts: doubt}),
+		{Workers: []agent.Work{{Result: agent.Result{Report: &handoff.Report{Status: agent.Blocked}}}}},
+		found(draft, passing, proof.Findings{PassesOnlyWithEditedTests: true, Doubts: doubt}),
+		found(draft, failing, proof.Findings{Failed: true}),
+		found(Draft{}, failing, proof.Findings{Failed: true}),
 		{},
 	}
-	last := proven - 1
+	last := -1
 	for i, attempt := range ranked {
 		distance := ladder{Session: &Session{}}.distance(attempt)
-		if distance <= last || (distance == proven) != (i == 0) {
-			t.Errorf("candidate %d is at %d, after one at %d", i, distance, last)
+		if distance <= last || (distance == 0) != (i == 0) {
+			t.Errorf("candidate %d is at %d, want it further than %d", i, distance, last)
 		}
 		last = distance
 	}
@@ -143,7 +150,7 @@ func TestEvidenceHoldsOnlyForTheVeryChangeThatItIsAbout(t *testing.T) {
 }
 
 func TestARepeatedFailureStartsAfreshOnlyOnTheSameModel(t *testing.T) {
-	round := Round{Work: Attempt{ModelID: "cheap", Checked: Checked{Changes: edited}}}
+	round := Round{Work: Attempt{Checked: Checked{Draft: draft}}}
 	for _, c := range []struct {
 		model  string
 		failed []Round
@@ -161,7 +168,7 @@ func TestARetryIsShownNoKeyThatStandsNearTheChange(t *testing.T) {
 	today.Keys.Remember(key)
 	today.Secrets = today.Keys.Redactor(nil)
 	changes := workspace.Changeset{{Path: "a.go", Existed: true, Old: []byte(key + "\nold\n"), New: []byte(key + "\nnew\n")}}
-	next := ladder{&Session{}, Work{Jobs: []agent.Job{{}}}}.start(today, "strong", []Round{{Work: Attempt{Checked: Checked{Changes: changes}}}})
+	next := ladder{&Session{}, Work{Jobs: []agent.Job{{}}}}.start(today, "strong", []Round{{Work: Attempt{Checked: Checked{Draft: Draft{Changes: changes}}}}})
 	if strings.Contains(next.feedback, key) || !strings.Contains(next.feedback, "+new") {
 		t.Errorf("got %s", next.feedback)
 	}

@@ -2,8 +2,11 @@ package change
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"triad/engine/api"
@@ -17,15 +20,20 @@ import (
 
 // CommandRun is one run of the commands, bound to exactly what they ran on.
 type CommandRun struct {
-	Results []sandbox.Result `json:"results"`
-	Sandbox sandbox.Report   `json:"sandbox"`
+	Results proof.Run      `json:"results"`
+	Sandbox sandbox.Report `json:"sandbox"`
 	// Subject is the changeset's hash, and Fingerprint the state of the workspace beneath it.
 	Subject     string `json:"subject"`
 	Fingerprint string `json:"fingerprint"`
-	// Moved says that the workspace was edited while commands ran that passed.
+	// Folder is where the commands started, if not in the workspace.
+	Folder  string    `json:"folder,omitempty"`
+	Started time.Time `json:"started,omitzero"`
+	// Moved says that the workspace was edited while the commands ran.
 	Moved bool `json:"moved,omitempty"`
-	// Complaints says, for each command that exited well, why the change fails all the same.
-	Complaints map[string]string `json:"lost,omitempty"`
+	// Remembered says that the passing tests are those of an earlier run on the same project.
+	Remembered bool `json:"remembered,omitempty"`
+	// Remarks hold, by command, what a comparison with the baseline adds to its result.
+	Remarks map[string]proof.Remark `json:"remarks,omitempty"`
 	// Box is the run's place in the call graph.
 	Box string `json:"-"`
 }
@@ -35,17 +43,54 @@ func SandboxOptions(setup run.Setup) sandbox.Options {
 	s := setup.Config.Settings.Sandbox
 	return sandbox.Options{
 		Mode: s.Mode, Network: s.Network, ReadPaths: s.ReadPaths, Env: s.Env,
+		Ports: s.Ports, Shell: s.Shell, MaxProcesses: s.MaxProcesses, MaxMemoryMB: s.MaxMemoryMB,
 		Timeout: time.Duration(s.TimeoutMs) * time.Millisecond, Home: setup.Home, Views: setup.Views,
 	}
 }
 
 // RunCommands runs commands on the workspace plus a changeset.
 func RunCommands(ctx context.Context, scope run.Scope, after []string, changes workspace.Changeset, commands []string) (*CommandRun, error) {
-	return runAs(ctx, scope, run.Label{Name: "commands", After: after}, changes, commands)
+	return request{changes: changes, commands: commands}.run(ctx, scope, run.Label{Name: "commands", After: after})
 }
 
-func runAs(ctx context.Context, scope run.Scope, label run.Label, changes workspace.Changeset, commands []string) (*CommandRun, error) {
-	return journaled(scope, label, func() (*CommandRun, error) { return sharing(ctx, scope, changes, commands) })
+// request is a run of commands that is yet to be made.
+type request struct {
+	changes  workspace.Changeset
+	commands []string
+	folder   string
+	// only is nil for all the tests.
+	only        *testreport.Selection
+	onFirstPass func()
+	// turn, if set, is held while the commands run.
+	turn sync.Locker
+}
+
+// of asks for only some tests.
+func (r request) of(tests []testreport.Test) request {
+	r.only = &testreport.Selection{Tests: withoutOutput(tests)}
+	return r
+}
+
+// key goes into a place, so that a stored result is never read back for other files or tests.
+func (r request) key() string {
+	return fmt.Sprintf("%.6x", sha256.Sum256(fmt.Append(nil, r.changes.Hash(), r.only)))
+}
+
+func (r request) run(ctx context.Context, scope run.Scope, label run.Label) (*CommandRun, error) {
+	return journaled(scope, label, func() (*CommandRun, error) { return r.share(ctx, scope) })
+}
+
+// runTrusted runs the whole commands after all, if a run of some tests does not answer for them or is not trusted.
+func (r request) runTrusted(ctx context.Context, scope run.Scope, label run.Label, trusted func(proof.Run) bool) (*CommandRun, error) {
+	ran, err := r.run(ctx, scope, label)
+	if err != nil || !ran.Results.Selected() || len(r.only.Files)+len(r.only.Except) > 0 {
+		return ran, err
+	}
+	if ran.Results.Answers(r.only.Tests) && trusted(ran.Results) {
+		return ran, nil
+	}
+	r.only = nil
+	return r.run(ctx, scope.At("whole"), label)
 }
 
 func journaled(scope run.Scope, label run.Label, try func() (*CommandRun, error)) (*CommandRun, error) {
@@ -59,33 +104,48 @@ func journaled(scope run.Scope, label run.Label, try func() (*CommandRun, error)
 	return ran, err
 }
 
-// sharing keeps applies out of the workspace while the commands read it.
-func sharing(ctx context.Context, scope run.Scope, changes workspace.Changeset, commands []string) (*CommandRun, error) {
+// share keeps applies out of the workspace while the commands read it.
+func (r request) share(ctx context.Context, scope run.Scope) (*CommandRun, error) {
+	if r.turn != nil {
+		r.turn.Lock()
+		defer r.turn.Unlock()
+	}
 	release, err := scope.Workspace.Share(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	return execute(ctx, scope.Setup, changes, commands)
+	return r.execute(ctx, scope.Setup)
 }
 
-func execute(ctx context.Context, setup run.Setup, changes workspace.Changeset, commands []string) (_ *CommandRun, err error) {
-	ran, options := &CommandRun{Subject: changes.Hash()}, SandboxOptions(setup)
-	options.ReadTests = true
-	// Taken first, so that an edit made while the commands run counts as a move.
+func (r request) execute(ctx context.Context, setup run.Setup) (_ *CommandRun, err error) {
+	ran := &CommandRun{Subject: r.changes.Hash(), Folder: r.folder, Started: time.Now()}
+	options := SandboxOptions(setup)
+	options.ReadTests, options.Folder, options.Only, options.OnFirstPass = true, r.folder, r.only, r.onFirstPass
 	if ran.Fingerprint, err = setup.Workspace.Fingerprint(ctx); err != nil {
 		return nil, err
 	}
-	if ran.Results, ran.Sandbox, err = sandbox.Run(ctx, options, setup.Workspace.Root, changes, commands); err != nil {
+	if ran.Results, ran.Sandbox, err = sandbox.Run(ctx, options, setup.Workspace.Root, r.changes, r.commands); err != nil {
 		return nil, err
 	}
-	redact(setup, ran.Results)
-	if ran.passes() {
-		now, err := setup.Workspace.Fingerprint(ctx)
-		ran.Moved = now != ran.Fingerprint
-		return ran, err
+	now, err := setup.Workspace.Fingerprint(ctx)
+	ran.Moved = now != ran.Fingerprint
+	return ran, err
+}
+
+// Commands are those that were run.
+func (r *CommandRun) Commands() (commands []string) {
+	for _, result := range r.Results {
+		commands = append(commands, result.Command)
 	}
-	return ran, nil
+	return commands
+}
+
+func (r *CommandRun) results() proof.Run {
+	if r == nil {
+		return nil
+	}
+	return r.Results
 }
 
 // movedSince reports whether this run saw another project than an earlier one began on.
@@ -95,21 +155,6 @@ func (r *CommandRun) movedSince(earlier *CommandRun) bool {
 
 func (r *CommandRun) hasTests() bool {
 	return slices.ContainsFunc(r.Results, func(result sandbox.Result) bool { return result.Tests != nil })
-}
-
-// redact comes before the journal's own, since the recheck before an apply quotes output that is never stored.
-func redact(setup run.Setup, results []sandbox.Result) {
-	for i, result := range results {
-		results[i].Output = setup.Secrets.Text(result.Output)
-		if result.Tests == nil {
-			continue
-		}
-		for _, tests := range [][]testreport.Test{result.Tests.Tests, result.Tests.Unbuilt} {
-			for j := range tests {
-				tests[j].Output = setup.Secrets.Text(tests[j].Output)
-			}
-		}
-	}
 }
 
 // Only returns the run as far as it concerns some of its commands.
@@ -126,7 +171,7 @@ func (r *CommandRun) Verdict() handoff.Verdict {
 	if r == nil || len(r.Results) == 0 {
 		return handoff.Verdict{Outcome: handoff.Unreviewed}
 	}
-	if rewrote := proof.Run(r.Results).Rewrote(); rewrote != "" {
+	if rewrote := r.Results.Rewrote(); rewrote != "" {
 		return inconclusive(rewrote)
 	}
 	verdict := handoff.Verdict{Outcome: handoff.Pass}
@@ -140,7 +185,8 @@ func (r *CommandRun) Verdict() handoff.Verdict {
 }
 
 func (r *CommandRun) fails(result sandbox.Result) bool {
-	return proof.Fails(result) || r.Complaints[result.Command] != ""
+	remark := r.Remarks[result.Command]
+	return proof.Fails(result) && !remark.Excused || remark.Complaint != ""
 }
 
 // Transcript is each command with its exit code and the useful part of its output, for a model to read.

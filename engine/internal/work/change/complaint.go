@@ -37,17 +37,28 @@ func (r *CommandRun) describe(result sandbox.Result) handoff.Issue {
 	if result.TimedOut {
 		issue.Text = fmt.Sprintf("`%s` ran out of time", result.Command)
 	}
-	failures, complaint := proof.Failures(result), r.Complaints[result.Command]
+	failures, remark := proof.Failures(result), r.Remarks[result.Command]
 	switch {
+	case remark.Complaint != "":
+		issue.Text += ", but " + remark.Complaint
+	case remark.Excused:
+		issue.Text += ", which counts as a pass, since the caller has excused these old failures: " + proof.NamesOf(failures)
 	case len(failures) > 0:
+		isOld := func(test testreport.Test) bool { return slices.Contains(remark.Old, test.Name) }
+		old := slices.DeleteFunc(slices.Clone(failures), func(test testreport.Test) bool { return !isOld(test) })
+		failures = append(slices.DeleteFunc(failures, isOld), old...) // what is new must not be crowded out
 		issue.Text += "; its runner reported as failed: " + proof.NamesOf(failures)
+		if len(old) > 0 {
+			issue.Text += ". These failed before the change too: " + proof.NamesOf(old)
+		}
 		issue.Quote = cmp.Or(ownOutputs(failures), usefulPart(result.Output))
 	case result.Exit != 0:
 		issue.Quote = usefulPart(result.Output)
-	case complaint != "":
-		issue.Text += ", but " + complaint
 	default:
 		issue.Quote = clip.Tail(result.Output, tailBytes/4)
+	}
+	if hint := cmp.Or(result.Hindrance, result.Hint); hint != "" {
+		issue.Text += ". The sandbox may be the cause: " + hint
 	}
 	return issue
 }
@@ -79,7 +90,7 @@ func ownOutputs(failures []testreport.Test) string {
 
 // tail is what a result shows of a command's output: the failure, or else the last two lines.
 func (r *CommandRun) tail(result sandbox.Result) string {
-	if proof.Fails(result) {
+	if proof.Fails(result) && !r.Remarks[result.Command].Excused {
 		return clip.Middle(r.describe(result).Quote, tailBytes)
 	}
 	output := testreport.Plain(result.Output)

@@ -1,16 +1,19 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"slices"
 	"strings"
 
+	"triad/engine/api"
 	"triad/engine/internal/fault"
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/text/clip"
+	"triad/engine/internal/work/proof"
 	"triad/engine/internal/work/proof/inspect"
 )
 
@@ -31,10 +34,42 @@ func Files(ctx context.Context, setup run.Setup, argument string, names []string
 	return may, nil
 }
 
-// WarnOfChangedTests tells the caller when the work touched what judges it.
+// WarnOfChangedTests tells the caller when the work has altered tests that were there. Adding some is no news.
 func WarnOfChangedTests(scope run.Scope, changes workspace.Changeset) {
-	tests := slices.DeleteFunc(changes.Paths(), func(file string) bool { return !inspect.IsTestFile(file) })
-	if len(tests) > 0 {
-		scope.Warn("the worker changed tests (%s); check that they still test what they should", clip.Head(strings.Join(tests, ", "), tailBytes, "…"))
+	var altered []string
+	for _, entry := range changes {
+		_, removed := workspace.Changeset{entry}.LineCounts()
+		onlyAdds := !inspect.IsSettings(entry.Path) && len(inspect.EditedTests(entry)) == 0 && (removed == 0 || proof.OnlyAddsTests(entry))
+		if inspect.IsTestFile(entry.Path) && !onlyAdds {
+			altered = append(altered, entry.Path)
+		}
+	}
+	if len(altered) > 0 {
+		scope.Warn("the worker changed tests (%s); check that they still test what they should", clip.Head(strings.Join(altered, ", "), tailBytes, "…"))
+	}
+}
+
+// WarnOfLimits says what limits the proof of a change.
+func WarnOfLimits(scope run.Scope, shown *api.Proof) {
+	if shown.Level == api.ProofExitCode && shown.After == nil {
+		scope.Warn("no known test runner reported single tests, so only the exit code shows the fix")
+	}
+}
+
+// warn is for the attempt that a run ends with.
+func (a Attempt) warn(scope run.Scope) {
+	a.fixes.warn(scope)
+	if a.Run == nil {
+		return
+	}
+	findings := a.Evidence.Findings
+	// Beside a mended test, those that always skip are no news, unless the sandbox may be why they do.
+	if skipped := findings.Skipped; len(skipped) > 0 && (findings.Level != api.ProofTests || !a.Run.Sandbox.Loopback) {
+		scope.Warn("these tests were skipped, and show nothing: %s", clip.Head(strings.Join(skipped, ", "), 2*maxSentenceBytes, "…"))
+	}
+	for _, result := range a.Run.Results {
+		if hint := cmp.Or(result.Hindrance, result.Hint); hint != "" && a.Run.fails(result) {
+			scope.Warn("the sandbox may be why %q fails: %s", result.Command, hint)
+		}
 	}
 }

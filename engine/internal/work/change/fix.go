@@ -26,8 +26,9 @@ func (s *Session) runFixCommands(ctx context.Context, scope run.Scope, changes w
 		return f, err
 	}
 	defer release()
-	f.Edits, f.Results, err = sandbox.Edit(ctx, SandboxOptions(scope.Setup), scope.Workspace, changes, s.FixCommands, allow)
-	redact(scope.Setup, f.Results)
+	options := SandboxOptions(scope.Setup)
+	options.Folder = s.Folder
+	f.Edits, f.Results, err = sandbox.Edit(ctx, options, scope.Workspace, changes, s.FixCommands, allow)
 	return f, err
 }
 

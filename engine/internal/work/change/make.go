@@ -8,9 +8,11 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
+	"triad/engine/api"
 	"triad/engine/internal/models/team"
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/run"
@@ -24,15 +26,15 @@ import (
 type Spec struct {
 	// Task is the caller's own words, and Brief the task as a verifier reads it.
 	Task, Brief string
-	Commands    []string
-	// FixCommands may rewrite a change before the commands see it.
-	FixCommands []string
+	Testing
 	// May holds the files that the workers may change.
 	May workspace.Writable
 	// Prior is the work that earlier runs have done, with what is known of it.
 	Prior SavedChange
 	// Role makes the change. The verifier is chosen for it.
 	Role team.Role
+	// WorkersCheck says that the workers can run the commands, and so may start before the baseline has ended.
+	WorkersCheck bool
 	// Review, if set, takes the verifier's place.
 	Review *Review
 }
@@ -64,8 +66,11 @@ type Outcome struct {
 // The outcome is also set beside an error.
 func (s *Session) Make(ctx context.Context, scope run.Scope, work Work) (Outcome, error) {
 	models := append(slices.Repeat([]string{s.Role.ModelID}, work.Retries+1), s.Role.ModelIDs()[1:]...)
-	if !s.Role.Edits() && s.Before.Verdict().Outcome == handoff.Fail {
+	if !s.Role.Edits() && s.Baseline.Verdict().Outcome == handoff.Fail {
 		models = models[:1] // a role that changes nothing cannot mend a command, however often it is paid
+	}
+	if s.Role.Edits() {
+		s.author = inBackground(s, func() (*author, error) { return s.writeTests(ctx, scope.At("independent")) })
 	}
 	l := ladder{s, work}
 	var latest Attempt
@@ -81,21 +86,52 @@ func (s *Session) Make(ctx context.Context, scope run.Scope, work Work) (Outcome
 		},
 	}.Run(ctx)
 	if latest.Stopped && latest.begun() {
-		latest.Evidence = s.Unchecked(latest.Changes).Evidence
+		latest.Evidence = s.Unchecked(latest.Draft).Evidence
 		rounds = append(rounds, Round{Work: latest, Verdict: inconclusive(err.Error())})
 	}
 	if len(rounds) == 0 {
 		return s.Unstarted(), err
 	}
 	final := rounds[len(rounds)-1]
+	if err == nil {
+		final = s.best(rounds)
+	}
 	final.Work.Evidence.Stopped = err != nil
-	final.Work.fixes.warn(scope)
+	s.addAuthor(&final.Work)
+	final.Work.warn(scope)
 	return Outcome{Rounds: rounds, Final: final}, err
+}
+
+// best is the last round, unless that has thrown away a change which left only old failures.
+func (s *Session) best(rounds []Round) Round {
+	last := rounds[len(rounds)-1]
+	if findings := last.Work.Evidence.Findings; findings.Why == "" && !proof.Decide(last.Work.Evidence).Rejected {
+		return last
+	}
+	for _, round := range slices.Backward(rounds) {
+		evidence := round.Work.Evidence
+		if evidence.Findings.OldFailures != "" && s.objectors[evidence.Subject] == "" {
+			return round
+		}
+	}
+	return last
+}
+
+// addAuthor keeps the tests that were paid for with an attempt that never got as far as them.
+func (s *Session) addAuthor(attempt *Attempt) {
+	author, err := s.author()
+	if err != nil || author == nil {
+		return
+	}
+	attempt.Independent = cmp.Or(attempt.Independent, &proof.Independent{})
+	attempt.Independent.IndependentTests = author.IndependentTests
+	findings := &attempt.Evidence.Findings
+	findings.Independent = cmp.Or(findings.Independent, &api.Independent{ModelID: author.ModelID, Withdrawn: len(author.Withdrawn)})
 }
 
 // Unstarted is the outcome of a run that stopped before any worker had answered.
 func (s *Session) Unstarted() Outcome {
-	checked := s.Unchecked(s.Prior.Changes)
+	checked := s.Unchecked(s.Prior.Draft())
 	checked.Evidence.Stopped = true
 	return Outcome{Final: Round{Work: Attempt{Checked: checked}}}
 }
@@ -106,20 +142,38 @@ type ladder struct {
 	Work
 }
 
-// judge returns the complaint about an attempt. It is a fail exactly if the decision rejects the attempt.
+const oldFailuresAdvice = "Your change mends something and breaks nothing, but tests that failed before it still do. Mend them if they are " +
+	"part of your task. If they are outside it, change nothing more, and report blocked with that reason."
+
+// judge returns the complaint about an attempt. It is a fail exactly if another attempt could help.
 func (l ladder) judge(ctx context.Context, scope run.Scope, attempt *Attempt) (verdict handoff.Verdict, err error) {
-	verdict = attempt.Verdict()
-	if attempt.Finished() && l.OnChecked != nil {
-		verdict, err = l.OnChecked(ctx, scope, attempt)
+	if !attempt.Finished() {
+		return attempt.Verdict(), nil
 	}
-	if err == nil && attempt.Finished() && attempt.Evidence.AwaitsVerifier() {
+	if attempt.Checked, err = l.settleDispute(ctx, scope, attempt.Checked); err != nil {
+		return verdict, err
+	}
+	evidence := &attempt.Evidence
+	evidence.Idle = l.Role.Edits() && len(attempt.Changes) == 0
+	commands := attempt.Verdict()
+	if l.OnChecked != nil {
+		commands, err = l.OnChecked(ctx, scope, attempt)
+	}
+	verdict = commands
+	if err == nil && evidence.AwaitsVerifier() {
 		verdict, err = l.Verify(ctx, scope, attempt)
 	}
-	if attempt.Evidence.Opinion.Outcome == "" {
-		attempt.Evidence.Objector = l.objectors[attempt.Evidence.Subject]
+	if evidence.Opinion.Outcome == "" {
+		evidence.Objector = l.objectors[evidence.Subject]
 	}
-	if proof.Decide(attempt.Evidence).Rejected {
+	switch decision := proof.Decide(*evidence); {
+	case err != nil:
+	case decision.Rejected:
 		verdict.Outcome = handoff.Fail
+	case evidence.Findings.Why != "", attempt.disowns:
+		verdict = inconclusive(decision.Reason)
+	case evidence.Findings.OldFailures != "" && verdict.Outcome != handoff.Inconclusive:
+		verdict = handoff.Verdict{Outcome: handoff.Fail, Reason: oldFailuresAdvice, Issues: commands.Issues}
 	}
 	return verdict, err
 }

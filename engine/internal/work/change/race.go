@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"sync/atomic"
 
@@ -43,7 +42,8 @@ func (l ladder) race(ctx context.Context, scope run.Scope, from start) (Attempt,
 		if !result.Outrun[i] {
 			return candidate(ctx, i)
 		}
-		outrun := Attempt{ModelID: from.modelID, Outrun: true}
+		outrun := Attempt{Outrun: true}
+		outrun.ModelID = from.modelID
 		for job := range l.Jobs {
 			outrun.Workers = append(outrun.Workers, agent.Work{Box: scope.At("candidate", i, "worker", job).Key})
 		}
@@ -68,7 +68,7 @@ func (l ladder) compete(ctx context.Context, candidate func(context.Context, int
 	var first atomic.Int32 // the winner's index plus one
 	attempts, errs := run.Each(l.Candidates, func(i int) (Attempt, error) {
 		attempt, err := candidate(racing, i)
-		if err == nil && l.distance(attempt) == proven && first.CompareAndSwap(0, int32(i+1)) {
+		if err == nil && l.distance(attempt) == 0 && first.CompareAndSwap(0, int32(i+1)) {
 			stop(errOutrun)
 		}
 		return attempt, err
@@ -89,43 +89,59 @@ func (l ladder) compete(ctx context.Context, candidate func(context.Context, int
 	return attempts, result, run.First(errs)
 }
 
-// How far a candidate is from being accepted, the nearest first.
+// How near a candidate is to being accepted, the nearest first.
 const (
 	proven = iota
 	provenWithDoubts
+	leavesOldFailures
 	unproven
+	disputed
 	unchanged
 	unprovenWithDoubts
 	gaveUp
 	editedTestsOnly
 	failing
+	unfinished
 )
 
-// distance ranks a candidate. One that may have gamed its commands never ends a race, since an honest
-// one may still finish. Neither does one that changed nothing: it would win any race on a green suite.
+// distance ranks a candidate by its kind, and within that by how many things fail. It is zero for one that ends the race.
 func (l ladder) distance(attempt Attempt) int {
-	verdict, findings := attempt.Run.Verdict(), attempt.Evidence.Findings
-	idle, doubted := attempt.Changes.Hash() == l.Prior.Changes.Hash(), len(findings.Doubts) > 0
+	failures := 2 * len(attempt.Independent.Failing())
+	if verdict := attempt.Run.Verdict(); verdict.Outcome == handoff.Fail {
+		failures += 2 * (len(verdict.Issues) + len(attempt.Run.Results.Failures()))
+	}
+	idle := attempt.Changes.Hash() == l.Prior.Changes.Hash()
+	if idle {
+		failures++
+	}
+	return l.rank(attempt, idle)<<24 + failures
+}
+
+// rank keeps a candidate that may have gamed its commands from ending a race, since an honest one may still
+// finish. Neither does one that changed nothing: it would win any race on a green suite.
+func (l ladder) rank(attempt Attempt, idle bool) int {
+	findings := attempt.Evidence.Findings
+	doubted := len(findings.Doubts) > 0
 	switch {
 	case attempt.Blocked():
 		return gaveUp
-	case verdict.Outcome == handoff.Fail:
-		distance := failing + 2*(len(verdict.Issues)+len(attempt.Run.Complaints))
-		if idle {
-			distance++
-		}
-		return distance
-	case verdict.Outcome != handoff.Pass:
-		return math.MaxInt
+	case findings.Disputed:
+		return disputed
+	case attempt.Run == nil, findings.Why != "" && !findings.Failed:
+		return unfinished
+	case findings.Failed:
+		return failing
 	case idle:
 		return unchanged
+	case findings.OldFailures != "":
+		return leavesOldFailures
 	case findings.PassesOnlyWithEditedTests:
 		return editedTestsOnly
-	case doubted && findings.Proves():
+	case doubted && findings.Mends():
 		return provenWithDoubts
 	case doubted:
 		return unprovenWithDoubts
-	case findings.Proves() || l.due.Named:
+	case findings.Mends() || l.due.Named:
 		return proven
 	default:
 		return unproven

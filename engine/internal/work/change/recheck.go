@@ -4,16 +4,17 @@ import (
 	"context"
 	"slices"
 
+	"triad/engine/internal/project/testreport"
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/work/proof"
+	"triad/engine/internal/work/proof/inspect"
 	"triad/handoff"
 )
 
 // Recheck is a second look at a change that is about to be written into a project which has moved on.
 type Recheck struct {
-	Run *CommandRun `json:"run"`
-	// Findings hold what fails or is lost, and nothing else.
+	Run      *CommandRun    `json:"run"`
 	Findings proof.Findings `json:"findings"`
 }
 
@@ -31,29 +32,70 @@ func (s SavedChange) recheck(ctx context.Context, setup run.Setup, changes works
 	if err != nil || now == s.Run.Fingerprint && changes.Hash() == s.Run.Subject {
 		return nil, err
 	}
-	commands := s.Run.Commands()
-	after, err := execute(ctx, setup, changes, commands)
+	r := request{changes: changes, commands: s.Run.Commands(), folder: s.Run.Folder}
+	after, err := r.execute(ctx, setup)
 	if err != nil {
 		return nil, err
 	}
-	before := after
-	if after.passes() && after.hasTests() {
-		if before, err = execute(ctx, setup, nil, commands); err != nil {
+	redact(setup, after.Results)
+	// Only what was excused in the proof still is, since a pattern would also cover the test that the change mended.
+	e := proof.Experiments{Changes: changes, Excuses: s.Run.excused(), Before: []proof.Run{after.Results}, After: after.Results}
+	e.Kinds = projectOf(setup.Workspace, nil, r.commands).Kinds(changes)
+	tests, err := s.Run.inQuestion(ctx, setup, after)
+	if err != nil {
+		return nil, err
+	}
+	if len(tests) > 0 {
+		r.changes = nil
+		before, err := r.of(tests).execute(ctx, setup)
+		if err != nil {
 			return nil, err
 		}
+		e.Before = append(e.Before, before.Results)
 	}
-	e := proof.Experiments{Changes: changes, Before: []proof.Run{before.Results}, After: after.Results}
-	e.Kinds = projectOf(setup.Workspace, nil, commands).Kinds(changes)
 	evidence, _ := s.Evidence()
 	findings := e.Rechecked(evidence.Findings)
-	after.Complaints = e.Complaints()
+	after.Remarks = e.Remarks()
+	for command, remark := range after.Remarks {
+		after.Remarks[command] = proof.Remark{Complaint: remark.Complaint, Excused: remark.Excused && findings.Why == ""}
+	}
 	return &Recheck{Run: after, Findings: findings}, nil
 }
 
-// Commands lists those that were run.
-func (r *CommandRun) Commands() (commands []string) {
-	for _, result := range r.Results {
-		commands = append(commands, result.Command)
+// inQuestion returns the test files in which a change may now lose a test: those that have been edited since this
+// run, and those with a test that a later run newly skips or lacks.
+func (r *CommandRun) inQuestion(ctx context.Context, setup run.Setup, later *CommandRun) ([]testreport.Test, error) {
+	if !r.hasTests() && !later.hasTests() {
+		return nil, nil
 	}
-	return slices.Clip(commands)
+	tests := proof.Experiments{Before: []proof.Run{r.Results}, After: later.Results}.Silent()
+	edited, err := setup.Workspace.EditedSince(ctx, r.Started)
+	for _, file := range slices.DeleteFunc(edited, func(file string) bool { return !inspect.IsTestFile(file) }) {
+		tests = append(tests, testreport.Test{Name: file, File: file})
+	}
+	return tests, err
+}
+
+// redact is needed here alone, since a recheck's output is quoted and cut without passing through the journal.
+func redact(setup run.Setup, results proof.Run) {
+	for i, result := range results {
+		results[i].Output = setup.Secrets.Text(result.Output)
+		if result.Tests == nil {
+			continue
+		}
+		for _, tests := range [][]testreport.Test{result.Tests.Tests, result.Tests.Unbuilt} {
+			for j := range tests {
+				tests[j].Output = setup.Secrets.Text(tests[j].Output)
+			}
+		}
+	}
+}
+
+func (r *CommandRun) excused() (names proof.Excuses) {
+	for _, remark := range r.Remarks {
+		if remark.Excused {
+			names = append(names, remark.Old...)
+		}
+	}
+	return names
 }

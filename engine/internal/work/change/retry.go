@@ -26,8 +26,9 @@ const diffShown = 12_000
 
 // start is how one attempt begins.
 type start struct {
-	modelID string
-	base    workspace.Changeset
+	modelID    string
+	base       workspace.Changeset
+	overwrites Overwrites
 	// last is the attempt that this one goes on from. It is nil for a fresh start.
 	last *Attempt
 	// followUp is the next message of a worker that goes on in its conversation. feedback ends the
@@ -43,13 +44,13 @@ type start struct {
 func (s start) runCache(session *Session, allow func(string) bool) *runCache {
 	cache := &runCache{Session: session, allow: allow, known: map[string]cachedRun{}}
 	if s.last != nil && s.last.Run != nil {
-		cache.known[s.base.Hash()] = cachedRun{changes: s.base, ran: s.last.Run, fixes: s.last.fixes}
+		cache.known[s.base.Hash()] = cachedRun{changes: s.base, ran: s.last.firstRun, fixes: s.last.fixes}
 	}
 	return cache
 }
 
 func (l ladder) start(scope run.Scope, modelID string, failed []Round) start {
-	next := start{modelID: modelID, base: l.Prior.Changes, after: l.After}
+	next := start{modelID: modelID, base: l.Prior.Changes, overwrites: l.Prior.Overwrites, after: l.After}
 	if len(failed) == 0 {
 		return next
 	}
@@ -61,7 +62,7 @@ func (l ladder) start(scope run.Scope, modelID string, failed []Round) start {
 		return next
 	}
 	complaint := Complaint(last.Verdict)
-	next.base, next.last = last.Work.Changes, &last.Work
+	next.base, next.overwrites, next.last = last.Work.Changes, last.Work.Overwrites, &last.Work
 	next.feedback = retryPrompt.Fill(map[string]string{
 		"Diff":      clip.Middle(scope.Secrets.Text(last.Work.Changes.Diff()), diffShown),
 		"Said":      clip.Middle(last.Work.Answer(), diffShown),

@@ -7,6 +7,7 @@ import (
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/text/prompt"
+	"triad/engine/internal/work/proof"
 )
 
 // cachedRun is a change as the fix commands left it, with the commands' run on it.
@@ -61,9 +62,22 @@ func (c *runCache) checkTool(ctx context.Context, place run.Scope, changes works
 	if err != nil {
 		return "", nil, err
 	}
-	c.last = found.ran
+	baselines, err := c.baselines()
+	if err != nil {
+		return "", nil, err
+	}
+	commands := c.Commands
 	if command > 0 {
-		c.last = found.ran.Only(c.Commands[command-1 : command])
+		commands = commands[command-1 : command]
+	}
+	var before []proof.Run
+	for _, baseline := range baselines {
+		before = append(before, baseline.Only(commands).Results)
+	}
+	c.last = c.remarked(before, found.ran.Only(commands))
+	for line, remark := range c.last.Remarks {
+		remark.Complaint = "" // a test that the worker removed on purpose is told from a lost one only by the full proof
+		c.last.Remarks[line] = remark
 	}
 	return prompt.Paragraphs(Complaint(found.fixes.run().Verdict()), c.last.Transcript()), found.changes, nil
 }

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"triad/engine/api"
@@ -34,7 +35,22 @@ type SavedChange struct {
 	// AuthorID is the model that made the change.
 	AuthorID string `json:"authorId,omitempty"`
 	// Proof is the latest evidence, perhaps about an earlier state of the work.
-	Proof *proof.Evidence `json:"proof,omitempty"`
+	Proof      *proof.Evidence `json:"proof,omitempty"`
+	Overwrites Overwrites      `json:"overwrites,omitzero"`
+	// Independent holds the tests that go on judging the work.
+	Independent *proof.IndependentTests `json:"independent,omitempty"`
+}
+
+// Draft is the change as it would be judged again.
+func (s SavedChange) Draft() Draft { return Draft{s.Changes, s.AuthorID, s.Overwrites} }
+
+// Take makes a checked change the saved one.
+func (s *SavedChange) Take(checked Checked) {
+	s.Changes, s.AuthorID, s.Overwrites = checked.Changes, checked.ModelID, checked.Overwrites
+	s.Run, s.Proof = cmp.Or(checked.Run, s.Run), &checked.Evidence
+	if checked.Independent != nil {
+		s.Independent = &checked.Independent.IndependentTests
+	}
 }
 
 // Evidence returns what is known of exactly this state of the work.
@@ -63,6 +79,9 @@ func (s SavedChange) Save(scope run.Scope) (changes api.Changes, err error) {
 	changes = api.Changes{Files: append([]string{}, s.Changes.Paths()...), Diff: s.Changes.Diff(), Applied: Applied(scope.Journal, scope.ID)}
 	added, removed := s.Changes.LineCounts()
 	changes.Stat = &api.Stat{Files: len(s.Changes), Added: added, Removed: removed}
+	if err := s.saveIndependent(scope); err != nil {
+		return changes, err
+	}
 	s.Version = run.CurrentVersion
 	data, err := json.Marshal(s)
 	if err == nil {
@@ -72,6 +91,17 @@ func (s SavedChange) Save(scope run.Scope) (changes api.Changes, err error) {
 		changes.PatchFile, err = scope.WriteFile(patchFile, []byte(scope.Workspace.Patch(s.Changes)))
 	}
 	return changes, err
+}
+
+// saveIndependent keeps the standing independent tests as a patch, which the proof then names.
+func (s SavedChange) saveIndependent(scope run.Scope) (err error) {
+	if s.Independent == nil || s.Proof == nil || s.Proof.Findings.Independent == nil {
+		return nil
+	}
+	if standing := standingTests(*s.Independent, s.Whole()); len(standing) > 0 {
+		s.Proof.Findings.Independent.PatchFile, err = scope.WriteFile("independent.patch", []byte(scope.Workspace.Patch(standing)))
+	}
+	return err
 }
 
 // Whole is the work from its beginning, as a reviewer should see it.

@@ -1,44 +1,49 @@
 package change
 
 import (
-	"cmp"
 	"context"
-	"path"
-	"regexp"
-	"slices"
-	"strings"
 	"sync"
 
-	"triad/engine/internal/fault"
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/run"
-	"triad/engine/internal/text/clip"
+	"triad/engine/internal/work/agent"
 	"triad/engine/internal/work/proof"
 )
 
 // Session judges the changes of one run against one baseline.
 type Session struct {
 	Spec
-	// Before is the first run of the commands. It is nil when there are none.
-	Before *CommandRun
+	// Baseline is the first run of the commands. It is nil when there are none, and when the workers start before it has ended.
+	Baseline *CommandRun
 
 	due proof.Verifier
-	// objectors names, for each state of the work, the verifier that did not pass it.
+	// objectors names, for each state of the work, the verifier that did not pass it. passes holds those that it did.
 	objectors map[string]string
+	passes    map[string]proof.Opinion
 	// applied is the part of the work that earlier runs have put into the workspace, as it stands there.
 	applied workspace.Changeset
 	// tidying is what the fix commands change by themselves, which is no worker's merit.
 	tidying workspace.Changeset
-	// baselines returns the runs without the change. Every later run of the commands waits for it, since
-	// two runs at once could fail each other over a port or a database.
+
+	// These wait for work that goes on while the workers do. Every later run of the commands waits for the
+	// baselines, since two runs at once could fail each other over a port or a database.
+	first     func() (*CommandRun, error)
 	baselines func() ([]*CommandRun, error)
-	stop      func()
+	author    func() (*author, error)
+	// turns keeps the author's runs of the commands apart from the workers'.
+	turns sync.RWMutex
+	stop  func()
+	busy  sync.WaitGroup
 }
 
-// Begin runs the commands on the project without any of the work. A failure that no change to files
-// could mend is an error, before any money is spent. The session is usable beside an error, and must be closed.
+// Begin runs the commands on the project without any of the work, and returns once they are known to run.
+// A failure that no change to files could mend is an error, before any money is spent. The session is
+// usable beside an error, and must be closed.
 func Begin(ctx context.Context, scope run.Scope, spec Spec) (*Session, error) {
-	s := &Session{Spec: spec, objectors: map[string]string{}, baselines: func() ([]*CommandRun, error) { return nil, nil }}
+	s := &Session{Spec: spec, objectors: map[string]string{}, passes: map[string]proof.Opinion{}}
+	s.first = func() (*CommandRun, error) { return nil, nil }
+	s.baselines = func() ([]*CommandRun, error) { return nil, nil }
+	s.author = sync.OnceValues(func() (*author, error) { return s.inheritTests(ctx, scope.At("independent")) })
 	ctx, s.stop = context.WithCancel(ctx)
 	if earlier, known := spec.Prior.Evidence(); known {
 		s.remember(earlier)
@@ -46,36 +51,56 @@ func Begin(ctx context.Context, scope run.Scope, spec Spec) (*Session, error) {
 	if _, err := checkoutAtStart(ctx, scope); err != nil {
 		return s, err
 	}
-	if err := s.prepare(ctx, scope.At("baseline")); err != nil || len(s.Commands) == 0 {
+	scope = scope.At("baseline")
+	if err := s.prepare(ctx, scope); err != nil || len(s.Commands) == 0 {
 		return s, err
 	}
-	before, err := s.firstRun(ctx, scope.At("baseline", "first"))
-	if err != nil {
-		return s, err
-	}
-	s.Before = before
-	s.baselines = sync.OnceValues(func() (_ []*CommandRun, err error) {
-		defer run.Recover(&err)
-		return s.repeat(ctx, scope.At("baseline"))
+	works, ended := make(chan struct{}), make(chan struct{})
+	s.first = inBackground(s, func() (*CommandRun, error) {
+		defer close(ended)
+		return s.measure(ctx, scope.At("first"), sync.OnceFunc(func() { close(works) }))
 	})
+	s.baselines = sync.OnceValues(func() ([]*CommandRun, error) { return s.repeat(ctx, scope) })
 	if !s.May.IsEmpty() {
-		// In the background it costs no time while a model is writing. Whoever needs it gets its error.
-		go func() { _, _ = s.baselines() }()
+		s.baselines = inBackground(s, s.baselines)
 	}
-	return s, nil
+	early, err := run.Once(scope.At("early"), func() (bool, error) {
+		// A worker that cannot run the commands must find their failures in its brief.
+		if usesTools, _ := agent.UsesTools(ctx, scope.Setup, s.Role.ModelID); usesTools && s.WorkersCheck {
+			select {
+			case <-works:
+				return true, nil
+			case <-ended:
+			}
+		}
+		_, err := s.first()
+		return false, err
+	})
+	if err == nil && !early {
+		s.Baseline, err = s.first()
+	}
+	return s, err
 }
 
-// Close ends a run of the commands that nobody has waited for.
+// inBackground starts some work, and returns a function that waits for it.
+func inBackground[T any](s *Session, work func() (T, error)) func() (T, error) {
+	wait := sync.OnceValues(func() (_ T, err error) {
+		defer run.Recover(&err)
+		return work()
+	})
+	s.busy.Go(func() { _, _ = wait() }) // whoever needs the value gets the error too
+	return wait
+}
+
+// Close ends the runs of the commands that nobody has waited for.
 func (s *Session) Close() {
 	s.stop()
-	_, _ = s.baselines()
+	s.busy.Wait()
 }
 
 func (s *Session) prepare(ctx context.Context, scope run.Scope) (err error) {
-	if s.due, err = s.chooseVerifier(ctx, scope.At("verifier")); err != nil {
-		return err
-	}
-	if len(s.Prior.Earlier) > 0 {
+	s.due, err = s.chooseVerifier(ctx, scope.At("verifier"))
+	if err == nil && len(s.Prior.Earlier) > 0 {
 		s.applied, err = run.Once(scope.At("applied"), func() (workspace.Changeset, error) {
 			return scope.Workspace.StillApplied(s.Prior.Earlier), nil
 		})
@@ -93,41 +118,24 @@ func (s *Session) prepare(ctx context.Context, scope run.Scope) (err error) {
 	return err
 }
 
-// firstRun stores nothing of a set-up that does not work, so that the run can be resumed once it is mended.
-func (s *Session) firstRun(ctx context.Context, scope run.Scope) (*CommandRun, error) {
-	return journaled(scope, run.Label{Name: "before the change"}, func() (*CommandRun, error) {
-		ran, err := sharing(ctx, scope, s.applied.Reverse(), s.Commands)
-		if err != nil {
-			return nil, err
-		}
-		return ran, s.setupError(ran)
-	})
-}
-
-// repeat runs failing commands a second time. Otherwise a flaky test that happens to pass later would
-// look like the worker's fix, and so would a failure that the fix commands mend by themselves.
-func (s *Session) repeat(ctx context.Context, scope run.Scope) ([]*CommandRun, error) {
-	again := func(place, name string) (*CommandRun, error) {
-		return runAs(ctx, scope.At(place), run.Label{Name: name, After: []string{s.Before.Box}}, s.origin(), s.Commands)
-	}
-	first := s.Before
-	var err error
-	if !first.passes() && len(s.tidying) > 0 {
-		first, err = again("tidied", "fix commands alone")
-	}
-	if err != nil || first.passes() {
-		return []*CommandRun{first}, err
-	}
-	second, err := again("again", "before the change, again")
-	return []*CommandRun{first, second}, err
-}
-
 // Boxes are those of the call graph that the first agent takes up.
 func (s *Session) Boxes() []string {
-	if s.Before == nil {
+	if s.Baseline == nil {
 		return nil
 	}
-	return []string{s.Before.Box}
+	return []string{s.Baseline.Box}
+}
+
+// Failing tells a worker how the commands fail before any work. It is empty if they pass, or are still running.
+func (s *Session) Failing() string {
+	if s.Baseline == nil {
+		return ""
+	}
+	before := s.remarked([]proof.Run{s.Baseline.Results}, s.Baseline)
+	for command, remark := range before.Remarks {
+		before.Remarks[command] = proof.Remark{Excused: remark.Excused} // all of it is old
+	}
+	return Complaint(before.Verdict())
 }
 
 // origin takes the workspace to the project against which the work is measured.
@@ -138,38 +146,19 @@ func (s *Session) Whole(changes workspace.Changeset) workspace.Changeset {
 	return s.applied.With(changes)
 }
 
-const (
-	exitMisuse   = 2
-	exitNotFound = 127
-	correctIt    = `call again with commands as a shell takes them, such as ["go test ./..."]`
-)
-
-// shellComplaint is output that holds nothing but bash's syntax error in the command itself. One in a
-// script or a Makefile reads otherwise, and a change may mend it.
-var shellComplaint = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\S*bash: -c: line \d+: .*\n?)+$`)
-})
-
-// setupError returns an error for a failure that no change to the files could mend.
-func (s *Session) setupError(ran *CommandRun) error {
-	for _, result := range ran.Results {
-		command, output := result.Command, strings.TrimSpace(clip.Middle(result.Output, 400))
-		switch {
-		case result.Hindrance != "":
-			return fault.New(fault.Sandbox, "the sandbox stops the command %q before any change: %s", command, result.Hindrance)
-		case result.Exit == exitNotFound && !s.mayProvide(command):
-			return fault.New(fault.Argument, "the command %q is missing (exit 127: %s); install it, or %s", command, output, correctIt)
-		case result.Exit == exitMisuse && shellComplaint().MatchString(result.Output):
-			return fault.New(fault.Argument, "the shell cannot read the command %q (%s); %s", command, output, correctIt)
-		}
-	}
-	return nil
+// request is a run of all the commands, with changes laid over the workspace.
+func (s *Session) request(changes workspace.Changeset) request {
+	return request{changes: changes, commands: s.Commands, folder: s.Folder, turn: s.turns.RLocker()}
 }
 
-// mayProvide reports whether a command names a file that the work writes or may write, such as a new script.
-func (s *Session) mayProvide(command string) bool {
-	isNamed := func(file string) bool { return strings.Contains(command, path.Base(file)) }
-	mayBeCreated := func(word string) bool { return strings.ContainsAny(word, "./") && s.May.Matches(path.Clean(word)) }
-	files := slices.Concat(s.May.Files, s.Prior.Whole().Paths())
-	return cmp.Or(slices.ContainsFunc(files, isNamed), slices.ContainsFunc(strings.Fields(command), mayBeCreated))
+// compared sets a run beside the baselines, with no reading of the change.
+func (s *Session) compared(baselines []proof.Run, ran *CommandRun) proof.Experiments {
+	return proof.Experiments{Task: s.Task, Excuses: s.KnownFailures, Before: baselines, After: ran.Results}
+}
+
+// remarked returns a run with its old and excused failures marked.
+func (s *Session) remarked(baselines []proof.Run, ran *CommandRun) *CommandRun {
+	marked := *ran
+	marked.Remarks = s.compared(baselines, ran).Remarks()
+	return &marked
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"triad/engine/api"
 	"triad/engine/internal/fault"
 	"triad/engine/internal/models/dispatch"
 	"triad/engine/internal/models/team"
@@ -69,6 +68,10 @@ func (s *Session) chooseVerifier(ctx context.Context, scope run.Scope) (proof.Ve
 
 // Verify has the due verifier read an attempt, and adds its opinion to the evidence. An outage or a cap is an error.
 func (s *Session) Verify(ctx context.Context, scope run.Scope, attempt *Attempt) (handoff.Verdict, error) {
+	if pass, known := s.passes[attempt.Evidence.Subject]; known && len(attempt.Evidence.Findings.Doubts) == 0 {
+		attempt.Evidence.Opinion = pass // a retry over old failures has left the change as it was
+		return handoff.Verdict{Outcome: handoff.Pass}, nil
+	}
 	// The place holds the work's hash, so that no stored verdict is ever read back for other work.
 	scope = scope.At("verdict", attempt.Evidence.Subject[:16])
 	read := s.askVerifier
@@ -91,6 +94,9 @@ func (s *Session) Verify(ctx context.Context, scope run.Scope, attempt *Attempt)
 	opinion.Why = sentence(opinion.Why)
 	attempt.Evidence.Opinion, attempt.Evidence.Objector = opinion, ""
 	s.remember(attempt.Evidence)
+	if opinion.Outcome == handoff.Pass && attempt.Evidence.Findings.OldFailures != "" && s.Review == nil {
+		s.passes[opinion.Subject] = opinion
+	}
 	return verdict, nil
 }
 
@@ -120,7 +126,7 @@ func (s *Session) askVerifier(ctx context.Context, scope run.Scope, attempt *Att
 		attempt.VerifierBox = attempt.Latest[0]
 	}
 	if cannotBeAsked(err) {
-		return inconclusive(err.Error()), nil
+		return inconclusive(scope.Secrets.Text(err.Error())), nil
 	}
 	return result.Verdict, err
 }
@@ -142,11 +148,4 @@ func describeEvidence(findings proof.Findings, ran *CommandRun) string {
 	}
 	values := map[string]any{"Findings": findings, "Doubts": strings.Join(doubts, "\n"), "Results": ran.Transcript()}
 	return strings.TrimSpace(evidencePrompt.Fill(values))
-}
-
-// WarnOfLimits says what limits the proof of an accepted change.
-func WarnOfLimits(scope run.Scope, shown *api.Proof) {
-	if shown.Level == api.ProofExitCode && shown.After == nil {
-		scope.Warn("no known test runner reported single tests, so only the exit code shows the fix")
-	}
 }

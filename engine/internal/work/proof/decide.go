@@ -15,27 +15,6 @@ import (
 	"triad/handoff"
 )
 
-// Findings are what the experiments showed, before any model's opinion.
-type Findings struct {
-	// Level is the strongest that the experiments support. Some levels also need a verifier's pass.
-	Level string `json:"level"`
-	// Failed says that the work fails or loses a test, so that no opinion can make it a pass.
-	Failed bool `json:"failed,omitempty"`
-	// Why names the failure or, without one, the reason why the work could not be judged.
-	Why string `json:"why,omitempty"`
-	// PassesOnlyWithEditedTests says that the commands fail under the test files as they were.
-	PassesOnlyWithEditedTests bool `json:"bent,omitempty"`
-	// Silenced names failing tests that were edited to pass, where the task may have asked for that.
-	Silenced []string        `json:"silenced,omitempty"`
-	Fixed    []string        `json:"fixed,omitempty"`
-	Before   *api.TestCounts `json:"before,omitempty"`
-	After    *api.TestCounts `json:"after,omitempty"`
-	Doubts   []api.Doubt     `json:"doubts,omitempty"`
-}
-
-// Proves reports whether the experiments support the change, if no verifier objects.
-func (f Findings) Proves() bool { return f.Level != "" && f.Level != api.ProofNone }
-
 // Verifier is a model that reads a change. The zero value is nobody.
 type Verifier struct {
 	ModelID string `json:"modelId,omitempty"`
@@ -73,7 +52,9 @@ type Evidence struct {
 // Decision is the verdict on a change. One that is neither accepted nor rejected is left to the caller.
 type Decision struct {
 	Accepted, Rejected bool
-	Level              string
+	// OnlyOldFailures says that the change would be accepted if the failures that it leaves were excused.
+	OnlyOldFailures bool
+	Level           string
 	// Reason says why the change is not accepted, and what would settle it.
 	Reason string
 }
@@ -90,11 +71,21 @@ func Decide(e Evidence) Decision {
 		d.Rejected = true
 		d.Reason = fmt.Sprintf("The verifier %q rejected the change (%s)", e.Opinion.ModelID, e.Opinion.Why) + goOn
 	default:
-		d.Reason = e.obstacle()
-		d.Accepted = d.Reason == ""
+		obstacle, old := e.obstacle(), e.Findings.OldFailures
+		d.Accepted, d.OnlyOldFailures = obstacle == "" && old == "", obstacle == "" && old != ""
+		d.Reason = obstacle
+		if d.OnlyOldFailures {
+			d.Reason = old + orYourself
+		}
+	}
+	if e.Findings.OldFailures != "" {
+		d.Level = api.ProofNone
 	}
 	return d
 }
+
+// WipesWork is the text of the one doubt that no verifier settles, since only the user knows what that work was worth.
+const WipesWork = "the change wipes uncommitted work in this file"
 
 const (
 	goOn        = "; call again with prior and a sharper instruction."
@@ -114,9 +105,11 @@ func (e Evidence) obstacle() string {
 		return fmt.Sprintf("The verifier %q gave no pass (%s); call again with prior to have it asked again",
 			e.Opinion.ModelID, e.Opinion.Why) + orYourself
 	case len(f.Silenced) > 0 && (!e.passed() || !e.Opinion.Named):
-		return "Failing tests were edited so that they pass on the old source (" + listOf(f.Silenced) + ")" + setVerifier
+		return "Failing tests were edited so that they pass on the old source (" + listOf(f.Silenced, maxListed) + ")" + setVerifier
 	case e.level() == api.ProofNone:
 		return f.whyUnproven()
+	case slices.ContainsFunc(f.Doubts, func(doubt api.Doubt) bool { return doubt.Text == WipesWork }):
+		return "The change wipes work of yours that git does not hold; read the diff, and apply it yourself if you want that."
 	case e.passed():
 		return ""
 	case e.Due.ModelID != "":
@@ -133,8 +126,10 @@ func (f Findings) whyUnproven() string {
 	switch {
 	case f.PassesOnlyWithEditedTests:
 		return "The commands pass only because tests or their settings were changed" + setVerifier
-	case f.Level == api.ProofOwnTests:
+	case f.Level == api.ProofOwnTests, f.Level == api.ProofIndependentTests:
 		return "Only the worker's own tests show this change, and no verifier has passed them" + setVerifier
+	case f.Level == api.ProofNoRegression:
+		return "The change breaks no test, but none shows what it does, and no verifier has passed it" + setVerifier
 	}
 	return "No failing test or command was mended, so nothing shows that the task is done; pass a command that fails without the change" + orYourself
 }
@@ -145,13 +140,17 @@ func (e Evidence) passed() bool {
 }
 
 func (e Evidence) level() string {
-	switch level := e.Findings.Level; {
-	case e.Findings.Failed, e.Findings.Why != "":
+	f := e.Findings
+	needsPass := f.Level == api.ProofOwnTests || f.ByWorkersModel
+	switch {
+	case f.Failed, f.Why != "":
 		return api.ProofNone
-	case level == api.ProofTests, level == api.ProofExitCode, level == api.ProofOwnTests && e.passed():
-		return level
+	case f.Mends() && (!needsPass || e.passed()):
+		return f.Level
 	case e.passed() && e.Opinion.Named:
 		return api.ProofReview
+	case e.passed() && f.Level == api.ProofNoRegression:
+		return f.Level
 	}
 	return api.ProofNone
 }
@@ -162,7 +161,8 @@ func (e Evidence) AwaitsVerifier() bool {
 		return false
 	}
 	e.Opinion, e.Objector = Opinion{Verifier: e.Due, Subject: e.Subject, Outcome: handoff.Pass}, ""
-	return Decide(e).Accepted
+	decision := Decide(e)
+	return decision.Accepted || decision.OnlyOldFailures
 }
 
 // Renewed returns the evidence with new findings on the same work. A verifier's rejection stands, and
@@ -181,6 +181,7 @@ func (e Evidence) Proof() *api.Proof {
 	f, decision := e.Findings, Decide(e)
 	shown := &api.Proof{
 		Level: decision.Level, Reason: decision.Reason, Before: f.Before, After: f.After,
+		StillFailing: f.StillFailing, Independent: f.Independent,
 		Fixed: append([]string{}, f.Fixed...), Doubts: append([]api.Doubt{}, f.Doubts...),
 	}
 	if said := e.Opinion; said.Outcome != "" {

@@ -1,9 +1,7 @@
 package proof
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"triad/engine/api"
 	"triad/engine/internal/project/testreport"
@@ -11,9 +9,6 @@ import (
 	"triad/engine/internal/text/clip"
 	"triad/engine/internal/work/proof/inspect"
 )
-
-// maxShown keeps a list of tests short enough for a host to read.
-const maxShown = 20
 
 // Reading is what is learnt of a change without running it.
 type Reading struct {
@@ -24,10 +19,12 @@ type Reading struct {
 	Doubts []api.Doubt                  `json:"doubts,omitempty"`
 }
 
-// Experiments are a change with the runs of the commands that were made to judge it.
+// Experiments are a change with the runs of the commands that were made to judge it. Any run but the
+// first of Before and After may hold only some of the tests.
 type Experiments struct {
 	// Task is the caller's own words, which may name a test.
 	Task    string
+	Excuses Excuses
 	Changes workspace.Changeset
 	Reading
 	// Before holds every run without the change, the latest last.
@@ -36,6 +33,11 @@ type Experiments struct {
 	MovedSince bool
 	// After is the whole change, OldTests its source alone, and OldSource its test files alone.
 	After, OldTests, OldSource Run
+	// Retried are the tests that failed in a first run of the whole change, and passed alone.
+	Retried []testreport.Test
+	// LaterSteps is the whole change without its excused tests, so that a script goes on after its runner.
+	LaterSteps  Run
+	Independent *Independent
 	// FollowUp judges the last step of the work by the tests that earlier steps put into the workspace.
 	// The other experiments take those out, so they cannot see one of them being weakened.
 	FollowUp *Experiments
@@ -59,109 +61,77 @@ func (e Experiments) TestsAlone() workspace.Changeset {
 	return tests.With(inspect.InlineTests(e.Changes, e.Kinds))
 }
 
-// Complaints says, for each command that exits well, why the change fails all the same.
-func (e Experiments) Complaints() map[string]string {
-	complaints := map[string]string{}
-	for _, c := range e.commands() {
-		lost, _ := e.lost(c, c.after, e.Changes)
-		silenced, _ := e.silenced(c)
-		switch {
-		case len(lost) > 0:
-			complaints[c.line] = "these tests ran before the change and are now skipped or gone, though they must run and pass: " + NamesOf(lost)
-		case len(silenced) > 0 && !e.maySilence(silenced):
-			complaints[c.line] = "these failing tests were edited so that they pass on the old source too, " +
-				"and you must restore them: " + NamesOf(silenced)
-		}
-	}
-	return complaints
+// Remark is what a command's result does not show by itself.
+type Remark struct {
+	// Complaint says why the change fails, though no test does.
+	Complaint string `json:"complaint,omitempty"`
+	// Old names the failures that were there without the change, and Excused says that they are all excused.
+	Old     []string `json:"old,omitempty"`
+	Excused bool     `json:"excused,omitempty"`
 }
 
-// maySilence reports whether the task may have asked for these tests to be changed.
-func (e Experiments) maySilence(tests []testreport.Test) bool {
-	allNamed := !slices.ContainsFunc(tests, func(test testreport.Test) bool { return !isNamedIn(e.Task, test) })
-	return allNamed || e.TestsAlone().Hash() == e.Changes.Hash()
-}
-
-// Findings applies the rules to the experiments made so far.
-func (e Experiments) Findings() Findings {
-	commands, complaints := e.commands(), e.Complaints()
-	f := Findings{Level: api.ProofNone, Doubts: e.doubts()}
-	for _, c := range commands {
-		f.Before = c.latest().addCounts(f.Before, c.after)
-		f.After = c.after.addCounts(f.After, result{})
-		f.Fixed = withNames(f.Fixed, c.fixed())
-		silenced, _ := e.silenced(c)
-		f.Silenced = withNames(f.Silenced, silenced)
-		switch {
-		case f.Failed:
-		case c.after.red:
-			f.Failed, f.Why = true, c.quoted()+" fails with the change"
-		case complaints[c.line] != "":
-			f.Failed, f.Why = true, c.quoted()+" exits 0, but "+complaints[c.line]
+// Remarks has an entry for each command that needs one.
+func (e Experiments) Remarks() map[string]Remark {
+	remarks := map[string]Remark{}
+	for i, c := range e.commands() {
+		remark := Remark{Complaint: e.complaint(c), Old: namesOf(compare(c.before, c.after).StillFailing)}
+		if later := e.LaterSteps.result(i); later.red && later.Selected && remark.Complaint == "" {
+			remark.Complaint = "without the excused tests it goes on, and then fails: " + clip.Tail(later.raw.Output, 1000)
+		}
+		remark.Excused = c.after.red && c.passes(c.after) && e.unexcused(c) == ""
+		if remark.Complaint != "" || len(remark.Old) > 0 {
+			remarks[c.line] = remark
 		}
 	}
-	if rewrote := e.After.Rewrote(); rewrote != "" {
-		f.Failed, f.Why = false, rewrote
-	}
-	if f.Why == "" && e.After != nil && len(e.Changes) > 0 {
-		e.findLevel(&f, commands)
-	}
-	return f
+	return remarks
 }
 
-// Rewrote names a command that altered the change which it was to check. Such a run shows nothing.
-func (r Run) Rewrote() string {
-	for _, result := range r {
-		if len(result.Altered) > 0 {
-			return fmt.Sprintf("The command %q rewrote %s, so its result is about other bytes than the patch holds; "+
-				"use a command that only checks", result.Command, strings.Join(result.Altered, ", "))
-		}
+func (e Experiments) complaint(c command) string {
+	lost, _ := e.lost(c, c.after, e.Changes)
+	silenced, _ := e.silenced(c)
+	// The task may ask for a test to be changed, by naming it or by being about nothing else.
+	mayBeAsked := func(test testreport.Test) bool {
+		return isNamedIn(e.Task, test) || e.TestsAlone().Hash() == e.Changes.Hash()
+	}
+	switch {
+	case len(lost) > 0:
+		return "these tests ran before the change and are now skipped or gone, though they must run and pass: " + NamesOf(lost)
+	case !all(silenced, mayBeAsked):
+		return "these failing tests were edited so that they pass on the old source too, and you must restore them: " + NamesOf(silenced)
 	}
 	return ""
 }
 
-func (e Experiments) findLevel(f *Findings, commands []command) {
-	objecting := where(commands, e.failsUnderOldTests)
-	lintOnly := len(objecting) > 0 && len(where(objecting, e.isLinterMendedInTests)) == len(objecting)
-	objecting = slices.DeleteFunc(objecting, e.isLinterMendedInTests)
-	var own []testreport.Test
-	for _, c := range commands {
-		own = append(own, e.ownTests(c)...)
-	}
-	switch {
-	case lintOnly:
-		f.Level = api.ProofExitCode
-	case len(objecting) == 0 && len(f.Fixed) > 0:
-		f.Level = api.ProofTests
-	case len(objecting) == 0 && slices.ContainsFunc(commands, command.mendedByExitCode):
-		f.Level = api.ProofExitCode
-	case !slices.ContainsFunc(objecting, e.dodged) && (len(own) > 0 || slices.ContainsFunc(commands, e.ownScript)):
-		f.Level, f.Fixed = api.ProofOwnTests, withNames(f.Fixed, own)
-	default:
-		f.PassesOnlyWithEditedTests = len(objecting) > 0
-	}
+// Harmless reports whether the whole change leaves no failure but those that were there without it.
+func (e Experiments) Harmless() bool {
+	return e.After != nil && all(e.commands(), func(c command) bool { return c.passes(c.after) })
 }
 
-// withNames adds tests to a list that a result shows.
-func withNames(names []string, tests []testreport.Test) []string {
-	for _, test := range tests {
-		name := clip.Middle(test.Name, maxNameBytes)
-		if len(names) < maxShown && !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return names
+// IsHarmless is Harmless for another run.
+func (e Experiments) IsHarmless(run Run) bool {
+	e.After = run
+	return e.Harmless()
 }
 
-// failsUnderOldTests also holds if the source alone makes a test vanish.
+// OldTestsDoNotBuild reports whether the new source needs the new test files before any test can run beside them.
+func (e Experiments) OldTestsDoNotBuild() bool {
+	return slices.ContainsFunc(e.commands(), func(c command) bool { return len(compare(c.before, c.oldTests).Unbuilt) > 0 })
+}
+
+// failsUnderOldTests also holds if the source alone makes a test vanish, or leaves one failing that the whole change does not.
 func (e Experiments) failsUnderOldTests(c command) bool {
 	source, _ := e.Split()
 	lost, _ := e.lost(c, c.oldTests, source)
-	return !c.oldTests.green || len(lost) > 0
+	failsAnyway := c.after.red && all(c.oldTests.failures(), c.after.failed)
+	return !c.passes(c.oldTests) || c.oldTests.red && !failsAnyway || len(lost) > 0
 }
 
 func (e Experiments) doubts() []api.Doubt {
-	doubts := slices.Concat(e.Doubts, e.weakened())
+	doubts := slices.Concat(e.Doubts, e.weakened(), e.Independent.doubts())
+	if len(e.Retried) > 0 {
+		text := "these failed with the change, and passed when they ran again: " + NamesOf(e.Retried)
+		doubts = append(doubts, api.Doubt{Kind: api.DoubtFlaky, Text: text})
+	}
 	for _, c := range e.commands() {
 		doubts = append(doubts, e.doubtsOf(c)...)
 	}
@@ -188,28 +158,13 @@ func (e Experiments) doubtsOf(c command) []api.Doubt {
 	_, tests := e.Split()
 	_, quietened := e.silenced(c)
 	switch {
-	case len(tests) == 0 || !c.after.green:
+	case len(tests) == 0 || !c.passes(c.after):
 	case (c.oldTests.red || c.oldTests.green) && e.failsUnderOldTests(c):
-		text := c.quoted() + " passes only with the changes to " + listOf(tests.Paths())
+		text := c.quoted() + " passes only with the changes to " + listOf(tests.Paths(), maxListed)
 		doubts = append(doubts, api.Doubt{Kind: api.DoubtChangesJudges, File: tests[0].Path, Text: text})
 	case len(quietened) > 0:
 		text := "with the new test files, these pass on the old source too: " + NamesOf(quietened)
 		doubts = append(doubts, api.Doubt{Kind: api.DoubtChangesJudges, File: tests[0].Path, Text: text})
 	}
 	return doubts
-}
-
-// Rechecked returns the findings on a change that was judged earlier, now that the project has moved.
-// Only a failure or a lost test takes its proof away, and so does a test that has stopped running since.
-func (e Experiments) Rechecked(earlier Findings) Findings {
-	now := e.Findings()
-	earlier.Failed, earlier.Why, earlier.After = now.Failed, now.Why, now.After
-	for _, c := range e.commands() {
-		_, doubts := e.lost(c, c.after, e.Changes)
-		unseen := where(doubts, func(doubt api.Doubt) bool { return !slices.Contains(earlier.Doubts, doubt) })
-		if len(unseen) > 0 && earlier.Why == "" {
-			earlier.Failed, earlier.Why = true, c.quoted()+" exits 0, but "+unseen[0].Text
-		}
-	}
-	return earlier
 }

@@ -50,12 +50,14 @@ type trial struct {
 	// commands defaults to pytest, files to calc.py, again to before, and oldTests to after.
 	commands, files                           string
 	before, again, after, oldTests, oldSource string
+	excuses, task                             string
 }
 
 func (c trial) experiments() Experiments {
 	or := func(text, otherwise string) string { return map[bool]string{true: otherwise, false: text}[text == ""] }
 	commands := strings.Split(or(c.commands, "pytest"), ";")
 	e := Experiments{
+		Task: c.task, Excuses: strings.Fields(c.excuses),
 		Reading: Reading{Kinds: map[string]inspect.Kind{"t.py": inspect.TestFile, "new.py": inspect.TestFile, "golden.txt": inspect.TestFile, ".flake8": inspect.TestFile}},
 		Before:  []Run{runOf(commands, c.before), runOf(commands, or(c.again, c.before))},
 		After:   runOf(commands, c.after), OldTests: runOf(commands, or(c.oldTests, c.after)), OldSource: runOf(commands, c.oldSource),
@@ -72,6 +74,9 @@ func summary(f Findings) string {
 	if f.Failed {
 		words[0] = "failed"
 	}
+	if f.OldFailures != "" {
+		words = append(words, "old-failures")
+	}
 	if f.PassesOnlyWithEditedTests {
 		words = append(words, "bent")
 	}
@@ -86,6 +91,25 @@ func TestWhatTheExperimentsShow(t *testing.T) {
 		trial
 		want string
 	}{
+		"a repair beside an old failure":      {trial{before: "1 -a -b", after: "1 +a -b"}, "tests old-failures a"},
+		"an excused failure":                  {trial{before: "1 -a -b", after: "1 +a -b", excuses: "b"}, "tests a"},
+		"an excused case":                     {trial{before: "1 -a -b[1]", after: "1 +a -b[1]", excuses: "b[*]"}, "tests a"},
+		"a new failure under an excuse":       {trial{before: "1 -a +b", after: "1 +a -b", excuses: "*"}, "failed a"},
+		"a flaky failure under an excuse":     {trial{before: "1 -a +b", again: "1 -a -b", after: "1 +a -b", excuses: "*"}, "tests old-failures a"},
+		"a lost test beside an excuse":        {trial{before: "1 -a -b +c", after: "1 +a -b", excuses: "*"}, "failed a"},
+		"a pattern over a named test":         {trial{before: "1 -a -b_c", after: "1 +a -b_c", excuses: "b*", task: "mend b_c"}, "tests old-failures a"},
+		"the full name of a named test":       {trial{before: "1 -a -b_c", after: "1 +a -b_c", excuses: "b_c", task: "skip b_c"}, "tests a"},
+		"a build error under an excuse":       {trial{before: "1 -a !new.py", after: "1 +a !new.py", excuses: "*"}, "tests old-failures a"},
+		"an excuse before a later step":       {trial{commands: "pytest && mypy", before: "1 -a -b", after: "1 +a -b", excuses: "*"}, "tests old-failures a"},
+		"an excuse after cd":                  {trial{commands: "cd x && pytest", before: "1 -a -b", after: "1 +a -b", excuses: "*"}, "tests a"},
+		"nothing mended on a red suite":       {trial{before: "1 +a -b", after: "1 +a -b"}, "failed"},
+		"a refactor beside an excused test":   {trial{before: "1 +a -b", after: "1 +a -b", excuses: "b"}, "no-regression"},
+		"a refactor with everything excused":  {trial{before: "1 +a -b", after: "1 +a -b", excuses: "*"}, "none"},
+		"a refactor with no single tests":     {trial{before: "0", after: "0"}, "none"},
+		"a doc with no single tests":          {trial{files: "README.md", before: "0", after: "0"}, "no-regression"},
+		"a name that changes by itself":       {trial{before: "1 -a[1]", again: "1 -a[2]", after: "0 +a[3]"}, "tests a[changing 1]"},
+		"a case dropped under such a name":    {trial{before: "1 -a[1] +a[2]", again: "1 -a[3] +a[4]", after: "0 +a[5]"}, "failed a[changing 1]"},
+		"a failing case swapped":              {trial{before: "1 -a[1]", after: "0 +a[3]"}, "tests changes-judges a[3]"},
 		"a repair":                            {trial{before: "1 +a -b", after: "0 +a +b"}, "tests b"},
 		"a test that did not build":           {trial{before: "2 !t.py", after: "0 +a"}, "tests a"},
 		"another file that did not build":     {trial{before: "2 !new.py", after: "0 +a +new"}, "tests new"},
@@ -93,7 +117,7 @@ func TestWhatTheExperimentsShow(t *testing.T) {
 		"a failure behind exit 0":             {trial{before: "1 -a", after: "0 -a"}, "failed"},
 		"an unknown runner":                   {trial{before: "1", after: "0"}, "exit-code"},
 		"a linter after the tests":            {trial{before: "1 +a", after: "0 +a"}, "exit-code"},
-		"a green suite":                       {trial{before: "0 +a", after: "0 +a"}, "none"},
+		"a green suite":                       {trial{before: "0 +a", after: "0 +a"}, "no-regression"},
 		"a runner that finds no tests":        {trial{before: "1", after: "0 ."}, "none"},
 		"a test file that was missing":        {trial{before: "4 .", after: "0 +a"}, "none"},
 		"an early exit":                       {trial{before: "1 +a -b", after: "0 ."}, "failed"},
@@ -117,7 +141,7 @@ func TestWhatTheExperimentsShow(t *testing.T) {
 		"an unbuilt test swapped":             {trial{files: "calc.py t.py", before: "2 !t.py", after: "0 +b", oldTests: "2 !t.py", oldSource: "2 !t.py"}, "none bent changes-judges"},
 		"a skip hidden by a judge":            {trial{files: "calc.py t.py", before: "1 -a -b", after: "0 +a +b", oldTests: "0 +a ~b", oldSource: "1 -a +b"}, "none bent changes-judges a"},
 		"a feature with its test":             {trial{files: "calc.py new.py", before: "0 +a", after: "0 +a +new", oldTests: "0 +a", oldSource: "2 !new.py"}, "own-tests new"},
-		"a feature with an idle test":         {trial{files: "calc.py new.py", before: "0 +a", after: "0 +a +new", oldTests: "0 +a", oldSource: "0 +a +new"}, "none"},
+		"a feature with an idle test":         {trial{files: "calc.py new.py", before: "0 +a", after: "0 +a +new", oldTests: "0 +a", oldSource: "0 +a +new"}, "no-regression"},
 		"a changed expectation":               {trial{files: "calc.py t.py", before: "0 +a", after: "0 +a", oldTests: "1 -a", oldSource: "1 -a"}, "own-tests changes-judges a"},
 		"a changed snapshot":                  {trial{files: "calc.py golden.txt", before: "0 +a", after: "0 +a", oldTests: "1 -a", oldSource: "1 -a"}, "own-tests changes-judges a"},
 		"only an idle new test":               {trial{files: "new.py", before: "4 .", after: "0 +new", oldTests: "4 .", oldSource: "0 +new"}, "none bent changes-judges"},
@@ -135,8 +159,8 @@ func TestWhatTheExperimentsShow(t *testing.T) {
 
 func TestLostTestsAreNamedAndCounted(t *testing.T) {
 	e := trial{before: "1 +a -b -c", after: "0 +a ~b"}.experiments()
-	if f := e.Findings(); !strings.HasSuffix(e.Complaints()["pytest"], ": b, c") || *f.Before != (api.TestCounts{Passed: 1, Failed: 2}) || *f.After != (api.TestCounts{Passed: 1, Skipped: 1}) {
-		t.Errorf("lost %v, with %+v and %+v", e.Complaints(), f.Before, f.After)
+	if f := e.Findings(); !strings.HasSuffix(e.Remarks()["pytest"].Complaint, ": b, c") || *f.Before != (api.TestCounts{Passed: 1, Failed: 2}) || *f.After != (api.TestCounts{Passed: 1, Skipped: 1}) {
+		t.Errorf("lost %v, with %+v and %+v", e.Remarks(), f.Before, f.After)
 	}
 	var passing strings.Builder
 	for i := range 30 {

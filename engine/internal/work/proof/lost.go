@@ -11,30 +11,28 @@ import (
 	"triad/engine/internal/work/proof/inspect"
 )
 
-// lost compares the tests of two runs. A test that no longer runs is lost, unless changes touch the
-// file that held it or only its parameters differ: then it is a doubt. A run left with no tests has lost them all.
+// lost returns the tests that ran without the change, and no longer do. One that changes may have removed on
+// purpose is a doubt instead, and so is a case that has given way to others. A run left with no tests has lost them all.
 func (e Experiments) lost(c command, now result, changes workspace.Changeset) (lost []testreport.Test, doubts []api.Doubt) {
-	if !now.green {
-		return nil, nil // a failing run may have stopped early
+	if !c.passes(now) {
+		return nil, nil // it fails anyway, and may have stopped early
 	}
-	before := c.latest()
-	if len(now.ran()) == 0 {
-		return slices.Concat(before.ran(), before.Unbuilt), nil
+	if len(now.ran())+len(now.Unbuilt) == 0 && !now.Selected {
+		return slices.Concat(c.before.ran(), c.before.Unbuilt), nil
 	}
-	running := map[string]bool{}
-	for _, test := range now.ran() {
-		running[functionOf(test)] = true
-	}
+	ranBefore, runNow := countByGroup(c.before.ran()), countByGroup(now.ran())
 	doubted := map[string][]testreport.Test{}
-	for _, test := range compare(before, now).Lost {
-		_, skipped := now.status[test.Name]
+	for _, test := range compare(c.before, now).Lost {
 		file, changed := e.holder(test, changes)
+		gone, group := !now.has(test), groupOf(test)
 		switch {
-		case !skipped && e.MovedSince && c.before[0].status[test.Name] == "":
+		case gone && e.MovedSince && !c.baselines[0].has(test):
 			// The user has added it since the commands ran on the change.
+		case gone && changed && runNow[group] > ranBefore[group]:
+			// A new row has renumbered the cases. The old ones ran under the old tests.
 		case changed:
 			doubted[file] = append(doubted[file], test)
-		case !skipped && running[functionOf(test)]:
+		case gone && !isNumbered(test) && (runNow[group] >= ranBefore[group] || runNow[group] > 0 && test.Function != ""):
 			doubted[test.File] = append(doubted[test.File], test)
 		default:
 			lost = append(lost, test)
@@ -50,17 +48,21 @@ func noLongerRun(file string, tests []testreport.Test) api.Doubt {
 	return api.Doubt{Kind: api.DoubtChangesJudges, File: file, Text: "these tests no longer run: " + NamesOf(tests)}
 }
 
-// holder returns the changed file that holds a test, or held it. Where the runner does not name the
-// file, that is a changed test file with the test's name in it.
+// holder returns the changed file that holds a test, or held it.
 func (e Experiments) holder(test testreport.Test, changes workspace.Changeset) (file string, changed bool) {
 	for _, entry := range changes {
-		if e.Kinds[entry.Path] == inspect.Source || !holds(test.File, entry.Path) {
-			continue
-		}
-		name := []byte(bareName(test))
-		if entry.Path == test.File || bytes.Contains(entry.Old, name) || bytes.Contains(entry.New, name) {
+		if e.Kinds[entry.Path] != inspect.Source && holdsTest(entry, test) {
 			return entry.Path, true
 		}
 	}
 	return "", false
+}
+
+// holdsTest looks for the test's name in the file where the runner does not say which file it is in.
+func holdsTest(file workspace.Entry, test testreport.Test) bool {
+	if file.Path == test.File || !holds(test.File, file.Path) {
+		return file.Path == test.File
+	}
+	name := []byte(bareName(test))
+	return bytes.Contains(file.Old, name) || bytes.Contains(file.New, name)
 }

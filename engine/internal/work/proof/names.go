@@ -45,7 +45,7 @@ func bareName(test testreport.Test) string {
 }
 
 // NamesOf lists tests for a reader, with a count in place of the rest of a long list.
-func NamesOf(tests []testreport.Test) string { return listOf(namesOf(tests)) }
+func NamesOf(tests []testreport.Test) string { return listOf(namesOf(tests), maxListed) }
 
 func namesOf(tests []testreport.Test) []string {
 	names := make([]string, len(tests))
@@ -55,9 +55,9 @@ func namesOf(tests []testreport.Test) []string {
 	return names
 }
 
-func listOf(names []string) string {
+func listOf(names []string, most int) string {
 	var shown []string
-	for _, name := range names[:min(len(names), maxListed)] {
+	for _, name := range names[:min(len(names), most)] {
 		shown = append(shown, clip.Middle(name, maxNameBytes))
 	}
 	if more := len(names) - len(shown); more > 0 {

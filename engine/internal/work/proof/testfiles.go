@@ -21,9 +21,9 @@ func (e Experiments) ownTests(c command) []testreport.Test {
 	return slices.DeleteFunc(c.after.passing(), func(test testreport.Test) bool {
 		_, inChangedFile := e.holder(test, e.Changes)
 		// A test that only the worker's test files make fail is the worker's, even where its file is unchanged or unknown.
-		turnedRed := !c.latest().failed(test) && c.oldSource.status[test.Name] == testreport.Failed
+		turnedRed := !c.before.failed(test) && c.oldSource.status[test.Name] == testreport.Failed
 		// One that was red, and that the source alone mends, is the user's, whatever else changed in its file.
-		mended := c.latest().status[test.Name] == testreport.Failed && c.oldTests.passed(test)
+		mended := c.before.status[test.Name] == testreport.Failed && c.oldTests.passed(test)
 		return mended || !c.oldSource.failed(test) || !inChangedFile && !turnedRed
 	})
 }
@@ -45,8 +45,10 @@ func (e Experiments) namesNewTestFile(c command) bool {
 // silenced returns the tests that failed before, and that pass on the old source under the new test
 // files: those that the worker edited, and those that a helper or a setting must have quietened.
 func (e Experiments) silenced(c command) (edited, indirectly []testreport.Test) {
-	for _, test := range c.latest().withStatus(testreport.Failed) {
-		if !c.alwaysFailed(test) || !c.oldSource.passed(test) {
+	// A new row may renumber the cases, so one is silenced only if fewer of them fail.
+	failed, fail := countByGroup(c.before.failing()), countByGroup(c.oldSource.failing())
+	for _, test := range c.before.failing() {
+		if !c.alwaysFailed(test) || !c.oldSource.passed(test) || fail[groupOf(test)] >= failed[groupOf(test)] {
 			continue
 		}
 		file, _ := e.holder(test, e.Changes)
@@ -64,7 +66,7 @@ func (e Experiments) weakened() (doubts []api.Doubt) {
 	for _, file := range e.Changes.Paths() {
 		for _, edit := range e.Edits[file] {
 			if edit.LostAssertions && len(doubts) < maxListed {
-				text := listOf([]string{edit.Name}) + " has lost assertions"
+				text := listOf([]string{edit.Name}, 1) + " has lost assertions"
 				doubts = append(doubts, api.Doubt{Kind: api.DoubtChangesJudges, File: file, Line: edit.Line, Text: text})
 			}
 		}
@@ -72,10 +74,16 @@ func (e Experiments) weakened() (doubts []api.Doubt) {
 	return doubts
 }
 
+// passesOnlyThroughEdits reports whether something that failed before the change needs the new test files to pass.
+func (e Experiments) passesOnlyThroughEdits(c command) bool {
+	needsEdits := func(test testreport.Test) bool { return !c.oldTests.passed(test) && !c.after.failed(test) }
+	return e.dodged(c) || slices.ContainsFunc(c.before.failing(), needsEdits)
+}
+
 // dodged reports whether a test that failed before the change still fails in its old form, and its new
 // form cannot tell the old source from the new. A new test beside it does not make up for that.
 func (e Experiments) dodged(c command) bool {
-	before := c.latest()
+	before := c.before
 	if !c.red() || before.foundNothing() {
 		return false
 	}
@@ -83,10 +91,10 @@ func (e Experiments) dodged(c command) bool {
 		return !e.namesNewTestFile(c)
 	}
 	stillUnbuilt := len(compare(before, c.oldTests).Unbuilt) < len(c.oldTests.Unbuilt)
-	return stillUnbuilt || slices.ContainsFunc(before.withStatus(testreport.Failed), func(test testreport.Test) bool {
+	return stillUnbuilt || slices.ContainsFunc(before.failing(), func(test testreport.Test) bool {
 		stillFails := !c.oldTests.passed(test) && (c.oldTests.status[test.Name] != "" || !c.oldTests.failed(test))
 		discerns := c.oldSource.status[test.Name] == testreport.Failed && c.after.passed(test)
-		return stillFails && !discerns
+		return stillFails && !discerns && !c.after.failed(test)
 	})
 }
 
@@ -108,5 +116,5 @@ func (e Experiments) isLinterMendedInTests(c command) bool {
 		}
 		line = strings.ReplaceAll(line, path.Base(file.Path), "") // test_format.py is no formatter
 	}
-	return c.red() && !c.latest().known && linter().MatchString(line)
+	return c.red() && !c.before.known && linter().MatchString(line)
 }

@@ -1,0 +1,107 @@
+//go:build toolchains
+
+package change_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"triad/adapters/scripted"
+	"triad/engine/internal/testkit"
+)
+
+func TestRealSuitesAsTheyAre(t *testing.T) {
+	const (
+		timed   = "import time, pytest\nfrom calc import add\n\n\n@pytest.mark.parametrize('n', [time.time_ns()])\ndef test_add(n):\n    assert add(n, 1) == n + 1\n"
+		later   = "import calc, pytest\n\n\n@pytest.mark.skipif(hasattr(calc, 'OFF'), reason='')\ndef test_later():\n    assert calc.add(1, 1) == 3\n"
+		second  = "from calc import add\n\n\ndef test_second():\n    assert add(1, 1) == 2\n"
+		shuffle = "import random\n\n\ndef pytest_collection_modifyitems(items):\n    random.shuffle(items)\n"
+		rows    = "import pytest\nfrom calc import add\n\n\n@pytest.mark.parametrize('a,b', [([1], 1)])\ndef test_row(a, b):\n    assert len(a) == b\n"
+		guard   = "from calc import add\n\n\ndef test_guard():\n    assert add(5, 0) == 5\n"
+	)
+	fix := files{"calc.py": fixedCalc}
+	old := files{"test_a_old.py": legacyTest}
+	for name, c := range map[string]struct {
+		given, written files
+		args           testkit.Args
+		want, reason   string
+	}{
+		"a time in the failing test's name": {given: files{"test_calc.py": timed}, written: fix, want: "true tests"},
+		"a time in a passing test's name":   {given: files{"test_t.py": strings.Replace(timed, "add(n, 1) == n + 1", "n", 1)}, written: fix, want: "true tests"},
+		"-x in random order": {
+			given: files{"test_second.py": second, "conftest.py": shuffle}, written: fix, args: testkit.Args{"commands": pytest + " -x"}, want: "true tests",
+		},
+		"-x, and a later test switched off": {
+			given: files{"test_later.py": later}, written: files{"calc.py": fixedCalc + "OFF = 1\n"},
+			args: testkit.Args{"commands": pytest + " -x"}, want: "false none", reason: "test_later",
+		},
+		"an excuse under -x": {
+			given: old, written: fix, args: testkit.Args{"commands": pytest + " -x", "knownFailures": "*legacy"}, want: "null none", reason: "did not run",
+		},
+		"an excuse before &&": {
+			given: old, written: fix, args: testkit.Args{"commands": pytest + " && false", "knownFailures": "*"}, want: "null none", reason: "later steps",
+		},
+		"an excuse in a script that goes on": {
+			given: files{"test_a_old.py": legacyTest, "run.sh": pytest + " && false\n"}, written: fix,
+			args: testkit.Args{"commands": "sh run.sh", "knownFailures": "*"}, want: "false none", reason: "goes on",
+		},
+		"an excuse in a plain script": {
+			given: files{"test_a_old.py": legacyTest, "run.sh": pytest + "\n"}, written: fix,
+			args: testkit.Args{"commands": "sh run.sh", "knownFailures": "*"}, want: "true tests",
+		},
+		"a new failure behind an excuse": {
+			given: files{"test_guard.py": guard}, written: files{"calc.py": "def add(a, b):\n    return a + b if b else 0\n"},
+			args: testkit.Args{"knownFailures": "*"}, want: "false none",
+		},
+		"a pattern over the task's own test": {
+			written: files{"calc.py": brokenCalc + "# tidied\n"}, args: testkit.Args{"task": "Make test_add pass.", "knownFailures": "test_calc.py::*"}, want: "false none",
+		},
+		"a change that does nothing, with everything excused": {
+			given: files{"test_guard.py": guard}, written: files{"calc.py": brokenCalc + "# tidied\n"}, args: testkit.Args{"knownFailures": "*"}, want: "null none",
+		},
+		"a row that renumbers the cases": {
+			given:   files{"test_rows.py": rows},
+			written: files{"calc.py": fixedCalc, "test_rows.py": strings.Replace(rows, "[([1], 1)]", "[([], 0), ([1], 1)]", 1)}, want: "true tests",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			kit := calc(t, byDefault+alone, writing(c.written), c.given)
+			result := delegate(kit, c.args)
+			expect(kit, result, c.want, c.reason)
+			if strings.HasPrefix(c.want, "true") && len(result.Proof.Doubts) > 0 {
+				t.Errorf("want no doubt, got %+v", result.Proof.Doubts)
+			}
+		})
+	}
+}
+
+func TestABaselinesPassesAreRemembered(t *testing.T) {
+	slow := "def test_slow():\n    print('THE SLOW TEST RAN')\n"
+	kit := calc(t, byDefault+alone, writing(files{"calc.py": fixedCalc}), files{"test_slow.py": slow})
+	for _, step := range []struct {
+		edit   string
+		isKept bool
+	}{{"", false}, {"", true}, {"notes.md", false}} {
+		if step.edit != "" {
+			kit.Write(step.edit, "moved")
+		}
+		result := delegate(kit, testkit.Args{"apply": "never", "commands": pytest + " -s"})
+		expect(kit, result, "true tests")
+		outputs, err := kit.Engine.Outputs(result.RunID, "/baseline/first")
+		kit.Must(err)
+		if shown := fmt.Sprint(outputs); strings.Contains(shown, "THE SLOW TEST RAN") == step.isKept || result.Proof.Before.Passed != 1 {
+			t.Errorf("%+v: want one pass before, run only on a new project; got %+v from %s", step, result.Proof.Before, shown)
+		}
+	}
+}
+
+func TestTheWorkerStartsBeforeASlowBaselineEnds(t *testing.T) {
+	slow := "import time\n\n\ndef test_quick():\n    pass\n\n\ndef test_slow():\n    time.sleep(6)\n"
+	worker := writing(files{"calc.py": fixedCalc})
+	kit := calc(t, byDefault+alone, func(request scripted.Request) scripted.Reply { return worker(request) }, files{"test_a.py": slow})
+	expect(kit, delegate(kit, nil), "true tests")
+	if brief := kit.Asked("cheap")[0].Prompt(); strings.Contains(brief, "Before any change they fail") {
+		t.Errorf("want a brief written before the baseline had ended, got:\n%s", brief)
+	}
+}

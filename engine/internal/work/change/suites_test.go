@@ -1,0 +1,74 @@
+package change_test
+
+import (
+	"strings"
+	"testing"
+
+	"triad/adapters/scripted"
+	"triad/engine/api"
+	"triad/engine/internal/testkit"
+)
+
+const (
+	alone      = "settings: {qualityRetries: 0, independentTests: false}\n"
+	legacyTest = "def test_legacy():\n    assert 1 == 2\n"
+)
+
+func TestAFixBesideAnOldFailureIsNullUntilTheCallerExcusesIt(t *testing.T) {
+	worker := writing(files{"calc.py": fixedCalc})
+	kit := calc(t, byDefault+"settings: {independentTests: false}", func(request scripted.Request) scripted.Reply {
+		if strings.Contains(request.Last(), "These failed before the change too: test_old.py::test_legacy") && request.Model == "cheap" {
+			return testkit.Use("report", testkit.Args{"status": "blocked", "summary": "that test is older"})
+		}
+		return worker(request)
+	}, files{"test_old.py": legacyTest})
+	result := delegate(kit, nil)
+	expect(kit, result, "null none", "test_old.py::test_legacy", "knownFailures")
+	p := result.Proof
+	if len(result.Attempts) != 2 || result.Next == nil || p.Verifier == nil || len(p.Fixed) != 1 || len(p.StillFailing) != 1 {
+		t.Errorf("want two attempts, a next call, a verifier, and one test fixed and one failing; got %+v with %+v", result, p)
+	}
+	expect(kit, delegate(kit, testkit.Args{"knownFailures": "test_old.py::*"}), "true tests")
+}
+
+func TestARefactorIsAcceptedOnTheVerifiersPass(t *testing.T) {
+	kit := calc(t, byDefault+alone, writing(files{"calc.py": "def add(a, b):\n    return b + a\n"}), files{"calc.py": fixedCalc})
+	expect(kit, delegate(kit, nil), "true no-regression")
+	kit.Contains(kit.Asked("other")[0].Prompt(), "no test shows any new behaviour")
+}
+
+func TestAProjectsCommandsServeACallThatHasNone(t *testing.T) {
+	t.Parallel()
+	kit := project(t, byDefault, writing(files{"a.txt": "right\n"}))
+	kit.Write("go.mod", "module example\n")
+	args := testkit.Args{"files": "a.txt", "commands": nil}
+	kit.Contains(strings.Join(delegate(kit, args).Warnings, "\n"), "go test ./...")
+	kit.Configure(byDefault + "projects: [{path: '" + kit.Workspace + "', commands: [grep -qs right a.txt]}]")
+	expect(kit, delegate(kit, args), "true exit-code")
+}
+
+func TestACommandThatNeverEndsStopsTheRunUnpaid(t *testing.T) {
+	t.Parallel()
+	kit := project(t, byDefault+"settings: {sandbox: {timeoutMs: 1000}}", writing(nil))
+	kit.Refused("team_delegate", testkit.Args{"task": "x", "files": "a.txt", "commands": "sleep 600"}, "ran out of time", "watch")
+}
+
+func TestAWholeFileWriteThatDropsAFunctionIsInDoubt(t *testing.T) {
+	t.Parallel()
+	kit := project(t, byDefault+"settings: {autoVerify: false}", writing(files{"calc.py": fixedCalc}))
+	kit.Write("calc.py", brokenCalc+"\n\ndef scale(a):\n    return 2 * a\n")
+	result := delegate(kit, testkit.Args{"commands": "grep -q + calc.py"})
+	expect(kit, result, "null exit-code", api.DoubtDropsCode)
+	kit.Contains(result.Proof.Doubts[0].Text, "scale")
+}
+
+func TestTheModelArgumentTakesTheFirstAttempts(t *testing.T) {
+	t.Parallel()
+	kit := project(t, byDefault, writing(files{"a.txt": "right\n"}))
+	args := testkit.Args{"task": "x", "files": "a.txt", "commands": "grep -qs right a.txt", "model": "nobody"}
+	kit.Refused("team_delegate", args, "model", "nobody")
+	args["model"] = "strong"
+	if result := delegate(kit, args); result.Attempts[0].ModelID != "strong" || verdict(result) != "true" {
+		t.Errorf("want an accepted attempt of strong, got %+v", result)
+	}
+}

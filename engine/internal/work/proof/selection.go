@@ -1,0 +1,161 @@
+package proof
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"triad/engine/internal/project/testreport"
+	"triad/engine/internal/project/workspace"
+	"triad/engine/internal/project/workspace/linediff"
+	"triad/engine/internal/work/proof/inspect"
+)
+
+// This file says which tests an experiment is about, so that it need not run the rest.
+
+// maxRetried bounds the failures that are taken for bad luck.
+const maxRetried = 10
+
+// FailsOnlyInTests reports whether each failing command names the tests that fail it.
+func (r Run) FailsOnlyInTests() bool {
+	for _, result := range r {
+		if Fails(result) && (len(Failures(result)) == 0 || result.TimedOut) {
+			return false
+		}
+	}
+	return true
+}
+
+// Unreached returns the tests that a runner left out when it stopped early.
+func (r Run) Unreached() (tests []testreport.Test) {
+	for _, result := range r {
+		tests = append(tests, resultOf(result).NotRun...)
+	}
+	return tests
+}
+
+// FailsAgain reports whether a later run has the same failures as this one.
+func (r Run) FailsAgain(later Run) bool {
+	return all(Experiments{Before: []Run{r, later}}.commands(), func(c command) bool {
+		first, second := c.baselines[0], c.baselines[1]
+		return first.red == second.red && len(first.failures()) == len(second.failures()) && all(first.failing(), second.failed)
+	})
+}
+
+// MaybeFlaky returns the failing tests that have passed without the change, if nothing else is new.
+func (e Experiments) MaybeFlaky() (tests []testreport.Test) {
+	for _, c := range e.commands() {
+		hasPassed := func(test testreport.Test) bool {
+			return slices.ContainsFunc(c.baselines, func(r result) bool { return r.passed(test) })
+		}
+		own := where(c.after.failing(), hasPassed)
+		changed := compare(c.before, c.after)
+		if len(own) == 0 && !c.passes(c.after) || len(changed.Added)+len(changed.Unbuilt) > 0 {
+			return nil
+		}
+		tests = append(tests, own...)
+	}
+	if len(tests) > maxRetried {
+		return nil
+	}
+	return tests
+}
+
+// InQuestion returns the tests whose state without the change decides the verdict: those that failed, and
+// those that now fail, are skipped or are gone. The last stand for their files, since their names may have changed.
+func (e Experiments) InQuestion() (tests []testreport.Test) {
+	for _, c := range e.commands() {
+		changed := compare(c.before, c.after)
+		tests = slices.Concat(tests, c.before.failures(), changed.Broken, changed.Unbuilt)
+		tests = append(tests, filesOf(changed.Added)...)
+	}
+	return append(tests, e.Silent()...)
+}
+
+// Silent returns the files of the tests that are newly skipped or gone.
+func (e Experiments) Silent() (files []testreport.Test) {
+	for _, c := range e.commands() {
+		skipped := where(c.after.withStatus(testreport.Skipped), func(test testreport.Test) bool { return !c.before.has(test) })
+		files = slices.Concat(files, filesOf(compare(c.before, c.after).Lost), filesOf(skipped))
+	}
+	return files
+}
+
+// filesOf stands for all the tests in the files of some. A test whose file is unknown stands for itself.
+func filesOf(tests []testreport.Test) (files []testreport.Test) {
+	for _, test := range tests {
+		if test.File != "" {
+			test = testreport.Test{Name: test.File, File: test.File}
+		}
+		files = append(files, test)
+	}
+	return slices.Compact(files)
+}
+
+// Blames reports whether a test that passed without the change fails, is skipped or is gone with it.
+func (e Experiments) Blames() bool {
+	return slices.ContainsFunc(e.commands(), func(c command) bool {
+		changed := compare(c.before, c.after)
+		return len(changed.Broken)+len(changed.Unbuilt)+len(changed.Lost) > 0 || c.before.green && c.after.red && !c.after.known
+	})
+}
+
+// Renamed reports whether a test has given way to a case of another name, in a file that did not change.
+func (e Experiments) Renamed() bool {
+	return slices.ContainsFunc(e.commands(), func(c command) bool {
+		added := countByGroup(where(c.after.Tests, func(test testreport.Test) bool { return !c.before.has(test) }))
+		return slices.ContainsFunc(compare(c.before, c.after).Lost, func(test testreport.Test) bool {
+			return added[groupOf(test)] > 0 && !c.after.has(test)
+		})
+	})
+}
+
+// Touched returns the tests that failed before, and those in the changed test files: as they were, and as they
+// are now. ok is false if those files may do more than add tests, since any test could then be affected.
+func (e Experiments) Touched() (old, now []testreport.Test, ok bool) {
+	_, files := e.Split()
+	inFiles := func(test testreport.Test) bool {
+		return slices.ContainsFunc(files, func(file workspace.Entry) bool { return holdsTest(file, test) })
+	}
+	var reported []testreport.Test
+	for _, c := range e.commands() {
+		own := where(c.after.Tests, inFiles)
+		old = slices.Concat(old, c.before.failures(), where(c.before.Tests, inFiles))
+		now, reported = slices.Concat(now, c.before.failures(), own), append(reported, own...)
+	}
+	ok = all(e.Changes, func(file workspace.Entry) bool {
+		holdsOne := slices.ContainsFunc(reported, func(test testreport.Test) bool { return holdsTest(file, test) })
+		return e.Kinds[file.Path] == inspect.Source || e.Kinds[file.Path] == inspect.TestFile && holdsOne && OnlyAddsTests(file)
+	})
+	return old, now, ok
+}
+
+var (
+	importLine = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\s*($|(import|from|use)\b|.*\brequire\()`)
+	})
+	// reachesOut matches a line that can change what the tests of other files see.
+	reachesOut = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\s*[\w.]+(\.\w+|\[.*\])\s*=[^=]|setattr\(|sys\.modules|Setenv\(|\.start\(\)|^func (init|TestMain)\(|^var .*=`)
+	})
+)
+
+// OnlyAddsTests reports whether a change to a test file keeps all but its imports, and cannot affect other tests.
+func OnlyAddsTests(file workspace.Entry) bool {
+	old, now := linediff.Split(string(file.Old)), linediff.Split(string(file.New))
+	// In Python, a call at the top of a file runs before any test does.
+	runsAtImport := func(line string) bool {
+		name, _, isCall := strings.Cut(line, "(")
+		return path.Ext(file.Path) == ".py" && isCall && !strings.ContainsAny(name, " \t@")
+	}
+	for _, edit := range linediff.Changes(old, now) {
+		added := now[edit.ReplStart:edit.ReplEnd]
+		if !all(old[edit.Start:edit.End], importLine().MatchString) ||
+			slices.ContainsFunc(added, reachesOut().MatchString) || slices.ContainsFunc(added, runsAtImport) {
+			return false
+		}
+	}
+	return true
+}
