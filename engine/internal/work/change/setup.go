@@ -79,6 +79,8 @@ func (s *Session) setupError(ran *CommandRun) error {
 		case remarks[command].Excused:
 		case result.Hindrance != "":
 			return fault.New(fault.Sandbox, "the command %q cannot work here, before any change: %s", command, result.Hindrance)
+		case result.Exit == exitNotFound && result.Hint != "" && !s.mayProvide(command):
+			return fault.New(fault.Sandbox, "the command %q cannot start (exit 127: %s): %s", command, output, result.Hint)
 		case result.Exit == exitNotFound && !s.mayProvide(command):
 			return fault.New(fault.Argument, "the command %q is missing (exit 127: %s); install it, or %s", command, output, correctIt)
 		case result.Missing != "" && !s.May.Allows(result.Missing) && !slices.Contains(s.Prior.Whole().Paths(), result.Missing):
