@@ -319,6 +319,7 @@ func TestWarningsOfChangedTestsAndOfAModelVerifyingItself(t *testing.T) {
 		}
 		return scripted.Reply{Text: testkit.Passes}
 	})
+	kit.Write("a_test.go", "package a\n\nfunc TestA(t *testing.T) {\n\tt.Fatal()\n}\n")
 	result := delegate(kit, testkit.Args{"files": "a_test.go", "commands": nil})
 	kit.Contains(strings.Join(result.Warnings, "\n"), "changed tests (a_test.go)", "worker's own model")
 }

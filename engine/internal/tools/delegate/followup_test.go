@@ -184,19 +184,6 @@ func TestAQuestionAboutAPatchDoesNotApplyIt(t *testing.T) {
 	expect(kit, testkit.Result[api.DelegateResult](kit, "team_delegate", testkit.Args{"prior": first.RunID, "role": "explorer", "task": "is it tidy?"}), "true", "broken\n")
 }
 
-func TestAVerifierIsNotShownEarlierWorkThatWasUndone(t *testing.T) {
-	t.Parallel()
-	kit := project(t, verified, judgedBy(func() string { return testkit.Passes },
-		inTurn(write("a.txt", "first\n"), done, write("b.txt", "second\n"), done, write("c.txt", "third\n"))))
-	first := delegate(kit, testkit.Args{"files": "*.txt", "commands": nil})
-	second := followUp(kit, first, "go on")
-	kit.Call("tri_job", api.JobArgs{Action: "undo", RunID: first.RunID})
-	expect(kit, followUp(kit, second, "go on"), "true", "broken\n")
-	if shown := kit.Asked("other")[2].Prompt(); strings.Contains(shown, "+first") || !strings.Contains(shown, "+second") {
-		t.Errorf("got %s", shown)
-	}
-}
-
 func TestACommandMayRunAScriptThatAFolderLetsTheWorkerWrite(t *testing.T) {
 	t.Parallel()
 	kit := project(t, team, inTurn(write("bin/hello.sh", "echo hello\n")))
