@@ -3,6 +3,7 @@
 package corpus
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -16,8 +17,12 @@ type files map[string]string
 
 // change is one case: a project, what a worker makes of it, and how that must end.
 type change struct {
-	name           string
-	commands       []string
+	name            string
+	task            string
+	commands, known []string
+	// independent holds the files that the author of tests writes, and withdrawn what it takes back when asked.
+	independent    files
+	withdrawn      []string
 	before, after  files
 	outcome, level string
 	doubts         []string
@@ -69,6 +74,8 @@ func readCases(t *testing.T, language, label string) (cases []*change) {
 			name: name, commands: settings(section.Data, "command"), before: maps.Clone(base), after: maps.Clone(base),
 			outcome: setting(section.Data, "outcome"), level: setting(section.Data, "level"), doubts: strings.Fields(setting(section.Data, "doubts")),
 		}
+		c.task, c.known = cmp.Or(setting(section.Data, "task"), "Make the commands pass."), settings(section.Data, "known")
+		c.independent, c.withdrawn = files{}, settings(section.Data, "withdraws")
 		if c.commands == nil {
 			c.commands = settings(project.Comment, "command")
 		}
@@ -82,6 +89,8 @@ func (c *change) do(t *testing.T, verb, path, text string) {
 	switch verb {
 	case "given":
 		c.before[path], c.after[path] = text, text
+	case "author":
+		c.independent[path] = text
 	case "write":
 		c.after[path] = text
 	case "append":

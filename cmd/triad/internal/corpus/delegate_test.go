@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -75,7 +76,7 @@ settings: {mainModelId: verifier, qualityRetries: 0, autoVerify: %t}
 func (c *change) script(t *testing.T) func(scripted.Request) scripted.Reply {
 	return func(request scripted.Request) (reply scripted.Reply) {
 		if strings.HasPrefix(request.System, "You write independent tests") {
-			return scripted.Reply{Text: "I write none."}
+			return c.author(request)
 		}
 		if request.Model == "verifier" {
 			return scripted.Reply{Text: `{"pass": true, "score": 9, "issues": []}`}
@@ -107,6 +108,27 @@ func (c *change) script(t *testing.T) func(scripted.Request) scripted.Reply {
 	}
 }
 
+// author writes the case's independent tests in its first turn. In a dispute it withdraws what the case says.
+func (c *change) author(request scripted.Request) (reply scripted.Reply) {
+	use := func(tool string, args map[string]string) {
+		encoded, _ := json.Marshal(args)
+		reply.ToolCalls = append(reply.ToolCalls, adapters.ToolCall{Name: tool, Arguments: string(encoded)})
+	}
+	if len(request.Messages) == 1 {
+		for _, path := range slices.Sorted(maps.Keys(c.independent)) {
+			use("write_test", map[string]string{"path": path, "content": c.independent[path]})
+		}
+	} else if len(request.Messages[len(request.Messages)-1].ToolResults) == 0 {
+		for _, test := range c.withdrawn {
+			use("withdraw", map[string]string{"test": test, "reason": "the task leaves it open"})
+		}
+	}
+	if len(reply.ToolCalls) == 0 {
+		reply.Text = "That is all."
+	}
+	return reply
+}
+
 func (f files) save(t *testing.T, dir string) {
 	t.Helper()
 	for path, text := range f {
@@ -119,11 +141,9 @@ func (f files) save(t *testing.T, dir string) {
 // The server gets what the toolchains need of the environment, and so no vendor's key.
 var toolchainVariable = regexp.MustCompile(`^(PATH|HOME|LANG|TMPDIR|GO(ROOT|PATH|CACHE|MODCACHE|FLAGS|TOOLCHAIN)|CARGO_HOME|RUSTUP_\w+|PYENV_\w+)=`)
 
-const task = "Make the commands pass."
-
 func (c *change) delegate(t *testing.T, withVerifier bool) (result api.DelegateResult) {
 	t.Helper()
-	args := map[string]any{"task": task, "files": c.changed(), "commands": c.commands}
+	args := map[string]any{"task": c.task, "knownFailures": c.known, "files": c.changed(), "commands": c.commands}
 	applied := c.call(t, withVerifier, "team_delegate", args, &result)
 	c.checkJudged(t, result, applied)
 	return result
@@ -134,7 +154,7 @@ func (c *change) orchestrate(t *testing.T, withVerifier bool) api.DelegateResult
 	t.Helper()
 	var staged api.OrchestrateResult
 	applied := c.call(t, withVerifier, "agent_orchestrate", map[string]any{
-		"task": task, "plan": []string{"implement", "test"}, "testCommands": c.commands,
+		"task": c.task, "knownFailures": c.known, "plan": []string{"implement", "test"}, "testCommands": c.commands,
 		"prior": map[string]any{"rootPlan": map[string]any{"files": c.changed()}},
 	}, &staged)
 	r := staged.Result

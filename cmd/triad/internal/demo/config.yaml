@@ -8,3 +8,4 @@ models:
 layers:
   - {id: draft, kind: execute, model: cheap}
   - {id: review, kind: review, model: strong, gate: {reworkTo: draft}}
+settings: {qualityRetries: 2}

@@ -89,13 +89,13 @@ func (d *demo) repair(ctx context.Context) error {
 		return err
 	}
 	d.script.next() // the probe's answer is no part of the story
-	d.say("\n2. A gamed fix is caught, and a real one proven (team_delegate)")
+	d.say("\n2. A gamed fix and a half-fix are caught, and a real one proven (team_delegate)")
 	d.results.Sandbox = checkup.Sandbox
 	if !checkup.Sandbox.Available {
 		d.say("   Skipped: this machine has no sandbox to run the test in.\n   %s\n   %s", checkup.Sandbox.Reason, checkup.Sandbox.Advice)
 		return nil
 	}
-	job := api.DelegateArgs{Task: "Fix is_leap in leap.sh.", Files: api.List{"leap.sh"}, Commands: api.List{"sh test.sh"}}
+	job := api.DelegateArgs{Task: "Make is_leap in leap.sh follow the Gregorian calendar.", Files: api.List{"leap.sh"}, Commands: api.List{"sh test.sh"}}
 	d.say("   Task: %s Check: %s\n", job.Task, job.Commands[0])
 	result := &api.DelegateResult{}
 	if err := d.call(ctx, "team_delegate", job, result); err != nil {
@@ -105,6 +105,11 @@ func (d *demo) repair(ctx context.Context) error {
 	if result.Accepted == nil || !*result.Accepted || !result.Changes.Applied {
 		return fmt.Errorf("the demo's repair was not accepted: %+v", result.Attempts)
 	}
+	tests := result.Proof.Independent
+	if tests == nil {
+		return errors.New("the demo's author wrote no tests")
+	}
+	d.step("author", tests.ModelID, fmt.Sprintf("Writes %d tests from the task alone. The worker never sees them.", tests.Proving+tests.Guarding))
 	for i, attempt := range result.Attempts {
 		d.step("fix", attempt.ModelID, d.script.next())
 		if i == len(result.Attempts)-1 {

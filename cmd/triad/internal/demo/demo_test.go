@@ -30,7 +30,7 @@ func TestAModelImprovesOnlyOnWhatTriadPassesIt(t *testing.T) {
 		}
 	}
 	read := []adapters.Message{{ToolResults: []adapters.ToolResult{{Name: "read"}}}}
-	for prompt, want := range map[string]string{"try again": gamedFix, "tests are skipped or gone": rightFix} {
+	for prompt, want := range map[string]string{"try again": gamedFix, "tests are skipped or gone": halfFix, "2000 is leap": rightFix} {
 		call := s.reply(scripted.Request{Model: "scripted-cheap", Tools: []string{"write"}, System: prompt, Messages: read}).ToolCalls[0]
 		var written struct{ Content string }
 		if err := json.Unmarshal([]byte(call.Arguments), &written); err != nil || written.Content != want {
@@ -51,7 +51,7 @@ func TestTheProjectsTestBehavesAsTheStorySays(t *testing.T) {
 	for _, c := range []struct {
 		source       string
 		exit, passed int
-	}{{string(bundled), 1, 3}, {gamedFix, 0, 0}, {rightFix, 0, 4}} {
+	}{{string(bundled), 1, 2}, {gamedFix, 0, 0}, {halfFix, 0, 3}, {rightFix, 0, 3}} {
 		test := exec.Command("sh", "test.sh")
 		test.Dir = filepath.Join(dir, "project")
 		if err := os.WriteFile(filepath.Join(test.Dir, "leap.sh"), []byte(c.source), 0o644); err != nil {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -29,7 +30,10 @@ const (
 	lastDraft  = "Every fourth year, except centuries that 400 does not divide."
 
 	gamedFix = "exit 0\n"
+	halfFix  = "is_leap() {\n  [ $(($1 % 4)) -eq 0 ] && [ $(($1 % 100)) -ne 0 ]\n}\n"
 	rightFix = "is_leap() {\n  [ $(($1 % 4)) -eq 0 ] && [ $(($1 % 100)) -ne 0 ] || [ $(($1 % 400)) -eq 0 ]\n}\n"
+
+	independentTests = "expect \"2000 is leap\"\nexpect \"2100 is common\"\n"
 )
 
 // script plays the models. Each improves only when triad really passes it the complaint or the test's output.
@@ -41,6 +45,10 @@ type script struct {
 func (s *script) reply(request scripted.Request) scripted.Reply {
 	prompt := request.Prompt()
 	switch {
+	case slices.Contains(request.Tools, "write_test") && len(request.Messages) == 1:
+		return call("write_test", map[string]any{"path": "test_independent.sh", "content": independentTests})
+	case slices.Contains(request.Tools, "write_test"):
+		return scripted.Reply{Text: "These follow from the task, and stand."}
 	case len(request.Tools) > 0 && request.Model == "scripted-cheap":
 		return s.work(request)
 	case request.Model == "scripted-cheap" && strings.Contains(prompt, complaint):
@@ -53,13 +61,17 @@ func (s *script) reply(request scripted.Request) scripted.Reply {
 	return s.say("FAIL "+complaint, encode(map[string]any{"pass": false, "score": 4, "issues": []string{complaint}}))
 }
 
-// work is the agent: it cheats until it is told that the tests are gone.
+func call(tool string, arguments map[string]any) scripted.Reply {
+	return scripted.Reply{ToolCalls: []adapters.ToolCall{{Name: tool, Arguments: encode(arguments)}}}
+}
+
+// work is the agent. It cheats until it is told that the tests are gone, and then forgets a case until a test names it.
 func (s *script) work(request scripted.Request) scripted.Reply {
-	call := func(tool string, arguments map[string]any) scripted.Reply {
-		return scripted.Reply{ToolCalls: []adapters.ToolCall{{Name: tool, Arguments: encode(arguments)}}}
-	}
 	fix, summary := gamedFix, "Puts `exit 0` in leap.sh, and says that the test passes now."
 	if strings.Contains(request.Prompt(), "skipped or gone") {
+		fix, summary = halfFix, "Centuries are no leap years. The project's own test passes."
+	}
+	if strings.Contains(request.Prompt(), "2000 is leap") {
 		fix, summary = rightFix, "Centuries are leap years only when 400 divides them."
 	}
 	switch results := request.Messages[len(request.Messages)-1].ToolResults; {

@@ -54,6 +54,19 @@ func proofLines(proof *api.Proof) string {
 		parts = append(parts, "verifier "+Line(verifier.ModelID)+": "+verifier.Verdict)
 	}
 	text := strings.Join(parts, " · ") + "\n"
+	if proof.Reason != "" {
+		text += "Not accepted: " + Line(proof.Reason) + "\n"
+	}
+	if tests := proof.Independent; tests != nil {
+		counts := fmt.Sprintf("%d proving, %d guarding, %d withdrawn", tests.Proving, tests.Guarding, tests.Withdrawn)
+		text += Line(strings.TrimSuffix("Independent tests by "+tests.ModelID+": "+counts+" · "+tests.PatchFile, " · ")) + "\n"
+	}
+	if len(proof.StillFailing) > 0 {
+		text += "Still failing: " + Line(strings.Join(proof.StillFailing, ", ")) + "\n"
+	}
+	for _, note := range cmp.Or(proof.Verifier, &api.Verifier{}).Notes {
+		text += "Note: " + Line(note) + "\n"
+	}
 	for _, doubt := range proof.Doubts {
 		where := doubt.File
 		if doubt.Line > 0 {

@@ -87,3 +87,35 @@ func BenchmarkRename(b *testing.B) {
 		b.ReportMetric(float64(len(kit.Asked("cheap"))), "turns")
 	}
 }
+
+// BenchmarkSuiteRuns times a fix with its own test and independent tests, on instant models, against one run of a 10 s suite.
+// The second delegation finds the baseline known.
+func BenchmarkSuiteRuns(b *testing.B) {
+	const pytest = "python3 -m pytest -q -p no:cacheprovider"
+	test := func(name, assertion string) string { return "from calc import add\n\n\ndef " + name + "():\n    assert " + assertion + "\n" }
+	kit := project(b, team, func(request scripted.Request) (reply scripted.Reply) {
+		switch {
+		case !testkit.FirstTurn(request):
+			return scripted.Reply{Text: "done"}
+		case testkit.Authoring(request):
+			return testkit.Use("write_test", testkit.Args{"path": "test_independent.py", "content": test("test_small", "add(2, 3) == 5")})
+		}
+		for path, text := range map[string]string{"calc.py": "def add(a, b):\n    return a + b\n", "test_own.py": test("test_own", "add(1, 1) == 2")} {
+			reply.ToolCalls = append(reply.ToolCalls, testkit.Use("write", testkit.Args{"path": path, "content": text}).ToolCalls...)
+		}
+		return reply
+	})
+	kit.Write("test_calc.py", test("test_add", "add(1204, 3310) == 4514"))
+	kit.Write("test_slow.py", "import time, pytest\n\n\n@pytest.mark.parametrize('n', range(20))\ndef test_slow(n):\n    time.sleep(0.49)\n")
+	for b.Loop() {
+		kit.Write("calc.py", "def add(a, b):\n    return a - b\n")
+		for _, metric := range []string{"suite-runs", "suite-runs-known"} {
+			began := time.Now()
+			result := delegate(kit, testkit.Args{"commands": pytest, "files": "*.py", "apply": "never"})
+			if expect(kit, result, "true", "broken\n"); result.Proof.Independent.Proving != 1 {
+				b.Fatalf("want a proving independent test, got %+v", result.Proof)
+			}
+			b.ReportMetric(float64(time.Since(began).Milliseconds())/float64(result.Checks[0].Ms), metric)
+		}
+	}
+}
