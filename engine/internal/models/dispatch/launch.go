@@ -79,12 +79,14 @@ func (x *exchange) launch(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	defer release()
-	held, err := x.hold(ctx, journal.Hold{Prices: journal.Prices(x.target.Prices), InputTokens: int64(len(start.Input) / launchBytesPerToken)})
+	inputTokens := int64(len(start.Input) / launchBytesPerToken)
+	held, err := x.hold(ctx, journal.Hold{Prices: journal.Prices(x.target.Prices), InputTokens: inputTokens})
 	if err != nil {
 		return nil, err
 	}
 	launched, reply, err := x.follow(ctx, opts, start.Program, assignment.Task)
-	settlement := journal.Settlement{Usage: reply.Bill.Usage, EstimatedOutput: int64(len(reply.Message.Text) / launchBytesPerToken)}
+	outputTokens := int64(len(reply.Message.Text) / launchBytesPerToken)
+	settlement := journal.Settlement{Usage: reply.Bill.Usage, EstimatedOutput: outputTokens}
 	if err != nil {
 		unkept := assignment.keep(launched.Edits.Changes)
 		return nil, cmp.Or(unkept, x.settleLaunch(held, settlement, launched, err))
@@ -101,7 +103,10 @@ func (x *exchange) assignment(ctx context.Context) (Assignment, error) {
 	parts := []string{x.call.Request.System}
 	for _, message := range x.call.Request.Messages {
 		if len(message.Images) > 0 {
-			return Assignment{}, explain(x.target, &adapters.Error{Kind: adapters.NoVision, URL: x.target.EndpointID, Message: "an agent program takes no images; choose another model"})
+			return Assignment{}, explain(x.target, &adapters.Error{
+				Kind: adapters.NoVision, URL: x.target.EndpointID,
+				Message: "an agent program takes no images; choose another model",
+			})
 		}
 		if message.Role == adapters.Assistant {
 			message.Text = "You answered:\n<your-answer>\n" + message.Text + "\n</your-answer>"
@@ -113,7 +118,8 @@ func (x *exchange) assignment(ctx context.Context) (Assignment, error) {
 		assignment, err = x.call.Assign(ctx)
 	}
 	if strings.HasPrefix(strings.TrimSpace(assignment.Prompt), "/") {
-		assignment.Prompt = "The task:\n" + assignment.Prompt // A program would take it for a command of its own, such as /logout.
+		// A program would take it for a command of its own, such as /logout.
+		assignment.Prompt = "The task:\n" + assignment.Prompt
 	}
 	return assignment, err
 }
@@ -131,12 +137,15 @@ func (x *exchange) sandboxOptions() sandbox.Options {
 }
 
 // follow runs the program and reads its output. Its own failure is an *adapters.Error.
-func (x *exchange) follow(ctx context.Context, opts sandbox.Options, start sandbox.Program, task sandbox.Task) (sandbox.Launched, adapters.Reply, error) {
+func (x *exchange) follow(
+	ctx context.Context, opts sandbox.Options, start sandbox.Program, task sandbox.Task,
+) (sandbox.Launched, adapters.Reply, error) {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	reader := program.NewReader(x.target.Program)
 	reader.Stop, reader.Progress = stop, func(text string) {
-		x.account.Progress(x.target.ID + ": " + clip.Head(strings.Join(strings.Fields(x.account.Secrets.Text(text)), " "), progressBytes, "…"))
+		line := strings.Join(strings.Fields(x.account.Secrets.Text(text)), " ")
+		x.account.Progress(x.target.ID + ": " + clip.Head(line, progressBytes, "…"))
 	}
 	start.Stdout, start.Stderr = reader.Stdout, reader.Stderr
 	launched, err := sandbox.Launch(running, opts, start, task)
@@ -158,7 +167,9 @@ func (x *exchange) follow(ctx context.Context, opts sandbox.Options, start sandb
 }
 
 // settleLaunch records a launch that gave no answer, and returns why.
-func (x *exchange) settleLaunch(held *journal.Held, settlement journal.Settlement, launched sandbox.Launched, cause error) (err error) {
+func (x *exchange) settleLaunch(
+	held *journal.Held, settlement journal.Settlement, launched sandbox.Launched, cause error,
+) (err error) {
 	settlement.Failure = "stopped"
 	failure, own := errors.AsType[*adapters.Error](cause)
 	if own {
@@ -182,7 +193,8 @@ func (x *exchange) launchAnswer(reply adapters.Reply, launched sandbox.Launched)
 	}
 	notes := append([]string{promises(launched.Report)}, restoredWarning(launched)...)
 	if edits := launched.Edits; edits.DroppedCount > 0 {
-		notes = append(notes, "its edits to these files were dropped, since it may not change them, they are no text, they changed meanwhile, or they are half of a move: "+
+		notes = append(notes, "its edits to these files were dropped, since it may not change them, "+
+			"they are no text, they changed meanwhile, or they are half of a move: "+
 			firstOf(edits.Dropped, edits.DroppedCount))
 	}
 	for _, note := range notes {

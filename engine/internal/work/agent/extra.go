@@ -53,7 +53,8 @@ func (t Tool) tool() tool {
 	var properties, example []string
 	for _, argument := range t.Arguments {
 		description, _ := json.Marshal(argument.Description) // a string always encodes
-		properties = append(properties, fmt.Sprintf(`%q: {"type": "string", "description": %s}`, argument.Name, description))
+		property := fmt.Sprintf(`%q: {"type": "string", "description": %s}`, argument.Name, description)
+		properties = append(properties, property)
 		example = append(example, fmt.Sprintf(`%q: "..."`, argument.Name))
 		made.required = append(made.required, argument.Name)
 	}

@@ -125,7 +125,7 @@ func (a *agent) takeFiles(ctx context.Context, text string, shown []wholefile.Fi
 			return err
 		}
 		a.record(done)
-		a.noteRewritten(done)
+		a.noteRewritten(done.Changes()...)
 		if done.Failed {
 			read.Problems = append(read.Problems, done.Text)
 		}

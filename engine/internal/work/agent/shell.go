@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"path"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"triad/engine/internal/project/sandbox"
@@ -26,6 +29,8 @@ const (
 type shellRun struct {
 	Result sandbox.Result `json:"result"`
 	Edits  sandbox.Edits  `json:"edits"`
+	// Advice says why some of its edits were not taken.
+	Advice string `json:"advice,omitempty"`
 	// Refusal says why the sandbox did not run it.
 	Refusal string `json:"refusal,omitempty"`
 }
@@ -41,11 +46,19 @@ func (a *agent) shell(ctx context.Context, place run.Scope, args arguments) (res
 		return failure(ran.Refusal), err
 	}
 	dropped := a.adoptEdits(ran.Edits.Changes)
-	kept := slices.DeleteFunc(ran.Edits.Changes.Paths(), func(path string) bool { return slices.Contains(dropped, path) })
+	kept := slices.DeleteFunc(ran.Edits.Changes, func(e workspace.Entry) bool {
+		return slices.Contains(dropped, e.Path)
+	})
+	for _, entry := range kept {
+		if overwrites(string(args.Command), entry.Path) {
+			a.noteRewritten(entry)
+		}
+	}
 	ran.Result.Output = clip.Middle(ran.Result.Output, maxShellBytes)
 	ran.Result.Hint = cmp.Or(ran.Result.Hindrance, ran.Result.Hint)
-	edits := say("shell_edits", map[string]any{"Kept": kept, "Dropped": slices.Concat(ran.Edits.Dropped, dropped)})
-	return result{Effect: workspace.Effect{Text: prompt.Paragraphs(say("shell_result", ran.Result), edits)}}, nil
+	edits := say("shell_edits", map[string]any{"Kept": kept.Paths(), "Dropped": slices.Concat(ran.Edits.Dropped, dropped)})
+	text := prompt.Paragraphs(say("shell_result", ran.Result), edits, ran.Advice)
+	return result{Effect: workspace.Effect{Text: text}}, nil
 }
 
 func (a *agent) runShell(ctx context.Context, command string) (ran shellRun, _ error) {
@@ -63,10 +76,25 @@ func (a *agent) runShell(ctx context.Context, command string) (ran shellRun, _ e
 	if err != nil {
 		ran.Refusal = err.Error() // the model may have caused it, and can work without the command
 	}
-	for i, entry := range ran.Edits.Changes {
-		ran.Edits.Changes[i].New = a.withOwnSecrets(entry)
+	written := ran.Edits.Changes
+	ran.Edits.Changes = nil
+	for _, entry := range written {
+		entry.New = a.withOwnSecrets(entry)
+		loss := a.keepsUnseen(entry.Path, string(entry.Old), string(entry.New), false)
+		if loss != nil && overwrites(command, entry.Path) {
+			ran.Advice = prompt.Paragraphs(ran.Advice, loss.Error())
+		} else {
+			ran.Edits.Changes = append(ran.Edits.Changes, entry)
+		}
 	}
 	return ran, context.Cause(ctx)
+}
+
+// overwrites recognises the shell's own ways to write a whole file, which are held to the rules of write.
+func overwrites(command, file string) bool {
+	name := regexp.QuoteMeta(strings.ToValidUTF8(path.Base(file), ""))
+	redirection := `(?:(?:^|[^>])>\|?|\btee\s)\s*["']?(?:[^\s>]*/)?` + name + `(?:["'\s;&|)<]|$)`
+	return regexp.MustCompile(redirection).MatchString(command)
 }
 
 // withOwnSecrets puts back a file's secrets where the command copied their markers. Another file's

@@ -89,3 +89,16 @@ func TestAKeySurvivesARewriteThroughTheShell(t *testing.T) {
 	w.changed(w.expect(w.withShell(), agent.Completed, 3), "calc.py", key+" # kept\n")
 	w.lacks(string(w.request(2).Body), key)
 }
+
+func TestARedirectionIsHeldToTheRulesOfWrite(t *testing.T) {
+	w := newWorld(t, inTurn(calls(readCalc), calls(shell("echo page > ./calc.py; echo new >b.py; echo more >> c.py")), says("Done.")))
+	w.write("calc.py", longCalc)
+	w.write("b.py", "old\n")
+	w.write("c.py", "old\n")
+	outcome := w.expect(w.withShell(), agent.Completed, 3)
+	w.changed(outcome, "b.py", "new\n", "c.py", "old\nmore\n")
+	w.has(w.results(2)[0].Text, "would be lost")
+	if !slices.Equal(outcome.Rewritten, []string{"b.py"}) {
+		t.Errorf("rewritten: %q, want only b.py", outcome.Rewritten)
+	}
+}

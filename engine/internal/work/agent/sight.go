@@ -51,6 +51,7 @@ func (c *conversation) noteCall(call adapters.ToolCall, done result) {
 	if call.Name == "read" {
 		c.unread = slices.DeleteFunc(c.unread, func(other string) bool { return other == path })
 	}
+	c.noteRewritten(done.Changes()...)
 	switch {
 	case call.Name == "delete" && wasRead:
 		seen.warned = true
@@ -60,7 +61,6 @@ func (c *conversation) noteCall(call adapters.ToolCall, done result) {
 		seen.whole = seen.whole || isWholeRead(done.Text)
 	case call.Name == "write":
 		c.sightOf(path).whole = true
-		c.noteRewritten(done)
 	case call.Name == "move" && wasRead:
 		c.sights[c.canonical(args.To)] = seen
 		delete(c.sights, path)

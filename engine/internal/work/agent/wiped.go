@@ -23,9 +23,8 @@ func (a *agent) findWiped(ctx context.Context) (err error) {
 	}
 	a.outcome.Wiped, err = run.Once(a.scope.At("wiped"), func() ([]string, error) {
 		changes := a.view.Changeset()
-		suspects := slices.DeleteFunc(changes.Within(workspace.Writable{Files: a.handled}), func(e workspace.Entry) bool {
-			return !e.Existed
-		})
+		suspects := changes.Within(workspace.Writable{Files: a.handled})
+		suspects = slices.DeleteFunc(suspects, func(e workspace.Entry) bool { return !e.Existed })
 		committed, inRepository := committedTexts(ctx, a.scope.Workspace.Root, suspects.Paths())
 		if !inRepository {
 			return nil, context.Cause(ctx)

@@ -55,10 +55,10 @@ func (a *agent) move(_ context.Context, args arguments) (workspace.Effect, error
 	return a.view.Move(args.Path, args.To)
 }
 
-// noteRewritten takes the outcome of a write.
-func (a *agent) noteRewritten(done result) {
-	for _, entry := range done.Changes() {
-		if entry.Existed && !slices.Contains(a.outcome.Rewritten, entry.Path) {
+// noteRewritten takes files that were given a whole new text.
+func (a *agent) noteRewritten(entries ...workspace.Entry) {
+	for _, entry := range entries {
+		if entry.Existed && !entry.Deleted && !slices.Contains(a.outcome.Rewritten, entry.Path) {
 			a.outcome.Rewritten = append(a.outcome.Rewritten, entry.Path)
 		}
 	}

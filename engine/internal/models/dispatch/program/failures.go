@@ -31,7 +31,8 @@ var kinds = []struct {
 }{
 	{adapters.ContextLength, pattern(`prompt is too long|context (window|length)|maximum number of tokens`)},
 	// No wait refills an account, though its message may speak of a quota.
-	{adapters.OutOfMoney, pattern(`credit balance|insufficient (balance|credit|funds)|out of credits|spend (cap|limit)`)},
+	{adapters.OutOfMoney, pattern(`credit balance|insufficient (balance|credit|funds)|` +
+		`out of credits|spend (cap|limit)`)},
 	{adapters.RateLimit, usedUp},
 	{adapters.RateLimit, pattern(`rate.?limit|too many requests|\b429\b`)},
 	{adapters.Auth, pattern(`IneligibleTier|not (logged|signed) in|(log|sign) ?in (again|first|required)|please (log|sign) ?in|/login|run \S+ (auth )?login|authenticat|auth method|` +

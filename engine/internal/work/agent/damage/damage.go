@@ -12,7 +12,10 @@ import (
 )
 
 // dataEndings are those of files in which numbered lines and backslashes are ordinary.
-var dataEndings = []string{"", ".txt", ".tsv", ".tab", ".csv", ".dat", ".log", ".in", ".out", ".golden", ".snap", ".expected", ".tex", ".sed"}
+var dataEndings = []string{
+	"", ".txt", ".tsv", ".tab", ".csv", ".dat", ".log", ".in", ".out", ".golden",
+	".snap", ".expected", ".tex", ".sed",
+}
 
 func isData(name string) bool { return slices.Contains(dataEndings, strings.ToLower(path.Ext(name))) }
 
@@ -50,7 +53,8 @@ func IsGenerated(name, text string) bool {
 		line = strings.Trim(line, "\uFEFF \t\r\n")
 		inBlock := strings.Count(comments, "/*") > strings.Count(comments, "*/") ||
 			strings.Count(comments, "<!--") > strings.Count(comments, "-->")
-		if inBlock || slices.ContainsFunc(openers, func(opener string) bool { return strings.HasPrefix(line, opener) }) {
+		opens := slices.ContainsFunc(openers, func(opener string) bool { return strings.HasPrefix(line, opener) })
+		if inBlock || opens {
 			comments += " " + line
 		} else if line != "" {
 			others++

@@ -13,7 +13,8 @@ var lineNumber = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^ *(?:L|[\w./-]+\.\w+:)?(\d+)(?:(\t|→| ?[|│] ?|: ?)|\r?(\n|$))`)
 })
 
-var errNumbered = errors.New("its lines start with the numbers that read shows, which are not part of the file: send the whole text without them")
+var errNumbered = errors.New("its lines start with the numbers that read shows, which are not part of the file: " +
+	"send the whole text without them")
 
 // numbering describes a text whose first line starts with a number and a tab.
 type numbering struct {
@@ -106,8 +107,8 @@ func Passages(name, file, old, replacement string) (string, string, error) {
 		margin := before[strings.LastIndexByte(before, '\n')+1:]
 		return old, strings.TrimPrefix(put.bare, margin), nil
 	case put.doubtful && (startsThere || copied && put.first > 1), !put.doubtful && put.first > 1 && !isData(name):
-		return "", "", errors.New("`new` starts with line numbers, which are not part of the file: send it without them. " +
-			"If they are meant, begin `old` and `new` a line earlier")
+		return "", "", errors.New("`new` starts with line numbers, which are not part of the file: " +
+			"send it without them. If they are meant, begin `old` and `new` a line earlier")
 	}
 	return old, replacement, nil
 }

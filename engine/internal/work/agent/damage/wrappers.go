@@ -27,8 +27,8 @@ var (
 )
 
 var (
-	errCDATA    = errors.New("the text stands in CDATA, which would end up in the file: send it without <![CDATA[ and ]]>")
-	errFenced   = errors.New("the text stands in a code fence, which would end up in the file: send it without the ``` lines")
+	errCDATA    = errors.New("the text stands in CDATA, which would end up in the file: send it bare")
+	errFenced   = errors.New("the text stands in a code fence, which would end up in the file: send it bare")
 	errStrayTag = errors.New("the text ends in a tag of the call, which would end up in the file: send it without that")
 )
 
@@ -54,7 +54,7 @@ func wrappedPassage(name, file, old, passage string) error {
 	case (opens || closes && strings.Count(passage, "```") == 1) && !strings.Contains(old, "```"):
 		return errFenced
 	case patched().MatchString(passage) && !patched().MatchString(old) && !isData(name):
-		return errors.New("`new` is a patch, which would end up in the file: send the text that takes the place of `old`")
+		return errors.New("`new` is a patch, which would end up in the file: send the new passage itself")
 	}
 	return nil
 }

@@ -45,7 +45,7 @@ var spellings = map[string]names{
 		"path": append([]string{"from", "source", "src", "oldpath"}, pathNames...), "to": {"destination", "dest", "dst", "newpath", "target"}}},
 	"fetch": {[]string{"webfetch", "fetchurl"}, map[string][]string{"url": {"uri", "link"}}},
 	"check": {[]string{"runtests", "runchecks", "test"}, map[string][]string{"command": {"number"}}},
-	"shell": {[]string{"bash", "sh", "exec", "execcommand", "executecommand", "runcommand", "runshellcommand", "runterminalcmd"},
+	"shell": {[]string{"bash", "sh", "exec", "execcommand", "executecommand", "runcommand", "runshellcommand"},
 		map[string][]string{"command": {"cmd", "script"}}},
 	"report": {},
 }
