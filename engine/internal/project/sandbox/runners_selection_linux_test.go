@@ -262,7 +262,7 @@ func TestTimeOutSaysWhetherATestWasRunning(t *testing.T) {
 		"node.js": `const { it } = require("node:test"); it("a", () => new Promise(() => setInterval(() => {}, 99)))`,
 	}
 	for command, want := range map[string]bool{
-		"pytest test_hangs.py": true, "pytest test_ends.py; sleep 999": false, "jest hangs": true, "jest --watchAll ends": false, "node --test node.js": true,
+		"pytest test_hangs.py": true, "pytest test_ends.py; sleep 999": false, "jest hangs": true, "jest --watchAll 'ends.test.js$'": false, "node --test node.js": true,
 	} {
 		t.Run(command, func(t *testing.T) {
 			t.Parallel()
