@@ -59,7 +59,8 @@ func narrowGo(args []string, dir string, all targets) []string {
 	var packages []string
 	for _, t := range all {
 		pkg := filepath.Dir(t.File)
-		isNamed := slices.ContainsFunc(patterns, func(pattern string) bool { return goPatternCovers(dir, pattern, pkg) })
+		covers := func(pattern string) bool { return goPatternCovers(dir, pattern, pkg) }
+		isNamed := slices.ContainsFunc(patterns, covers)
 		if inGoBuild(dir, pkg) && (t.Added || isNamed) && !slices.Contains(packages, pkg) {
 			packages = append(packages, pkg)
 		}

@@ -51,7 +51,10 @@ func (b *buildReader) take(line string) {
 		name, _, _ := strings.Cut(strings.Trim(line[2:], "[]"), " ")
 		b.current = b.message(strings.TrimSuffix(name, "_test"))
 		return
-	case strings.HasPrefix(line, "FAIL"), strings.HasPrefix(line, "ok  \t"), strings.HasPrefix(line, "[INFO]"), strings.HasPrefix(line, "[ERROR] Failed"):
+	case strings.HasPrefix(line, "FAIL"),
+		strings.HasPrefix(line, "ok  \t"),
+		strings.HasPrefix(line, "[INFO]"),
+		strings.HasPrefix(line, "[ERROR] Failed"):
 		b.current, b.sawSurefire = nil, b.sawSurefire || surefire().MatchString(line)
 		if match := goUnbuilt().FindStringSubmatch(line); match != nil {
 			b.goPackages = append(b.goPackages, match[1])
@@ -110,7 +113,10 @@ func (w *Watcher) unbuilt(noted, ran []run, exit int) (runs []run) {
 	b := w.builds
 	for _, pkg := range b.goPackages {
 		dir := w.goPackageFolder(pkg, noted)
-		hasRun := slices.ContainsFunc(ran, func(r run) bool { return len(r.tests) > 0 && filepath.Dir(r.tests[0].File) == dir })
+		hasRun := slices.ContainsFunc(
+			ran,
+			func(r run) bool { return len(r.tests) > 0 && filepath.Dir(r.tests[0].File) == dir },
+		)
 		switch {
 		case dir != "" && !hasRun:
 			runs = append(runs, run{runner: goTest, unbuilt: []Test{{File: dir + "/", Output: b.goMessage(pkg)}}})
@@ -119,7 +125,8 @@ func (w *Watcher) unbuilt(noted, ran []run, exit int) (runs []run) {
 		}
 	}
 	cargo, cargoStarted := firstOf(noted, cargoTest)
-	if _, cargoRan := firstOf(ran, cargoTest); len(b.crates) > 0 && (cargoStarted && !cargoRan || b.sawCrateTests && exit != 0) {
+	_, cargoRan := firstOf(ran, cargoTest)
+	if len(b.crates) > 0 && (cargoStarted && !cargoRan || b.sawCrateTests && exit != 0) {
 		runs = append(runs, run{runner: cargoTest, unbuilt: b.unbuiltCrates(cmp.Or(cargo.dir, w.View.Name()))})
 	}
 	if _, mavenStarted := firstOf(noted, maven); mavenStarted && exit != 0 || b.sawSurefire {

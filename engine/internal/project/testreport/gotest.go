@@ -24,14 +24,23 @@ var (
 
 func isGoTest(command []string) bool {
 	native := os.Getenv("GOARCH") != "wasm"
-	return native && strings.HasSuffix(strings.TrimSuffix(command[0], ".exe"), ".test") && slices.ContainsFunc(command, func(arg string) bool { return strings.HasPrefix(arg, "-test.") })
+	return native && strings.HasSuffix(strings.TrimSuffix(command[0], ".exe"), ".test") &&
+		slices.ContainsFunc(command, func(arg string) bool { return strings.HasPrefix(arg, "-test.") })
 }
 
 func wrapGoTest(logs string, command []string) int {
 	dir, _ := os.Getwd()
-	g := &goReader{log: newLog(logs, goTest).write, out: os.Stdout, dir: dir, files: goTestFiles(dir), tests: map[string]*goCase{}, marked: true}
+	g := &goReader{
+		log:    newLog(logs, goTest).write,
+		out:    os.Stdout,
+		dir:    dir,
+		files:  goTestFiles(dir),
+		tests:  map[string]*goCase{},
+		marked: true,
+	}
 	ask := "-test.v=test2json"
-	if info, err := buildinfo.ReadFile(command[0]); err == nil && version.IsValid(info.GoVersion) && version.Compare(info.GoVersion, "go1.20") < 0 {
+	info, err := buildinfo.ReadFile(command[0])
+	if err == nil && version.IsValid(info.GoVersion) && version.Compare(info.GoVersion, "go1.20") < 0 {
 		ask, g.marked = "-test.v", false
 	}
 	args := slices.DeleteFunc(slices.Clone(command[1:]), func(arg string) bool {
@@ -238,7 +247,8 @@ func (g *goReader) turn(action, name, line string) {
 	if action == "RUN" && !isBenchmark {
 		g.start(name)
 	}
-	if g.verbose && !isBenchmark && (action != "NAME" || g.tests[name] != nil && g.tests[name] != g.current && len(g.tests) > g.tests[name].depth()+1) {
+	if g.verbose && !isBenchmark &&
+		(action != "NAME" || g.tests[name] != nil && g.tests[name] != g.current && len(g.tests) > g.tests[name].depth()+1) {
 		g.print(line)
 	}
 	g.current = g.tests[name]

@@ -19,7 +19,9 @@ var (
 	noReports     = []string{".git", "node_modules", "site-packages", "__pycache__", "incremental", ".fingerprint"}
 	classFiles    = []string{".java", ".kt", ".scala", ".groovy"}
 	mavenFolders  = []string{"surefire-reports", "failsafe-reports"}
-	frameworkCall = pattern(`(?m)^\s+at (?:org\.junit|junit\.|org\.apache\.maven|org\.gradle|java\.base/|jdk\.internal|sun\.reflect).*\n?`)
+	frameworkCall = pattern(
+		`(?m)^\s+at (?:org\.junit|junit\.|org\.apache\.maven|org\.gradle|java\.base/|jdk\.internal|sun\.reflect).*\n?`,
+	)
 )
 
 // freshJUnit reads the JUnit XML that the command wrote, in the view or the temporary folder.
@@ -62,7 +64,8 @@ func (w *Watcher) freshJUnit() (runs []run) {
 // isFresh also remembers the file, so that the next command is not credited with it within the same tick of the clock.
 func (w *Watcher) isFresh(path string) bool {
 	info, err := os.Lstat(path)
-	if err != nil || info.ModTime().Before(w.began) || info.ModTime().After(time.Now()) || info.ModTime().Equal(w.readXML[path]) {
+	if err != nil || info.ModTime().Before(w.began) || info.ModTime().After(time.Now()) ||
+		info.ModTime().Equal(w.readXML[path]) {
 		return false
 	}
 	w.readXML[path] = info.ModTime()
@@ -143,7 +146,12 @@ func (s junitSuite) tests(fileOf func(class string) string) (tests []Test) {
 }
 
 func (c junitCase) test(fileOf func(class string) string) Test {
-	test := Test{Name: c.Name, File: cmp.Or(c.File, fileOf(c.Class)), Status: Passed, Retried: len(c.Flaky)+len(c.FlakyErrors) > 0}
+	test := Test{
+		Name:    c.Name,
+		File:    cmp.Or(c.File, fileOf(c.Class)),
+		Status:  Passed,
+		Retried: len(c.Flaky)+len(c.FlakyErrors) > 0,
+	}
 	if class := c.Class; class != "" && class != c.Name {
 		if test.File != "" {
 			class = class[strings.LastIndex(class, ".")+1:]

@@ -14,11 +14,13 @@ import (
 var (
 	cargoRunnerSetting = pattern(`(?m)^[^#\n]*\brunner\s*=`)
 	libtestCount       = pattern(`^running (\d+) tests?$`)
-	libtestResult      = pattern(`^test (.+?)(?: - should panic| - compile fail| - compile)? \.\.\. (ok|FAILED|ignored)\b`)
-	libtestSection     = pattern(`^(?:---- (.+) stdout ----$|thread '(.+?)' (?:\(\d+\) )?panicked)`)
-	libtestLogged      = pattern(`(?m)^(ok|failed|ignored)\b`)
-	libtestValueFlag   = pattern(`^(--test-threads|--color|--format|--shuffle-seed|-Z)$`)
-	docTest            = pattern(`^(\S+) - (.*?) ?\(line \d+\)$`)
+	libtestResult      = pattern(
+		`^test (.+?)(?: - should panic| - compile fail| - compile)? \.\.\. (ok|FAILED|ignored)\b`,
+	)
+	libtestSection   = pattern(`^(?:---- (.+) stdout ----$|thread '(.+?)' (?:\(\d+\) )?panicked)`)
+	libtestLogged    = pattern(`(?m)^(ok|failed|ignored)\b`)
+	libtestValueFlag = pattern(`^(--test-threads|--color|--format|--shuffle-seed|-Z)$`)
+	docTest          = pattern(`^(\S+) - (.*?) ?\(line \d+\)$`)
 )
 
 // docSuffix ends the name of an example in documentation.
@@ -28,7 +30,8 @@ const logfileWarning = "warning: `--logfile` is deprecated"
 
 // isLibtest looks into the binary for a variable that only libtest reads, since another harness would refuse its options.
 func isLibtest(command []string) bool {
-	if _, err := os.Stat(command[0] + ".d"); err != nil || slices.ContainsFunc(command, func(arg string) bool { return arg == "--list" || strings.HasPrefix(arg, "--logfile") }) {
+	conflicts := func(arg string) bool { return arg == "--list" || strings.HasPrefix(arg, "--logfile") }
+	if _, err := os.Stat(command[0] + ".d"); err != nil || slices.ContainsFunc(command, conflicts) {
 		return false
 	}
 	file, err := os.Open(command[0])
@@ -56,7 +59,8 @@ func wrapLibtest(logs string, command []string) int {
 			continue
 		}
 		log.write(Test{Status: selected})
-		command = narrowLibtest(command, all.adds(), func(name string) bool { return all.has(moduleFile(sources, name), name) == keeps })
+		isKept := func(name string) bool { return all.has(moduleFile(sources, name), name) == keeps }
+		command = narrowLibtest(command, all.adds(), isKept)
 		if command == nil {
 			return 0
 		}
@@ -76,7 +80,8 @@ func wrapLibtest(logs string, command []string) int {
 		tests = append(tests, unfinished(command, tests)...)
 	}
 	for _, test := range tests {
-		test.File, test.Output = moduleFile(sources, test.Name), test.Output+printed.section(test.Name)+warned.section(test.Name)
+		test.File = moduleFile(sources, test.Name)
+		test.Output += printed.section(test.Name) + warned.section(test.Name)
 		log.write(test)
 	}
 	return exit
@@ -141,7 +146,10 @@ func unfinished(command []string, ended []Test) (tests []Test) {
 	}
 	for _, name := range libtestList(command) {
 		if !hasEnded[name] {
-			tests = append(tests, Test{Name: name, Status: Failed, Output: "The process exited or crashed before this test had ended.\n"})
+			tests = append(
+				tests,
+				Test{Name: name, Status: Failed, Output: "The process exited or crashed before this test had ended.\n"},
+			)
 		}
 	}
 	return tests

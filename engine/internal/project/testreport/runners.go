@@ -45,30 +45,61 @@ var errCannotAsk = errors.New("this runner cannot be asked here")
 
 var toolchains = []toolchain{
 	{
-		folder: "python", programs: "python python3 pytest py.test coverage django-admin uv poetry pdm pipenv hatch", ask: askPython,
-		Variable: "PYTHONPATH", Separator: string(filepath.ListSeparator), Everywhere: true,
+		folder:     "python",
+		programs:   "python python3 pytest py.test coverage django-admin uv poetry pdm pipenv hatch",
+		ask:        askPython,
+		Variable:   "PYTHONPATH",
+		Separator:  string(filepath.ListSeparator),
+		Everywhere: true,
 	},
 	{
 		// Coverage tools pass over a folder of this name. Node's permission model would refuse to load the hook.
-		folder: "node_modules", programs: "node", ask: askNode, Name: nodeTest, Starts: `*" --test "*`, Unless: `*" --permission "* | *" --experimental-permission "*`,
-		Variable: "NODE_OPTIONS", Separator: " ", Everywhere: true,
+		folder:     "node_modules",
+		programs:   "node",
+		ask:        askNode,
+		Name:       nodeTest,
+		Starts:     `*" --test "*`,
+		Unless:     `*" --permission "* | *" --experimental-permission "*`,
+		Variable:   "NODE_OPTIONS",
+		Separator:  " ",
+		Everywhere: true,
 	},
 	{
 		// GOFLAGS is not set everywhere, because Makefiles pass it to `go build`, which refuses -exec.
-		folder: "go", programs: "go", ask: askGo, Name: goTest, Starts: `" test "* | " -C "*" test "*`, Unless: `*" -exec"* | *" -c "*`,
-		Variable: "GOFLAGS", Separator: " ",
+		folder:    "go",
+		programs:  "go",
+		ask:       askGo,
+		Name:      goTest,
+		Starts:    `" test "* | " -C "*" test "*`,
+		Unless:    `*" -exec"* | *" -c "*`,
+		Variable:  "GOFLAGS",
+		Separator: " ",
 	},
-	{folder: "cargo", programs: "cargo", ask: askCargo, Name: cargoTest, Starts: `" test "* | " t "* | " "[+-]*" test "*`, Unless: `*" --no-run "* | *" --logfile"*`},
-	{folder: "maven", programs: "mvn", ask: func(*Watcher, string) (string, error) { return "", nil }, Name: maven, Starts: `*" test "* | *" verify "*`},
+	{
+		folder:   "cargo",
+		programs: "cargo",
+		ask:      askCargo,
+		Name:     cargoTest,
+		Starts:   `" test "* | " t "* | " "[+-]*" test "*`,
+		Unless:   `*" --no-run "* | *" --logfile"*`,
+	},
+	{
+		folder:   "maven",
+		programs: "mvn",
+		ask:      func(*Watcher, string) (string, error) { return "", nil },
+		Name:     maven,
+		Starts:   `*" test "* | *" verify "*`,
+	},
 }
 
-func copyHooks(dir string, names ...string) error {
+func copyHooks(dir, pattern string) error {
+	names, _ := fs.Glob(hooks, "hooks/"+pattern) // Only a malformed pattern is an error.
 	for _, name := range names {
-		text, err := hooks.ReadFile("hooks/" + name)
+		text, err := hooks.ReadFile(name)
 		if err != nil {
 			return err
 		}
-		if err := os.WriteFile(filepath.Join(dir, name), text, 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, filepath.Base(name)), text, 0o644); err != nil {
 			return err
 		}
 	}
@@ -77,7 +108,11 @@ func copyHooks(dir string, names ...string) error {
 
 // askPython also hooks the view's virtual environments, whose programs are run without a look at PATH.
 func askPython(w *Watcher, dir string) (string, error) {
-	line := fmt.Sprintf("import os, sys; %q in os.environ or 'triad_tests' in sys.modules or (sys.path.append(%q), __import__('triad_tests'))\n", insideTest, dir)
+	line := fmt.Sprintf(
+		"import os, sys; %q in os.environ or 'triad_tests' in sys.modules or (sys.path.append(%q), __import__('triad_tests'))\n",
+		insideTest,
+		dir,
+	)
 	for _, venv := range w.subfolders(".") {
 		if _, err := w.View.Stat(venv + "/pyvenv.cfg"); err != nil {
 			continue
@@ -88,7 +123,7 @@ func askPython(w *Watcher, dir string) (string, error) {
 			_ = w.View.WriteFile(hook, []byte(line), 0o644) // PYTHONPATH still serves most commands.
 		}
 	}
-	return dir, copyHooks(dir, "sitecustomize.py", "triad_tests.py", "python.py")
+	return dir, copyHooks(dir, "*.py")
 }
 
 // subfolders lists what may be folders in a folder of the view. Unlike fs.Glob, it never opens a named pipe.
@@ -107,7 +142,7 @@ func askNode(_ *Watcher, dir string) (string, error) {
 	if strings.ContainsAny(hook, ` "`) {
 		hook = `"` + strings.ReplaceAll(hook, `"`, `\"`) + `"`
 	}
-	return "--require=" + hook, copyHooks(dir, "node.cjs")
+	return "--require=" + hook, copyHooks(dir, "*.cjs")
 }
 
 // askGo also puts the flag in a file of Go's settings, which reaches a go command that is not found through PATH.
@@ -184,7 +219,15 @@ func (w *Watcher) writeWrapper(dir, runner string) (string, error) {
 	if w.Helper == "" || w.Shell == "" || runtime.GOOS == "windows" || strings.ContainsAny(path, " \t'\"") {
 		return "", errCannotAsk
 	}
-	script := fmt.Sprintf("#!%s\n[ -z \"$%s\" ] || exec \"$@\"\nexec %s %s %s %s \"$@\"\n", w.Shell, insideTest, Quote(w.Helper), WrapArgument, Quote(runner), Quote(w.logs()))
+	script := fmt.Sprintf(
+		"#!%s\n[ -z \"$%s\" ] || exec \"$@\"\nexec %s %s %s %s \"$@\"\n",
+		w.Shell,
+		insideTest,
+		Quote(w.Helper),
+		WrapArgument,
+		Quote(runner),
+		Quote(w.logs()),
+	)
 	return path, os.WriteFile(path, []byte(script), 0o755)
 }
 

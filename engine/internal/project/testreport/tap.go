@@ -8,8 +8,10 @@ import (
 )
 
 var (
-	tapResult = pattern(`^( *)(not ok|ok)(?: +(\d+))?(?: +-)?(?: +(.*?))??(?: *# *(?i:(skip|todo)\S*).*| +# time=.*| in \d+ms)?$`)
-	tapPlan   = pattern(`^1\.\.(\d+)(?: *#.*)?$`)
+	tapResult = pattern(
+		`^( *)(not ok|ok)(?: +(\d+))?(?: +-)?(?: +(.*?))??(?: *# *(?i:(skip|todo)\S*).*| +# time=.*| in \d+ms)?$`,
+	)
+	tapPlan = pattern(`^1\.\.(\d+)(?: *#.*)?$`)
 )
 
 // tapReader reads the Test Anything Protocol. Any program can print "ok 1", so results count only in
@@ -66,7 +68,10 @@ func (t *tapReader) result(line string) bool {
 		s.results++
 	}
 	name := cmp.Or(match[4], "test "+cmp.Or(match[3], strconv.Itoa(s.results)))
-	test := Test{Name: strings.Join(append(slices.Clone(s.subtests[:min(depth, len(s.subtests))]), name), " > "), Status: Passed}
+	test := Test{
+		Name:   strings.Join(append(slices.Clone(s.subtests[:min(depth, len(s.subtests))]), name), " > "),
+		Status: Passed,
+	}
 	t.failure = nil
 	t.total++
 	if t.total > maxTests {

@@ -51,7 +51,9 @@ type Watcher struct {
 // NewWatcher asks every known runner for single results.
 func NewWatcher(setup Setup) (*Watcher, error) {
 	w := &Watcher{Setup: setup, readXML: map[string]time.Time{}}
-	standIn, err := template.New("standin.tmpl").Funcs(template.FuncMap{"quote": Quote}).ParseFS(hooks, "hooks/standin.tmpl")
+	standIn, err := template.New("standin.tmpl").
+		Funcs(template.FuncMap{"quote": Quote}).
+		ParseFS(hooks, "hooks/standin.tmpl")
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +116,8 @@ func (w *Watcher) prepend(variable, value, separator string) {
 func (w *Watcher) find(program string) string {
 	for _, dir := range filepath.SplitList(w.Env["PATH"]) {
 		path := filepath.Join(dir, program)
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && runtime.GOOS != "windows" {
+		info, err := os.Stat(path)
+		if err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && runtime.GOOS != "windows" {
 			return path
 		}
 	}
@@ -155,10 +158,12 @@ func (w *Watcher) End(exit int) *Report {
 	runs := slices.Concat(logged, w.libtest.runs(w.wrapsCargo))
 	runs = append(runs, w.unbuilt(started, runs, exit)...)
 	others := w.freshJUnit()
-	if !slices.ContainsFunc(slices.Concat(runs, started), func(r run) bool { return r.runner == nodeTest || r.runner == "vitest" }) {
+	printsTAP := func(r run) bool { return r.runner == nodeTest || r.runner == "vitest" }
+	if !slices.ContainsFunc(slices.Concat(runs, started), printsTAP) {
 		others = append(others, w.tap.runs()...)
 	}
-	others = slices.DeleteFunc(others, func(other run) bool { return other.runner != maven && !independent(other, runs, exit) })
+	isEcho := func(other run) bool { return other.runner != maven && !independent(other, runs, exit) }
+	others = slices.DeleteFunc(others, isEcho)
 	report := w.report(slices.Concat(started, runs, others))
 	if report == nil || exit == 0 {
 		return report
@@ -246,7 +251,8 @@ func independent(other run, asked []run, exit int) bool {
 	hasTests := map[string]bool{}
 	for _, r := range asked {
 		hasTests[r.runner] = hasTests[r.runner] || len(r.tests) > 0
-		if len(r.unbuilt) > 0 || len(r.tests) > 0 && strings.Contains(names.String(), lastWord().FindString(r.tests[0].Name)+"\n") {
+		if len(r.unbuilt) > 0 ||
+			len(r.tests) > 0 && strings.Contains(names.String(), lastWord().FindString(r.tests[0].Name)+"\n") {
 			return false
 		}
 	}

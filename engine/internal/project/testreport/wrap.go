@@ -30,7 +30,8 @@ func Wrap(runner, logs string, command []string) int {
 		return wrapLibtest(logs, command)
 	}
 	// Go finds a runner for another system's binaries by this name, when it is not given one.
-	if other, err := exec.LookPath("go_" + os.Getenv("GOOS") + "_" + os.Getenv("GOARCH") + "_exec"); err == nil && runner == goTest {
+	other, err := exec.LookPath("go_" + os.Getenv("GOOS") + "_" + os.Getenv("GOARCH") + "_exec")
+	if err == nil && runner == goTest {
 		command = append([]string{other}, command...)
 	}
 	if runtime.GOOS == "windows" {

@@ -78,7 +78,8 @@ func hasTitle(name, title string) bool {
 	for i, part := range parts {
 		parts[i] = regexp.QuoteMeta(part)
 	}
-	return regexp.MustCompile(`(^|::| > |[.$])` + strings.Join(parts, ".*") + `($|::| [>#(]|[.$/\[(])`).MatchString(name)
+	return regexp.MustCompile(`(^|::| > |[.$])` + strings.Join(parts, ".*") + `($|::| [>#(]|[.$/\[(])`).
+		MatchString(name)
 }
 
 // declaredTest is a test as its file spells it.
@@ -112,7 +113,10 @@ func (f *file) declaredTests() (tests []declaredTest) {
 		if title == "" {
 			continue
 		}
-		tests = append(tests, declaredTest{append(f.suitesAround(i), title), i + 1, f.testCode(i, title), f.assertionsIn(i, helpers)})
+		tests = append(
+			tests,
+			declaredTest{append(f.suitesAround(i), title), i + 1, f.testCode(i, title), f.assertionsIn(i, helpers)},
+		)
 		i = f.lines[i].end - 1
 	}
 	return tests
@@ -180,8 +184,14 @@ func (f *file) testCode(i int, title string) string {
 }
 
 var (
-	assertion = re(`\b(self\.|debug_)?assert\w*`, `\bexpect\w*\(`, `\b(require|should)\.\w+`, `\bpytest\.(raises|warns|fail)\b`, `\bshould_panic\b`,
-		`\bt\.(Error|Fatal|Fail|\w*[eE]qual|ok|notOk|same|is|not|true|false|throws|match|snapshot)\w*\(`)
+	assertion = re(
+		`\b(self\.|debug_)?assert\w*`,
+		`\bexpect\w*\(`,
+		`\b(require|should)\.\w+`,
+		`\bpytest\.(raises|warns|fail)\b`,
+		`\bshould_panic\b`,
+		`\bt\.(Error|Fatal|Fail|\w*[eE]qual|ok|notOk|same|is|not|true|false|throws|match|snapshot)\w*\(`,
+	)
 	alwaysHolds = re(`(?i)\b(assert\w*!?|assert\.ok|expect)[ (]+(true|1)\s*($|[),])`, `(?i)\bassert\b.*\bor\s+true\b`)
 	leavesEarly = re(`^\s*return\s*;?\s*$`)
 	calledName  = re(`(\w+)\(`)
