@@ -25,6 +25,8 @@ type Options struct {
 	// Wait and InlineBytes, when set, take the place of waitSeconds and inlineBytes.
 	Wait        *time.Duration
 	InlineBytes int
+	// Shell, when set, takes the place of settings.sandbox.shell.
+	Shell string
 }
 
 // Engine carries out calls. It is safe for concurrent use.
@@ -41,7 +43,8 @@ func New(options Options) (*Engine, error) {
 	}
 	keys := secret.NewKeys(home)
 	return &Engine{options, &runner.Runner{
-		Home: home, Workspace: options.Workspace, Keys: keys, Configs: config.NewStore(home, keys), Tools: runTools(),
+		Home: home, Workspace: options.Workspace, Shell: options.Shell,
+		Keys: keys, Configs: config.NewStore(home, keys), Tools: runTools(),
 	}}, nil
 }
 
@@ -68,6 +71,9 @@ func (e *Engine) Home() string { return e.runner.Home }
 
 // AgentsEnabled reports whether the team_* and agent_* tools are switched on.
 func (e *Engine) AgentsEnabled() bool { return e.runner.Settings().Agents }
+
+// Shell names the shell in which commands run in the default workspace.
+func (e *Engine) Shell() string { return e.runner.ShellName() }
 
 // Close interrupts the runs of this engine, which can then be resumed. It returns within a second.
 func (e *Engine) Close() error { return e.runner.Close() }

@@ -2,6 +2,7 @@
 package server
 
 import (
+	"bytes"
 	"context"
 	"embed"
 	_ "embed" // for the instructions
@@ -28,6 +29,7 @@ func Serve(ctx context.Context, e *engine.Engine, version string, in io.Reader, 
 	d := &door{engine: e, link: newLink(out)}
 	hooks := &server.Hooks{}
 	hooks.AddAfterListTools(d.hideAgentTools)
+	hooks.AddAfterListTools(d.nameShell)
 	handler := server.NewMCPServer("triad", version,
 		server.WithInstructions(strings.TrimSpace(instructions)),
 		server.WithToolCapabilities(true), server.WithPromptCapabilities(false),
@@ -52,6 +54,17 @@ func (d *door) hideAgentTools(_ context.Context, _ any, _ *mcp.ListToolsRequest,
 	d.listedAgents.Store(&enabled)
 	if !enabled {
 		result.Tools = slices.DeleteFunc(slices.Clone(result.Tools), func(t mcp.Tool) bool { return !strings.HasPrefix(t.Name, "tri_") })
+	}
+}
+
+// nameShell tells a host's model in which syntax to write commands.
+func (d *door) nameShell(_ context.Context, _ any, _ *mcp.ListToolsRequest, result *mcp.ListToolsResult) {
+	sentence := " Commands run in " + d.engine.Shell() + "."
+	result.Tools = slices.Clone(result.Tools)
+	for i, tool := range result.Tools {
+		if bytes.Contains(bytes.ToLower(tool.RawInputSchema), []byte(`commands":`)) {
+			result.Tools[i].Description += sentence
+		}
 	}
 }
 

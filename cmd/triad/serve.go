@@ -7,7 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -42,6 +44,13 @@ When stdin closes or a signal arrives, unfinished runs are saved and can be resu
 		a.options.InlineBytes, err = strconv.Atoi(text)
 		if err != nil || a.options.InlineBytes < leastInlineBytes {
 			return usagef("give a number of bytes, at least %d", leastInlineBytes)
+		}
+		return nil
+	})
+	cmd.Flags().Func("shell", "run commands in this `SHELL` (default: sandbox.shell)", func(text string) error {
+		a.options.Shell = strings.ToLower(strings.TrimSpace(text))
+		if !slices.Contains([]string{"auto", "bash", "powershell", "cmd"}, a.options.Shell) {
+			return usagef("give auto, bash, powershell or cmd")
 		}
 		return nil
 	})

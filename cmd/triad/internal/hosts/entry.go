@@ -3,6 +3,7 @@ package hosts
 import (
 	"fmt"
 	"reflect"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -86,15 +87,18 @@ func (h host) arguments(current entry) []string {
 	} else {
 		args = []string{"serve"}
 	}
-	args = withFlag(args, "--wait", h.waitSeconds)
-	return withFlag(args, "--inline-bytes", h.inlineBytes)
+	args = withFlag(args, "--wait", strconv.Itoa(h.waitSeconds))
+	if shell := h.shells[runtime.GOOS]; shell != "" {
+		args = withFlag(args, "--shell", shell)
+	}
+	return withFlag(args, "--inline-bytes", strconv.Itoa(h.inlineBytes))
 }
 
-func withFlag(args []string, flag string, value int) []string {
+func withFlag(args []string, flag, value string) []string {
 	if slices.ContainsFunc(args, func(arg string) bool { return arg == flag || strings.HasPrefix(arg, flag+"=") }) {
 		return args
 	}
-	return append(args, flag, strconv.Itoa(value))
+	return append(args, flag, value)
 }
 
 // valueAt follows a path through decoded settings, and gives a list as strings.

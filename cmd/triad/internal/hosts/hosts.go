@@ -31,6 +31,8 @@ type host struct {
 	joined   bool
 	// forwardField lists the variables that the host hands on, where it drops the proxy's otherwise.
 	forwardField string
+	// shells names, for each operating system, the shell in which the host has its model write commands.
+	shells map[string]string
 	// add is the host's own command for a new entry, where it has one.
 	add func(launch) []string
 	// advice says how keys reach the server, and what else to set.
@@ -47,6 +49,7 @@ func known() []host {
 	return []host{{
 		name: "dsh", title: "DeepSeek Harness", waitSeconds: 45, inlineBytes: 40000, envField: "env",
 		file: under("DSH_HOME", ".dsh", "cordis.patch.yml"), format: cordisPatch{},
+		shells: map[string]string{"windows": "powershell"},
 		advice: "The entry hands DEEPSEEK_API_KEY on to triad, if it is set where DSH starts. DSH removes other keys from\n" +
 			"a server's environment, so store them with `triad key set ENDPOINT`.",
 	}, {

@@ -9,7 +9,6 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,9 +44,6 @@ const (
 	badPEM       = `any PEM data|no start line|PEM lib`
 	// assertion marks a line that may only quote what a test expects.
 	assertion = `assert|\b(?:expect|expected|raises|want|wanted|actual|received|got)\b|^E?\s*[-+?] `
-	// noTestFile is what pytest, python, node, mocha, jest, vitest and go say of an argument that names nothing.
-	noTestFile = `file or directory not found: |can't open file |could not find '|cannot find module '|` +
-		`no test files found|^Pattern: .* - 0 matches|^filter: |^stat .*: (?:directory not found|no such file)`
 )
 
 // failure is a failed command, with what the sandbox kept from it.
@@ -158,31 +154,43 @@ func (r request) confirmVariables(ctx context.Context, backend launcher.Backend,
 	return err
 }
 
-// missingFile finds the word of a command for which its runner found no file.
+// missingFile checks the files that a command's runner did not find against the view.
 func (f failure) missingFile(command string) (missing, hindrance string) {
 	changesFolder := regexp.MustCompile(`\b(?:cd|pushd|Set-Location)\s| -C\s`).MatchString(command)
-	if changesFolder || f.Tests != nil && len(f.Tests.Tests) > 0 {
+	if f.Tests == nil || changesFolder {
 		return "", ""
 	}
-	complaints := strings.Join(f.lines(noTestFile), "\n")
-	for _, word := range regexp.MustCompile(`"[^"]*"|'[^']*'|[^\s;&|]+`).FindAllString(command, -1) {
-		word, _, _ = strings.Cut(strings.Trim(word, `"'`), "::")
-		name := path.Clean(strings.ReplaceAll(word, `\`, "/"))
-		unescaped := strings.Contains(word, `\`) && strings.Contains(complaints, strings.ReplaceAll(word, `\`, ""))
-		isPath := strings.ContainsAny(word, `./\`) && !strings.ContainsAny(word, "*$=") && word[0] != '-'
+	for _, reported := range f.Tests.Missing {
+		typed := asTyped(command, reported)
+		name := strings.ReplaceAll(typed, `\`, "/")
+		// A name that comes from a script may be mended there.
+		isInCommand := strings.Contains(command, strings.TrimSuffix(path.Base(name), path.Ext(name)))
+		if !isInCommand || !filepath.IsLocal(name) || strings.Contains(name, "*") {
+			continue
+		}
 		full := filepath.Join(f.Plan.Folder, name)
 		fromRoot, _ := filepath.Rel(f.Plan.Root, full)
 		_, absent := os.Stat(full)
-		switch {
-		case !isPath || !filepath.IsLocal(name) || !unescaped && !strings.Contains(complaints, word):
-		case absent != nil && !slices.Contains(f.Changes.Paths(), filepath.ToSlash(fromRoot)):
+		if absent != nil && !slices.Contains(f.Changes.Paths(), filepath.ToSlash(fromRoot)) {
 			return filepath.ToSlash(fromRoot), ""
-		case runtime.GOOS != "windows" && strings.Contains(word, `\`) || unescaped:
+		}
+		if name != typed {
 			return "", fmt.Sprintf("The runner found no such file as %s, "+
-				"since %s does not take a backslash to separate folders. Write %s.", word, f.Shell.Name, name)
+				"since a backslash does not separate folders in %s here. Write %s.", reported, f.Shell.Name, name)
 		}
 	}
 	return "", ""
+}
+
+// asTyped gives a file's name back the backslashes that bash has taken out of it.
+func asTyped(command, file string) string {
+	for word := range strings.FieldsSeq(command) {
+		word, _, _ = strings.Cut(word, "::")
+		if strings.ReplaceAll(word, `\`, "") == file {
+			return word
+		}
+	}
+	return file
 }
 
 // lines returns the lines of output that match pattern.

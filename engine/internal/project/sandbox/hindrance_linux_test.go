@@ -123,6 +123,7 @@ func TestHindranceNeedsEveryFailedTest(t *testing.T) {
 func TestRunnerFindsNoSuchFile(t *testing.T) {
 	need(t, "pytest", "node")
 	b := newBox(t, "auto", "overlay")
+	b.ReadTests = true
 	write(b.root, files{"tests/test_a.py": "import absent\n", "tests/a.js": "require('./b.js')\n"})
 	results := b.run(nil, `pytest -q tests\test_a.py`, "node --test ./tests/new.test.js", "node tests/a.js", "cd tests; node b.js")
 	if !strings.Contains(results[0].Hindrance, "Write tests/test_a.py") {

@@ -3,6 +3,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -35,9 +36,11 @@ type Runner struct {
 	Home string
 	// Workspace is the process's default workspace, if it was given one.
 	Workspace string
-	Configs   *config.Store
-	Keys      *secret.Keys
-	Tools     map[string]Tool
+	// Shell, if set, takes the place of settings.sandbox.shell.
+	Shell   string
+	Configs *config.Store
+	Keys    *secret.Keys
+	Tools   map[string]Tool
 
 	opening    sync.Mutex
 	dispatcher *dispatch.Dispatcher
@@ -75,6 +78,7 @@ func (r *Runner) setup(root string) (setup run.Setup, err error) {
 		return setup, err
 	}
 	setup.Project = setup.Config.Project(root)
+	setup.Project.Sandbox.Shell = r.shell(setup.Project.Sandbox)
 	setup.Config.Settings.Sandbox = setup.Project.Sandbox
 	setup.Workspace, err = workspace.Open(root, r.Home)
 	if err != nil {
@@ -89,6 +93,20 @@ func (r *Runner) setup(root string) (setup run.Setup, err error) {
 	setup.Secrets = r.Keys.Redactor(func() *redact.Values { return files.SecretValues(models.String()) })
 	files.Secrets = setup.Secrets
 	return setup, nil
+}
+
+// shell lets a project's own setting stand, since its stored commands are written for that shell.
+func (r *Runner) shell(project config.Sandbox) string {
+	if project.Shell != r.Settings().Sandbox.Shell {
+		return project.Shell
+	}
+	return cmp.Or(r.Shell, project.Shell)
+}
+
+// ShellName names the shell of the default workspace.
+func (r *Runner) ShellName() string {
+	project, _ := r.Configs.Applied(r.Workspace) // A config that cannot be read is reported by the first call.
+	return sandbox.ShellName(r.shell(project.Sandbox))
 }
 
 // admit takes a place among the delegations of this process. The returned function frees it, and
