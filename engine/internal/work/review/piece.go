@@ -156,7 +156,7 @@ func FilePieces(setup run.Setup, file git.File) []Piece {
 	}
 	pieces := make([]Piece, len(file.Hunks))
 	for i, hunk := range file.Hunks {
-		piece.Text, piece.Offset = Plain(setup, marked(hunk)), max(hunk.NewStart-1, 0)
+		piece.Text, piece.Offset = linediff.Shorten(Plain(setup, marked(hunk))), max(hunk.NewStart-1, 0)
 		pieces[i] = piece
 	}
 	return pieces
