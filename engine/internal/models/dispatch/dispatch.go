@@ -99,6 +99,8 @@ type Answer struct {
 	ModelID      string `json:"modelId"`
 	FallbackFrom string `json:"fallbackFrom,omitempty"`
 	Truncated    bool   `json:"truncated,omitempty"`
+	// CutAt is the output cap at which a Truncated answer stopped.
+	CutAt int `json:"cutAt,omitempty"`
 	// MoreRoom is a larger output cap that the model would take, or zero.
 	MoreRoom int `json:"moreRoom,omitempty"`
 	// PartlySeen says that the server cut the prompt down before the model read it.

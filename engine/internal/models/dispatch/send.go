@@ -119,7 +119,7 @@ func (x *exchange) answer(sent attempt, reply adapters.Reply, usage *adapters.Us
 		answer.Message = adapters.Message{Role: adapters.Assistant, Text: x.account.Secrets.Known(reply.Message.Text)}
 	}
 	if reply.Truncated {
-		answer.MoreRoom = x.moreRoom(sent, reply)
+		answer.CutAt, answer.MoreRoom = sent.body.MaxOutput, x.moreRoom(sent, reply)
 	}
 	if x.outage != nil {
 		answer.FallbackFrom = x.call.ModelID

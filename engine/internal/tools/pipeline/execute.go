@@ -82,7 +82,7 @@ func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.PipelineResu
 		err = nil
 	}
 	product := x.subject(len(plan.Layers))
-	file, keepErr := x.keep(product.text, err == nil)
+	file, keepErr := x.keep(*product, err == nil)
 	steps, ledgerErr := run.Steps(scope, x.turns)
 	err = cmp.Or(err, keepErr, ledgerErr)
 	if err != nil {

@@ -12,17 +12,21 @@ import (
 	"triad/engine/internal/settings/config"
 )
 
-// keep saves the product with the run and, once it is final, as the outputFile. It returns the path
-// to show.
-func (x *execution) keep(product string, final bool) (string, error) {
-	if product == "" {
+// keep saves the product with the run and, once it is final and whole, as the outputFile. It returns
+// the path to show.
+func (x *execution) keep(product work, final bool) (string, error) {
+	if product.text == "" {
 		return "", x.keepPlan()
 	}
-	own, err := x.scope.WriteFile("product.md", []byte(product))
+	own, err := x.scope.WriteFile("product.md", []byte(product.text))
 	if err != nil || !final || x.OutputFile == "" {
 		return own, err
 	}
-	written, err := run.Once(x.scope.At("outputFile"), func() (string, error) { return x.create(product) })
+	if product.flaw != "" {
+		x.scope.Warn("%s was not written, because the draft is not whole; what there is of it is in %s", x.OutputFile, own)
+		return own, nil
+	}
+	written, err := run.Once(x.scope.At("outputFile"), func() (string, error) { return x.create(product.text) })
 	if err != nil {
 		return own, fault.New(fault.KindOf(err),
 			"outputFile: %w. The product is in %s; mend that and resume the run to write it", err, own)

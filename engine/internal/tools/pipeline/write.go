@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -66,10 +67,19 @@ func (x *execution) workOf(index int, answer dispatch.Answer, turn *run.Turn) wo
 	case strings.TrimSpace(written.text) == "":
 		turn.Status, written.text, written.flaw = statusEmpty, "", emptyAnswer
 	case answer.Truncated:
-		turn.Status, written.flaw = statusCutOff, "was cut off at its output cap; raise its maxTokens, or ask for less"
+		turn.Status, written.flaw = statusCutOff, cutOff(answer)
 	}
 	turn.Detail.Text = written.text
 	return written
+}
+
+// cutOff says how much room an answer had, and how much to give the next.
+func cutOff(answer dispatch.Answer) string {
+	had := fmt.Sprintf("was cut off at its output cap, and needs more than %d tokens", cmp.Or(answer.CutAt, answer.MoreRoom/2))
+	if answer.MoreRoom == 0 {
+		return had + "; no higher maxTokens would reach this model, so ask for less, or use another"
+	}
+	return fmt.Sprintf("%s; set its params.maxTokens to %d or more, or ask for less", had, answer.MoreRoom)
 }
 
 // dropAbsent goes on without the models whose provider failed, if another one wrote something.
