@@ -12,6 +12,8 @@ import (
 const (
 	// unseenTokens may be billed beyond what a request shows, for a relay's own prompt or for hidden reasoning.
 	unseenTokens = 131072
+	// largestContext bounds the output of a model whose context is not known.
+	largestContext = 1 << 20
 	// A count of under a twentieth of a text's words is false, for a text of at least this many.
 	longAnswer, longPrompt = 200, 2000
 	// bytesPerToken is on the dear side for code and prose alike.
@@ -57,8 +59,9 @@ func (x *exchange) doubtCounts(sent attempt, answer adapters.Message, s *journal
 	for _, call := range answer.ToolCalls {
 		written += " " + call.Name + " " + call.Arguments
 	}
+	fullContext := int64(cmp.Or(x.target.Caps.ContextTokens, largestContext))
 	switch held := sent.held.Output(); {
-	case usage.Output > 2*held+int64(len(written))+unseenTokens:
+	case usage.Output > max(2*held+int64(len(written))+unseenTokens, fullContext):
 		usage.Output, s.CostUSD = 0, ""
 		strike("many output")
 	case tooFew(usage.Output, fewestTokens(written), longAnswer):
@@ -66,7 +69,7 @@ func (x *exchange) doubtCounts(sent attempt, answer adapters.Message, s *journal
 		strike("few output")
 	case usage.Output > held:
 		warnings = append(warnings, fmt.Sprintf("model %q was billed for more output than its cap allowed, "+
-			"so the spend can pass a cap", x.target.ID))
+			"so the spend can pass a cap by that much; later holds allow for it", x.target.ID))
 	}
 	return warnings
 }

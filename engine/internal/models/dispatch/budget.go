@@ -9,26 +9,10 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"triad/adapters"
 	"triad/engine/internal/fault"
 	"triad/engine/internal/runs/journal"
 	"triad/engine/internal/settings/config"
 )
-
-// reserve holds the most that the body can cost. It may hold less output than the body asks for, if the
-// request's room allows that.
-func (x *exchange) reserve(ctx context.Context, body adapters.Body) (*journal.Held, error) {
-	input, allowance, now := x.inputBound(body), x.reasoningAllowance(), x.now()
-	hold := journal.Hold{
-		Prices:       journal.Prices(x.target.Tariff.Hold(now, now.Add(timeLeft(ctx)), input)),
-		InputTokens:  input,
-		OutputTokens: int64(body.MaxOutput) + allowance,
-	}
-	if least := x.leastOutput(body); least > 0 {
-		hold.LeastOutput = int64(least) + allowance
-	}
-	return x.hold(ctx, hold)
-}
 
 // hold takes a hold for the target, under the caps that the file has at this moment.
 func (x *exchange) hold(ctx context.Context, hold journal.Hold) (*journal.Held, error) {

@@ -27,7 +27,9 @@ type Dispatcher struct {
 	Keys    *secret.Keys
 	Journal *journal.Store
 
-	slots sync.Map // slotKey → *semaphore.Weighted
+	// learning keeps answers that arrive together from overwriting each other's overruns.
+	learning sync.Mutex
+	slots    sync.Map // slotKey → *semaphore.Weighted
 	// clock is nil outside tests.
 	clock interface {
 		Now() time.Time

@@ -16,6 +16,7 @@ type topic string
 const (
 	aboutQuirks    topic = ""
 	aboutRoom      topic = "room "
+	aboutOverrun   topic = "overrun "
 	aboutSuccessor topic = "successor "
 )
 
@@ -41,7 +42,7 @@ func (d *Dispatcher) learn(about topic, target config.Target, learnt any) error 
 }
 
 func (d *Dispatcher) forget(target config.Target) (err error) {
-	for _, about := range []topic{aboutQuirks, aboutRoom, aboutSuccessor} {
+	for _, about := range []topic{aboutQuirks, aboutRoom, aboutOverrun, aboutSuccessor} {
 		err = errors.Join(err, d.Journal.Learn(about.key(target), nil))
 	}
 	return err

@@ -14,8 +14,6 @@ const (
 	leastThinkingRoom = 2048
 	// mostRemembered bounds a remembered cap, so that a model which rambles does not double it at every call.
 	mostRemembered = 65536
-	// uncappedReasoning is held beside the output cap of xAI's models, whose cap leaves reasoning out.
-	uncappedReasoning = 32768
 )
 
 // raise is a larger output cap that a model has needed. It is stored, and lapses when the usual cap changes.
@@ -88,15 +86,6 @@ func (x *exchange) leastOutput(body adapters.Body) int {
 		}
 	}
 	return max(least, x.target.Caps.MinOutputTokens)
-}
-
-// reasoningAllowance is the output that may be billed beyond the body's cap.
-func (x *exchange) reasoningAllowance() int64 {
-	unlisted := x.target.MaxOutputLimit == 0
-	if x.target.Family == "grok" && (x.target.Thinks || unlisted) {
-		return uncappedReasoning
-	}
-	return 0
 }
 
 // moreRoom returns the cap for another try at an answer that was cut off: twice as much, or room to think

@@ -40,7 +40,7 @@ func TestAThinkingModelStartsWithRoomUnlessSomeoneGivesACap(t *testing.T) {
 func TestRoomIsLoweredToWhatTheBudgetHolds(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, plain)
-	w.answers(always(scripted.Reply{Text: "cut", Truncated: true, Usage: &adapters.Usage{Input: 9, Output: 3000}}))
+	w.answers(always(scripted.Reply{Text: "cut", Truncated: true, Usage: &adapters.Usage{Input: 9, Output: 2750}}))
 	r := w.start("5.5")
 	first := r.ask(Call{ModelID: "thinker"})
 	w.holds(first.Warnings, "less room")
@@ -49,7 +49,7 @@ func TestRoomIsLoweredToWhatTheBudgetHolds(t *testing.T) {
 	_, err := r.do(Call{ModelID: "thinker", Room: first.MoreRoom})
 	w.holds(err, "runBudget")
 	r.ask(Call{ModelID: "thinker"})
-	w.equal(r.sent(), "thinker:5500 thinker:2500")
+	w.equal(r.sent(), "thinker:5500 thinker:2750")
 	for _, call := range []Call{{ModelID: "m"}, {ModelID: "thinker", Request: adapters.Request{MaxTokens: 6000}}} {
 		if _, err := w.start("5.5").do(call); !errors.As(err, new(*Pause)) {
 			t.Errorf("%+v: got %v, want a pause", call, err)
@@ -88,16 +88,4 @@ func TestARaiseIsRememberedUntilAProbeOrAnotherSetting(t *testing.T) {
 	w.configure(strings.Replace(plain, "runBudget", "maxOutputTokens: 12000, runBudget", 1))
 	w.start("").ask(Call{ModelID: "spare"})
 	w.equal(r.sent(), "spare:8192 spare:32768 spare:9000 spare:12000")
-}
-
-func TestGroksHoldCoversReasoningBeyondItsCap(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, strings.Replace(plain, "model: thinker", "model: grok-4.7", 1))
-	w.answers(always(scripted.Reply{Text: "fine", Usage: &adapters.Usage{Input: 9, Output: 30000}}))
-	_, err := w.start("30").do(Call{ModelID: "thinker", Request: adapters.Request{MaxTokens: 1000}})
-	w.holds(err, "may take up to 33.768")
-	r := w.start("40")
-	r.ask(Call{ModelID: "thinker"})
-	w.equal(r.sent(), "grok-4.7:7232")
-	w.equal(r.totals().Amount, 30)
 }

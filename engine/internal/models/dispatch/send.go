@@ -13,17 +13,7 @@ import (
 
 	"triad/adapters"
 	"triad/engine/internal/models/dispatch/degrade"
-	"triad/engine/internal/runs/journal"
 )
-
-// attempt is one HTTP request, with its hold.
-type attempt struct {
-	body adapters.Body
-	held *journal.Held
-	at   time.Time
-	// lowered says that the body's output cap was cut down to fit the budget.
-	lowered bool
-}
 
 // send makes one HTTP request under a slot and a hold. An answer is stored in the same commit that
 // settles its cost, so no crash can leave a call paid for and lost.
@@ -48,28 +38,6 @@ func (x *exchange) send(ctx context.Context) ([]byte, error) {
 	return x.settleFailure(sent, failure)
 }
 
-// admit encodes the request and takes its hold. If less output was held than asked for, it encodes the
-// request again with that.
-func (x *exchange) admit(ctx context.Context) (attempt, error) {
-	body, err := x.wire.Encode(x.request)
-	if err != nil {
-		return attempt{}, err
-	}
-	held, err := x.reserve(ctx, body)
-	if err != nil {
-		return attempt{}, err
-	}
-	fits := int(held.Output() - x.reasoningAllowance())
-	lowered := fits < body.MaxOutput
-	if lowered {
-		body, err = x.wire.Encode(x.withCap(fits))
-		if err != nil {
-			return attempt{}, errors.Join(err, held.Release(string(adapters.BadRequest)))
-		}
-	}
-	return attempt{body, held, x.now(), lowered}, nil
-}
-
 func (x *exchange) settleFailure(sent attempt, failure *adapters.Error) (_ []byte, err error) {
 	failure.Message = x.Keys.Redact(failure.Message)
 	switch {
@@ -81,7 +49,7 @@ func (x *exchange) settleFailure(sent attempt, failure *adapters.Error) (_ []byt
 	default:
 		settlement, _ := x.bill(sent, adapters.Reply{Bill: failure.Bill}, true)
 		settlement.Failure = string(failure.Kind)
-		_, err = sent.held.Settle(settlement)
+		err = x.settle(sent, settlement)
 	}
 	if err != nil {
 		return nil, err
@@ -103,8 +71,7 @@ func (x *exchange) store(sent attempt, reply adapters.Reply, rejected *adapters.
 		return nil, err
 	}
 	settlement.StepKey, settlement.StepValue = x.account.Step, stored
-	_, err = sent.held.Settle(settlement)
-	return stored, err
+	return stored, x.settle(sent, settlement)
 }
 
 func (x *exchange) answer(sent attempt, reply adapters.Reply, usage *adapters.Usage) Answer {

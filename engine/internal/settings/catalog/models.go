@@ -69,7 +69,7 @@ func Models(presetID string) []Model {
 	var models []Model
 	own := p.tabled()
 	for _, listed := range own.Models {
-		models = append(models, listed.model())
+		models = append(models, own.model(listed))
 	}
 	for _, listed := range p.vendor().Models {
 		if _, known := own.find(listed.ID); !known {

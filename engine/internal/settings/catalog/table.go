@@ -1,8 +1,11 @@
 package catalog
 
 import (
+	"cmp"
 	_ "embed" // for the table
 	"encoding/json"
+	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,7 +18,7 @@ import (
 //go:embed table.json
 var tableJSON []byte
 
-// priceTable holds vendors by their id in the price feed.
+// priceTable holds vendors by their id in the price feed or, where they have none, by their preset's.
 type priceTable struct {
 	Date    string                 `json:"date"`
 	Vendors map[string]tableVendor `json:"vendors"`
@@ -25,6 +28,10 @@ type tableVendor struct {
 	// Large and Small are the default models, best first.
 	Large []string `json:"large"`
 	Small []string `json:"small"`
+	// Second, if set, is the default reviewer of a vendor whose best model also does the work.
+	Second string `json:"second"`
+	// Date is that of the vendor's prices, where they are older than the table.
+	Date string `json:"date"`
 	// Retires holds the days on which models are shut down, by name.
 	Retires map[string]string `json:"retires"`
 	Models  []tableModel      `json:"models"`
@@ -35,8 +42,9 @@ type tableModel struct {
 	Context   int    `json:"context"`
 	MaxTokens int    `json:"maxTokens"`
 	Thinks    bool   `json:"thinks"`
-	Vision    bool   `json:"vision"`
-	Prices    []Rule `json:"prices"`
+	Vision    *bool  `json:"vision"`
+	// Prices are absent where no good source has them.
+	Prices []Rule `json:"prices"`
 }
 
 var table = sync.OnceValue(func() (t priceTable) {
@@ -46,28 +54,34 @@ var table = sync.OnceValue(func() (t priceTable) {
 	return t
 })
 
-// tabled loads the table only for a preset that may be in it.
+// tabled returns what the table has of a preset's vendor. Those are metered prices, so a plan has nothing there.
 func (p Preset) tabled() tableVendor {
-	if p.feed == "" {
+	if p.Subscription {
 		return tableVendor{}
 	}
-	return table().Vendors[p.feed]
+	return table().Vendors[cmp.Or(p.feed, p.ID)]
 }
 
 func (v tableVendor) find(name string) (Model, bool) {
 	name = Undated(name)
-	i := slices.IndexFunc(v.Models, func(m tableModel) bool { return m.ID == name })
+	i := slices.IndexFunc(v.Models, func(m tableModel) bool { return strings.EqualFold(m.ID, name) })
 	if i < 0 {
 		return Model{}, false
 	}
-	return v.Models[i].model(), true
+	return v.model(v.Models[i]), true
 }
 
-func (m tableModel) model() Model {
-	return Model{
-		ID: m.ID, Name: m.ID, ContextTokens: m.Context, MaxTokens: m.MaxTokens, Vision: &m.Vision, Thinks: m.Thinks,
-		Tariff: Tariff{Rules: m.Prices, Source: FromCatalogue, Date: table().Date},
+func (v tableVendor) model(m tableModel) Model {
+	model := Model{
+		ID: m.ID, Name: m.ID, ContextTokens: m.Context, MaxTokens: m.MaxTokens, Vision: m.Vision, Thinks: m.Thinks,
 	}
+	switch {
+	case namedFree(m.ID):
+		model.Tariff = Flat(Tier{}, Free)
+	case len(m.Prices) > 0:
+		model.Tariff = Tariff{Rules: m.Prices, Source: FromCatalogue, Date: cmp.Or(v.Date, table().Date)}
+	}
+	return model
 }
 
 var snapshotDate = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`-20\d\d-?\d\d-?\d\d$`) })
@@ -83,12 +97,21 @@ func Retirement(presetID, name string) string {
 	return p.tabled().Retires[Undated(name)]
 }
 
-// Thinks reports whether a model of this name reasons before it answers, whoever serves it.
-func Thinks(name string) bool {
-	for _, vendor := range table().Vendors {
-		if m, ok := vendor.find(name); ok {
-			return m.Thinks
+// Anywhere finds a model of the table by its name alone, whoever serves it.
+func Anywhere(name string) (Model, bool) {
+	name = path.Base(Undated(name))
+	for _, id := range slices.Sorted(maps.Keys(table().Vendors)) {
+		for _, m := range table().Vendors[id].Models {
+			if strings.EqualFold(path.Base(m.ID), name) {
+				return table().Vendors[id].model(m), true
+			}
 		}
 	}
-	return false
+	return Model{}, false
+}
+
+// Thinks reports whether a model of this name reasons before it answers, whoever serves it.
+func Thinks(name string) bool {
+	m, _ := Anywhere(name)
+	return m.Thinks
 }
