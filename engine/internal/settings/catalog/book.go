@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -17,7 +18,7 @@ const bookVersion = 1
 // Book is what a home keeps of the price feed, in prices.json. A nil Book has no prices of its own.
 type Book struct {
 	Version int `json:"version"`
-	// Date is the day of the update, since the feed carries none.
+	// Date is the latest day that the prices can be from, since the feed carries none.
 	Date string `json:"date"`
 	// Vendors holds models by their vendor's id in the feed, in the feed's order.
 	Vendors map[string][]bookEntry `json:"vendors"`
@@ -73,18 +74,68 @@ func (b *Book) Size() (n int) {
 }
 
 // Tariff returns what a preset's vendor charges for a model, in US dollars: by the newer of the book
-// and the built-in table, else by the other, else by catwalk.
+// and the built-in catalogue, else by the other.
 func (b *Book) Tariff(p Preset, name string) Tariff {
 	fetched := b.find(p.feed, plainName(name))
-	builtIn, inTable := p.tabled().find(name)
-	switch {
-	case fetched.Known() && (!inTable || fetched.Date >= builtIn.Tariff.Date):
-		return fetched
-	case inTable:
-		return builtIn.Tariff
+	if fetched.Known() && fetched.Date >= table().Date {
+		return fetched // no built-in price is newer, so catwalk need not be loaded
 	}
-	listed, _ := p.inCatwalk(name)
-	return listed.Tariff
+	builtIn, _ := Find(p.ID, name)
+	if fetched.Known() && fetched.Date >= builtIn.Tariff.Date {
+		return fetched
+	}
+	return builtIn.Tariff
+}
+
+// Backdate dates the book of a copy of the feed, which may have been lying about. It is no newer than
+// the day on which it was saved, if that is known, nor than a list whose models it has not heard of.
+func (b *Book) Backdate(saved time.Time, stored *Book) {
+	if !saved.IsZero() {
+		b.Date = min(b.Date, dateOf(saved))
+	}
+	firstChoices := &Book{Date: table().Date, Vendors: map[string][]bookEntry{}}
+	for id, vendor := range table().Vendors {
+		firstChoices.Vendors[id] = []bookEntry{{ID: strings.ToLower(vendor.Large[0])}}
+	}
+	lacked, known := b.lacksOf(firstChoices)
+	if lacked > known {
+		b.Date = min(b.Date, dayBefore(firstChoices.Date))
+	}
+	if stored == nil {
+		return
+	}
+	lacked, _ = b.lacksOf(stored)
+	added, _ := stored.lacksOf(b)
+	if lacked > added+wholeList {
+		b.Date = min(b.Date, dayBefore(stored.Date))
+	}
+}
+
+// wholeList is the fewest models of a vendor that are taken for all that a feed knows, and not for a selection.
+const wholeList = 5
+
+// lacksOf counts another book's models that b does not list, and those that it does.
+func (b *Book) lacksOf(other *Book) (lacked, known int) {
+	for vendor, own := range b.Vendors {
+		if len(own) < wholeList {
+			continue
+		}
+		for _, theirs := range other.Vendors[vendor] {
+			switch {
+			case theirs.Date != "": // it was kept from before, and no feed listed it
+			case slices.ContainsFunc(own, func(e bookEntry) bool { return e.ID == theirs.ID }):
+				known++
+			default:
+				lacked++
+			}
+		}
+	}
+	return lacked, known
+}
+
+func dayBefore(date string) string {
+	parsed, _ := time.Parse(time.DateOnly, date) // books and the table are checked when they are read
+	return dateOf(parsed.Add(-day))
 }
 
 func (b *Book) find(vendor, name string) Tariff {

@@ -95,7 +95,7 @@ const feedWithin = 2 * time.Minute
 // UpdatePrices replaces prices.json with the feed at from, whole or not at all.
 func UpdatePrices(ctx context.Context, configs *config.Store, from string, takeFalls bool) (api.PriceUpdate, error) {
 	from, now := cmp.Or(strings.TrimSpace(from), catalog.FeedURL), time.Now()
-	book, err := readFeed(ctx, from, now)
+	book, saved, err := readFeed(ctx, from, now)
 	if err != nil {
 		return api.PriceUpdate{},
 			fault.New(fault.Argument, "the price feed was not taken, and nothing was changed: %w. "+
@@ -109,6 +109,13 @@ func UpdatePrices(ctx context.Context, configs *config.Store, from string, takeF
 	cfg, err := configs.Load()
 	if err != nil {
 		return api.PriceUpdate{}, err
+	}
+	if from != catalog.FeedURL {
+		book.Backdate(saved, cfg.Book())
+	}
+	if stored := cfg.Book(); stored != nil && book.Date < stored.Date {
+		return api.PriceUpdate{}, fault.New(fault.Argument, "nothing was changed, because this copy of the feed is older "+
+			"than the prices of %s that triad has; give a newer copy, or delete %s first", stored.Date, configs.PricesPath())
 	}
 	update := api.PriceUpdate{Path: configs.PricesPath(), PriceDate: book.Date}
 	if !takeFalls {
@@ -131,46 +138,52 @@ func UpdatePrices(ctx context.Context, configs *config.Store, from string, takeF
 	return update, homefile.Write(update.Path, data)
 }
 
-func readFeed(ctx context.Context, from string, now time.Time) (*catalog.Book, error) {
+func readFeed(ctx context.Context, from string, now time.Time) (_ *catalog.Book, saved time.Time, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, feedWithin)
 	defer cancel()
-	source, err := openFeed(ctx, from)
+	source, saved, err := openFeed(ctx, from)
 	if err != nil {
-		return nil, err
+		return nil, saved, err
 	}
 	defer source.Close()
 	data, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)),
 		catalog.MaxFeedBytes+1))
 	if err != nil {
-		return nil, fmt.Errorf("it could not be read to its end: %w", err)
+		return nil, saved, fmt.Errorf("it could not be read to its end: %w", err)
 	}
 	if len(data) > catalog.MaxFeedBytes {
-		return nil, fmt.Errorf("it is past the limit of %d MiB", catalog.MaxFeedBytes>>20)
+		return nil, saved, fmt.Errorf("it is past the limit of %d MiB", catalog.MaxFeedBytes>>20)
 	}
 	book, err := catalog.ReadFeed(data, now)
 	if err != nil {
-		return nil, fmt.Errorf("it is cut off or malformed: %w", err)
+		return nil, saved, fmt.Errorf("it is cut off or malformed: %w", err)
 	}
-	return book, nil
+	return book, saved, nil
 }
 
-func openFeed(ctx context.Context, from string) (io.ReadCloser, error) {
+// openFeed also returns when the feed was last changed, if its file or its server says so.
+func openFeed(ctx context.Context, from string) (_ io.ReadCloser, saved time.Time, _ error) {
 	if catalog.Origin(from) == "" {
-		return os.Open(from)
+		if info, err := os.Stat(from); err == nil {
+			saved = info.ModTime()
+		}
+		file, err := os.Open(from)
+		return file, saved, err
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, from, nil)
 	if err != nil {
-		return nil, err
+		return nil, saved, err
 	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return nil, err
+		return nil, saved, err
 	}
 	if response.StatusCode != http.StatusOK {
-		return nil,
-			errors.Join(fmt.Errorf("%s answered %d", catalog.Origin(from), response.StatusCode), response.Body.Close())
+		refusal := fmt.Errorf("%s answered %d", catalog.Origin(from), response.StatusCode)
+		return nil, saved, errors.Join(refusal, response.Body.Close())
 	}
-	return response.Body, nil
+	saved, _ = http.ParseTime(response.Header.Get("Last-Modified"))
+	return response.Body, saved, nil
 }
 
 // moves describes each configured model whose change of price under a new book passes a test.
