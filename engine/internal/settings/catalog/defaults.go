@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"slices"
+	"strings"
 
 	"triad/engine/internal/fault"
 )
@@ -26,7 +27,13 @@ func Successors(presetID, name string, smallFirst bool) []string {
 	if smallFirst || slices.Contains(small, name) || slices.Contains(formerSmall, name) {
 		large, small = small, large
 	}
-	return slices.DeleteFunc(slices.Compact(slices.Concat(large, small)), func(m string) bool { return m == name })
+	var successors []string
+	for _, other := range slices.Concat(large, small) {
+		if other != name && !slices.Contains(successors, other) {
+			successors = append(successors, other)
+		}
+	}
+	return successors
 }
 
 // Preferred returns the large and the small models that a team is made of where a file lists them:
@@ -41,16 +48,26 @@ func Preferred(presetID string) (large, small []string) {
 	return slices.Concat(large[:1], formerLarge), slices.Concat(small[:1], formerSmall)
 }
 
-// WasDefault reports whether a model is, may become or once was one of a preset's defaults. Configs and
-// stored runs name such a model without defining it, so a name must never leave this set.
-func WasDefault(presetID, name string) bool {
+// Second returns the model that gives a second opinion on a preset's best one, or "" if its large model serves.
+func Second(presetID string) string {
 	p, _ := Lookup(presetID)
-	large, small := p.defaults()
-	if slices.Contains(large, name) || slices.Contains(small, name) {
-		return true
+	return p.tabled().Second
+}
+
+// EverDefault finds a model that is, may become or once was one of a preset's defaults, and returns the
+// vendor's spelling of it. Configs and stored runs name such a model without defining it, so a name must
+// never leave this set.
+func EverDefault(presetID, name string) (spelling string, found bool) {
+	p, _ := Lookup(presetID)
+	for _, defaults := range []func() (large, small []string){p.defaults, p.catwalkDefaults} {
+		large, small := defaults()
+		for _, known := range slices.Concat(large, small) {
+			if strings.EqualFold(known, name) {
+				return known, true
+			}
+		}
 	}
-	large, small = p.catwalkDefaults()
-	return slices.Contains(large, name) || slices.Contains(small, name)
+	return "", false
 }
 
 func (p Preset) defaults() (large, small []string) {

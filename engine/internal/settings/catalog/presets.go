@@ -30,6 +30,8 @@ type Preset struct {
 	MaxConcurrent int    `json:"maxConcurrent,omitempty"`
 	// Subscription marks a flat-rate plan, whose price for a token is unknown rather than zero.
 	Subscription bool `json:"subscription,omitempty"`
+	// LastChoice keeps the preset's default models out of the default team while another endpoint has any.
+	LastChoice bool `json:"-"`
 	// Program is the executable of an agent program.
 	Program string `json:"program,omitempty"`
 	// EnvURL is the variable in which the vendor's SDKs take a relay's address for the key in EnvKey.
@@ -51,13 +53,13 @@ const chat, responses, messages = "openai", "openai-responses", "anthropic"
 
 var presets = []Preset{
 	{ID: "ark-plan", Label: "Volcengine Ark (plan)", BaseURL: "https://ark.cn-beijing.volces.com/api/plan/v3", Protocol: chat, EnvKey: "ARK_PLAN_API_KEY", Subscription: true, Sibling: "ark"},
-	{ID: "ark", Label: "Volcengine Ark", BaseURL: "https://ark.cn-beijing.volces.com/api/v3", Protocol: chat, EnvKey: "ARK_API_KEY", Sibling: "ark-plan"},
+	{ID: "ark", Label: "Volcengine Ark", BaseURL: "https://ark.cn-beijing.volces.com/api/v3", Protocol: chat, EnvKey: "ARK_API_KEY", LastChoice: true, Sibling: "ark-plan"},
 	{ID: "deepseek", Label: "DeepSeek", BaseURL: "https://api.deepseek.com/v1", Protocol: chat, EnvKey: "DEEPSEEK_API_KEY", source: "deepseek", feed: "deepseek"},
 	{ID: "zhipu", Label: "Zhipu", BaseURL: "https://open.bigmodel.cn/api/paas/v4", Protocol: chat, EnvKey: "ZHIPU_API_KEY", source: "zhipu", feed: "zhipuai", Sibling: "zhipu-coding"},
 	{ID: "moonshot", Label: "Moonshot", BaseURL: "https://api.moonshot.cn/v1", Protocol: chat, EnvKey: "MOONSHOT_API_KEY", source: "moonshot", feed: "moonshotai", Sibling: "moonshot-intl"},
-	{ID: "dashscope", Label: "Alibaba DashScope", BaseURL: "https://dashscope.aliyuncs.com/compatible-mode/v1", Protocol: chat, EnvKey: "DASHSCOPE_API_KEY", Sibling: "alibaba-singapore"},
-	{ID: "siliconflow", Label: "SiliconFlow", BaseURL: "https://api.siliconflow.cn/v1", Protocol: chat, EnvKey: "SILICONFLOW_API_KEY"},
-	{ID: "qianfan", Label: "Baidu Qianfan", BaseURL: "https://qianfan.baidubce.com/v2", Protocol: chat, EnvKey: "QIANFAN_API_KEY"},
+	{ID: "dashscope", Label: "Alibaba DashScope", BaseURL: "https://dashscope.aliyuncs.com/compatible-mode/v1", Protocol: chat, EnvKey: "DASHSCOPE_API_KEY", LastChoice: true, Sibling: "alibaba-singapore"},
+	{ID: "siliconflow", Label: "SiliconFlow", BaseURL: "https://api.siliconflow.cn/v1", Protocol: chat, EnvKey: "SILICONFLOW_API_KEY", LastChoice: true},
+	{ID: "qianfan", Label: "Baidu Qianfan", BaseURL: "https://qianfan.baidubce.com/v2", Protocol: chat, EnvKey: "QIANFAN_API_KEY", LastChoice: true},
 	{ID: "openai", Label: "OpenAI", BaseURL: "https://api.openai.com/v1", Protocol: responses, EnvKey: "OPENAI_API_KEY", source: "openai", feed: "openai", EnvURL: "OPENAI_BASE_URL"},
 	{ID: "anthropic", Label: "Anthropic", BaseURL: "https://api.anthropic.com", Protocol: messages, EnvKey: "ANTHROPIC_API_KEY", source: "anthropic", feed: "anthropic", EnvURL: "ANTHROPIC_BASE_URL"},
 	{ID: "gemini", Label: "Google Gemini", BaseURL: "https://generativelanguage.googleapis.com", Protocol: "gemini", EnvKey: "GEMINI_API_KEY", source: "gemini", feed: "google", EnvURL: "GOOGLE_GEMINI_BASE_URL", SpareKey: "GOOGLE_API_KEY"},

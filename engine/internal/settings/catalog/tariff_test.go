@@ -54,7 +54,9 @@ func TestAChargeFollowsTheHourTheDateAndTheTier(t *testing.T) {
 func TestTheTablePricesEveryDefaultAndOrdersItsTiers(t *testing.T) {
 	for id, vendor := range table().Vendors {
 		for _, name := range slices.Concat(vendor.Large, vendor.Small) {
-			if m, _ := vendor.find(name); !m.Tariff.Known() || m.MaxTokens == 0 || m.ContextTokens == 0 {
+			m, listed := vendor.find(name)
+			unsourced := id == "siliconflow" || id == "qianfan"
+			if !listed || !unsourced && (!m.Tariff.Known() || m.MaxTokens == 0 || m.ContextTokens == 0) {
 				t.Errorf("%s: the default %s is %+v", id, name, m)
 			}
 		}
@@ -76,10 +78,11 @@ func TestTheFirstReleasesDefaultsAreStillKnown(t *testing.T) {
 		"deepseek": "deepseek-v4-pro deepseek-v4-flash", "openai": "gpt-5.6-sol gpt-5.6-luna", "anthropic": "claude-sonnet-4-6 claude-haiku-4-5-20251001",
 		"gemini": "gemini-3.1-pro-preview-customtools gemini-3-flash-preview", "xai": "grok-4.5", "zhipu": "glm-4.7 glm-4.7-flash",
 		"moonshot": "kimi-k3 kimi-k2.7-code", "groq": "moonshotai/kimi-k2-instruct-0905 qwen/qwen3-32b",
+		"baseten": "deepseek-ai/deepseek-v4-pro", "vercel": "anthropic/claude-sonnet-4",
 		"openrouter": "anthropic/claude-sonnet-4.6 anthropic/claude-haiku-4.5",
 	} {
 		for name := range strings.FieldsSeq(names) {
-			if !WasDefault(preset, name) {
+			if _, known := EverDefault(preset, name); !known {
 				t.Errorf("%s has lost %s", preset, name)
 			}
 		}
@@ -134,7 +137,7 @@ func TestAFeedIsReadByItsOwnRules(t *testing.T) {
 
 func TestTheNewerListWinsAndTheOtherFillsItsGaps(t *testing.T) {
 	data := feedOf(`{"id": "gpt-6-luna", "prices": {"input_mtok": 1, "output_mtok": 1}}, {"id": "gpt-5.2", "prices": {"input_mtok": 1, "output_mtok": 1}}`)
-	for date, want := range map[string]string{table().Date: "feed catalogue feed", "2026-01-01": "catalogue catalogue feed"} {
+	for date, want := range map[string]string{table().Date: "feed catalogue feed", "2026-09-01": "catalogue catalogue feed", "2026-01-01": "catalogue catalogue catalogue"} {
 		book, _ := ReadFeed(data, utc(date+" 00:00"))
 		var sources []string
 		for _, name := range []string{"gpt-6-luna", "gpt-6-sol", "gpt-5.2"} {

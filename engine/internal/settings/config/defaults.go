@@ -88,7 +88,7 @@ func catalogueModels(e Endpoint, others []Model) (found []Model) {
 	if err != nil {
 		return nil // Ready explains it, if no other endpoint has a model
 	}
-	for _, name := range slices.Compact([]string{large, small}) {
+	for _, name := range slices.Compact([]string{large, small, cmp.Or(catalog.Second(e.Preset), small)}) {
 		m := Model{ID: name, Endpoint: e.ID, Model: name}
 		if slices.ContainsFunc(others, func(other Model) bool { return strings.EqualFold(other.ID, name) }) {
 			m.ID = e.ID + "/" + name
@@ -109,12 +109,21 @@ func (c *Config) defaultTeam(stored []secret.Entry) (t team) {
 		func(e Endpoint) bool { return !callable(e, stored) }); len(ready) > 0 {
 		staffed = ready
 	}
+	isLastChoice := func(e Endpoint) bool { return c.isDefault(models) && e.preset().LastChoice }
+	if others := slices.DeleteFunc(slices.Clone(staffed), isLastChoice); len(others) > 0 {
+		staffed = others
+	}
 	if len(staffed) == 0 {
 		return t
 	}
 	first := staffed[0]
 	t.planner, t.executor = c.largeAndSmall(first)
 	t.reviewer = t.planner
+	for _, m := range c.modelsOn(first.ID) {
+		if m.Model == catalog.Second(first.Preset) {
+			t.reviewer = m.ID
+		}
+	}
 	for _, e := range staffed[1:] {
 		if e.Preset != first.Preset || e.Preset == catalog.Custom {
 			t.reviewer, _ = c.largeAndSmall(e)
@@ -267,8 +276,8 @@ func (c *Config) model(id string) (Model, bool) {
 	id = strings.ToLower(strings.TrimSpace(id))
 	for _, e := range c.Endpoints {
 		for _, name := range []string{id, strings.TrimPrefix(id, strings.ToLower(e.ID)+"/")} {
-			if catalog.WasDefault(e.Preset, name) {
-				return Model{ID: id, Endpoint: e.ID, Model: name}, true
+			if spelling, known := catalog.EverDefault(e.Preset, name); known {
+				return Model{ID: id, Endpoint: e.ID, Model: spelling}, true
 			}
 		}
 	}

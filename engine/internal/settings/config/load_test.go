@@ -22,7 +22,7 @@ models:
   - {id: m, endpoint: local, model: some-model, inputPrice: 0, outputPrice: 0}
 `
 
-const deepseekTeam = "plan=deepseek-v4-pro execute=deepseek-flash review=deepseek-v4-pro"
+const deepseekTeam = "plan=deepseek-flash execute=deepseek-flash review=deepseek-v4-pro"
 
 func TestEmptyHomeExplainsSetUpAndStaysEmpty(t *testing.T) {
 	s := newStore(t, "")
@@ -42,16 +42,29 @@ func TestAConfigUnderANearNameIsNotIgnored(t *testing.T) {
 	wantError(t, err, fault.Config, "Config.yml", "rename")
 }
 
+func TestAnEndpointWithoutDefaultModelsSaysHowToAddOne(t *testing.T) {
+	s := newStore(t, "endpoints: [{id: ollama}]")
+	wantError(t, must(s.Load()).Ready(), fault.Config, "triad models ollama", "add-model")
+}
+
+func TestAFormerDefaultKeepsItsVendorsSpelling(t *testing.T) {
+	s := newStore(t, "endpoints: [{id: baseten}]\nsettings: {mainModelId: deepseek-ai/DeepSeek-V4-Pro}")
+	c := must(s.Load())
+	if got, want := must(c.Target(c.Settings.MainModelID)).Name, "deepseek-ai/DeepSeek-V4-Pro"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestDefaultsFollowTheKeys(t *testing.T) {
 	s := newStore(t, "")
 	t.Setenv("QIANFAN_API_KEY", testKey)
-	wantError(t, must(s.Load()).Ready(), fault.Config, "triad models qianfan", "add-model")
+	wantPipeline(t, s, "plan=ernie-5.1 execute=deepseek-v4-flash-0731 review=ernie-5.1")
 	t.Setenv("DEEPSEEK_API_KEY", testKey)
 	wantPipeline(t, s, deepseekTeam)
 	t.Setenv("ANTHROPIC_API_KEY", testKey)
-	wantPipeline(t, s, "plan=deepseek-v4-pro execute=deepseek-flash review=claude-sonnet-5-5")
+	wantPipeline(t, s, "plan=deepseek-flash execute=deepseek-flash review=claude-sonnet-5-5")
 	c := must(s.Load())
-	if c.Settings.WorkerModelID != "deepseek-flash" || c.Settings.MainModelID != "deepseek-v4-pro" || c.Layers[2].Gate.ReworkTo != "execute" {
+	if c.Settings.WorkerModelID != "deepseek-flash" || c.Settings.MainModelID != "deepseek-flash" || c.Layers[2].Gate.ReworkTo != "execute" {
 		t.Errorf("got %s", asJSON(c))
 	}
 }

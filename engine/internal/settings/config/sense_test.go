@@ -99,7 +99,7 @@ func TestANewCurrencyKeepsWhatPricesAndCapsAreWorth(t *testing.T) {
 
 func TestAnEditThatLosesAPriceSaysSo(t *testing.T) {
 	s := newStore(t, "endpoints: [{id: deepseek}]\nsettings: {currency: CNY, usdRate: 7}\n")
-	wantText(t, asJSON(must(editAsUser(t, s, `set-settings {"usdRate": null}`)).Notes), "deepseek-flash is now unknown")
+	wantText(t, asJSON(must(editAsUser(t, s, `set-settings {"usdRate": null}`)).Notes), "deepseek-v4-pro is now unknown")
 }
 
 func TestAnAutomaticModelStaysAutomaticAndCannotBeRemoved(t *testing.T) {
