@@ -6,13 +6,13 @@ endpoints:
   - {id: deepseek, preset: deepseek}
 
 models:
-  - {id: strong, endpoint: deepseek, model: deepseek-v4-pro}
-  - {id: cheap, endpoint: deepseek, model: deepseek-flash}
+  - {id: pro, endpoint: deepseek, model: deepseek-v4-pro}
+  - {id: flash, endpoint: deepseek, model: deepseek-flash}
 
 layers:
-  - {id: plan, kind: plan, model: strong}
-  - {id: draft, kind: execute, model: cheap}
-  - {id: review, kind: review, model: strong, gate: {reworkTo: draft, maxRounds: 2}}
+  - {id: plan, kind: plan, model: flash}
+  - {id: draft, kind: execute, model: flash}
+  - {id: review, kind: review, model: pro, gate: {reworkTo: draft, maxRounds: 2}}
 
 settings:
   runBudget: 0.5 # US dollars

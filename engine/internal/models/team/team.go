@@ -54,6 +54,9 @@ func Of(cfg *config.Config, base roles.Role) Role {
 	}
 	worker, main := cfg.Settings.WorkerModelID, cfg.Settings.MainModelID
 	role := Role{Role: base, ModelID: cmp.Or(entry.ModelID, worker, main), FallbackID: entry.FallbackModelID, VerifierID: entry.VerifierModelID}
+	if base.Stage == "vision" {
+		main = cfg.SeeingModel()
+	}
 	if base.UsesMainModel {
 		role.ModelID = cmp.Or(entry.ModelID, main, worker)
 	}

@@ -215,6 +215,21 @@ func (c *Config) fillAgentModels(stored []secret.Entry) {
 	}
 }
 
+// SeeingModel is the default model for images: the main one or, if that is known to take none, one at
+// its endpoint that does.
+func (c *Config) SeeingModel() string {
+	main, _ := c.Target(c.Settings.MainModelID) // an unknown model is reported by the call to it
+	if main.Caps.Vision == nil || *main.Caps.Vision {
+		return c.Settings.MainModelID
+	}
+	for _, m := range c.modelsOn(main.EndpointID) {
+		if t, _ := c.Target(m.ID); t.Caps.Vision != nil && *t.Caps.Vision {
+			return m.ID
+		}
+	}
+	return c.Settings.MainModelID
+}
+
 // modelOf returns the model of the first layer of a kind, preferring one that is enabled.
 func (c *Config) modelOf(kind string) (id string) {
 	for _, l := range c.Layers {

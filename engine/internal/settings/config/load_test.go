@@ -47,6 +47,19 @@ func TestAnEndpointWithoutDefaultModelsSaysHowToAddOne(t *testing.T) {
 	wantError(t, must(s.Load()).Ready(), fault.Config, "triad models ollama", "add-model")
 }
 
+func TestImagesGoToAModelThatTakesThem(t *testing.T) {
+	for file, want := range map[string]string{
+		"endpoints: [{id: deepseek}]":                                           "deepseek-flash",
+		"endpoints: [{id: deepseek}]\nsettings: {mainModelId: deepseek-v4-pro}": "deepseek-flash",
+		"endpoints: [{id: cerebras}]":                                           "qwen-3.8-27b",
+		"endpoints: [{id: openai}]":                                             "gpt-6.2-sol",
+	} {
+		if got := must(newStore(t, file).Load()).SeeingModel(); got != want {
+			t.Errorf("%s: got %s, want %s", file, got, want)
+		}
+	}
+}
+
 func TestAFormerDefaultKeepsItsVendorsSpelling(t *testing.T) {
 	s := newStore(t, "endpoints: [{id: baseten}]\nsettings: {mainModelId: deepseek-ai/DeepSeek-V4-Pro}")
 	c := must(s.Load())
@@ -81,7 +94,7 @@ func TestLayersAreCompleted(t *testing.T) {
 
 func TestExamplesLoad(t *testing.T) {
 	want := map[string]string{
-		"one-key.yaml": "plan=strong draft=cheap review=strong", "local-model.yaml": "draft=local review=local",
+		"one-key.yaml": "plan=flash draft=flash review=pro", "local-model.yaml": "draft=local review=local",
 		"three-vendors.yaml": "plan=sonnet draft=flash review=sonnet+gemini",
 	}
 	for name, pipeline := range want {

@@ -81,7 +81,7 @@ func (c *Config) teamWarnings() (warnings []string) {
 				fmt.Sprintf("role %q is verified by its own model; give it another verifierModelId", r.Name))
 		}
 	}
-	if t, err := c.Target(c.roleModel("visioner", c.Settings.MainModelID)); err == nil && t.Caps.Vision != nil &&
+	if t, err := c.Target(c.roleModel("visioner", c.SeeingModel())); err == nil && t.Caps.Vision != nil &&
 		!*t.Caps.Vision {
 		warnings = append(warnings, fmt.Sprintf("role \"visioner\" has the text-only model %q; "+
 			"give it one that takes images before using the vision stage", t.ID))
