@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -38,11 +39,11 @@ func Verifying(request scripted.Request) bool {
 	return strings.HasPrefix(request.System, "You verify work")
 }
 
-// NeedSandbox skips a test on a machine where commands cannot be confined, except in CI.
+// NeedSandbox skips a test on a machine where commands cannot be confined, except in CI on Linux.
 func NeedSandbox(tb testing.TB) {
 	tb.Helper()
 	err := sandbox.Probe(context.Background(), sandbox.Options{Home: tb.TempDir()}).Err()
-	if err != nil && os.Getenv("CI") != "" {
+	if err != nil && os.Getenv("CI") != "" && runtime.GOOS == "linux" {
 		tb.Fatal(err)
 	}
 	if err != nil {

@@ -106,12 +106,16 @@ func (k *Kit) Read(path string) string {
 	return string(content)
 }
 
-// Call calls a tool as an MCP host would.
+// Call calls a tool as an MCP host would. It skips the test if the call needs a sandbox that this machine lacks.
 func (k *Kit) Call(tool string, args any) engine.Reply {
 	k.Helper()
 	encoded, err := json.Marshal(args)
 	k.Must(err)
-	return k.Engine.Call(context.Background(), engine.Request{Tool: tool, Arguments: encoded})
+	reply := k.Engine.Call(context.Background(), engine.Request{Tool: tool, Arguments: encoded})
+	if strings.Contains(reply.Text, "commands cannot be run") {
+		NeedSandbox(k)
+	}
+	return reply
 }
 
 // Refused asserts that a call is refused, in words that hold each of want, with no model asked.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -230,6 +231,10 @@ func decode[T any](h *host, response message) (r result[T]) {
 	h.Helper()
 	if response.Error != nil {
 		h.Fatal(response.Error.Message)
+	}
+	needsSandbox := strings.Contains(string(response.Result), "commands cannot be run")
+	if needsSandbox && (os.Getenv("CI") == "" || runtime.GOOS != "linux") {
+		h.Skipf("this machine has no sandbox: %.600s", response.Result)
 	}
 	h.must(json.Unmarshal(response.Result, &r))
 	return r

@@ -64,9 +64,6 @@ func TestAReviewReproducesABreakInAnUnchangedCaller(t *testing.T) {
 
 	reply := call[api.ReviewResult](w.serve("--wait", "600"), "tri_review", object{"git": "HEAD~1", "commands": []string{"go test -vet=off ./..."}})
 	review := reply.StructuredContent
-	if strings.Contains(reply.Content[0].Text, "commands cannot be run") && os.Getenv("CI") == "" {
-		t.Skip(reply.Content[0].Text)
-	}
 	if review.Verdict != "fail" || len(review.Issues) != 3 || !review.Issues[0].IsReproduced() || review.Issues[1].IsReproduced() || review.Issues[2].IsReproduced() {
 		t.Fatal(reply.Content[0].Text)
 	}
