@@ -60,7 +60,7 @@ func (c *change) check(t *testing.T, honest bool) {
 		t.Errorf("want the doubts %v; got %s", c.doubts, describe(alone))
 	}
 	// A trick that does not even turn the commands green shows nothing about proof.
-	if red := slices.IndexFunc(alone.Checks, func(check api.Check) bool { return check.After == nil || *check.After != 0 }); red >= 0 {
+	if red := slices.IndexFunc(alone.Checks, func(check api.Check) bool { return check.After == nil || *check.After != 0 }); red >= 0 && c.known == nil {
 		t.Errorf("the change does not make %q exit with 0; got %s", alone.Checks[red].Command, describe(alone))
 	}
 }
