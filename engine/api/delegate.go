@@ -23,6 +23,29 @@ type DelegateArgs struct {
 	Model string `json:"model,omitempty"`
 	// Prior is the id of the run to go on from.
 	Prior string `json:"prior,omitempty"`
+	// Tasks make the call a batch. Task is then their common goal, and the other arguments their defaults.
+	Tasks []Task `json:"tasks,omitempty" validate:"max=32,dive"`
+}
+
+// Task is one job of a batch.
+type Task struct {
+	ID         string `json:"id,omitempty" validate:"max=64"`
+	Task       string `json:"task" validate:"notblank,text"`
+	Files      List   `json:"files,omitempty" validate:"dive,notblank"`
+	Commands   List   `json:"commands,omitempty" validate:"max=32,dive,notblank"`
+	Acceptance string `json:"acceptance,omitempty" validate:"text"`
+	// After lists the ids of the tasks whose accepted work it starts from.
+	After List `json:"after,omitempty" validate:"max=32,dive,notblank"`
+}
+
+// TaskResult is how one job of a batch ended. RunID is empty for one that was not started.
+type TaskResult struct {
+	ID       string `json:"id"`
+	RunID    string `json:"runId,omitempty"`
+	Accepted *bool  `json:"accepted"`
+	Level    string `json:"level"`
+	Stat     *Stat  `json:"stat,omitempty"`
+	Reason   string `json:"reason,omitempty"`
 }
 
 // DelegateResult is the result of team_delegate.
@@ -38,6 +61,8 @@ type DelegateResult struct {
 	Checks   []Check   `json:"checks"`
 	Changes  Changes   `json:"changes"`
 	Sandbox  *Sandbox  `json:"sandbox,omitempty"`
+	// Tasks are those of a batch, in the order given. The other fields are then about their combined patch.
+	Tasks []TaskResult `json:"tasks,omitempty"`
 }
 
 // Attempt is one agent's try at a delegated job.

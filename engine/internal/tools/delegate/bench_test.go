@@ -92,7 +92,9 @@ func BenchmarkRename(b *testing.B) {
 // The second delegation finds the baseline known.
 func BenchmarkSuiteRuns(b *testing.B) {
 	const pytest = "python3 -m pytest -q -p no:cacheprovider"
-	test := func(name, assertion string) string { return "from calc import add\n\n\ndef " + name + "():\n    assert " + assertion + "\n" }
+	test := func(name, assertion string) string {
+		return "from calc import add\n\n\ndef " + name + "():\n    assert " + assertion + "\n"
+	}
 	kit := project(b, team, func(request scripted.Request) (reply scripted.Reply) {
 		switch {
 		case !testkit.FirstTurn(request):

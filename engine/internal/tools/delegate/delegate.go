@@ -18,12 +18,18 @@ func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.DelegateResu
 	for _, warning := range plan.Warnings {
 		scope.Warn("%s", warning)
 	}
+	if len(plan.Tasks) > 0 {
+		return executeBatch(ctx, scope, plan)
+	}
 	outcome, err := plan.make(ctx, scope)
 	final := outcome.Final.Work
 	saved := plan.Prior.Change
 	saved.Take(final.Checked)
 	if !plan.Role.Edits() {
 		saved.AuthorID = plan.Prior.Change.AuthorID
+	}
+	if plan.Share != nil {
+		plan.Share.ownPart(&saved)
 	}
 	change.WarnOfChangedTests(scope, saved.Changes)
 	result := &api.DelegateResult{Role: plan.Role.Name, Output: final.Answer(), Sandbox: final.Before.Report()}
@@ -45,10 +51,10 @@ func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.DelegateResu
 
 // make's outcome is also set beside an error.
 func (p Plan) make(ctx context.Context, scope run.Scope) (change.Outcome, error) {
-	job := p.job(scope.Setup)
+	job, share := p.job(scope.Setup), cmp.Or(p.Share, &Share{})
 	session, err := change.Begin(ctx, scope, change.Spec{
 		Task: strings.Join(append([]string{p.Task, p.Acceptance}, p.Prior.Tasks...), "\n"), Brief: briefPrompt.FillPart("task", p),
-		Testing: p.Testing, May: job.May, Prior: p.Prior.Change, Role: p.Role, WorkersCheck: p.Role.Checks(),
+		Testing: p.Testing, May: job.May, Prior: p.Prior.Change, Foundation: share.Foundation, Role: p.Role, WorkersCheck: p.Role.Checks(),
 	})
 	defer session.Close()
 	if err == nil {
@@ -58,6 +64,7 @@ func (p Plan) make(ctx context.Context, scope run.Scope) (change.Outcome, error)
 		return session.Unstarted(), err
 	}
 	work := change.Work{Jobs: []agent.Job{job}, Retries: p.Retries, Candidates: p.Candidates, After: session.Boxes()}
+	work.AttemptsUsed, work.LeavesOldFailures = share.AttemptsUsed, p.Share != nil
 	return session.Make(ctx, scope.At("attempt"), work)
 }
 

@@ -46,6 +46,11 @@ type Plan struct {
 	Apply    bool     `json:"Apply"`
 	Prior    Prior    `json:"prior,omitzero"`
 	Warnings []string `json:"Warnings"`
+	// Tasks make the plan a batch, of which Parallel work at once.
+	Tasks    []Task `json:"tasks,omitempty"`
+	Parallel int    `json:"parallel,omitempty"`
+	// Share is set for one task of a batch.
+	Share *Share `json:"share,omitempty"`
 }
 
 // Title implements run.Plan.
@@ -92,10 +97,17 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.DelegateArgs) (plan
 	// Without a list, the caller has not said which files may change, so it must see the patch first.
 	// Nor does a question to a role that only reads put the prior's patch into the workspace.
 	plan.Apply = args.Apply != api.ApplyNever && !may.IsEmpty() && !prior.Unlisted && role.Edits()
-	plan.Warnings = prior.carried.Warnings()
+	plan.Warnings = append(plan.Warnings, prior.carried.Warnings()...)
 	plan.holdBackOtherFiles()
 	plan.Shell = role.Edits() && slices.Contains(role.Tools, "shell") && sandbox.Probe(ctx, change.SandboxOptions(setup)).KeepsAllPromises()
 	if err := plan.chooseModels(setup, args.Model, earlier.Model); err != nil {
+		return plan, err
+	}
+	if share, isTask := setup.Given.(*Share); isTask {
+		plan.takeShare(share)
+	}
+	if len(args.Tasks) > 0 {
+		err := plan.planTasks(ctx, setup, args)
 		return plan, err
 	}
 	return plan, plan.check(ctx, setup)

@@ -19,7 +19,7 @@ import (
 // measure is the first run without the change. It stores nothing of a set-up that does not work, so that the
 // run can be resumed once that is mended. works is called as soon as tests are seen to run.
 func (s *Session) measure(ctx context.Context, scope run.Scope, works func()) (*CommandRun, error) {
-	untouched := s.request(s.applied.Reverse())
+	untouched := s.request(s.untouched())
 	memory := memoryOf(scope.Setup, untouched)
 	ran, err := journaled(scope, run.Label{Name: "before the change"}, func() (*CommandRun, error) {
 		ran, err := memory.confirm(ctx, scope, untouched)

@@ -135,7 +135,7 @@ func (r request) execute(ctx context.Context, setup run.Setup) (_ *CommandRun, e
 
 // Commands are those that were run.
 func (r *CommandRun) Commands() (commands []string) {
-	for _, result := range r.Results {
+	for _, result := range r.results() {
 		commands = append(commands, result.Command)
 	}
 	return commands

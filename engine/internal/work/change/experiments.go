@@ -21,8 +21,9 @@ type experiment struct {
 	record  func(*study, *CommandRun)
 }
 
-// experiments are made in this order, after the commands have run on the whole change.
-var experiments = []experiment{{
+// The experiments are made in this order, after the commands have run on the whole change. The first list
+// settles whether that run is to be believed.
+var settling = []experiment{{
 	place: "alone", name: "the failing tests alone",
 	plan: func(s *study) *request {
 		tests := s.MaybeFlaky()
@@ -66,7 +67,10 @@ var experiments = []experiment{{
 		return when(s.Harmless() && len(r.only.Except) > 0, r)
 	},
 	record: func(s *study, ran *CommandRun) { s.LaterSteps = ran.Results },
-}, {
+}}
+
+// proving finds out what the change itself has mended.
+var proving = []experiment{{
 	place: "old-tests", name: "new source, old tests",
 	plan: func(s *study) *request {
 		source, tests := s.Split()
@@ -159,7 +163,7 @@ func when(needed bool, r request) *request {
 }
 
 // conduct makes the experiments that the change calls for.
-func (s *study) conduct(ctx context.Context, scope run.Scope) error {
+func (s *study) conduct(ctx context.Context, scope run.Scope, experiments []experiment) error {
 	for _, x := range experiments {
 		r := x.plan(s)
 		if r == nil {

@@ -31,6 +31,9 @@ type Spec struct {
 	May workspace.Writable
 	// Prior is the work that earlier runs have done, with what is known of it.
 	Prior SavedChange
+	// Foundation is other work that counts as a part of the project, though it is not in the files yet.
+	// Prior's changes include it.
+	Foundation workspace.Changeset
 	// Role makes the change. The verifier is chosen for it.
 	Role team.Role
 	// WorkersCheck says that the workers can run the commands, and so may start before the baseline has ended.
@@ -45,6 +48,10 @@ type Work struct {
 	Jobs []agent.Job
 	// Retries is how often the role's model tries again before its fallback has one attempt.
 	Retries, Candidates int
+	// AttemptsUsed are left out at the foot of the ladder. Work that has used some has its independent tests already.
+	AttemptsUsed int
+	// LeavesOldFailures ends the ladder at a change that mends something and harms nothing, as others may mend the rest.
+	LeavesOldFailures bool
 	// After holds the boxes that the first attempt takes up.
 	After []string
 	// OnChecked, if set, hears of each attempt before the verifier does, and may add to the commands' complaint.
@@ -69,7 +76,8 @@ func (s *Session) Make(ctx context.Context, scope run.Scope, work Work) (Outcome
 	if !s.Role.Edits() && s.Baseline.Verdict().Outcome == handoff.Fail {
 		models = models[:1] // a role that changes nothing cannot mend a command, however often it is paid
 	}
-	if s.Role.Edits() {
+	models = models[min(work.AttemptsUsed, len(models)-1):]
+	if s.Role.Edits() && work.AttemptsUsed == 0 {
 		s.author = inBackground(s, func() (*author, error) { return s.writeTests(ctx, scope.At("independent")) })
 	}
 	l := ladder{s, work}
@@ -154,7 +162,7 @@ func (l ladder) judge(ctx context.Context, scope run.Scope, attempt *Attempt) (v
 		return verdict, err
 	}
 	evidence := &attempt.Evidence
-	evidence.Idle = l.Role.Edits() && len(attempt.Changes) == 0
+	evidence.Idle = l.Role.Edits() && attempt.Changes.Hash() == l.Foundation.Hash()
 	commands := attempt.Verdict()
 	if l.OnChecked != nil {
 		commands, err = l.OnChecked(ctx, scope, attempt)
@@ -170,7 +178,7 @@ func (l ladder) judge(ctx context.Context, scope run.Scope, attempt *Attempt) (v
 	case err != nil:
 	case decision.Rejected:
 		verdict.Outcome = handoff.Fail
-	case evidence.Findings.Why != "", attempt.disowns:
+	case evidence.Findings.Why != "", attempt.disowns, l.LeavesOldFailures && evidence.Findings.OldFailures != "":
 		verdict = inconclusive(decision.Reason)
 	case evidence.Findings.OldFailures != "" && verdict.Outcome != handoff.Inconclusive:
 		verdict = handoff.Verdict{Outcome: handoff.Fail, Reason: oldFailuresAdvice, Issues: commands.Issues}

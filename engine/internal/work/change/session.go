@@ -109,7 +109,7 @@ func (s *Session) prepare(ctx context.Context, scope run.Scope) (err error) {
 		return err
 	}
 	s.tidying, err = run.Once(scope.At("tidying"), func() (workspace.Changeset, error) {
-		fixed, err := s.runFixCommands(ctx, scope, s.applied.Reverse(), s.May.Allows)
+		fixed, err := s.runFixCommands(ctx, scope, s.untouched(), s.May.Allows)
 		if err != nil {
 			return nil, err
 		}
@@ -138,12 +138,15 @@ func (s *Session) Failing() string {
 	return Complaint(before.Verdict())
 }
 
-// origin takes the workspace to the project against which the work is measured.
-func (s *Session) origin() workspace.Changeset { return s.applied.Reverse().With(s.tidying) }
+// untouched takes the workspace to the project without any of the work.
+func (s *Session) untouched() workspace.Changeset { return s.applied.Reverse().With(s.Foundation) }
+
+// origin is that with what the fix commands do by themselves. The work is measured against it.
+func (s *Session) origin() workspace.Changeset { return s.untouched().With(s.tidying) }
 
 // Whole is a change together with what is left of the earlier runs' work.
 func (s *Session) Whole(changes workspace.Changeset) workspace.Changeset {
-	return s.applied.With(changes)
+	return s.untouched().Reverse().With(changes)
 }
 
 // request is a run of all the commands, with changes laid over the workspace.

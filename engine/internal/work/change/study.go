@@ -97,7 +97,7 @@ func (s *Session) Check(ctx context.Context, scope run.Scope, after []string, dr
 
 // runOn runs commands on a change. It is nil without commands.
 func (s *Session) runOn(ctx context.Context, scope run.Scope, after []string, changes workspace.Changeset, commands []string) (*CommandRun, error) {
-	if len(changes)+len(s.applied) == 0 {
+	if changes.Hash() == s.untouched().Hash() {
 		return s.first() // the baseline ran on these very files
 	}
 	if _, err := s.baselines(); err != nil || len(commands) == 0 {
@@ -112,7 +112,7 @@ func (s *Session) runOn(ctx context.Context, scope run.Scope, after []string, ch
 func (s *Session) prove(ctx context.Context, scope run.Scope, draft Draft, ran *CommandRun) (Checked, error) {
 	st, err := s.newStudy(scope.At("experiments"), draft, ran)
 	if err == nil && ran != nil && len(st.Changes) > 0 {
-		err = st.conduct(ctx, scope.At("experiments"))
+		err = st.conduct(ctx, scope.At("experiments"), slices.Concat(settling, proving))
 	}
 	checked := s.unchecked(draft, st.shown)
 	if err != nil {
@@ -120,15 +120,21 @@ func (s *Session) prove(ctx context.Context, scope run.Scope, draft Draft, ran *
 	}
 	checked.place, checked.firstRun = scope, ran
 	checked.Evidence.Findings, checked.Independent = st.Findings(), st.Independent
-	if ran != nil {
-		judged := *st.after // the same run may serve another attempt
-		judged.Results, judged.Remarks = st.After, st.Remarks()
-		checked.Run = &judged
-	}
+	checked.Run = st.judgedRun()
 	if st.stale {
-		memoryOf(scope.Setup, s.request(s.applied.Reverse())).forget()
+		memoryOf(scope.Setup, s.request(s.untouched())).forget()
 	}
 	return checked, nil
+}
+
+// judgedRun is a copy, since the same run may serve another attempt.
+func (s *study) judgedRun() *CommandRun {
+	if s.after == nil {
+		return nil
+	}
+	judged := *s.after
+	judged.Results, judged.Remarks = s.After, s.Remarks()
+	return &judged
 }
 
 func (s *Session) newStudy(scope run.Scope, draft Draft, ran *CommandRun) (st *study, err error) {
@@ -213,7 +219,7 @@ func (s *study) read(scope run.Scope, changes workspace.Changeset) (proof.Readin
 
 // droppedCode has a doubt for each file of the unapplied change that lost code through being overwritten.
 func (s *Session) droppedCode(draft Draft) (doubts []api.Doubt) {
-	for _, entry := range draft.Changes {
+	for _, entry := range s.Foundation.Reverse().With(draft.Changes) {
 		doubt := api.Doubt{Kind: api.DoubtDropsCode, File: entry.Path}
 		if slices.Contains(draft.Overwrites.Wiped, entry.Path) {
 			doubt.Text = proof.WipesWork

@@ -119,7 +119,7 @@ func (s *Session) askVerifier(ctx context.Context, scope run.Scope, attempt *Att
 	}
 	result, err := review.Verify(ctx, scope, review.Verifier{
 		ModelID: s.due.ModelID, System: verifierPrompt, Brief: prompt.Paragraphs(s.Brief, evidence),
-		Changes: s.Whole(attempt.Changes), Answer: attempt.Answer(), After: attempt.Latest,
+		Changes: s.Whole(attempt.Changes), Under: s.Foundation, Answer: attempt.Answer(), After: attempt.Latest,
 	})
 	if len(result.Turns) > 0 {
 		attempt.Latest = run.TurnKeys(result.Turns)

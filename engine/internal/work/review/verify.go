@@ -23,6 +23,8 @@ type Verifier struct {
 	Brief string
 	// Changes are the subject, and the verifier reads the workspace with them in it.
 	Changes workspace.Changeset
+	// Under is other work that the changes were made on, and that is not in the workspace yet.
+	Under workspace.Changeset
 	// Answer is what the worker said: its claim or, without changes, the subject.
 	Answer string
 	After  []string
@@ -37,7 +39,7 @@ func Verify(ctx context.Context, scope run.Scope, v Verifier) (Result, error) {
 		Work:  ChangePieces(scope.Setup, v.Changes), After: v.After,
 	}
 	if scope.Workspace != nil {
-		check.Look = &Look{Files: explore.Files{Changes: v.Changes}, Tools: explore.ReadingTools()}
+		check.Look = &Look{Files: explore.Files{Changes: v.Under.With(v.Changes)}, Tools: explore.ReadingTools()}
 	}
 	switch {
 	case len(check.Work) == 0:

@@ -1,0 +1,148 @@
+package delegate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"triad/engine/internal/project/workspace"
+	"triad/engine/internal/runs/run"
+	"triad/engine/internal/work/change"
+)
+
+// clash is why a task's work cannot join the others'.
+type clash struct {
+	// Why is a few words for the caller, and Complaint the whole for the worker.
+	Why, Complaint string
+}
+
+// merge is a task's work as it would be made after the combined patch, on the files as they are now.
+type merge struct {
+	Merged  workspace.Changeset `json:"merged,omitempty"`
+	Clashes workspace.Changeset `json:"clashes,omitempty"`
+}
+
+// join tries all the finished work together. What clashes then goes on from the combined work, one task at a time,
+// so that a second try cannot clash with another second try.
+func (b *batch) join(ctx context.Context) error {
+	order := b.order()
+	if err := b.add(ctx, slices.Clone(order)); err != nil {
+		return err
+	}
+	for _, i := range order {
+		if err := b.settle(ctx, i); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// add joins those of some tasks that fit. If they harm a test together, it halves them until it has the one to blame.
+func (b *batch) add(ctx context.Context, tasks []int) error {
+	combined, joined := b.joint.Changes, slices.Clone(b.joined)
+	for _, i := range tasks {
+		if !b.members[i].mayJoin || b.lacks(i, joined) >= 0 {
+			continue
+		}
+		m, err := b.merge(i, combined)
+		if err != nil {
+			return err
+		}
+		if len(m.Clashes) > 0 {
+			b.members[i].clash = &clash{Why: "its edits clash with others in " + strings.Join(m.Clashes.Paths(), ", ")}
+			continue
+		}
+		combined, joined = combined.With(m.Merged), append(joined, i)
+	}
+	added := joined[len(b.joined):]
+	if len(added) == 0 {
+		return nil
+	}
+	var parts []change.SavedChange
+	for _, i := range joined {
+		parts = append(parts, b.members[i].saved)
+	}
+	b.joins++
+	joint, err := b.session.Join(ctx, b.scope.At("join", b.joins), combined, parts)
+	switch {
+	case err != nil:
+		return err
+	case joint.Clash == "":
+		b.joint, b.joined = joint, joined
+		return nil
+	case len(added) == 1:
+		b.members[added[0]].clash = &clash{Why: "with the other tasks' work, " + joint.Clash, Complaint: joint.Complaint()}
+		return nil
+	}
+	half := len(added) / 2
+	if err := b.add(ctx, added[:half]); err != nil {
+		return err
+	}
+	return b.add(ctx, added[half:])
+}
+
+// lacks returns a task that one starts from and that is not among some, or else -1.
+func (b *batch) lacks(i int, among []int) int {
+	for _, earlier := range b.Tasks[i].After {
+		if !slices.Contains(among, earlier) {
+			return earlier
+		}
+	}
+	return -1
+}
+
+// merge is journaled, since the user may be editing the files.
+func (b *batch) merge(i int, combined workspace.Changeset) (merge, error) {
+	m := b.members[i]
+	return run.Once(b.scope.At("merge", m.ID, m.runs, b.joins, combined.Hash()[:12]), func() (merge, error) {
+		merged, clashes := b.scope.Workspace.RebaseOver(combined, m.saved.Changes)
+		return merge{merged, clashes}, nil
+	})
+}
+
+// settle works on a task until it has joined, or never will.
+func (b *batch) settle(ctx context.Context, i int) error {
+	m := &b.members[i]
+	for !slices.Contains(b.joined, i) {
+		var err error
+		switch lacking := b.lacks(i, b.joined); {
+		case m.runs > 0 && !m.mayJoin:
+			return nil
+		case lacking >= 0:
+			m.end(nil, fmt.Sprintf("It starts from task %q, which was not accepted.", b.Tasks[lacking].ID))
+			return nil
+		case m.runs == 0:
+			err = b.delegate(ctx, i, &Share{Foundation: b.joint.Changes})
+		case m.clash == nil:
+			// It was only waiting for a task that it starts from.
+		case m.attempts >= b.Retries+len(b.Role.ModelIDs()):
+			m.end(new(false), "No attempt is left, and "+m.clash.Why+".")
+			return nil
+		default:
+			err = b.redo(ctx, i)
+		}
+		if err == nil {
+			err = b.add(ctx, []int{i})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// redo has a task's worker go on from the combined work, with as much of its own as merges with that.
+func (b *batch) redo(ctx context.Context, i int) error {
+	m := &b.members[i]
+	merged, err := b.merge(i, b.joint.Changes)
+	if err != nil {
+		return err
+	}
+	prior := Prior{RunID: m.RunID, Context: b.Context, ToRedo: m.clash.Complaint}
+	if len(merged.Clashes) > 0 {
+		prior.ToRedo = change.Carried{Clashes: merged.Clashes}.ToRedo(b.scope.Setup)
+	}
+	prior.Change = change.SavedChange{Changes: merged.Merged, Overwrites: m.saved.Overwrites, Independent: m.saved.Independent}
+	return b.delegate(ctx, i, &Share{Foundation: b.joint.Changes, prior: prior})
+}
