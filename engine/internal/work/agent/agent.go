@@ -41,7 +41,7 @@ type Result struct {
 	Wiped []string
 	// Used are the calls of Job.Extra that succeeded, in order.
 	Used []Use
-	// Turns counts the model's answers.
+	// Turns counts the model's answers and, beside an error, the launches that left only edits.
 	Turns int
 	// PartlySeen says that the server cut the prompt down, so that a judgement in it is no pass.
 	PartlySeen bool
@@ -94,7 +94,9 @@ func Run(ctx context.Context, scope run.Scope, job Job) (Result, error) {
 		a.view = scope.Workspace.View(job.Base, job.May)
 	}
 	err := a.work(ctx)
-	if err == nil && a.job.edits() {
+	if err != nil {
+		a.outcome.Turns += a.unfinished
+	} else if a.job.edits() {
 		a.refuseBrokenData()
 		err = a.findWiped(ctx)
 	}

@@ -190,7 +190,10 @@ func TestTheEditsOfAProgramThatFailsAreKeptAndGoneOnFrom(t *testing.T) {
 				}
 			}()
 			arguments, _ := json.Marshal(mend)
-			w.Engine.Call(ctx, engine.Request{Tool: "team_delegate", Arguments: arguments})
+			reply := w.Engine.Call(ctx, engine.Request{Tool: "team_delegate", Arguments: arguments})
+			if ctx.Err() == nil {
+				w.Contains(string(reply.Structured), "+hallo")
+			}
 			w.Restart()
 			runs, err := filepath.Glob(filepath.Join(w.Home, "runs", "*"))
 			if len(runs) != 1 {
