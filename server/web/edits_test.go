@@ -186,6 +186,17 @@ func TestAProjectIsAddedChangedAndRemoved(t *testing.T) {
 	if config := w.config(); strings.Contains(config, "mode: ") || !strings.Contains(config, "- 6379") {
 		t.Errorf("want the ports and no mode:\n%s", config)
 	}
+
+	// A command of several lines stays one command.
+	w.configure(team + `projects: [{path: /a, commands: ["cd web\nnpm test"]}]`)
+	p.returnToWindow()
+	p.click(".fold", "/a")
+	p.fill(field("projects:/a", "commands"), "cd web\nnpm run test")
+	p.click("[type=submit]", "")
+	p.see(".notice.bad", "would be split")
+	p.fill(field("projects:/a", "commands"), "cd web\nnpm test\nmake")
+	p.save("projects:/a", "projects:/a")
+	w.contains(w.config(), `["cd web\nnpm test", make]`)
 	p.click("button", "Remove")
 	p.agree()
 	p.see(".empty", "No projects yet")

@@ -48,7 +48,7 @@ function link(from, to) {
 }
 
 /** @param {Box} one */
-export const boxName = (one) => (one.kind === 'commands' ? word(one.name) : one.name);
+export const boxName = (one) => (['commands', 'author'].includes(one.kind) ? word(one.name) : one.name);
 
 /** @param {string} key */
 export const boxId = (key) => `box-${encodeURIComponent(key)}`;

@@ -58,6 +58,28 @@ const linesOf = (text) => text.split('\n').map((line) => line.trim()).filter(Boo
 const pairsOf = (text, line) => linesOf(text).map((whole) => line.exec(whole)?.slice(1) ?? [whole, '']);
 
 /**
+ * An item of the file that spans lines, or has outer spaces, stays whole while its text does. It is never split unasked.
+ * @param {Field} field
+ * @param {string} raw
+ * @param {unknown} before
+ */
+function itemsOf(field, raw, before) {
+  const odd = (Array.isArray(before) ? before.map(String) : []).filter((item) => linesOf(item)[0] !== item);
+  /** @type {string[]} */
+  const items = [];
+  for (let rest = `${raw}\n`; rest;) {
+    const kept = odd.find((item) => rest.startsWith(`${item}\n`));
+    const item = kept ?? rest.slice(0, rest.indexOf('\n'));
+    if (kept !== undefined) odd.splice(odd.indexOf(kept), 1);
+    if (kept !== undefined || item.trim()) items.push(kept ?? item.trim());
+    rest = rest.slice(item.length + 1);
+  }
+  const broken = odd.map(linesOf).some((lines) => lines.length > 1 && lines.some((line) => items.includes(line)));
+  if (broken) throw new Error(`${field.label}: ${t('an entry of several lines would be split; change it in the file')}`);
+  return items;
+}
+
+/**
  * The engine merges headers, so one that the user took out must be sent as null.
  * @param {Field} field
  * @param {string} text
@@ -94,7 +116,7 @@ function fromRaw(field, raw, before) {
     case 'maybe': return text === 'true';
     case 'number': return numberOf(text);
     case 'numbers': return text.split(/[\s,，、;]+/).filter(Boolean).map(numberOf);
-    case 'lines': return linesOf(text);
+    case 'lines': return itemsOf(field, raw, before);
     // A model's id may hold a colon, but none that a space follows.
     case 'choices': return pairsOf(text, /^(.+?)(?::\s+|:$|：)(.*)$/).map(([model, when]) => ({ model, when }));
     case 'headers': return headersOf(field, text, before);

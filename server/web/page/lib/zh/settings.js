@@ -268,6 +268,7 @@ export const settings = {
   'Run commands without a sandbox?': '不用沙箱运行命令？',
   'Run unconfined': '不隔离运行',
   'Code that a model wrote then runs with all your rights: it can read your keys, change any of your files and use the network. On Windows, WSL keeps the sandbox.': '模型写的代码将以你的全部权限运行：可以读取你的密钥、修改你的任何文件并访问网络。在 Windows 上，使用 WSL 可以保留沙箱。',
+  'an entry of several lines would be split; change it in the file': '一个跨多行的条目会被拆开，请在文件中修改它',
   'Order': '顺序',
   'present': '有',
   'absent': '无',
