@@ -31,7 +31,7 @@ type brief struct {
 // instruct gives the worker its brief, and the conversation of the prior run if there is one.
 func (p Plan) instruct(scope run.Scope, session *change.Session, job *agent.Job) error {
 	b := brief{Plan: p, Shown: slices.Concat(p.listed().Named(), p.Patterns)}
-	b.Diff = clip.Middle(scope.Secrets.Text(session.Whole(p.Prior.Change.Changes).Diff()), diffShown)
+	b.Diff = clip.Middle(scope.DiffForModel(session.Whole(p.Prior.Change.Changes)), diffShown)
 	if b.Diff == "" {
 		b.Failing = session.Failing()
 	}

@@ -79,7 +79,7 @@ func (o *orchestration) briefed(role team.Role, item Item, results string) agent
 		}
 	}
 	if role.Stage == implement || slices.Contains(role.Receives, implement) && role.Stage != review { // a reviewer gets it in segments
-		b.Diff = o.scope.Secrets.Text(o.saved.Whole().Diff())
+		b.Diff = o.scope.DiffForModel(o.saved.Whole())
 	}
 	job := o.job(o.scope.Setup, role, item, o.saved)
 	job.Brief = briefPrompt.Fill(b)

@@ -67,7 +67,7 @@ func (c *conversation) digest() string {
 	share := min(c.room, maxDigestBytes) / 3
 	var diff string
 	if c.view != nil {
-		diff = c.view.Changeset().Diff()
+		diff = c.scope.DiffForModel(c.view.Changeset())
 	}
 	var results []string
 	for _, message := range c.request.Messages {
@@ -79,7 +79,7 @@ func (c *conversation) digest() string {
 		"Trail":   newest(c.trail, share),
 		"Results": newest(results, share),
 		"Changed": c.ownChanges(),
-		"Diff":    clip.Head(c.redact(diff), share, say("diff_cut", nil)),
+		"Diff":    clip.Head(diff, share, say("diff_cut", nil)),
 	})
 }
 

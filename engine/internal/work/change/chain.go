@@ -181,7 +181,7 @@ func (c Carried) ToRedo(setup run.Setup) string {
 	}
 	return "Others have edited the same lines, so this part of the earlier work is NOT in the files. Read those " +
 		"files again and redo it there, keeping their edits:\n\n" +
-		prompt.Fence(clip.Middle(setup.Secrets.Text(c.Clashes.Diff()), diffToRedo))
+		prompt.Fence(clip.Middle(setup.DiffForModel(c.Clashes), diffToRedo))
 }
 
 // Warnings tell the caller which parts of the earlier work are not taken over.

@@ -49,7 +49,7 @@ func (s *Session) askAuthor(ctx context.Context, scope run.Scope, a *author, che
 	job := s.authorsJob(a, writeTest(nil, scope), withdraw(known))
 	job.Continue = a.conversation
 	job.FollowUp = authorPrompt.FillPart("dispute", map[string]any{
-		"Diff": clip.Middle(scope.Secrets.Text(s.Whole(checked.Changes).Diff()), diffShown), "Failing": shortened(failing),
+		"Diff": clip.Middle(scope.DiffForModel(s.Whole(checked.Changes)), diffShown), "Failing": shortened(failing),
 	})
 	job.Brief += "\n\n" + job.FollowUp
 	label := run.Label{Kind: "author", Name: "failing independent tests", After: []string{checked.Run.Box}}

@@ -64,7 +64,7 @@ func (l ladder) start(scope run.Scope, modelID string, failed []Round) start {
 	complaint := Complaint(last.Verdict)
 	next.base, next.overwrites, next.last = last.Work.Changes, last.Work.Overwrites, &last.Work
 	next.feedback = retryPrompt.Fill(map[string]string{
-		"Diff":      clip.Middle(scope.Secrets.Text(last.Work.Changes.Diff()), diffShown),
+		"Diff":      clip.Middle(scope.DiffForModel(last.Work.Changes), diffShown),
 		"Said":      clip.Middle(last.Work.Answer(), diffShown),
 		"Complaint": complaint,
 	})
