@@ -7,6 +7,7 @@ export TINY_MODEL_DIR=$cache/tiny-model
 export MAVEN_TEST_REPOSITORY=$cache/maven-repository
 
 declare -A pins=(
+  [actionlint]=1.7.12
   [golangci-lint]=2.12.2
   [nodejs]=24
   [jest]=30.5.2
