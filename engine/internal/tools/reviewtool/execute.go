@@ -174,7 +174,8 @@ func blame(before, after sandbox.Result) handoff.Verdict {
 	for _, test := range slices.Concat(changed.Broken, changed.Added, changed.Unbuilt) {
 		names = append(names, test.Name)
 	}
-	sameTests := len(changed.StillFailing) > 0 && len(names) == 0
+	sameTests := len(changed.StillFailing) > 0
+	cutShort := after.TimedOut || after.Tests != nil && after.Tests.StoppedEarly
 	switch {
 	case len(names) > 0:
 		failing := clip.Head(strings.Join(names, ", "), maxNamesBytes, "…")
@@ -183,7 +184,7 @@ func blame(before, after sandbox.Result) handoff.Verdict {
 	case !proof.Fails(before):
 		return blocks(handoff.Issue{Text: "this command fails with the change, and passed before",
 			Quote: after.Command})
-	case started(after) && !after.TimedOut && before.Exit == after.Exit && (sameTests || before.Output == after.Output):
+	case started(after) && !cutShort && before.Exit == after.Exit && (sameTests || before.Output == after.Output):
 		return handoff.Verdict{Outcome: handoff.Unreviewed}
 	}
 	return cannotPass("%q fails with and without the change, and the failures cannot be compared", after.Command)

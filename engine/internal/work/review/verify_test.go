@@ -2,6 +2,7 @@ package review_test
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"triad/adapters/scripted"
@@ -60,5 +61,16 @@ func TestOnlyAReadablePassIsAPass(t *testing.T) {
 				t.Errorf("got %s after %d calls with %d notes, want %+v", accepted, calls, notes, c)
 			}
 		})
+	}
+}
+
+func TestOneCharacterOfAMinifiedFileCostsOneSmallCall(t *testing.T) {
+	t.Parallel()
+	half := strings.Repeat("var x=function(){return 1};", 12_000)
+	edit := testkit.Args{"old": "a-b", "new": "a+b"}
+	k, _ := delegate(t, "app.min.js", half+"var add=(a,b)=>a-b;"+half, edit, testkit.Passes)
+	asked := k.Asked("strong")
+	if len(asked) != 1 || len(asked[0].Body) > 30_000 || !strings.Contains(asked[0].Prompt(), "=>a+b;") {
+		t.Errorf("the verifier got %d requests, want one small one that shows the change", len(asked))
 	}
 }
