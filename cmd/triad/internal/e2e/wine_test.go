@@ -39,14 +39,9 @@ type desktop struct {
 	stall atomic.Bool
 }
 
-const desktopConfig = `endpoints: [{id: mock, baseUrl: "$URL/v1"}]
-models: [{id: worker, endpoint: mock, model: worker, inputPrice: 1, outputPrice: 2}]
-settings: {mainModelId: worker, autoVerify: false, independentTests: false, qualityRetries: 0, waitSeconds: 900%s}
-`
-
 func newDesktop(t *testing.T, p language, settings string) *desktop {
 	d := &desktop{file: p.file}
-	d.world = newWorld(t, fmt.Sprintf(desktopConfig, settings), d.work)
+	d.world = newWorld(t, fmt.Sprintf(oneWorker, settings), d.work)
 	exe, err := windowsBinary()
 	d.must(err)
 	d.exe, d.workspace = exe, filepath.Join(d.workspace, "我的 project")

@@ -235,7 +235,7 @@ func (f failure) localServer() cause {
 	}
 	v4, _ := os.ReadFile("/proc/net/tcp")
 	v6, _ := os.ReadFile("/proc/net/tcp6")
-	address := regexp.MustCompile(`(?:(?:localhost|127\.0\.0\.1|::1)(?:\]?:|['"], ?)|(?i:port)[ =])(\d+)`)
+	address := regexp.MustCompile(`(?:(?:localhost|127\.0\.0\.1|::1)(?:\]?:|/|['"], ?)|(?i:port)[ =])(\d+)`)
 	for _, match := range address.FindAllStringSubmatch(f.Output, 20) {
 		port, _ := strconv.Atoi(match[1])
 		listens := regexp.MustCompile(fmt.Sprintf(`:%04X 0+:0000 0A `, port)).Match(append(v4, v6...))
