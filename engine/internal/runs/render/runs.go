@@ -113,6 +113,12 @@ func (p *page) doctor(result *api.DoctorResult) {
 	box := result.Sandbox
 	p.line("\n## %s\n\n%s · available %t · workspace safe %t · keys hidden %t · no network %t · loopback %t",
 		p.say("Sandbox", "沙箱"), box.Backend, box.Available, box.WorkspaceSafe, box.KeysHidden, box.NoNetwork, box.Loopback)
+	if len(box.Ports) > 0 {
+		p.line("\nsandbox.ports: %v", box.Ports)
+	}
+	if box.Shell != "" {
+		p.line("\nsandbox.shell: %s", box.Shell)
+	}
 	for _, text := range []string{box.Reason, box.Advice} {
 		if text != "" {
 			p.line("\n%s", text)
