@@ -9,6 +9,7 @@ import (
 	"triad/engine/internal/settings/config"
 	"triad/engine/internal/tools/admin"
 	"triad/engine/internal/tools/ask"
+	"triad/engine/internal/tools/bench"
 	"triad/engine/internal/tools/delegate"
 	"triad/engine/internal/tools/orchestrate"
 	"triad/engine/internal/tools/pipeline"
@@ -25,6 +26,7 @@ func runTools() map[string]runner.Tool {
 		"team_delegate":     runner.Define(func(*api.DelegateArgs) bool { return true }, delegate.Prepare, delegate.Execute).AsAgent(),
 		"agent_delegate":    runner.Define(orchestrate.SingleUsesFiles, orchestrate.PrepareSingle, orchestrate.Execute).AsAgent(),
 		"agent_orchestrate": runner.Define(orchestrate.UsesFiles, orchestrate.Prepare, orchestrate.Execute).AsAgent(),
+		api.BenchTool:       runner.Define(func(*api.BenchArgs) bool { return true }, bench.Prepare, bench.Execute).AsAgent().AsUntimed(),
 	}
 }
 

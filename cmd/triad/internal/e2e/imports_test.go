@@ -19,7 +19,7 @@ var rows = []string{
 	"~work/explore",
 	"~work/review",
 	"~work/change ~tools/pipeline ~tools/ask ~runs/upgrade",
-	"~tools/delegate ~tools/orchestrate ~tools/reviewtool ~tools/admin ~runs/runner",
+	"~tools/delegate ~tools/orchestrate ~tools/reviewtool ~tools/admin ~tools/bench ~runs/runner",
 	"engine",
 	"server server/web ~testkit",
 	"cmd/triad examples",

@@ -130,6 +130,7 @@ func (x *exchange) sandboxOptions() sandbox.Options {
 		Mode: s.Mode, ReadPaths: s.ReadPaths, Env: s.Env, MaxProcesses: s.MaxProcesses, MaxMemoryMB: s.MaxMemoryMB,
 		Timeout: x.target.Program.Timeout, Home: filepath.Dir(x.Configs.Path()),
 	}
+	opts.Origin = sandbox.Origin(x.account.Config.Origin)
 	if x.call.Probe {
 		opts.Timeout = min(opts.Timeout, probeTime)
 	}

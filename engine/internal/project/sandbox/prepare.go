@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"triad/engine/internal/project/sandbox/gocache"
@@ -33,11 +34,12 @@ func (r request) prepare(ctx context.Context, job *launcher.Job, at *place) (err
 	if self, err := os.Executable(); err == nil && isFile(self) {
 		job.Helper = self
 	}
+	r.ReadPaths, r.Env = slices.Concat(r.Origin.Show, r.ReadPaths), slices.Concat(r.Origin.Env, r.Env)
 	backend := job.Backend.Traits()
 	job.Plan, err = policy.New(policy.Request{
 		Root: at.root, Folder: r.Folder, ReadPaths: r.ReadPaths, TriadHome: r.Home,
 		Views: filepath.Dir(job.Scratch), InPlace: backend.InPlace, Program: r.program.needs(),
-		WorkspaceOnly: r.narrowed,
+		WorkspaceOnly: r.narrowed, Hide: r.Origin.Hide,
 	})
 	if err != nil {
 		return err

@@ -31,6 +31,8 @@ type Options struct {
 	// MaxProcesses and MaxMemoryMB bound each command with all that it starts. Zero stands for the default.
 	MaxProcesses, MaxMemoryMB int
 	Home                      string // triad's home, hidden wherever it is
+	// Origin is set where the workspace is a copy of another folder.
+	Origin Origin
 	// Folder is where Run and Edit start their commands: the workspace if empty, or a folder above it.
 	Folder string
 	// ReadTests asks the test runners for single results, and takes colour codes out of the output.
@@ -42,6 +44,14 @@ type Options struct {
 	OnFirstPass func()
 	// Views, if set, keeps a copy of the workspace for the next call.
 	Views *Views
+}
+
+// Origin says how all commands, a model's own too, see the project that a workspace was copied from.
+type Origin struct {
+	// Hide are files and folders that cannot be read, but for the folders of Show inside them.
+	Hide, Show []string
+	// Env leads toolchains to the copy.
+	Env []string
 }
 
 // Result is what became of one command.

@@ -40,6 +40,8 @@ func FactsOf(result api.Result) Facts {
 		facts.ofAnswers(result)
 	case *api.DoctorResult:
 		facts.ofDoctor(result)
+	case *api.BenchResult:
+		facts.write = func(p *page) { p.bench(result) }
 	case *api.DelegateResult:
 		facts.ofDelegation(result)
 	case *api.OrchestrateResult:

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"triad/engine/api"
+	"triad/engine/internal/settings/config"
 )
 
 // ChildKind is the kind of the box that stands for a child run in its parent's call graph.
@@ -20,6 +21,8 @@ type Child struct {
 	Args any
 	// Workspace is a folder to work in instead of the parent's. A resume needs it at the same path.
 	Workspace string
+	// Config, if set, takes the place of the parent's.
+	Config *config.Config
 	// Given reaches the tool's Prepare as Setup.Given. What Execute needs of it must go into the plan.
 	Given any
 }

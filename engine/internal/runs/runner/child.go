@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,7 +26,7 @@ func (r *Runner) runChild(ctx context.Context, parent run.Scope, child run.Child
 	}
 	var running *live
 	if found {
-		running, err = r.resumeChild(parent, record)
+		running, err = r.resumeChild(parent, child, record)
 	} else {
 		running, err = r.startChild(ctx, parent, child)
 	}
@@ -59,7 +60,7 @@ func (r *Runner) startChild(ctx context.Context, parent run.Scope, child run.Chi
 	if wanted.Workspace == "" && parent.Workspace != nil {
 		wanted.Workspace = parent.Workspace.Root
 	}
-	setup, err := r.childSetup(parent, wanted.Workspace)
+	setup, err := r.childSetup(parent, child, wanted.Workspace)
 	if err != nil {
 		return nil, err
 	}
@@ -79,12 +80,12 @@ func (r *Runner) startChild(ctx context.Context, parent run.Scope, child run.Chi
 	return r.launch(record, owner, setup, wanted.Snapshot, false, setup.Close), nil
 }
 
-func (r *Runner) resumeChild(parent run.Scope, record journal.Run) (*live, error) {
+func (r *Runner) resumeChild(parent run.Scope, child run.Child, record journal.Run) (*live, error) {
 	snapshot, err := parent.Journal.Plan(record.ID)
 	if err != nil {
 		return nil, err
 	}
-	setup, err := r.childSetup(parent, record.Workspace)
+	setup, err := r.childSetup(parent, child, record.Workspace)
 	if err != nil {
 		return nil, err
 	}
@@ -96,10 +97,10 @@ func (r *Runner) resumeChild(parent run.Scope, record journal.Run) (*live, error
 	return r.launch(claimed, owner, setup, snapshot, true, setup.Close), nil
 }
 
-// childSetup gives a child its parent's config and project, also where it works on a copy in another folder.
-func (r *Runner) childSetup(parent run.Scope, root string) (run.Setup, error) {
+// childSetup keeps the config that the parent began with, so that all of its children work alike.
+func (r *Runner) childSetup(parent run.Scope, child run.Child, root string) (run.Setup, error) {
 	setup, err := r.setup(root)
-	setup.Config = parent.Config
+	setup.Config = cmp.Or(child.Config, parent.Config)
 	if setup.Workspace != nil && parent.Workspace != nil && root == parent.Workspace.Root {
 		// The child's arguments hold the parent's markers.
 		setup.Secrets, setup.Workspace.Secrets = parent.Secrets, parent.Secrets

@@ -37,7 +37,7 @@ func (r *Runner) launch(record journal.Run, owner *journal.Owner, setup run.Setu
 
 func (r *Runner) execute(ctx context.Context, tool string, execution *run.Run, snapshot []byte) (result api.Result, err error) {
 	defer run.Recover(&err)
-	if limit := execution.Config.Settings.RunTimeoutMs; limit > 0 {
+	if limit := execution.Config.Settings.RunTimeoutMs; limit > 0 && !r.Tools[tool].Untimed {
 		late := &dispatch.Pause{Cause: fault.New(fault.Budget, "the run reached runTimeoutMs (%d); resume it to give it as long again, or raise settings.runTimeoutMs in %s", limit, r.Configs.Path())}
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(limit)*time.Millisecond, late)

@@ -20,6 +20,8 @@ type Args interface{ Common() *api.RunArgs }
 type Tool struct {
 	// Agent tools count against maxParallel, and are refused while settings.agents is off.
 	Agent bool
+	// Untimed tools are not held to runTimeoutMs, since each of their children is.
+	Untimed bool
 	// Arguments are hashed and Plan is stored, so tests hold both types to rules that keep old runs usable.
 	Arguments, Plan reflect.Type
 
@@ -119,4 +121,10 @@ func priorsOf(arguments Args, plan run.Plan) (ids []string) {
 		ids = append(ids, follower.Priors()...)
 	}
 	return ids
+}
+
+// AsUntimed marks a tool as Untimed.
+func (t Tool) AsUntimed() Tool {
+	t.Untimed = true
+	return t
 }

@@ -54,6 +54,9 @@ type Sandbox struct {
 	MaxMemoryMB  int `yaml:"maxMemoryMb" json:"maxMemoryMb" validate:"min=0,max=100000000"`
 }
 
+// Origin has the fields of sandbox.Origin.
+type Origin struct{ Hide, Show, Env []string }
+
 // DefaultSettings returns the settings of a home without a file.
 func DefaultSettings() Settings {
 	return Settings{

@@ -32,6 +32,9 @@ type Config struct {
 	Projects []Project `yaml:"projects" json:"projects" validate:"max=1000,dive"`
 	Settings Settings  `yaml:"settings" json:"settings"`
 
+	// Origin is no part of the file. A bench sets it for the runs that work on a copy of a project.
+	Origin Origin `yaml:"-" json:"-"`
+
 	// defaulted names the sections that the file lacks.
 	defaulted []string
 	// named holds the ids of the default models that the file names, which are never replaced.

@@ -45,6 +45,7 @@ func SandboxOptions(setup run.Setup) sandbox.Options {
 		Mode: s.Mode, Network: s.Network, ReadPaths: s.ReadPaths, Env: s.Env,
 		Ports: s.Ports, Shell: s.Shell, MaxProcesses: s.MaxProcesses, MaxMemoryMB: s.MaxMemoryMB,
 		Timeout: time.Duration(s.TimeoutMs) * time.Millisecond, Home: setup.Home, Views: setup.Views,
+		Origin: sandbox.Origin(setup.Config.Origin),
 	}
 }
 

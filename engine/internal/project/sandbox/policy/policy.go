@@ -37,6 +37,7 @@ type Request struct {
 	Root      string
 	Folder    string // where commands start, if that is above Root
 	ReadPaths []string
+	Hide      []string
 	TriadHome string
 	Views     string   // the folder that holds every run's view
 	InPlace   bool     // the view is an overlay at the real path, not a copy
@@ -104,6 +105,9 @@ func New(req Request) (*Plan, error) {
 			return nil, err
 		}
 	}
+	for _, path := range req.Hide {
+		p.hideWhole(Resolve(path))
+	}
 	p.tidyRules()
 	return p, nil
 }
@@ -167,6 +171,14 @@ func (p *Plan) hide(path string) {
 	case exists(path):
 		p.Covers[path] = nil
 	}
+}
+
+// hideWhole also hides what triad has found below a path by itself, such as a folder on PATH.
+func (p *Plan) hideWhole(path string) {
+	p.Rules = slices.DeleteFunc(p.Rules, func(rule Rule) bool {
+		return rule.Access == Shown && Within(path, rule.Path) && !slices.Contains(p.named, rule.Path)
+	})
+	p.hide(path)
 }
 
 func (p *Plan) showReadPaths(paths []string) {

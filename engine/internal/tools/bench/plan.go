@@ -1,0 +1,188 @@
+// Package bench is `triad bench`: it replays a repository's own commits as delegations, and judges each
+// result by the commit's tests.
+//
+// Prepare lists the newest commits. Execute finds those that make a task (find.go), and has each model
+// try each task as a child run of team_delegate (trial.go), on a copy of the commit's parent in which
+// the answer cannot be found (copy.go, installed.go). report.go sums the trials.
+package bench
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"triad/engine/api"
+	"triad/engine/internal/fault"
+	"triad/engine/internal/models/team"
+	"triad/engine/internal/project/git"
+	"triad/engine/internal/project/manifest"
+	"triad/engine/internal/project/sandbox"
+	"triad/engine/internal/runs/run"
+	"triad/engine/internal/settings/config"
+	"triad/engine/internal/text/clip"
+	"triad/engine/internal/work/change"
+	"triad/engine/internal/work/proof/inspect"
+)
+
+const (
+	defaultTasks = 10
+	// mostCommits bounds the search, so that a longer history costs no more.
+	mostCommits  = 1000
+	messageBytes = 16_000
+)
+
+// Plan is a bench as its run keeps it.
+type Plan struct {
+	// Root is the folder that the commands run from.
+	Root        string   `json:"root"`
+	Commands    []string `json:"commands"`
+	FixCommands []string `json:"fixCommands,omitempty"`
+	Models      []string `json:"models"`
+	Wanted      int      `json:"wanted"`
+	DryRun      bool     `json:"dryRun,omitempty"`
+	Commits     []Commit `json:"commits,omitempty"`
+	// Found is what a dry run had found, if the bench goes on from one.
+	Found *Found `json:"found,omitempty"`
+}
+
+// Commit is one that may make a task, unless Skip says why its paths alone rule that out.
+type Commit struct {
+	ID      string `json:"id"`
+	Parent  string `json:"parent,omitempty"`
+	Message string `json:"message,omitempty"`
+	Skip    string `json:"skip,omitempty"`
+}
+
+// Title implements run.Plan.
+func (p Plan) Title() string {
+	if p.DryRun {
+		return "Find tasks for a bench in " + filepath.Base(p.Root)
+	}
+	return fmt.Sprintf("Bench of %s in %s", strings.Join(p.Models, ", "), filepath.Base(p.Root))
+}
+
+// ModelIDs implements run.Plan.
+func (p Plan) ModelIDs() []string {
+	if p.DryRun {
+		return nil
+	}
+	return p.Models
+}
+
+// Prepare refuses what can be refused without running anything.
+func Prepare(ctx context.Context, setup run.Setup, args *api.BenchArgs) (plan Plan, err error) {
+	if !run.IsUser(ctx) {
+		return plan, fault.New(fault.Guard, "only the user can start a bench, with `triad bench`")
+	}
+	prior, err := setup.Prior(args.Prior, api.BenchTool)
+	if err != nil {
+		return plan, err
+	}
+	if prior.ID == "" {
+		plan, err = planSearch(ctx, setup, args)
+	} else {
+		err = cmp.Or(prior.Plan(&plan), prior.Step(&plan.Found, foundPlace))
+		plan.Commits = nil
+	}
+	if err != nil {
+		return plan, err
+	}
+	plan.DryRun = args.DryRun
+	plan.Models, err = chooseModels(setup.Config, args.Models)
+	if err == nil && !plan.DryRun {
+		err = setup.Config.Ready()
+	}
+	return plan, cmp.Or(err, sandbox.Probe(ctx, change.SandboxOptions(setup)).Err())
+}
+
+func planSearch(ctx context.Context, setup run.Setup, args *api.BenchArgs) (Plan, error) {
+	plan := Plan{Root: setup.Workspace.Root, Commands: args.Commands, Wanted: cmp.Or(args.Tasks, defaultTasks)}
+	if project := setup.Project; len(plan.Commands) == 0 && len(project.Commands) > 0 {
+		plan.Root, plan.Commands = project.Folder, project.Commands
+	}
+	if plan.Root == setup.Project.Folder {
+		plan.FixCommands = setup.Project.FixCommands
+	}
+	history, err := git.OpenHistory(ctx, plan.Root)
+	if err != nil {
+		return plan, err
+	}
+	commits, err := history.Newest(ctx, mostCommits)
+	if err != nil {
+		return plan, err
+	}
+	for _, commit := range commits {
+		plan.Commits = append(plan.Commits, candidate(commit))
+	}
+	if !slices.ContainsFunc(plan.Commits, func(commit Commit) bool { return commit.Skip == "" }) {
+		return plan, fault.New(fault.Argument,
+			"no commit here changes both source and tests, so none can be a task; %s",
+			moreHistory(history))
+	}
+	if len(plan.Commands) == 0 {
+		plan.Commands = manifest.Suggest(plan.Root)
+	}
+	if len(plan.Commands) == 0 {
+		return plan, fault.New(fault.Argument, "triad cannot tell how the tests of %s are run; give --command",
+			plan.Root)
+	}
+	return plan, nil
+}
+
+// moreHistory says how to come by more commits.
+func moreHistory(history git.History) string {
+	if history.Shallow {
+		return "this is a shallow clone, so run `git fetch --unshallow` and try again"
+	}
+	return "use a branch or a repository in which fixes are committed with their tests"
+}
+
+func candidate(commit git.Commit) Commit {
+	switch {
+	case !slices.ContainsFunc(commit.Paths, isTest):
+		return Commit{ID: commit.ID, Skip: "changes no test file"}
+	case !slices.ContainsFunc(commit.Paths, isSource):
+		return Commit{ID: commit.ID, Skip: "changes no source file"}
+	case commit.Message == "":
+		return Commit{ID: commit.ID, Skip: "has no message"}
+	}
+	return Commit{ID: commit.ID, Parent: commit.Parent, Message: clip.Middle(commit.Message, messageBytes)}
+}
+
+func isTest(name string) bool { return inspect.IsTestFile(name) && !inspect.IsSettings(name) }
+
+func isSource(name string) bool {
+	isProse := slices.Contains([]string{".md", ".rst", ".adoc"}, strings.ToLower(path.Ext(name)))
+	return !inspect.IsTestFile(name) && !isProse && !strings.HasPrefix(name, ".github/")
+}
+
+// chooseModels defaults to the worker's model, the main model, and those of the other roles and the layers.
+func chooseModels(cfg *config.Config, named []string) (ids []string, _ error) {
+	if len(named) == 0 {
+		worker, _ := team.Named(cfg, "worker") // a built-in role
+		named = []string{worker.ModelID, cfg.Settings.MainModelID}
+		for _, role := range team.All(cfg) {
+			named = append(named, role.ModelID, role.FallbackID, role.VerifierID)
+		}
+		for _, layer := range cfg.Layers {
+			named = append(named, layer.ModelIDs()...)
+		}
+	}
+	for _, id := range named {
+		if id == "" {
+			continue
+		}
+		target, err := cfg.Target(strings.TrimSpace(id))
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(ids, target.ID) {
+			ids = append(ids, target.ID)
+		}
+	}
+	return ids, nil
+}
