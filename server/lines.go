@@ -48,7 +48,8 @@ func readLine(reader *bufio.Reader) (line, error) {
 	var tail []byte
 	for size := 0; ; {
 		chunk, err := reader.ReadSlice('\n')
-		if size += len(bytes.TrimRight(chunk, "\r\n")); size <= maxMessage {
+		size += len(bytes.TrimRight(chunk, "\r\n"))
+		if size <= maxMessage {
 			chunks = append(chunks, bytes.Clone(chunk))
 		}
 		tail = append(tail[max(len(tail)-idWithin, 0):], chunk[max(len(chunk)-idWithin, 0):]...)

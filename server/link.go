@@ -49,7 +49,8 @@ func (l *link) serve(ctx context.Context, handler *server.MCPServer, in io.Reade
 	for open := true; open; {
 		select {
 		case next, ok := <-lines:
-			if open = ok; ok {
+			open = ok
+			if ok {
 				l.receive(calls, handler, next)
 			} else {
 				l.drain()
@@ -78,7 +79,8 @@ func (l *link) drain() {
 func (l *link) receive(ctx context.Context, handler *server.MCPServer, next line) {
 	if next.tooLong {
 		l.send(map[string]any{"jsonrpc": mcp.JSONRPC_VERSION, "id": next.id, "error": map[string]any{
-			"code": mcp.INVALID_REQUEST, "message": "the message is past the limit of 16 MiB; pass large inputs as files",
+			"code":    mcp.INVALID_REQUEST,
+			"message": "the message is past the limit of 16 MiB; pass large inputs as files",
 		}})
 		return
 	}

@@ -118,6 +118,7 @@ func printTable(out io.Writer, trials []trial) {
 	if right > 0 {
 		perRight = fmt.Sprint(tokens / right)
 	}
-	fmt.Fprintln(out, "| Truly right | Accepted but wrong | Tokens | Tokens per right result | Requests |\n|---|---|---|---|---|")
+	fmt.Fprintln(out, "| Truly right | Accepted but wrong | Tokens | Tokens per right result | Requests "+
+		"|\n|---|---|---|---|---|")
 	fmt.Fprintf(out, "| %d of %d | %d | %d | %s | %d |\n", right, len(trials), wrong, tokens, perRight, requests)
 }

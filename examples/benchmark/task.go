@@ -129,7 +129,8 @@ func readTasks(in io.Reader) (tasks []task, _ error) {
 			return nil, fmt.Errorf("line %d: %w", number, err)
 		}
 		if earlier, taken := lineOf[t.fileName()]; taken {
-			return nil, fmt.Errorf("line %d: %q also names the task of line %d; give each an id of its own", number, t.id(), earlier)
+			return nil, fmt.Errorf("line %d: %q also names the task of line %d; give each an id of its own", number,
+				t.id(), earlier)
 		}
 		lineOf[t.fileName()], tasks = number, append(tasks, t)
 	}
@@ -171,7 +172,8 @@ func checkCases(field string, cases map[string]string) error {
 	}
 	for call, value := range cases {
 		if strings.TrimSpace(call) == "" || strings.TrimSpace(value) == "" {
-			return fmt.Errorf(`the case %q of %q needs a call and a Python value in a string, such as "None"`, call, field)
+			return fmt.Errorf(`the case %q of %q needs a call and a Python value in a string, such as "None"`, call,
+				field)
 		}
 	}
 	return nil

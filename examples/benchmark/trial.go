@@ -103,7 +103,8 @@ func (d delegation) call(ctx context.Context, tool string, result api.Result, ar
 	if err != nil {
 		return err
 	}
-	reply := d.engine.Call(ctx, engine.Request{Tool: tool, Arguments: encoded, Wait: new(engine.ToTheEnd), Whole: true, AsUser: true})
+	reply := d.engine.Call(ctx,
+		engine.Request{Tool: tool, Arguments: encoded, Wait: new(engine.ToTheEnd), Whole: true, AsUser: true})
 	if err := json.Unmarshal(reply.Structured, result); err != nil {
 		return err
 	}

@@ -80,7 +80,8 @@ func malformed(err error, data []byte, t reflect.Type) error {
 	}
 	if name, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
 		if argument, inner := holderOf(name, data, t); inner != nil {
-			return fault.New(fault.Argument, "unknown argument %.80s in %s, which takes: %s", name, argument, strings.Join(namesOf(inner), ", "))
+			return fault.New(fault.Argument, "unknown argument %.80s in %s, which takes: %s", name, argument,
+				strings.Join(namesOf(inner), ", "))
 		}
 		known := namesOf(t)
 		if len(known) == 0 {
@@ -100,7 +101,8 @@ func holderOf(quotedKey string, data []byte, t reflect.Type) (argument string, i
 		if !known {
 			return "", nil
 		}
-		if inner = field.Type; inner.Kind() == reflect.Slice || inner.Kind() == reflect.Pointer {
+		inner = field.Type
+		if inner.Kind() == reflect.Slice || inner.Kind() == reflect.Pointer {
 			inner = inner.Elem()
 		}
 		if inner.Kind() != reflect.Struct || !bytes.Contains(given[name], []byte(quotedKey+":")) {
@@ -131,13 +133,15 @@ func shapeOf(t reflect.Type) string {
 }
 
 func invalid(broken validator.FieldError) error {
-	path := slices.DeleteFunc(strings.Split(broken.Namespace(), ".")[1:], func(part string) bool { return part == "RunArgs" })
+	path := slices.DeleteFunc(strings.Split(broken.Namespace(), ".")[1:],
+		func(part string) bool { return part == "RunArgs" })
 	name, limit := strings.Join(path, "."), broken.Param()
 	switch broken.Tag() {
 	case "required", "notblank":
 		return fault.New(fault.Argument, "%s is required, and may not be empty", name)
 	case "oneof":
-		return fault.New(fault.Argument, "%s must be one of %s, not %.80q", name, strings.ReplaceAll(limit, " ", ", "), fmt.Sprint(broken.Value()))
+		return fault.New(fault.Argument, "%s must be one of %s, not %.80q", name,
+			strings.ReplaceAll(limit, " ", ", "), fmt.Sprint(broken.Value()))
 	case "text":
 		return fault.New(fault.Limit, "%s is past the limit of 4 MiB; shorten it, or split the work", name)
 	case "max":

@@ -83,7 +83,8 @@ func mendObject(value json.RawMessage, t reflect.Type) json.RawMessage {
 		if t.Kind() == reflect.Map {
 			given[name] = mend(inner, t.Elem())
 		} else if field, known := fieldNamed(t, name); known {
-			if given[name] = mend(inner, field.Type); isFiller(given[name], field) {
+			given[name] = mend(inner, field.Type)
+			if isFiller(given[name], field) {
 				delete(given, name)
 			}
 		}
@@ -94,7 +95,8 @@ func mendObject(value json.RawMessage, t reflect.Type) json.RawMessage {
 // fieldNamed finds a field in any letter case, as the decoder does.
 func fieldNamed(t reflect.Type, name string) (reflect.StructField, bool) {
 	fields := reflect.VisibleFields(t)
-	i := slices.IndexFunc(fields, func(f reflect.StructField) bool { return !f.Anonymous && strings.EqualFold(jsonName(f), name) })
+	i := slices.IndexFunc(fields,
+		func(f reflect.StructField) bool { return !f.Anonymous && strings.EqualFold(jsonName(f), name) })
 	if i < 0 {
 		return reflect.StructField{}, false
 	}

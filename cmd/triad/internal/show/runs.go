@@ -28,7 +28,8 @@ func Runs(runs []api.RunSummary) string {
 		if len(title) > titleRunes {
 			title = append(title[:titleRunes], '…')
 		}
-		rows = append(rows, []string{run.RunID, run.Created.Local().Format(toTheMinute), run.Tool, state(run), Cost(run.Cost), string(title)})
+		rows = append(rows, []string{run.RunID, run.Created.Local().Format(toTheMinute), run.Tool, state(run),
+			Cost(run.Cost), string(title)})
 	}
 	return Table(rows)
 }
@@ -57,7 +58,8 @@ func Stats(stats api.Stats, days int) string {
 	if stats.DailyBudget > 0 {
 		today += fmt.Sprintf(" (the daily cap is %g)", stats.DailyBudget)
 	}
-	rows := [][]string{{"Today", today}, {period, fmt.Sprintf("%s for %s, %d passed", Cost(stats.Total.Cost), count(stats.Runs, "run"), len(stats.Passed))}}
+	rows := [][]string{{"Today", today}, {period,
+		fmt.Sprintf("%s for %s, %d passed", Cost(stats.Total.Cost), count(stats.Runs, "run"), len(stats.Passed))}}
 	if len(stats.Passed) > 0 {
 		perPass := stats.Total.Cost
 		perPass.Amount = stats.CostPerPass
@@ -65,7 +67,8 @@ func Stats(stats api.Stats, days int) string {
 	}
 	text := Table(rows) + spends("DAY", stats.Days) + spends("MODEL", stats.Models) + changes(stats.Changes)
 	if len(stats.Passed) > passedShown {
-		return text + fmt.Sprintf("\nThe last %d passed runs (--json lists all):\n", passedShown) + Runs(stats.Passed[:passedShown])
+		return text + fmt.Sprintf("\nThe last %d passed runs (--json lists all):\n",
+			passedShown) + Runs(stats.Passed[:passedShown])
 	} else if len(stats.Passed) > 0 {
 		return text + "\nPassed runs:\n" + Runs(stats.Passed)
 	}
@@ -78,7 +81,8 @@ func spends(heading string, list []api.NamedSpend) string {
 	}
 	rows := [][]string{{heading, "CALLS", "TOKENS", "COST"}}
 	for _, spend := range list {
-		rows = append(rows, []string{Line(spend.Name), strconv.Itoa(spend.Calls), tokens(spend.Usage), Cost(spend.Cost)})
+		rows = append(rows, []string{Line(spend.Name), strconv.Itoa(spend.Calls), tokens(spend.Usage),
+			Cost(spend.Cost)})
 	}
 	return "\n" + Table(rows)
 }
@@ -90,7 +94,8 @@ func changes(stats api.ChangeStats) string {
 	rows := [][]string{{"Workers", Cost(stats.Workers.Cost)}, {"Verifying", Cost(stats.Verifying.Cost)}}
 	if main := stats.AtMainPrices; main != nil {
 		estimate := Cost(api.Cost{Amount: &main.EstimatedAmount, Currency: main.Currency})
-		rows = append(rows, []string{"Estimate", estimate + " for the workers' tokens at the prices of " + Line(main.ModelID)})
+		rows = append(rows, []string{"Estimate",
+			estimate + " for the workers' tokens at the prices of " + Line(main.ModelID)})
 	}
 	return attempts("WORKER", stats.ByModel) + attempts("PROJECT", stats.ByProject) + "\n" + Table(rows)
 }
@@ -106,7 +111,8 @@ func attempts(heading string, list []api.ChangeSpend) string {
 			each = Cost(cost)
 		}
 		rows = append(rows, []string{
-			Line(row.Name), strconv.Itoa(row.Attempts), share(row.Accepted, row.Attempts), share(row.Undone, row.Accepted),
+			Line(row.Name), strconv.Itoa(row.Attempts), share(row.Accepted, row.Attempts),
+			share(row.Undone, row.Accepted),
 			Cost(row.Cost), each,
 		})
 	}
@@ -117,7 +123,8 @@ func attempts(heading string, list []api.ChangeSpend) string {
 func Pruned(report api.PruneReport, applied bool) string {
 	runs, size, kept := count(report.Runs, "run"), count(report.Bytes, "byte"), "resumed or undone"
 	if report.DryRun {
-		return fmt.Sprintf("Would prune %s and free %s. Nothing was removed.\n", runs, size) + section("Runs", report.RunIDs)
+		return fmt.Sprintf("Would prune %s and free %s. Nothing was removed.\n", runs, size) + section("Runs",
+			report.RunIDs)
 	}
 	if applied {
 		kept = "resumed"
@@ -138,7 +145,8 @@ func (a Action) Describe(action string) string {
 		return fmt.Sprintf("Run %s had already ended, and is %s.", a.RunID, a.Status)
 	}
 	if action == "cancel" {
-		return fmt.Sprintf("Run %s is cancelled; it cost %s.\n`triad runs resume %[1]s` carries it on.", a.RunID, Cost(a.Cost))
+		return fmt.Sprintf("Run %s is cancelled; it cost %s.\n`triad runs resume %[1]s` carries it on.", a.RunID,
+			Cost(a.Cost))
 	}
 	var files []string
 	for _, file := range slices.Concat(a.Changes.Files, a.Result.Changes.Files) {

@@ -155,12 +155,14 @@ func (c *accountCache) get(name string) (a account, ok bool) {
 // flush writes the accounts that the transaction has changed.
 func (c *accountCache) flush(tx *statements) error {
 	for name := range c.changed {
-		err := tx.exec(`INSERT INTO accounts VALUES (?, ?) ON CONFLICT DO UPDATE SET record = excluded.record`, name, record{c.known[name]})
+		err := tx.exec(`INSERT INTO accounts VALUES (?, ?) ON CONFLICT DO UPDATE SET record = excluded.record`,
+			name, record{c.known[name]})
 		if err != nil {
 			return err
 		}
 	}
-	if clear(c.changed); len(c.known) > cachedAccounts {
+	clear(c.changed)
+	if len(c.known) > cachedAccounts {
 		clear(c.known)
 	}
 	return nil

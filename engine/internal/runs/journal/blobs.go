@@ -104,7 +104,8 @@ func revise(tx *statements, r Revision) error {
 			return err
 		}
 	}
-	err = tx.exec(`DELETE FROM steps WHERE run_id = ? AND key IN (SELECT value FROM json_each(?))`, run.ID, record{r.Drop})
+	err = tx.exec(`DELETE FROM steps WHERE run_id = ? AND key IN (SELECT value FROM json_each(?))`, run.ID,
+		record{r.Drop})
 	if err != nil {
 		return err
 	}

@@ -66,7 +66,8 @@ func (s *Store) ChangeRuns(days int, caps Limits, tools []string) ([]ChangeRun, 
 	if err != nil {
 		return nil, s.explain(err)
 	}
-	runs, err := queryRuns(s.read, `WHERE id >= ? AND tool IN (SELECT value FROM json_each(?))`, formatID(since), record{tools})
+	runs, err := queryRuns(s.read, `WHERE id >= ? AND tool IN (SELECT value FROM json_each(?))`, formatID(since),
+		record{tools})
 	var changes []ChangeRun
 	for _, run := range runs {
 		if tally := tallies[run.ID]; tally != nil && len(tally.Workers) > 0 {

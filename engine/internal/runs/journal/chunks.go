@@ -60,7 +60,8 @@ func putValue(tx *statements, table, runID, name string, value []byte) error {
 		}
 		ids = append(ids, id)
 	}
-	if err := tx.exec(`INSERT OR IGNORE INTO chunk_uses SELECT value, ? FROM json_each(?)`, runID, record{ids}); err != nil {
+	if err := tx.exec(`INSERT OR IGNORE INTO chunk_uses SELECT value, ? FROM json_each(?)`, runID,
+		record{ids}); err != nil {
 		return err
 	}
 	return tx.exec(insert, runID, name, nil, record{ids})
@@ -75,7 +76,8 @@ func putChunk(tx *statements, chunk []byte) (id int64, err error) {
 	return id, err
 }
 
-// getValue reads the value that putValue stored under a name. It is one query, so a prune cannot come between its parts.
+// getValue reads the value that putValue stored under a name. It is one query, so a prune cannot come between its
+// parts.
 func getValue(q *statements, table, nameColumn, runID, name string) (value []byte, found bool, err error) {
 	err = q.each(func(rows *sql.Rows) error {
 		var part sql.RawBytes

@@ -93,7 +93,8 @@ func (h *Held) CountLaunch(limit int) error {
 	name := launchAccounts + h.entry.Day
 	err := h.owner.write(func(tx *statements) error {
 		day, err := loadAccount(tx, name)
-		if refusal = nil; err != nil {
+		refusal = nil
+		if err != nil {
 			return err
 		}
 		if limit > 0 && day.Calls >= limit {

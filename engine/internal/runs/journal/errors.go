@@ -27,7 +27,8 @@ var (
 )
 
 func notFound(id string) error {
-	return fault.New(fault.NotFound, "there is no run %.40q; `triad runs list` or tri_job with action list shows the ids", id)
+	return fault.New(fault.NotFound,
+		"there is no run %.40q; `triad runs list` or tri_job with action list shows the ids", id)
 }
 
 func prunedError(id string) error {
@@ -56,10 +57,12 @@ func remedy(err error) string {
 	case errors.Is(err, errClosed):
 		return "start triad again and resume the run"
 	case errors.Is(err, errDamaged), code == sqlite3.SQLITE_CORRUPT, code == sqlite3.SQLITE_NOTADB:
-		return "it is damaged and was left as it is: restore it from a backup, or move it aside with its -wal and -shm files to start an empty history"
+		return "it is damaged and was left as it is: restore it from a backup, " +
+			"or move it aside with its -wal and -shm files to start an empty history"
 	case errors.Is(err, syscall.ENOSPC), code == sqlite3.SQLITE_FULL, exact == sqlite3.SQLITE_IOERR_SHMSIZE:
 		return "the disk is full: free some space, then repeat the call or resume the run"
-	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS), code == sqlite3.SQLITE_READONLY, code == sqlite3.SQLITE_CANTOPEN:
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS), code == sqlite3.SQLITE_READONLY,
+		code == sqlite3.SQLITE_CANTOPEN:
 		return "make the file and its folder writable, or set TRIAD_HOME to a folder that is"
 	case code == sqlite3.SQLITE_BUSY:
 		return "another program keeps it locked: close that program and try again"

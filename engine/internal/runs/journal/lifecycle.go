@@ -45,7 +45,8 @@ func (s *Store) Start(n NewRun) (Run, *Owner, error) {
 	}
 	owner.first = true
 	if err := s.explain(os.MkdirAll(s.Dir(run.ID), 0o700)); err != nil {
-		_ = owner.Finish(Ending{Status: Errored, ErrorKind: string(fault.Storage), ErrorMessage: err.Error()}) // the first failure is the one to tell
+		// The first failure is the one to tell.
+		_ = owner.Finish(Ending{Status: Errored, ErrorKind: string(fault.Storage), ErrorMessage: err.Error()})
 		return Run{}, nil, err
 	}
 	return run, owner, nil
@@ -59,8 +60,10 @@ func (s *Store) insertRun(tx *statements, n NewRun, lock string) (Run, error) {
 	last, _ := parseID(newest)
 	now := s.now().UnixMilli()
 	id := formatID(max(now, last+1))
-	err := tx.exec(`INSERT INTO runs (id, tool, title, operation_id, input_hash, workspace, status, owner, budget, created, updated)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, id, n.Tool, n.Title, n.operation(), n.InputHash, n.Workspace, Running, lock, n.Budget, now, now)
+	err := tx.exec(`INSERT INTO runs (id, tool, title, operation_id, input_hash, workspace, status, owner, budget,
+		created, updated)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
+			?)`, id, n.Tool, n.Title, n.operation(), n.InputHash, n.Workspace, Running, lock, n.Budget, now, now)
 	if err != nil {
 		return Run{}, err
 	}
@@ -81,9 +84,11 @@ func (s *Store) Claim(id string, budget *decimal.Decimal) (Run, *Owner, error) {
 		case err != nil:
 			return Run{}, err
 		case run.Status == Done:
-			return Run{}, fault.New(fault.Conflict, "run %s %w, so there is nothing to resume; tri_job with action wait returns its result", run.ID, ErrDone)
+			return Run{}, fault.New(fault.Conflict, "run %s %w, so there is nothing to resume; "+
+				"tri_job with action wait returns its result", run.ID, ErrDone)
 		case run.Status == Running:
-			return Run{}, fault.New(fault.Conflict, "run %s %w; wait for it with tri_job, or cancel it first", run.ID, ErrRunning)
+			return Run{}, fault.New(fault.Conflict, "run %s %w; wait for it with tri_job, or cancel it first",
+				run.ID, ErrRunning)
 		}
 		err = tx.exec(`UPDATE runs SET status = ?, owner = ?, budget = coalesce(?, budget), updated = ?,
 			cancel = 0, verdict = '', passed = 0, retry_at = NULL, error_kind = '', error_message = '' WHERE id = ?`,
@@ -142,7 +147,8 @@ func (s *Store) SetConflict(id, message string) error {
 		if err != nil {
 			return err
 		}
-		return tx.exec(`UPDATE runs SET error_kind = iif(?1 = '', '', ?2), error_message = ?1, updated = ?3 WHERE id = ?4 AND status = 'done'`,
+		return tx.exec(`UPDATE runs SET error_kind = iif(?1 = '', '', ?2), error_message = ?1, updated = ?3
+			WHERE id = ?4 AND status = 'done'`,
 			message, fault.Conflict, s.now().UnixMilli(), run.ID)
 	})
 }
@@ -158,7 +164,8 @@ func (s *Store) RequestCancel(id string) error {
 		case run.Status == Running:
 			return tx.exec(`UPDATE runs SET cancel = 1 WHERE id = ?`, run.ID)
 		case run.Status == Paused, run.Status == Interrupted:
-			return tx.exec(`UPDATE runs SET status = ?, retry_at = NULL, error_kind = '', error_message = '', updated = ? WHERE id = ?`,
+			return tx.exec(`UPDATE runs SET status = ?, retry_at = NULL, error_kind = '', error_message = '',
+				updated = ? WHERE id = ?`,
 				Cancelled, s.now().UnixMilli(), run.ID)
 		}
 		return nil

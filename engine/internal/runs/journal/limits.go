@@ -82,7 +82,8 @@ func (c Limits) gauges(e entry, reviewer bool, run, session, day account) []gaug
 		if limit > 0 {
 			gauges = append(gauges, gauge{
 				setting: setting, unit: "tokens", daily: daily, limit: decimal.NewFromInt(limit),
-				spent: decimal.NewFromInt(t.Spent), held: decimal.NewFromInt(t.Held), needed: decimal.NewFromInt(e.HeldInput + e.HeldOutput),
+				spent: decimal.NewFromInt(t.Spent), held: decimal.NewFromInt(t.Held),
+				needed: decimal.NewFromInt(e.HeldInput + e.HeldOutput),
 			})
 		}
 	}
@@ -131,7 +132,8 @@ func admit(gauges []gauge, now time.Time) (refusal *CapError, crowded bool) {
 }
 
 func (g gauge) refusal(now time.Time) *CapError {
-	e := &CapError{Setting: g.setting, Limit: g.limit, Spent: g.spent, Needed: g.needed, Unit: g.unit, Unconverted: g.unconverted}
+	e := &CapError{Setting: g.setting, Limit: g.limit, Spent: g.spent, Needed: g.needed, Unit: g.unit,
+		Unconverted: g.unconverted}
 	if g.unconverted == "" && g.fits(g.spent, decimal.Zero) {
 		e.Reserve = g.reserve
 	}

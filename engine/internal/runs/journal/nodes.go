@@ -37,7 +37,8 @@ func (o *Owner) PutNode(node Node) error {
 	}
 	err = o.store.writer.later(func(tx *statements) error {
 		return tx.exec(`INSERT INTO nodes (run_id, key, record, detail) VALUES (?, ?, ?, ?)
-			ON CONFLICT DO UPDATE SET record = excluded.record, detail = excluded.detail`, o.runID, node.Key, box, detail)
+			ON CONFLICT DO UPDATE SET record = excluded.record, detail =
+				excluded.detail`, o.runID, node.Key, box, detail)
 	}, func(err error) { o.lostNode.Store(&err) })
 	if lost := o.lostNode.Swap(nil); lost != nil {
 		err = *lost
@@ -69,5 +70,6 @@ func (s *Store) Node(runID, key string) (Node, error) {
 	if err != nil {
 		return Node{}, s.explain(err)
 	}
-	return Node{}, fault.New(fault.NotFound, "run %s has no step %.80q; `triad runs show %[1]s` lists its steps", run.ID, key)
+	return Node{}, fault.New(fault.NotFound, "run %s has no step %.80q; `triad runs show %[1]s` lists its steps",
+		run.ID, key)
 }

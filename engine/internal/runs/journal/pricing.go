@@ -59,7 +59,8 @@ func reportedCost(costUSD string, to denomination) (_ decimal.Decimal, ok bool) 
 func (e entry) settled(s Settlement) entry {
 	var usage adapters.Usage
 	if u := s.Usage; u != nil {
-		usage = adapters.Usage{Input: plausible(u.Input), CacheRead: plausible(u.CacheRead), CacheWrite: plausible(u.CacheWrite), Output: plausible(u.Output)}
+		usage = adapters.Usage{Input: plausible(u.Input), CacheRead: plausible(u.CacheRead),
+			CacheWrite: plausible(u.CacheWrite), Output: plausible(u.Output)}
 		e.Usage = &usage
 	}
 	e.State, e.Failure, e.Estimated = Settled, s.Failure, s.Usage == nil || s.Partial
@@ -93,7 +94,8 @@ func (e entry) hold(sign int64) account {
 	a := account{
 		Holds:  int(sign),
 		Tokens: tokens{Held: input + output},
-		Money:  []currencyTotal{{denomination: e.denomination(), Held: cmp.Or(e.heldAt, &e.Prices).atMost(input, output)}},
+		Money: []currencyTotal{{denomination: e.denomination(),
+			Held: cmp.Or(e.heldAt, &e.Prices).atMost(input, output)}},
 	}
 	if !e.Prices.Known {
 		a.Unpriced = a.Tokens

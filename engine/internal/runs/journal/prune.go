@@ -107,7 +107,8 @@ func (s *Store) chooseToPrune(cutoff int64, keep func(string) bool) (ids []strin
 func storedSize(q *statements, ids []string) (total int64, _ error) {
 	for _, part := range runParts {
 		var size int64
-		if _, err := q.row(`SELECT coalesce(sum(`+part.size+`), 0) FROM `+part.rows, record{ids}).into(&size); err != nil {
+		if _, err := q.row(`SELECT coalesce(sum(`+part.size+`), 0) FROM `+part.rows,
+			record{ids}).into(&size); err != nil {
 			return 0, err
 		}
 		total += size
@@ -118,7 +119,8 @@ func storedSize(q *statements, ids []string) (total int64, _ error) {
 func pruneRuns(tx *statements, ids []string, cutoff int64) (pruned Pruned, err error) {
 	for _, id := range ids {
 		// Since the run was chosen, an apply may have begun, or a new run may have named it as its prior.
-		found, err := tx.row(`UPDATE runs SET pruned = 1, error_kind = '', error_message = '' WHERE `+prunable+` AND id = ?
+		found, err := tx.row(`UPDATE runs SET pruned = 1, error_kind = '', error_message = '' WHERE `+prunable+`
+			AND id = ?
 			AND NOT EXISTS (SELECT 1 FROM priors WHERE prior_id = runs.id) RETURNING id`, cutoff, id).into(&id)
 		if err == nil && found {
 			pruned.RunIDs = append(pruned.RunIDs, id)
@@ -128,7 +130,8 @@ func pruneRuns(tx *statements, ids []string, cutoff int64) (pruned Pruned, err e
 			return pruned, err
 		}
 	}
-	if pruned.Bytes, err = storedSize(tx, pruned.RunIDs); err != nil {
+	pruned.Bytes, err = storedSize(tx, pruned.RunIDs)
+	if err != nil {
 		return pruned, err
 	}
 	for _, part := range runParts {
@@ -175,7 +178,8 @@ func (s *Store) removePrunedFolders() (freed int64, err error) {
 		}
 		size := folderSize(s.Dir(id))
 		if err := os.RemoveAll(s.Dir(id)); err != nil {
-			return freed, fault.New(fault.Storage, "cannot remove %s: %w; make it writable and prune again", s.Dir(id), err)
+			return freed, fault.New(fault.Storage, "cannot remove %s: %w; make it writable and prune again",
+				s.Dir(id), err)
 		}
 		freed += size
 	}

@@ -78,7 +78,8 @@ func (e entry) denomination() denomination { return denomination{e.Currency, e.R
 // and a limit of zero means all.
 func (s *Store) Requests(runID, node string, limit int) ([]Request, error) {
 	requests, err := collect(s.read, func(r *Request) []any { return []any{record{r}} },
-		`SELECT record FROM requests WHERE run_id = ?1 AND ?2 IN ('', node) ORDER BY id DESC LIMIT ?3`, cleanID(runID), node, sqlLimit(limit))
+		`SELECT record FROM requests WHERE run_id = ?1 AND ?2 IN ('', node) ORDER BY id DESC
+			LIMIT ?3`, cleanID(runID), node, sqlLimit(limit))
 	if err == nil && len(requests) == 0 {
 		_, err = storedRun(s.read, runID)
 	}

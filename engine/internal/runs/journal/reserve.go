@@ -73,7 +73,8 @@ func (o *Owner) reserveIn(tx *statements, hold Hold, caps Limits) (_ *Held, _ *C
 	names := e.cappedAccounts()
 	accounts := make([]account, len(names))
 	for i, name := range names {
-		if accounts[i], err = loadAccount(tx, name); err != nil {
+		accounts[i], err = loadAccount(tx, name)
+		if err != nil {
 			return nil, nil, err
 		}
 	}
@@ -98,7 +99,8 @@ func (o *Owner) reserveIn(tx *statements, hold Hold, caps Limits) (_ *Held, _ *C
 		accounts[i].add(change)
 		saveAccount(tx, name, accounts[i])
 	}
-	if err := tx.exec(`INSERT INTO requests (run_id, node, held, record) VALUES (?, ?, 1, ?)`, e.runID, e.Node, record{e}); err != nil {
+	if err := tx.exec(`INSERT INTO requests (run_id, node, held, record) VALUES (?, ?, 1, ?)`, e.runID, e.Node,
+		record{e}); err != nil {
 		return nil, nil, err
 	}
 	_, err = tx.row(`SELECT last_insert_rowid()`).into(&e.id)
@@ -113,7 +115,8 @@ func (o *Owner) newEntry(hold Hold, caps Limits, now time.Time) entry {
 			State: InFlight, Started: now, Prices: hold.Prices, Currency: in.Currency,
 		},
 		Session: o.store.session, Day: now.Format(time.DateOnly), Rate: in.Rate,
-		HeldInput: plausible(hold.InputTokens), HeldOutput: plausible(hold.OutputTokens), Parent: o.parentID, runID: o.runID,
+		HeldInput: plausible(hold.InputTokens), HeldOutput: plausible(hold.OutputTokens), Parent: o.parentID,
+		runID: o.runID,
 	}
 }
 

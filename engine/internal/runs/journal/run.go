@@ -114,7 +114,8 @@ func (s *Store) ByOperation(operationID string) (Run, error) {
 		return Run{}, s.explain(err)
 	}
 	if len(runs) == 0 {
-		return Run{}, fault.New(fault.NotFound, "no run has the operationId %.80q; `triad runs list` or tri_job with action list shows the runs", operationID)
+		return Run{}, fault.New(fault.NotFound, "no run has the operationId %.80q; "+
+			"`triad runs list` or tri_job with action list shows the runs", operationID)
 	}
 	return s.current(runs[0])
 }

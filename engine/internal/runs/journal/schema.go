@@ -85,7 +85,8 @@ func (s *Store) runScripts(db *sql.DB, scripts fs.FS, names []string, from, vers
 			return err
 		}
 	}
-	if _, err := tx.Exec(fmt.Sprintf(`PRAGMA application_id = %d; PRAGMA user_version = %d`, applicationID, version)); err != nil {
+	if _, err := tx.Exec(fmt.Sprintf(`PRAGMA application_id = %d; PRAGMA user_version = %d`, applicationID,
+		version)); err != nil {
 		return err
 	}
 	return tx.Commit()
@@ -94,11 +95,13 @@ func (s *Store) runScripts(db *sql.DB, scripts fs.FS, names []string, from, vers
 // checkIdle refuses while an older triad is running a run. It could not store another step under a new
 // schema, and would lose the answers that it is paying for.
 func (s *Store) checkIdle(tx *sql.Tx) error {
-	runs, err := collect(newStatements(tx.PrepareContext), idAndOwner, `SELECT id, owner FROM runs WHERE status = 'running'`)
+	runs, err := collect(newStatements(tx.PrepareContext), idAndOwner,
+		`SELECT id, owner FROM runs WHERE status = 'running'`)
 	for _, run := range runs {
 		if s.alive(run.owner) {
-			return fault.New(fault.Conflict, "an older triad is still running run %s in %s, so this one cannot upgrade "+
-				"that folder yet; call again once the run has ended, or stop that triad", run.ID, s.home)
+			return fault.New(fault.Conflict,
+				"an older triad is still running run %s in %s, so this one cannot upgrade "+
+					"that folder yet; call again once the run has ended, or stop that triad", run.ID, s.home)
 		}
 	}
 	return err

@@ -28,11 +28,14 @@ type Query struct {
 // A plan that is stored in chunks is too large to search, so its title stands for it.
 const searchRuns = `SELECT id, iif(?9 AND title LIKE '%…', coalesce((
 		SELECT coalesce(plan ->> '$.plan.task', plan ->> '$.plan.Task', plan ->> '$.plan.question')
-		FROM (SELECT CAST(value AS TEXT) AS plan FROM blobs WHERE run_id = runs.id AND name = 'snapshot') WHERE json_valid(plan)
+		FROM (SELECT CAST(value AS TEXT) AS plan FROM blobs WHERE run_id = runs.id AND name = 'snapshot')
+			WHERE json_valid(plan)
 	), title), title)
 	FROM runs WHERE id < ?1 AND ?2 IN ('', tool) AND ?3 IN ('', workspace)
-	AND (?4 = 'null' OR status IN (SELECT value FROM json_each(?4))) AND (?5 = 'null' OR verdict IN (SELECT value FROM json_each(?5)))
-	AND coalesce(?6, passed) = passed AND created >= ?7 AND created < ?8 AND (NOT ?10 OR workspace != '') ORDER BY id DESC`
+	AND (?4 = 'null' OR status IN (SELECT value FROM json_each(?4))) AND (?5 = 'null' OR verdict IN (SELECT value
+		FROM json_each(?5)))
+	AND coalesce(?6, passed) = passed AND created >= ?7 AND created < ?8 AND (NOT ?10 OR workspace != '')
+		ORDER BY id DESC`
 
 // Search yields the runs that a query chooses, newest first. A run whose owner has died counts as Interrupted.
 func (s *Store) Search(q Query) iter.Seq2[Run, error] {
@@ -42,7 +45,8 @@ func (s *Store) Search(q Query) iter.Seq2[Run, error] {
 		for batch := range slices.Chunk(ids, searchBatch) {
 			var runs []Run
 			list, _ := json.Marshal(batch) // a list of strings always encodes
-			if runs, err = queryRuns(s.read, `WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id DESC`, string(list)); err != nil {
+			if runs, err = queryRuns(s.read, `WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id DESC`,
+				string(list)); err != nil {
 				break
 			}
 			for _, run := range runs {
@@ -78,7 +82,8 @@ func (s *Store) searchIDs(q Query) (ids []string, err error) {
 			ids = append(ids, id)
 		}
 		return err
-	}, searchRuns, before, q.Tool, q.Workspace, string(statuses), string(verdicts), q.Passed, q.Since.UnixMilli(), until.UnixMilli(), len(q.Words) > 0, q.HasWorkspace)
+	}, searchRuns, before, q.Tool, q.Workspace, string(statuses), string(verdicts), q.Passed,
+		q.Since.UnixMilli(), until.UnixMilli(), len(q.Words) > 0, q.HasWorkspace)
 	if err != nil {
 		return nil, err
 	}
@@ -89,16 +94,20 @@ func oneText(text *string) []any { return []any{text} }
 
 // Used returns the tools and the workspaces that any run has had, in alphabetical order.
 func (s *Store) Used() (tools, workspaces []string, err error) {
-	if tools, err = collect(s.read, oneText, `SELECT DISTINCT tool FROM runs ORDER BY 1`); err == nil {
-		workspaces, err = collect(s.read, oneText, `SELECT DISTINCT workspace FROM runs WHERE workspace != '' ORDER BY 1`)
+	tools, err = collect(s.read, oneText, `SELECT DISTINCT tool FROM runs ORDER BY 1`)
+	if err == nil {
+		workspaces, err = collect(s.read, oneText,
+			`SELECT DISTINCT workspace FROM runs WHERE workspace != '' ORDER BY 1`)
 	}
 	return tools, workspaces, s.explain(err)
 }
 
 // Linked returns the runs that a run builds on, and those that build on it, oldest first.
 func (s *Store) Linked(id string) (priors, followUps []Run, err error) {
-	if priors, err = queryRuns(s.read, `WHERE id IN (SELECT prior_id FROM priors WHERE run_id = ?) ORDER BY id`, cleanID(id)); err == nil {
-		followUps, err = queryRuns(s.read, `WHERE id IN (SELECT run_id FROM priors WHERE prior_id = ?) ORDER BY id`, cleanID(id))
+	if priors, err = queryRuns(s.read, `WHERE id IN (SELECT prior_id FROM priors WHERE run_id = ?) ORDER BY id`,
+		cleanID(id)); err == nil {
+		followUps, err = queryRuns(s.read, `WHERE id IN (SELECT run_id FROM priors WHERE prior_id = ?) ORDER BY id`,
+			cleanID(id))
 	}
 	return priors, followUps, s.explain(err)
 }
@@ -106,7 +115,8 @@ func (s *Store) Linked(id string) (priors, followUps []Run, err error) {
 // StepKeys returns the keys of a run's steps at and inside a place, in the order that they were stored.
 func (s *Store) StepKeys(runID, place string) ([]string, error) {
 	// '0' is the character after '/'.
-	keys, err := collect(s.read, oneText, `SELECT key FROM steps WHERE run_id = ?1 AND (key = ?2 OR key > ?2 || '/' AND key < ?2 || '0') ORDER BY rowid`,
+	keys, err := collect(s.read, oneText,
+		`SELECT key FROM steps WHERE run_id = ?1 AND (key = ?2 OR key > ?2 || '/' AND key < ?2 || '0') ORDER BY rowid`,
 		cleanID(runID), place)
 	return keys, s.explain(err)
 }

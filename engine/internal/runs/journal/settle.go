@@ -97,7 +97,8 @@ func chargeOpenHolds(tx *statements, runID string) error {
 		return err
 	}
 	for _, e := range open {
-		if err := closeEntry(tx, e.settled(Settlement{Failure: "the run stopped before the answer was recorded"})); err != nil {
+		if err := closeEntry(tx,
+			e.settled(Settlement{Failure: "the run stopped before the answer was recorded"})); err != nil {
 			return err
 		}
 	}

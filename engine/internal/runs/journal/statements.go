@@ -100,7 +100,8 @@ func (r row) into(columns ...any) (found bool, err error) {
 	if r.err != nil {
 		return false, r.err
 	}
-	if err = r.row.Scan(columns...); errors.Is(err, sql.ErrNoRows) {
+	err = r.row.Scan(columns...)
+	if errors.Is(err, sql.ErrNoRows) {
 		return false, nil
 	}
 	return err == nil, err

@@ -22,7 +22,8 @@ type Stats struct {
 	// has child runs, and a run whose patch met a conflict has not passed.
 	Runs   int
 	Passed []Run
-	// CostPerPass is Total.Amount, failed runs included, over the passed runs. It is nil without a pass or a known cost.
+	// CostPerPass is Total.Amount, failed runs included, over the passed runs. It is nil without a pass or a known
+	// cost.
 	CostPerPass *decimal.Decimal
 
 	shown denomination
@@ -70,7 +71,8 @@ type namedAccount struct {
 // accountsSince returns the accounts of one sort from a day on, oldest first.
 func (s *Store) accountsSince(prefix string, since time.Time) ([]namedAccount, error) {
 	return collect(s.read, func(a *namedAccount) []any { return []any{&a.name, record{&a.account}} },
-		`SELECT name, record FROM accounts WHERE name >= ? AND name < ? ORDER BY name`, prefix+since.Format(time.DateOnly), prefix+afterAll)
+		`SELECT name, record FROM accounts WHERE name >= ? AND name < ?
+			ORDER BY name`, prefix+since.Format(time.DateOnly), prefix+afterAll)
 }
 
 func (s *Store) fillDays(stats *Stats, since time.Time) error {
@@ -101,7 +103,8 @@ func (s *Store) fillModels(stats *Stats, since time.Time) error {
 		stats.Models = append(stats.Models, ModelStats{endpoint, model, a.totalsIn(stats.shown)})
 	}
 	slices.SortFunc(stats.Models, func(a, b ModelStats) int {
-		return cmp.Or(b.Totals.Amount.Cmp(a.Totals.Amount), cmp.Compare(a.Endpoint, b.Endpoint), cmp.Compare(a.Model, b.Model))
+		return cmp.Or(b.Totals.Amount.Cmp(a.Totals.Amount), cmp.Compare(a.Endpoint, b.Endpoint),
+			cmp.Compare(a.Model, b.Model))
 	})
 	return err
 }
@@ -109,10 +112,12 @@ func (s *Store) fillModels(stats *Stats, since time.Time) error {
 func (s *Store) fillRuns(stats *Stats, since time.Time) (err error) {
 	// An id is never earlier than its run, so it narrows the search.
 	first, start := formatID(since.UnixMilli()), since.UnixMilli()
-	if _, err := s.read.row(`SELECT count(*) FROM runs WHERE id >= ? AND created >= ?`+notChild, first, start).into(&stats.Runs); err != nil {
+	if _, err := s.read.row(`SELECT count(*) FROM runs WHERE id >= ? AND created >= ?`+notChild, first,
+		start).into(&stats.Runs); err != nil {
 		return err
 	}
-	stats.Passed, err = queryRuns(s.read, `WHERE id >= ? AND created >= ? AND passed AND error_kind = ''`+notChild+` ORDER BY id DESC`, first, start)
+	stats.Passed, err = queryRuns(s.read,
+		`WHERE id >= ? AND created >= ? AND passed AND error_kind = ''`+notChild+` ORDER BY id DESC`, first, start)
 	if len(stats.Passed) > 0 && stats.Total.KnownCalls > 0 {
 		stats.CostPerPass = new(stats.Total.Amount.DivRound(decimal.NewFromInt(int64(len(stats.Passed))), 8))
 	}

@@ -62,7 +62,8 @@ func (s *Store) open(scripts fs.FS) error {
 	if err != nil {
 		return errors.Join(err, db.Close())
 	}
-	if s.readers, err = sql.Open("sqlite", s.dsn("query_only(1)", "cache_size(-256)")); err != nil {
+	s.readers, err = sql.Open("sqlite", s.dsn("query_only(1)", "cache_size(-256)"))
+	if err != nil {
 		return errors.Join(err, s.writer.close())
 	}
 	s.readers.SetMaxOpenConns(2)
@@ -86,7 +87,8 @@ func (s *Store) createFiles() error {
 }
 
 func (s *Store) dsn(pragmas ...string) string {
-	query := url.Values{"_pragma": append(pragmas, "busy_timeout(30000)", "temp_store(MEMORY)"), "_txlock": {"immediate"}}
+	query := url.Values{"_pragma": append(pragmas, "busy_timeout(30000)", "temp_store(MEMORY)"),
+		"_txlock": {"immediate"}}
 	path := "/" + strings.TrimPrefix(filepath.ToSlash(s.path()), "/")
 	return (&url.URL{Scheme: "file", Path: path, RawQuery: query.Encode()}).String()
 }

@@ -127,7 +127,8 @@ func (w *writer) serve() {
 func (w *writer) commit(batch []job) {
 	err := w.tx.exec(`BEGIN IMMEDIATE`)
 	if err == nil {
-		if err = w.apply(batch); err != nil {
+		err = w.apply(batch)
+		if err != nil {
 			_ = w.tx.exec(`ROLLBACK`) // after some errors SQLite has rolled back already
 			w.tx.accounts = newAccountCache()
 			if half := len(batch) / 2; half > 0 {

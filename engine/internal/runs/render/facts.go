@@ -123,7 +123,8 @@ func (f *Facts) ofOrchestration(result *api.Orchestration) {
 }
 
 func inDoubt(proof *api.Proof) bool {
-	return proof != nil && len(proof.Doubts) > 0 && (proof.Verifier == nil || proof.Verifier.Verdict != string(handoff.Pass))
+	return proof != nil && len(proof.Doubts) > 0 &&
+		(proof.Verifier == nil || proof.Verifier.Verdict != string(handoff.Pass))
 }
 
 func (f *Facts) ofChange(changes *api.Changes, proof *api.Proof, checks []api.Check) {
@@ -143,7 +144,8 @@ func excerpts(result *api.Orchestration) (texts []*string) {
 		}
 	}
 	h := result.Handoff
-	for _, reports := range []api.Items[api.StageReport]{h.Vision, h.Explore, h.Research, h.Impl, h.Test, h.Review, h.Scribe} {
+	for _, reports := range []api.Items[api.StageReport]{h.Vision, h.Explore, h.Research, h.Impl, h.Test, h.Review,
+		h.Scribe} {
 		for i := range reports {
 			texts = append(texts, &reports[i].Summary, &reports[i].Evidence, &reports[i].Commands)
 		}

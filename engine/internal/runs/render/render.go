@@ -34,7 +34,8 @@ func StyleOf(tool, language, task string) Style {
 // withoutFileNames leaves out the words that end in an extension, unless the text has no others.
 func withoutFileNames(text string) string {
 	prose := slices.DeleteFunc(strings.Fields(text), func(word string) bool {
-		extension := path.Ext(strings.TrimRightFunc(word, func(r rune) bool { return unicode.IsPunct(r) || unicode.IsSymbol(r) }))
+		extension := path.Ext(strings.TrimRightFunc(word,
+			func(r rune) bool { return unicode.IsPunct(r) || unicode.IsSymbol(r) }))
 		return extension != "" && !strings.ContainsFunc(extension, func(r rune) bool { return r > unicode.MaxASCII })
 	})
 	return cmp.Or(strings.Join(prose, " "), text)

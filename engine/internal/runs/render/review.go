@@ -11,7 +11,8 @@ import (
 )
 
 func (p *page) review(result *api.ReviewResult) {
-	p.head(&result.RunInfo, fmt.Sprintf("%s · %s %d", verdictText(result.Verdict, result.Score), p.say("segments", "分段"), result.Segments))
+	p.head(&result.RunInfo, fmt.Sprintf("%s · %s %d", verdictText(result.Verdict, result.Score),
+		p.say("segments", "分段"), result.Segments))
 	if result.Summary != "" {
 		p.line("\n%s: %s", p.say("Summary", "概要"), inline(result.Summary))
 	}
@@ -68,7 +69,8 @@ func (p *page) issues(issues []handoff.Issue) {
 			p.block(issue.TestSource)
 			p.block(issue.TestOutput)
 		} else if issue.Test != "" && issue.RefutedBy == "" {
-			p.line(p.say("  Its test %s showed nothing: %s", "  测试 %s 未能说明问题：%s"), inline(issue.Test), inline(issue.TestOutput))
+			p.line(p.say("  Its test %s showed nothing: %s", "  测试 %s 未能说明问题：%s"), inline(issue.Test),
+				inline(issue.TestOutput))
 		}
 	}
 }

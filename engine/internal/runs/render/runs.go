@@ -16,7 +16,8 @@ func (p *page) head(info *api.RunInfo, verdict string) {
 	if verdict != "" {
 		parts = append(parts, verdict)
 	}
-	parts = append(parts, "run "+info.RunID, p.say("cost ", "费用 ")+p.cost(info.Cost), fmt.Sprintf("%d+%d tokens", info.Usage.Prompt(), info.Usage.Output))
+	parts = append(parts, "run "+info.RunID, p.say("cost ", "费用 ")+p.cost(info.Cost),
+		fmt.Sprintf("%d+%d tokens", info.Usage.Prompt(), info.Usage.Output))
 	p.line("%s", strings.Join(parts, " · "))
 	if info.Error != nil {
 		p.line("\n%s (%s): %s", p.say("Stopped", "已停止"), info.Error.Kind, inline(info.Error.Message))
@@ -33,7 +34,8 @@ func (p *page) head(info *api.RunInfo, verdict string) {
 	}
 	if info.Truncated {
 		read := JSON(api.JobArgs{Action: "read", RunID: info.RunID})
-		p.line("\n"+p.say("Shortened. The whole is in %s, and tri_job %s pages through it.", "结果已截短。完整内容在 %s，可用 tri_job %s 分页读取。"), info.ResultFile, read)
+		p.line("\n"+p.say("Shortened. The whole is in %s, and tri_job %s pages through it.",
+			"结果已截短。完整内容在 %s，可用 tri_job %s 分页读取。"), info.ResultFile, read)
 	}
 	for i, warning := range info.Warnings {
 		if i == 0 {
@@ -42,7 +44,8 @@ func (p *page) head(info *api.RunInfo, verdict string) {
 		p.line("- %s: %s", p.say("Warning", "警告"), inline(warning))
 	}
 	for _, answer := range info.Unsaved {
-		p.line("\n"+p.say("%s answered this, which could not be stored:", "%s 的回答未能保存，内容如下：")+"\n%s", inline(answer.ModelID), prompt.Fence(answer.Text))
+		p.line("\n"+p.say("%s answered this, which could not be stored:", "%s 的回答未能保存，内容如下：")+"\n%s",
+			inline(answer.ModelID), prompt.Fence(answer.Text))
 	}
 }
 
@@ -65,7 +68,8 @@ func verdictText(verdict handoff.Outcome, score *float64) string {
 }
 
 func (p *page) pipeline(result *api.PipelineResult) {
-	p.head(&result.RunInfo, fmt.Sprintf("%s · %s %d", verdictText(result.Verdict, result.Score), p.say("reworks", "返工"), result.Rounds))
+	p.head(&result.RunInfo, fmt.Sprintf("%s · %s %d", verdictText(result.Verdict, result.Score),
+		p.say("reworks", "返工"), result.Rounds))
 	if result.ProductFile != "" {
 		p.line("\n%s: %s", p.say("File", "文件"), result.ProductFile)
 	}
@@ -76,7 +80,8 @@ func (p *page) pipeline(result *api.PipelineResult) {
 
 func (p *page) steps(steps []api.Step) {
 	p.line("\n### %s\n", p.say("Steps", "过程"))
-	p.line("%s", p.say("| Layer | Model | Round | Status | Time | Tokens | Cost |", "| 层 | 模型 | 轮次 | 状态 | 用时 | Tokens | 费用 |"))
+	p.line("%s", p.say("| Layer | Model | Round | Status | Time | Tokens | Cost |",
+		"| 层 | 模型 | 轮次 | 状态 | 用时 | Tokens | 费用 |"))
 	p.line("|---|---|---|---|---|---|---|")
 	for _, step := range steps {
 		model, status := step.Model, step.Status
@@ -112,7 +117,8 @@ func (p *page) doctor(result *api.DoctorResult) {
 	}
 	box := result.Sandbox
 	p.line("\n## %s\n\n%s · available %t · workspace safe %t · keys hidden %t · no network %t · loopback %t",
-		p.say("Sandbox", "沙箱"), box.Backend, box.Available, box.WorkspaceSafe, box.KeysHidden, box.NoNetwork, box.Loopback)
+		p.say("Sandbox", "沙箱"), box.Backend, box.Available, box.WorkspaceSafe, box.KeysHidden,
+		box.NoNetwork, box.Loopback)
 	if len(box.Ports) > 0 {
 		p.line("\nsandbox.ports: %v", box.Ports)
 	}

@@ -116,7 +116,8 @@ func (l Ledger) Under(keys ...string) api.Spend {
 
 // SpendOf shows totals as results do: an amount of which nothing is known is nil, not zero.
 func SpendOf(totals journal.Totals) api.Spend {
-	cost := api.Cost{Currency: totals.Currency, UnknownCalls: totals.UnknownCalls, EstimatedCalls: totals.EstimatedCalls}
+	cost := api.Cost{Currency: totals.Currency, UnknownCalls: totals.UnknownCalls,
+		EstimatedCalls: totals.EstimatedCalls}
 	if totals.KnownCalls > 0 || totals.UnknownCalls == 0 {
 		cost.Amount = new(json.Number(totals.Amount.String()))
 	}

@@ -21,7 +21,8 @@ func (v Version) Check(what string) error {
 		return nil
 	}
 	return fault.New(fault.Storage,
-		"%s was stored by a newer triad (version %d, and this one reads up to %d); upgrade triad", what, v, CurrentVersion)
+		"%s was stored by a newer triad (version %d, and this one reads up to %d); "+
+			"upgrade triad", what, v, CurrentVersion)
 }
 
 // StoredPlan is a plan as the journal keeps it.

@@ -60,7 +60,8 @@ func (p Prior) CheckWorkspace() error {
 	if p.ID == "" || p.setup.Workspace != nil && p.setup.Workspace.Root == p.Workspace {
 		return nil
 	}
-	return fault.New(fault.Argument, "prior: run %s worked in another workspace, %s; leave workspace out to go on there",
+	return fault.New(fault.Argument,
+		"prior: run %s worked in another workspace, %s; leave workspace out to go on there",
 		p.ID, p.Workspace)
 }
 

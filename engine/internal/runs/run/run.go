@@ -130,7 +130,8 @@ func (r *Run) WriteFile(name string, data []byte) (string, error) {
 func WriteFile(store *journal.Store, runID, name string, data []byte) (string, error) {
 	path := filepath.Join(store.Dir(runID), name)
 	if err := atomicfile.WriteUnsynced(path, data, 0o600); err != nil {
-		return "", fault.New(fault.Storage, "cannot write %s; free some space or mend its permissions, then resume the run: %w", path, err)
+		return "", fault.New(fault.Storage,
+			"cannot write %s; free some space or mend its permissions, then resume the run: %w", path, err)
 	}
 	return path, nil
 }

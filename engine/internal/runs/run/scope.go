@@ -42,7 +42,8 @@ func Once[T any](s Scope, do func() (T, error)) (T, error) {
 		if err != nil {
 			return fresh, err
 		}
-		if stored, err = json.Marshal(fresh); err != nil {
+		stored, err = json.Marshal(fresh)
+		if err != nil {
 			return fresh, err
 		}
 		stored, err = s.Owner.KeepStep(s.Key, stored)
@@ -58,7 +59,8 @@ func Once[T any](s Scope, do func() (T, error)) (T, error) {
 
 // Ask calls a model, or reads its answer back. The answer's warnings become the run's.
 func (s Scope) Ask(ctx context.Context, call dispatch.Call) (dispatch.Answer, error) {
-	account := dispatch.Account{Owner: s.Owner, Config: s.Config, Budget: s.Budget, Step: s.Key, Box: s.box, Channels: s.Channels, Progress: s.Progress,
+	account := dispatch.Account{Owner: s.Owner, Config: s.Config, Budget: s.Budget, Step: s.Key, Box: s.box,
+		Channels: s.Channels, Progress: s.Progress,
 		Secrets: s.Secrets}
 	answer, err := s.Do(ctx, account, call)
 	for _, warning := range answer.Warnings {

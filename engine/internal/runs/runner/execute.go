@@ -16,7 +16,8 @@ import (
 )
 
 // launch executes a run in the background, where it outlives the call that asked for it.
-func (r *Runner) launch(record journal.Run, owner *journal.Owner, setup run.Setup, snapshot []byte, resumed bool, leave func()) *live {
+func (r *Runner) launch(record journal.Run, owner *journal.Owner, setup run.Setup, snapshot []byte, resumed bool,
+	leave func()) *live {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.watching {
@@ -35,10 +36,12 @@ func (r *Runner) launch(record journal.Run, owner *journal.Owner, setup run.Setu
 	})
 }
 
-func (r *Runner) execute(ctx context.Context, tool string, execution *run.Run, snapshot []byte) (result api.Result, err error) {
+func (r *Runner) execute(ctx context.Context, tool string, execution *run.Run, snapshot []byte) (result api.Result,
+	err error) {
 	defer run.Recover(&err)
 	if limit := execution.Config.Settings.RunTimeoutMs; limit > 0 && !r.Tools[tool].Untimed {
-		late := &dispatch.Pause{Cause: fault.New(fault.Budget, "the run reached runTimeoutMs (%d); resume it to give it as long again, or raise settings.runTimeoutMs in %s", limit, r.Configs.Path())}
+		late := &dispatch.Pause{Cause: fault.New(fault.Budget, "the run reached runTimeoutMs (%d); "+
+			"resume it to give it as long again, or raise settings.runTimeoutMs in %s", limit, r.Configs.Path())}
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(limit)*time.Millisecond, late)
 		defer cancel()
@@ -109,7 +112,8 @@ func (r *Runner) ending(cause error) journal.Ending {
 	case errors.Is(cause, errCancelled), cause == context.Canceled: //nolint:errorlint // a parent gave its child up
 		return journal.Ending{Status: journal.Cancelled}
 	}
-	outcome := journal.Ending{Status: journal.Errored, ErrorKind: string(fault.KindOf(cause)), ErrorMessage: cause.Error()}
+	outcome := journal.Ending{Status: journal.Errored, ErrorKind: string(fault.KindOf(cause)),
+		ErrorMessage: cause.Error()}
 	if pause, ok := errors.AsType[*dispatch.Pause](cause); ok {
 		outcome.Status, outcome.RetryAt = journal.Paused, pause.RetryAt
 	}

@@ -60,7 +60,8 @@ func (r *Runner) summaries(records ...journal.Run) []api.RunSummary {
 			Title: record.Title, Created: record.Created, Cost: r.Spend(record.Totals).Cost,
 		}
 		if record.Status == journal.Done {
-			summaries[i].Verdict, summaries[i].Unproven = record.Verdict, record.Verdict == api.VerdictPassed && !record.Passed
+			summaries[i].Verdict = record.Verdict
+			summaries[i].Unproven = record.Verdict == api.VerdictPassed && !record.Passed
 		}
 	}
 	return summaries
@@ -80,7 +81,8 @@ func (r *Runner) Graph(id string) (api.Graph, error) {
 	patch := r.patchOf(record, r.unfinished())
 	graph := api.Graph{
 		RunSummary: r.summaries(record)[0], Workspace: record.Workspace, Usage: record.Totals.Usage,
-		Error: ErrorOf(record), Actions: append(runActions(record), r.patchActions(record, patch)...), Boxes: make([]api.Box, len(nodes)),
+		Error: ErrorOf(record), Actions: append(runActions(record), r.patchActions(record, patch)...),
+		Boxes: make([]api.Box, len(nodes)),
 	}
 	graph.Patch, graph.PatchNote = patch.name, patch.note
 	graph.OwnCap = r.ownCap(record)
@@ -91,7 +93,8 @@ func (r *Runner) Graph(id string) (api.Graph, error) {
 			node.Status, node.Ended = run.Stopped, node.Started
 		}
 		graph.Boxes[i] = api.Box{
-			Key: node.Key, Parent: node.Parent, After: node.After, Rework: node.Rework, Kind: node.Kind, Name: node.Name,
+			Key: node.Key, Parent: node.Parent, After: node.After, Rework: node.Rework, Kind: node.Kind,
+			Name:  node.Name,
 			Model: node.Model, Status: node.Status, Ms: node.Ended.Sub(node.Started).Milliseconds(),
 			RunID: childAt[node.Key], Calls: totals[node.Key].Calls, Spend: r.Spend(totals[node.Key]),
 		}
@@ -100,7 +103,8 @@ func (r *Runner) Graph(id string) (api.Graph, error) {
 }
 
 // spendByBox gives a box that stands for a child run all that the child has spent, and names that child.
-func spendByBox(store *journal.Store, id string) (totals map[string]journal.Totals, childAt map[string]string, _ error) {
+func spendByBox(store *journal.Store, id string) (totals map[string]journal.Totals, childAt map[string]string,
+	_ error) {
 	totals, err := store.NodeTotals(id)
 	if err != nil {
 		return nil, nil, err
@@ -116,7 +120,8 @@ func spendByBox(store *journal.Store, id string) (totals map[string]journal.Tota
 // ownCap returns the run's own budget, if that has paused it and runBudget leaves room for a higher one.
 func (r *Runner) ownCap(record journal.Run) *json.Number {
 	limit := decimal.NewFromFloat(r.Settings().RunBudget)
-	if record.Status != journal.Paused || record.Budget == nil || !strings.Contains(record.ErrorMessage, "runBudget is ") ||
+	if record.Status != journal.Paused || record.Budget == nil ||
+		!strings.Contains(record.ErrorMessage, "runBudget is ") ||
 		limit.IsPositive() && !record.Budget.LessThan(limit) {
 		return nil
 	}
@@ -165,8 +170,10 @@ func (r *Runner) Box(id, key string) (detail api.BoxDetail, err error) {
 	requests, err := store.Requests(record.ID, key, limit)
 	for _, q := range requests {
 		detail.Requests = append(detail.Requests, api.Request{
-			ModelID: q.ModelID, Model: q.Model, Endpoint: q.Endpoint, State: string(q.State), Started: q.Started, Ms: q.Ms,
-			Usage: q.Usage, Cost: number(q.Cost), Currency: q.Currency, CostSource: q.CostSource, PriceDate: q.Prices.Date, Estimated: q.Estimated, Failure: q.Failure,
+			ModelID: q.ModelID, Model: q.Model, Endpoint: q.Endpoint, State: string(q.State), Started: q.Started,
+			Ms:    q.Ms,
+			Usage: q.Usage, Cost: number(q.Cost), Currency: q.Currency, CostSource: q.CostSource,
+			PriceDate: q.Prices.Date, Estimated: q.Estimated, Failure: q.Failure,
 		})
 	}
 	return detail, err
@@ -186,15 +193,16 @@ func (r *Runner) Prune(options api.PruneOptions) (api.PruneReport, error) {
 		return api.PruneReport{}, err
 	}
 	unfinished := r.unfinished()
-	pruned, err := store.Prune(journal.PruneOptions{OlderThan: options.OlderThan, DryRun: options.DryRun, Keep: func(id string) bool {
+	keep := func(id string) bool {
 		record, err := store.Get(id)
-		if parent, _ := store.Get(record.Parent); record.Parent != "" && parent.Status != journal.Done {
-			return true // its parent's resume reads it
-		}
+		parent, _ := store.Get(record.Parent) // most runs have none
+		awaited := record.Parent != "" && parent.Status != journal.Done
 		patch := r.patchOf(record, unfinished)
-		return err != nil || patch.name == api.PatchUnfinished || patch.written && !options.Applied
-	}})
+		return err != nil || awaited || patch.name == api.PatchUnfinished || patch.written && !options.Applied
+	}
+	pruned, err := store.Prune(journal.PruneOptions{OlderThan: options.OlderThan, DryRun: options.DryRun, Keep: keep})
 	return api.PruneReport{
-		Pruned: api.Pruned{Runs: len(pruned.RunIDs), Bytes: pruned.Bytes}, RunIDs: append([]string{}, pruned.RunIDs...), DryRun: options.DryRun,
+		Pruned: api.Pruned{Runs: len(pruned.RunIDs), Bytes: pruned.Bytes},
+		RunIDs: append([]string{}, pruned.RunIDs...), DryRun: options.DryRun,
 	}, err
 }

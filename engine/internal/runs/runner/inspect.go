@@ -40,12 +40,14 @@ func (r *Runner) Brief(id string) (api.Brief, error) {
 		Work                       []api.Excerpt
 	}
 	_ = json.Unmarshal(stored.Plan, &plan) // a field of another shape stays empty
-	brief.Task, brief.Acceptance, brief.Reviewed = cmp.Or(plan.Task, plan.Question, record.Title), plan.Acceptance, plan.Work
+	brief.Task = cmp.Or(plan.Task, plan.Question, record.Title)
+	brief.Acceptance, brief.Reviewed = plan.Acceptance, plan.Work
 	return brief, err
 }
 
 // eachStep visits the steps of a box, without those of the boxes inside it.
-func eachStep(store *journal.Store, runID, box string, nodes []journal.Node, visit func(key string, value []byte)) error {
+func eachStep(store *journal.Store, runID, box string, nodes []journal.Node,
+	visit func(key string, value []byte)) error {
 	keys, err := store.StepKeys(runID, box)
 	for _, key := range keys {
 		inInner := func(n journal.Node) bool { return len(n.Key) > len(box) && strings.HasPrefix(key+"/", n.Key+"/") }
@@ -102,7 +104,8 @@ func (r *Runner) Transcript(id, key string) ([]api.Turn, error) {
 }
 
 func turnOf(answer dispatch.Answer) api.Turn {
-	turn := api.Turn{ModelID: answer.ModelID, Text: answer.Message.Text, Ms: answer.Ms, CutOff: answer.Truncated, Rejected: answer.Rejected}
+	turn := api.Turn{ModelID: answer.ModelID, Text: answer.Message.Text, Ms: answer.Ms, CutOff: answer.Truncated,
+		Rejected: answer.Rejected}
 	for _, call := range answer.Message.ToolCalls {
 		turn.Calls = append(turn.Calls, api.TurnCall{Name: call.Name, Arguments: call.Arguments})
 	}

@@ -25,7 +25,8 @@ type live struct {
 }
 
 // background starts work and lists it in a group until it ends. The caller holds r.mu.
-func (r *Runner) background(group *map[string]*live, id string, work func(context.Context, func(string)) (api.Result, error)) *live {
+func (r *Runner) background(group *map[string]*live, id string,
+	work func(context.Context, func(string)) (api.Result, error)) *live {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	l := &live{cancel: cancel, done: make(chan struct{}), news: make(chan struct{})}
 	if *group == nil {

@@ -41,11 +41,13 @@ func (r *Runner) resultOf(record journal.Run, stored []byte, poll int) (api.Resu
 	} else {
 		result = r.Tools[record.Tool].newResult()
 		if err := json.Unmarshal(stored, result); err != nil {
-			return nil, fault.New(fault.Storage, "the stored result of run %s is damaged; its files are in %s: %w", record.ID, r.dispatcher.Journal.Dir(record.ID), err)
+			return nil, fault.New(fault.Storage, "the stored result of run %s is damaged; its files are in %s: %w",
+				record.ID, r.dispatcher.Journal.Dir(record.ID), err)
 		}
 	}
 	info := result.Info()
-	info.RunID, info.Status, info.Workspace, info.Spend = record.ID, string(record.Status), record.Workspace, r.Spend(record.Totals)
+	info.RunID, info.Status, info.Workspace = record.ID, string(record.Status), record.Workspace
+	info.Spend = r.Spend(record.Totals)
 	info.Warnings = append(info.Warnings, costWarnings(info.Cost)...)
 	switch record.Status {
 	case journal.Done:
@@ -56,7 +58,8 @@ func (r *Runner) resultOf(record journal.Run, stored []byte, poll int) (api.Resu
 		info.Error, info.RetryAt = ErrorOf(record), record.RetryAt
 		info.Unsaved = unsavedAnswers(r.dispatcher.Journal, record.ID)
 		if len(info.Unsaved) > 0 {
-			info.Warnings = append(info.Warnings, "the cost and the usage may leave out "+render.Count(len(info.Unsaved), "paid answer")+" that could not be stored")
+			info.Warnings = append(info.Warnings, "the cost and the usage may leave out "+
+				render.Count(len(info.Unsaved), "paid answer")+" that could not be stored")
 		}
 	}
 	r.showPatch(result, record)
@@ -84,10 +87,13 @@ func (r *Runner) Spend(totals journal.Totals) api.Spend {
 
 func costWarnings(cost api.Cost) (warnings []string) {
 	if cost.UnknownCalls > 0 {
-		warnings = append(warnings, fmt.Sprintf("the money caps do not cover %s of unknown price; set inputPrice and outputPrice on each model that lacks them (to 0 for an agent program that your plan covers)", render.Count(cost.UnknownCalls, "call")))
+		warnings = append(warnings, fmt.Sprintf("the money caps do not cover %s of unknown price; "+
+			"set inputPrice and outputPrice on each model that lacks them (to 0 for an agent program that your plan "+
+			"covers)", render.Count(cost.UnknownCalls, "call")))
 	}
 	if cost.EstimatedCalls > 0 {
-		warnings = append(warnings, fmt.Sprintf("%s had no complete token counts, so an estimate is counted; the real use may be higher or lower", render.Count(cost.EstimatedCalls, "call")))
+		warnings = append(warnings, fmt.Sprintf("%s had no complete token counts, so an estimate is counted; "+
+			"the real use may be higher or lower", render.Count(cost.EstimatedCalls, "call")))
 	}
 	return warnings
 }
@@ -124,7 +130,8 @@ func unsavedAnswers(store *journal.Store, runID string) (answers []api.UnsavedAn
 		for _, call := range answer.Message.ToolCalls {
 			lines = append(lines, call.Name+" "+call.Arguments)
 		}
-		answers = append(answers, api.UnsavedAnswer{Place: place, ModelID: answer.ModelID, Text: strings.TrimPrefix(strings.Join(lines, "\n"), "\n")})
+		answers = append(answers, api.UnsavedAnswer{Place: place, ModelID: answer.ModelID,
+			Text: strings.TrimPrefix(strings.Join(lines, "\n"), "\n")})
 	}
 	return answers
 }

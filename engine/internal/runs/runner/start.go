@@ -37,7 +37,8 @@ func (r *Runner) Call(ctx context.Context, name string, data []byte, wait Wait) 
 	}
 	common := *arguments.Common()
 	wanted := journal.NewRun{Tool: name, OperationID: common.OperationID, Budget: budgetOf(common.Budget)}
-	if wanted.Workspace, err = r.workspaceFor(store, tool, arguments); err != nil {
+	wanted.Workspace, err = r.workspaceFor(store, tool, arguments)
+	if err != nil {
 		return nil, err
 	}
 	wanted.InputHash = inputHash(name, arguments, wanted.Workspace)
@@ -50,7 +51,8 @@ func (r *Runner) Call(ctx context.Context, name string, data []byte, wait Wait) 
 	case resumeFrom(arguments) == "":
 		return r.start(ctx, wanted, arguments, wait)
 	case !found:
-		return nil, fault.New(fault.NotFound, "resumeFrom names no run; pass the result's operationId, or leave it out to start afresh")
+		return nil, fault.New(fault.NotFound,
+			"resumeFrom names no run; pass the result's operationId, or leave it out to start afresh")
 	case earlier.Status != journal.Done:
 		return r.Resume(ctx, earlier.ID, common.Budget, wait)
 	case earlier.Verdict == api.VerdictPassed:
@@ -115,7 +117,8 @@ func findEarlier(store *journal.Store, operationID, hash string) (journal.Run, b
 	case fault.KindOf(err) == fault.NotFound:
 		return earlier, false, nil
 	case err == nil && earlier.InputHash != hash:
-		err = fault.New(fault.Conflict, "operationId %q belongs to run %s, which had other input; repeat that call's arguments and workspace exactly, or use a new operationId", operationID, earlier.ID)
+		err = fault.New(fault.Conflict, "operationId %q belongs to run %s, which had other input; "+
+			"repeat that call's arguments and workspace exactly, or use a new operationId", operationID, earlier.ID)
 	}
 	return earlier, true, err
 }
@@ -230,7 +233,8 @@ func (r *Runner) checkBudget(budget *decimal.Decimal, setup run.Setup) error {
 	if budget == nil || limit.IsZero() || !budget.GreaterThan(limit) {
 		return nil
 	}
-	return fault.New(fault.Guard, "budget %s is above runBudget %s; ask for at most that, or have the user raise settings.runBudget in %s", budget, limit, r.Configs.Path())
+	return fault.New(fault.Guard, "budget %s is above runBudget %s; ask for at most that, "+
+		"or have the user raise settings.runBudget in %s", budget, limit, r.Configs.Path())
 }
 
 // Resume carries on a run that has stopped. One that is running or done is waited for instead.
@@ -255,7 +259,8 @@ func (r *Runner) Resume(ctx context.Context, id string, budget *float64, wait Wa
 		return nil, err
 	}
 	leave, err := r.admit(r.Tools[record.Tool], setup)
-	if err = cmp.Or(err, r.checkBudget(budgetOf(budget), setup)); err != nil {
+	err = cmp.Or(err, r.checkBudget(budgetOf(budget), setup))
+	if err != nil {
 		leave()
 		return nil, err
 	}

@@ -39,8 +39,10 @@ func (w Wait) limit(ctx context.Context) (context.Context, context.CancelFunc) {
 }
 
 func (r *Runner) find(id string) (*journal.Store, journal.Run, error) {
-	if id = strings.TrimSpace(id); id == "" {
-		return nil, journal.Run{}, fault.New(fault.Argument, `runId is required; tri_job {"action":"list"} shows the runs`)
+	id = strings.TrimSpace(id)
+	if id == "" {
+		return nil, journal.Run{}, fault.New(fault.Argument,
+			`runId is required; tri_job {"action":"list"} shows the runs`)
 	}
 	store, err := r.Journal()
 	if err != nil {
@@ -117,7 +119,8 @@ func (l *live) follow(ctx context.Context, wait Wait) bool {
 		for _, line := range lines {
 			wait.Progress(line)
 		}
-		if seen += len(lines); ended {
+		seen += len(lines)
+		if ended {
 			return true
 		}
 		select {

@@ -44,7 +44,8 @@ func Home(store *journal.Store, home string) error {
 	}
 	for batch := range slices.Chunk(ids, runsPerCommit) {
 		if err := convertRuns(store, batch); err != nil {
-			return fault.New(fault.Storage, "cannot upgrade the runs in %s; none is lost, and the next call goes on: %w", home, err)
+			return fault.New(fault.Storage,
+				"cannot upgrade the runs in %s; none is lost, and the next call goes on: %w", home, err)
 		}
 	}
 	rootOf := func(recordFile string) string {

@@ -29,7 +29,8 @@ func Resume(r *run.Run, tool string, plan run.StoredPlan) (api.Result, error) {
 		return nil, err
 	}
 	if status.Transaction != "" {
-		r.Warn("an earlier triad wrote this patch and then stopped; the verdict is that release's, and was not checked again")
+		r.Warn("an earlier triad wrote this patch and then stopped; the verdict is that release's, " +
+			"and was not checked again")
 		return closingResult(r, tool)
 	}
 	revision := journal.Revision{RunID: r.ID}
@@ -113,7 +114,8 @@ func closingResult(r *run.Run, tool string) (api.Result, error) {
 	}
 	if tool == "team_delegate" {
 		return &api.DelegateResult{
-			Accepted: new(true), Proof: saved.proof(), Attempts: []api.Attempt{}, Checks: saved.checks(), Changes: changes,
+			Accepted: new(true), Proof: saved.proof(), Attempts: []api.Attempt{}, Checks: saved.checks(),
+			Changes: changes,
 		}, nil
 	}
 	return &api.OrchestrateResult{Roles: []string{}, Result: api.Orchestration{
