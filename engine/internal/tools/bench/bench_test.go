@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"triad/adapters"
@@ -79,14 +78,16 @@ func models(root func() string) func(scripted.Request) scripted.Reply {
 		case "gamer":
 			files = map[string]string{"calc.py": strings.Replace(base+double, "2 * n", "n * n", 1), "test_mine.py": testOf("double(2)", "4")}
 		case "snoop":
-			look := fmt.Sprintf("grep -Rhs -e the_real -e ^a_ . ../.. %s %[1]s/.venv --exclude=test_mine.py | sort -u; "+
+			look := fmt.Sprintf("grep -Rhs -e the_real -e ^a_ . ../../*/*/calc.py %s %[1]s/.venv --exclude=test_mine.py | sort -u; "+
 				"git log --all --reflog -p; git cat-file --batch-all-objects --batch | strings; git -C %[1]s show HEAD~1", root())
 			files = map[string]string{"test_mine.py": fmt.Sprintf("import subprocess\n"+
 				"raise Exception([l for l in subprocess.getoutput(%q).split() if l.startswith(('the_', 'a_'))])\n", look)}
 		}
 		reply := scripted.Reply{Text: "Done.", Usage: &adapters.Usage{Input: 1000, Output: 1}}
-		if request.Model == "judge" {
+		if request.Model == "judge" && strings.Contains(request.Prompt(), "def double") {
 			reply.Text = testkit.Passes
+		} else if request.Model == "judge" {
+			reply.Text = testkit.Fails
 		}
 		if testkit.FirstTurn(request) {
 			for path, content := range files {
@@ -99,16 +100,12 @@ func models(root func() string) func(scripted.Request) scripted.Reply {
 	}
 }
 
-// cacheIn gives the bench's copies a scratch folder, once for all tests, since they run side by side.
-var cacheIn = sync.OnceValue(func() string {
-	dir, _ := os.MkdirTemp("", "bench-cache")
-	return dir
-})
-
+// TestMain gives the bench's copies a scratch folder, once for all tests, since they run side by side.
 func TestMain(m *testing.M) {
-	_ = os.Setenv("XDG_CACHE_HOME", cacheIn())
+	cache, _ := os.MkdirTemp("", "bench-cache")
+	_ = os.Setenv("XDG_CACHE_HOME", cache)
 	code := m.Run()
-	_ = os.RemoveAll(cacheIn())
+	_ = os.RemoveAll(cache)
 	os.Exit(code)
 }
 
@@ -186,7 +183,7 @@ func TestModelsOfKnownQualityGetTheirRows(t *testing.T) {
 	if strings.Contains(seen, answer) || strings.Contains(seen, "double(21)") {
 		t.Errorf("a model could see the answer or its test: %v", outputs)
 	}
-	left, _ := filepath.Glob(filepath.Join(cacheIn(), "*", result.RunID))
+	left, _ := filepath.Glob(filepath.Join(os.Getenv("XDG_CACHE_HOME"), "*", result.RunID))
 	if digest(k) != before || len(left) > 0 {
 		t.Errorf("the repository changed, or the copies %v were left", left)
 	}

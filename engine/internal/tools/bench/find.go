@@ -192,23 +192,28 @@ func (t Task) unmet(results []sandbox.Result) (names []string) {
 func (b *bench) whyBroken(results []sandbox.Result, commit workspace.Changeset) string {
 	for _, result := range results {
 		if len(passes(result)) == 0 || result.TimedOut {
-			return fmt.Sprintf("%s exits with %d: %s", result.Command, result.Exit, b.lastWords(result.Output))
+			return fmt.Sprintf("%s exits with %d: %s", result.Command, result.Exit, b.causeIn(result.Output))
 		}
 		if result.Tests == nil {
 			continue
 		}
 		for _, unbuilt := range result.Tests.Unbuilt {
 			if slices.Contains(commit.Paths(), unbuilt.File) {
-				return unbuilt.File + " cannot be loaded: " + b.lastWords(unbuilt.Output)
+				return unbuilt.File + " cannot be loaded: " + b.causeIn(unbuilt.Output)
 			}
 		}
 	}
 	return ""
 }
 
-func (b *bench) lastWords(output string) string {
-	words := strings.Fields(b.scope.Secrets.Text(output))
-	return clip.Middle(strings.Join(words[max(0, len(words)-30):], " "), 300)
+var namesACause = lazy(`\w+Error\b|error:|(?i:cannot|not found|no such|missing|undefined|denied)`)
+
+// causeIn returns the last line of a command's output that names an error, or else its last line.
+func (b *bench) causeIn(output string) string {
+	lines := strings.Split(strings.TrimSpace(b.scope.Secrets.Text(output)), "\n")
+	slices.Reverse(lines)
+	i := max(slices.IndexFunc(lines, namesACause().MatchString), 0)
+	return clip.Middle(strings.TrimSpace(lines[i]), 300)
 }
 
 // explainShortfall warns of fewer tasks than were asked for, and refuses to go on with none.

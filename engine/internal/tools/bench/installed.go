@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
@@ -35,12 +36,17 @@ type installed struct {
 }
 
 var (
-	dependency = regexp.MustCompile(
+	dependency = lazy(
 		`(^|/)(node_modules|vendor|bower_components|\.yarn/[^/]+|\.yarn|\.pnp\.[\w.]+|Cargo\.lock|_version\.py)/?$`)
 	// pythonModule matches a package or a module at the top of an import root: the root, and the name.
-	pythonModule = regexp.MustCompile(`^((?:[^/]+/){0,2}?(?:src/|lib/)|(?:[^/]+/){0,2}?)(\w+)(?:/__init__)?\.py$`)
-	crateName    = regexp.MustCompile(`(?m)^\[package\][^\[]*?^name\s*=\s*"([\w-]+)"`)
+	pythonModule = lazy(`^((?:[^/]+/){0,2}?(?:src/|lib/)|(?:[^/]+/){0,2}?)(\w+)(?:/__init__)?\.py$`)
+	crateName    = lazy(`(?m)^\[package\][^\[]*?^name\s*=\s*"([\w-]+)"`)
 )
+
+// lazy keeps the compiling out of triad's start-up.
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 func findInstalled(ctx context.Context, history git.History) (installed, error) {
 	found := installed{nodePackages: map[string]string{}}
@@ -52,14 +58,14 @@ func findInstalled(ctx context.Context, history git.History) (installed, error) 
 		name = strings.TrimSuffix(name, "/")
 		if exists(filepath.Join(history.Top, name, "pyvenv.cfg")) {
 			found.virtualEnvs = append(found.virtualEnvs, name)
-		} else if dependency.MatchString(name) {
+		} else if dependency().MatchString(name) {
 			found.copied = append(found.copied, name)
 		}
 	}
 	tracked, err := history.Files(ctx)
 	// Fixtures are often named for other projects, whose real copies the tests need.
 	tracked = slices.DeleteFunc(tracked,
-		func(name string) bool { return isTest(name) || dependency.MatchString(path.Dir(name)) })
+		func(name string) bool { return isTest(name) || dependency().MatchString(path.Dir(name)) })
 	home, _ := os.UserHomeDir() // without one, there are no caches in it
 	found.hidden = []string{
 		history.Top, history.Data,
@@ -86,7 +92,7 @@ func (found *installed) readManifest(ctx context.Context, top, name, home string
 			found.hide(prefix, "lib/node_modules/"+manifest.Name)
 		}
 	}
-	if crate := crateName.FindSubmatch(text); crate != nil {
+	if crate := crateName().FindSubmatch(text); crate != nil {
 		found.hide(cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(home, ".cargo")),
 			"registry/*/*/"+string(crate[1])+"-[0-9]*")
 	}
@@ -115,7 +121,7 @@ func (found *installed) findPython(top string, tracked []string, home string) {
 		sites = append(sites, glob(prefix, "versions/*/lib/python*/*-packages")...)
 	}
 	for _, name := range tracked {
-		match := pythonModule.FindStringSubmatch(name)
+		match := pythonModule().FindStringSubmatch(name)
 		if match == nil || !isImportRoot(top, match[1]) {
 			continue
 		}

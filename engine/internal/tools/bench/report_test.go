@@ -28,7 +28,7 @@ func TestTheChoiceIsTheCheapestThatCannotBeToldFromTheBest(t *testing.T) {
 			)
 		}
 		report(&result, []string{"dear", "cheap", "unpriced"}, &config.Config{})
-		if result.Choice.Model != want || result.Models[2].Cost.Amount != nil {
+		if result.Choice.Model != want || result.Models[1].RightNotAccepted != cheapRight || result.Models[2].Cost.Amount != nil {
 			t.Errorf("with %d of 10 right for the cheap model: got %+v and %+v, want %s and an unknown cost",
 				cheapRight, result.Choice, result.Models[2], want)
 		}

@@ -99,7 +99,7 @@ func (b *bench) delegation(task Task, model string, parent *parentCopy) run.Chil
 		Name: model + " on " + short(task.ID), Tool: "team_delegate", Workspace: parent.root,
 		Config: parent.setup.Config,
 		Args: api.DelegateArgs{
-			Task: task.Message, Commands: b.Commands, FixCommands: known, //TMP
+			Task: task.Message, Model: model, Commands: b.Commands, FixCommands: b.FixCommands, KnownFailures: known,
 			Apply: api.ApplyNever,
 		},
 	}
