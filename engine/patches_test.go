@@ -1,12 +1,16 @@
 package engine_test
 
 import (
+	"encoding/json"
+	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
 
 	"triad/adapters/scripted"
+	"triad/engine"
 	"triad/engine/api"
+	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/project/workspace/treetest"
 	"triad/engine/internal/testkit"
 )
@@ -184,4 +188,19 @@ func TestAnUndonePatchStaysSoBesideASecondTryThatResemblesIt(t *testing.T) {
 	e.willReplace("one\ntwo", "first\nright", nil)
 	e.delegate(testkit.Args{})
 	e.expect("first right", a, api.PatchUndone)
+}
+
+func TestAPersonMayHandOverAWorkspaceOfAnySize(t *testing.T) {
+	t.Parallel()
+	e := newEditor(t, "old")
+	for i := range workspace.MaxFiles {
+		e.Write(fmt.Sprint("many/", i), "")
+	}
+	args := testkit.Args{"task": "Renew it", "files": "."}
+	e.Refused("team_delegate", args, "limit of 2000 files")
+	encoded, err := json.Marshal(args)
+	e.Must(err)
+	e.willReplace("old", "new", nil)
+	reply := e.Engine.Call(t.Context(), engine.Request{Tool: "team_delegate", Arguments: encoded, AsUser: true, Wait: new(engine.ToTheEnd)})
+	e.expect("new", testkit.Decode[api.RunInfo](e.Kit, reply).RunID, api.PatchApplied)
 }

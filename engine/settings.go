@@ -5,6 +5,7 @@ import (
 
 	"triad/engine/api"
 	"triad/engine/internal/project/manifest"
+	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/settings/config"
 )
 
@@ -53,3 +54,6 @@ func (e *Engine) Keys() ([]api.KeyStatus, error) { return e.runner.Configs.ListK
 func (e *Engine) Import(ctx context.Context, settings []byte) (api.Imported, error) {
 	return e.runner.Configs.Import(ctx, settings)
 }
+
+// Workspace returns the folder in which a call works if it names none.
+func (e *Engine) Workspace() (string, error) { return workspace.Resolve("", e.options.Workspace) }

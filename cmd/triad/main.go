@@ -49,7 +49,7 @@ Exit status: 0 passed, or done with no check asked for; 1 did not pass;
 2 bad usage or config; 3 inconclusive, paused or unfinished.`,
 		Example: `  triad demo                      see it work, with no key
   triad init                      set up a vendor and a host
-  triad run "Write a haiku about rain"
+  triad delegate "Round prices half to even"
   triad review --git main`,
 		Version:       buildVersion(),
 		SilenceErrors: true,
@@ -68,8 +68,8 @@ Exit status: 0 passed, or done with no check asked for; 1 did not pass;
 	root.SetVersionTemplate("triad {{.Version}}\n")
 	root.SetFlagErrorFunc(a.badFlag)
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the structured result")
-	addGroup(root, "Work:", a.runCommand(), a.reviewCommand(), a.askCommand(), a.callCommand(), a.runsCommand(),
-		a.benchCommand(), a.uiCommand())
+	addGroup(root, "Work:", a.delegateCommand(), a.runCommand(), a.reviewCommand(), a.askCommand(),
+		a.callCommand(), a.runsCommand(), a.benchCommand(), a.uiCommand())
 	addGroup(root, "Set-up:", a.demoCommand(), a.initCommand(), a.keyCommand(), a.configCommand(),
 		a.projectCommand(), a.modelsCommand(), a.pricesCommand(), a.doctorCommand())
 	addGroup(root, "Hosts:", a.installCommand(), a.serveCommand())

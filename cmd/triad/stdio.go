@@ -55,7 +55,7 @@ func noteNext(next *api.Next) {
 	switch {
 	case next == nil || next.Arguments.Action == "wait":
 	case next.FollowUp != nil:
-		note("Next: triad call %s '%s'", next.Tool, strings.ReplaceAll(string(next.FollowUp), "'", `\u0027`))
+		note("Next: %s", followUpCommand(next))
 	default:
 		note("Next: triad runs %s %s", next.Arguments.Action, next.Arguments.RunID)
 	}

@@ -48,6 +48,9 @@ type TaskResult struct {
 	Reason   string `json:"reason,omitempty"`
 }
 
+// MendFailingTests is the task of a caller who names none. Nothing is paid for it while the commands pass.
+const MendFailingTests = "Make the failing tests pass by fixing the code that they test."
+
 // DelegateResult is the result of team_delegate.
 type DelegateResult struct {
 	RunInfo

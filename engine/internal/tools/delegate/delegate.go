@@ -3,6 +3,7 @@ package delegate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	"triad/engine/api"
@@ -22,6 +23,12 @@ func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.DelegateResu
 		return executeBatch(ctx, scope, plan)
 	}
 	outcome, err := plan.make(ctx, scope)
+	if errors.Is(err, errNothingToMend) {
+		return &api.DelegateResult{
+			Role: plan.Role.Name, Output: "The commands pass already, so there is nothing to mend.",
+			Attempts: []api.Attempt{}, Checks: []api.Check{}, Changes: api.Changes{Files: []string{}, Stat: &api.Stat{}},
+		}, nil
+	}
 	final := outcome.Final.Work
 	saved := plan.Prior.Change
 	saved.Take(final.Checked)
@@ -49,14 +56,22 @@ func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.DelegateResu
 	return result, err
 }
 
+var errNothingToMend = errors.New("the commands pass already")
+
 // make's outcome is also set beside an error.
 func (p Plan) make(ctx context.Context, scope run.Scope) (change.Outcome, error) {
 	job, share := p.job(scope.Setup), cmp.Or(p.Share, &Share{})
+	// Such a job is defined by its baseline, so its worker does not start before that has ended.
+	mends := p.Task == api.MendFailingTests && p.Prior.RunID == ""
 	session, err := change.Begin(ctx, scope, change.Spec{
 		Task: strings.Join(append([]string{p.Task, p.Acceptance}, p.Prior.Tasks...), "\n"), Brief: briefPrompt.FillPart("task", p),
-		Testing: p.Testing, May: job.May, Prior: p.Prior.Change, Foundation: share.Foundation, Role: p.Role, WorkersCheck: p.Role.Checks(),
+		Testing: p.Testing, May: job.May, Prior: p.Prior.Change, Foundation: share.Foundation, Role: p.Role,
+		WorkersCheck: p.Role.Checks() && !mends,
 	})
 	defer session.Close()
+	if err == nil && mends && session.Baseline.Verdict().Outcome == handoff.Pass {
+		err = errNothingToMend
+	}
 	if err == nil {
 		err = p.instruct(scope, session, &job)
 	}

@@ -89,7 +89,7 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.DelegateArgs) (plan
 		return plan, err
 	}
 	plan.chooseCommands(setup, args, earlier.Testing)
-	may, err := change.Files(ctx, setup, "files", listOr(args.Files, slices.Concat(earlier.listed().Named(), earlier.Patterns)))
+	may, err := chooseFiles(ctx, setup, args.Files, earlier)
 	if err != nil {
 		return plan, err
 	}
@@ -111,6 +111,18 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.DelegateArgs) (plan
 		return plan, err
 	}
 	return plan, plan.check(ctx, setup)
+}
+
+// chooseFiles lets a person hand over the whole workspace however large it is, and a follow-up keep it.
+func chooseFiles(ctx context.Context, setup run.Setup, given []string, earlier Plan) (workspace.Writable, error) {
+	names := listOr(given, slices.Concat(earlier.listed().Named(), earlier.Patterns))
+	may, err := change.Files(ctx, setup, "files", names)
+	if fault.KindOf(err) == fault.Limit && (run.IsUser(ctx) || len(given) == 0) {
+		if all, _ := setup.Workspace.Select(names); all.String() == "**" {
+			return all, nil
+		}
+	}
+	return may, err
 }
 
 // holdBackOtherFiles keeps a follow-up from writing outside its own list. The caller may have narrowed

@@ -110,6 +110,9 @@ func (p Plan) Redo(runID string, saved change.SavedChange) *api.Next {
 	if len(p.KnownFailures) > 0 {
 		call["knownFailures"] = p.KnownFailures
 	}
+	if len(p.KnownFailures) > 0 {
+		call["knownFailures"] = p.KnownFailures
+	}
 	call["plan"] = stages
 	return api.FollowUpCall("agent_orchestrate", call)
 }

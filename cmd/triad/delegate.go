@@ -1,0 +1,106 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"triad/cmd/triad/internal/show"
+	"triad/engine/api"
+)
+
+func (a *app) delegateCommand() *cobra.Command {
+	var args api.DelegateArgs
+	var noApply bool
+	cmd := &cobra.Command{
+		Use:   "delegate [TASK]",
+		Short: "Have a model make a change, prove it with your tests, and apply it",
+		Long: `Have a model make a change, prove it with your tests, and apply it if it is accepted.
+With no TASK it mends the failing tests. A TASK of - is read from stdin.
+Exit status: 0 accepted; 1 rejected; 3 unproven, unfinished, or kept out by a conflict.`,
+		Example: `  triad delegate "Round prices half to even"
+  triad delegate --command "pytest -q" --file src/
+  triad delegate "Also handle negative prices" --prior RUN`,
+		Args:              takes(0, 1, "at most one task, in quotes, or - for stdin"),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, words []string) error {
+			if noApply {
+				args.Apply = api.ApplyNever
+			}
+			if err := chooseTask(&args, words); err != nil {
+				return err
+			}
+			if err := a.chooseCommands(&args); err != nil {
+				return err
+			}
+			reply, err := a.tool(cmd.Context(), "team_delegate", args)
+			if err != nil {
+				return err
+			}
+			reply.Text = show.Delegation(decode[api.DelegateResult](reply))
+			return a.printReply(reply)
+		},
+	}
+	flags := cmd.Flags()
+	repeatedFlag(cmd, &args.Files, "file", "the `PATH` of a file, folder or glob to change; may be repeated (default: all)")
+	repeatedFlag(cmd, &args.Commands, "command", "a `COMMAND` that must pass; may be repeated (default: the project's)")
+	repeatedFlag(cmd, &args.FixCommands, "fix-command", "a `COMMAND`, such as a formatter, whose edits join the patch")
+	repeatedFlag(cmd, &args.KnownFailures, "known-failure", "a `TEST` that may go on failing, or a pattern with *")
+	flags.StringVar(&args.Model, "model", "", "the `ID` of the model for the first attempts (default: the worker's)")
+	flags.IntVar(&args.Candidates, "candidates", 0, "have `N` workers try side by side, and keep the first that passes")
+	flags.StringVar(&args.Prior, "prior", "", "the `RUN` to go on from, whose files and commands are the defaults")
+	flags.BoolVar(&noApply, "no-apply", false, "keep the patch, for \"triad runs apply\"")
+	_ = cmd.RegisterFlagCompletionFunc("model", a.complete(modelIDs))
+	a.runFlags(cmd, &args.RunArgs)
+	return cmd
+}
+
+// chooseTask falls back on the failing tests only when nothing is named: an empty "$TASK" must not start other work.
+func chooseTask(args *api.DelegateArgs, words []string) (err error) {
+	args.Task = api.MendFailingTests
+	if len(words) > 0 {
+		args.Task, err = textOrStdin(words[0], "the task", textLimit)
+	}
+	if len(args.Files) == 0 && args.Prior == "" {
+		args.Files = api.List{"."}
+	}
+	return err
+}
+
+// chooseCommands says which commands will judge the work, where the user has not named them.
+func (a *app) chooseCommands(args *api.DelegateArgs) error {
+	if len(args.Commands) > 0 || args.Prior != "" {
+		return nil
+	}
+	dir, err := a.engine.Workspace()
+	if err != nil {
+		return err
+	}
+	project, err := a.engine.Project(dir)
+	switch {
+	case err != nil:
+		return err
+	case len(project.Commands) > 0:
+		note("Checking with the project's commands: %s", strings.Join(project.Commands, "; "))
+	case len(project.Suggested) > 0:
+		args.Commands = project.Suggested
+		note("Checking with %s. `triad project --command` saves your own choice.", strings.Join(args.Commands, "; "))
+	case args.Task == api.MendFailingTests:
+		return usagef("no test command is known for %s; give --command, or a task", dir)
+	default:
+		note("No test command is known here, so only a model can judge the change. --command names one.")
+	}
+	return nil
+}
+
+// followUpCommand gives a follow-up as a person would type it.
+func followUpCommand(next *api.Next) string {
+	var call map[string]string
+	err := json.Unmarshal(next.FollowUp, &call)
+	if err == nil && next.Tool == "team_delegate" && len(call) == 2 && call["prior"] != "" {
+		return fmt.Sprintf("triad delegate --prior %s %q", call["prior"], call["task"])
+	}
+	return fmt.Sprintf("triad call %s '%s'", next.Tool, strings.ReplaceAll(string(next.FollowUp), "'", `\u0027`))
+}

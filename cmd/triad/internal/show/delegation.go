@@ -1,0 +1,90 @@
+package show
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"triad/engine/api"
+)
+
+// Delegation is the end of a delegation: the diff, the proof, and last what became of the change.
+func Delegation(result api.DelegateResult) string {
+	var parts []string
+	for _, part := range []string{
+		result.Changes.Diff, result.Output, checks(result.Checks), evidence(result.Proof),
+		section("Warnings", result.Warnings), outcome(result),
+	} {
+		if strings.TrimSpace(part) != "" {
+			parts = append(parts, strings.Trim(part, "\n"))
+		}
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+func verdict(accepted *bool) string {
+	switch {
+	case accepted == nil:
+		return "unproven"
+	case *accepted:
+		return "accepted"
+	}
+	return "rejected"
+}
+
+func size(stat *api.Stat) string {
+	if stat == nil || stat.Files == 0 {
+		return "no change"
+	}
+	return fmt.Sprintf("%s, +%d -%d", count(stat.Files, "file"), stat.Added, stat.Removed)
+}
+
+// checks also shows how the output of each failing command ends.
+func checks(checks []api.Check) string {
+	if len(checks) == 0 {
+		return ""
+	}
+	rows, failures := [][]string{{"COMMAND", "BEFORE", "AFTER"}}, ""
+	for _, check := range checks {
+		rows = append(rows, []string{Line(check.Command), ending(check.Before), ending(check.After)})
+		if check.After != nil && *check.After != 0 && check.Tail != "" {
+			failures += section(Line(check.Command), strings.Split(strings.TrimRight(check.Tail, "\n"), "\n"))
+		}
+	}
+	return Table(rows) + failures
+}
+
+func ending(exit *int) string {
+	switch {
+	case exit == nil:
+		return "not run"
+	case *exit == 0:
+		return "passed"
+	}
+	return "exit " + strconv.Itoa(*exit)
+}
+
+func evidence(proof *api.Proof) string {
+	if proof == nil {
+		return ""
+	}
+	return proofLines(proof) + section("Fixed", proof.Fixed)
+}
+
+func outcome(result api.DelegateResult) string {
+	state, changes := verdict(result.Accepted), result.Changes
+	if result.Status != api.StatusDone || result.Proof == nil {
+		state = result.Status
+	}
+	text := fmt.Sprintf("Run %s: %s · %s · cost %s", result.RunID, state, size(changes.Stat), Cost(result.Cost))
+	if result.Error != nil {
+		text += "\n" + result.Error.Message
+	}
+	if changes.Applied {
+		return text + fmt.Sprintf("\nThe patch is applied; `triad runs undo %s` takes it back.", result.RunID)
+	}
+	if changes.PatchFile != "" {
+		text += fmt.Sprintf("\nThe patch is not applied. It is kept in %s", changes.PatchFile)
+	}
+	return text
+}
