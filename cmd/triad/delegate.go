@@ -3,16 +3,20 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"triad/cmd/triad/internal/show"
+	"triad/engine"
 	"triad/engine/api"
 )
 
 func (a *app) delegateCommand() *cobra.Command {
 	var args api.DelegateArgs
+	var tasksFile string
 	var noApply bool
 	cmd := &cobra.Command{
 		Use:   "delegate [TASK]",
@@ -22,25 +26,26 @@ With no TASK it mends the failing tests. A TASK of - is read from stdin.
 Exit status: 0 accepted; 1 rejected; 3 unproven, unfinished, or kept out by a conflict.`,
 		Example: `  triad delegate "Round prices half to even"
   triad delegate --command "pytest -q" --file src/
-  triad delegate "Also handle negative prices" --prior RUN`,
+  triad delegate "Also handle negative prices" --prior RUN
+  triad delegate --tasks today.yaml --budget 2`,
 		Args:              takes(0, 1, "at most one task, in quotes, or - for stdin"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, words []string) error {
 			if noApply {
 				args.Apply = api.ApplyNever
 			}
-			if err := chooseTask(&args, words); err != nil {
+			if err := chooseTasks(cmd, &args, words, tasksFile); err != nil {
 				return err
 			}
 			if err := a.chooseCommands(&args); err != nil {
 				return err
 			}
+			a.progress = taskBoard(args.Tasks)
 			reply, err := a.tool(cmd.Context(), "team_delegate", args)
 			if err != nil {
 				return err
 			}
-			reply.Text = show.Delegation(decode[api.DelegateResult](reply))
-			return a.printReply(reply)
+			return a.printDelegation(reply)
 		},
 	}
 	flags := cmd.Flags()
@@ -51,16 +56,24 @@ Exit status: 0 accepted; 1 rejected; 3 unproven, unfinished, or kept out by a co
 	flags.StringVar(&args.Model, "model", "", "the `ID` of the model for the first attempts (default: the worker's)")
 	flags.IntVar(&args.Candidates, "candidates", 0, "have `N` workers try side by side, and keep the first that passes")
 	flags.StringVar(&args.Prior, "prior", "", "the `RUN` to go on from, whose files and commands are the defaults")
+	flags.StringVar(&tasksFile, "tasks", "", "a YAML or JSON `FILE` that lists several tasks, or - for stdin")
 	flags.BoolVar(&noApply, "no-apply", false, "keep the patch, for \"triad runs apply\"")
 	_ = cmd.RegisterFlagCompletionFunc("model", a.complete(modelIDs))
+	_ = cmd.MarkFlagFilename("tasks", "yaml", "yml", "json")
 	a.runFlags(cmd, &args.RunArgs)
 	return cmd
 }
 
-// chooseTask falls back on the failing tests only when nothing is named: an empty "$TASK" must not start other work.
-func chooseTask(args *api.DelegateArgs, words []string) (err error) {
+// chooseTasks falls back on the failing tests only when nothing is named: an empty "$TASK" must not start other work.
+func chooseTasks(cmd *cobra.Command, args *api.DelegateArgs, words []string, tasksFile string) (err error) {
+	if len(words) > 0 && words[0] == "-" && tasksFile == "-" {
+		return usagef("stdin can hold the task or the list of tasks, but not both")
+	}
 	args.Task = api.MendFailingTests
-	if len(words) > 0 {
+	if cmd.Flags().Changed("tasks") {
+		args.Task, args.Tasks, err = readTasks(tasksFile)
+	}
+	if err == nil && len(words) > 0 {
 		args.Task, err = textOrStdin(words[0], "the task", textLimit)
 	}
 	if len(args.Files) == 0 && args.Prior == "" {
@@ -71,7 +84,8 @@ func chooseTask(args *api.DelegateArgs, words []string) (err error) {
 
 // chooseCommands says which commands will judge the work, where the user has not named them.
 func (a *app) chooseCommands(args *api.DelegateArgs) error {
-	if len(args.Commands) > 0 || args.Prior != "" {
+	needsDefault := func(task api.Task) bool { return len(task.Commands) == 0 }
+	if len(args.Commands) > 0 || args.Prior != "" || len(args.Tasks) > 0 && !slices.ContainsFunc(args.Tasks, needsDefault) {
 		return nil
 	}
 	dir, err := a.engine.Workspace()
@@ -93,6 +107,17 @@ func (a *app) chooseCommands(args *api.DelegateArgs) error {
 		note("No test command is known here, so only a model can judge the change. --command names one.")
 	}
 	return nil
+}
+
+// printDelegation shows the whole of a batch's diff too, which its result leaves to the patch file.
+func (a *app) printDelegation(reply engine.Reply) error {
+	result := decode[api.DelegateResult](reply)
+	if result.Changes.Diff == "" && result.Changes.PatchFile != "" {
+		patch, _ := os.ReadFile(result.Changes.PatchFile) // the text names that file either way
+		result.Changes.Diff = string(patch)
+	}
+	reply.Text = show.Delegation(result)
+	return a.printReply(reply)
 }
 
 // followUpCommand gives a follow-up as a person would type it.

@@ -60,6 +60,9 @@ func (a *app) invoke(ctx context.Context, request engine.Request) (engine.Reply,
 	if isTerminal(os.Stderr) && !a.quiet {
 		request.Progress = show.Progress(os.Stderr)
 	}
+	if a.progress != nil {
+		request.Progress = a.progress
+	}
 	replies := make(chan engine.Reply, 1)
 	go func(e *engine.Engine) { replies <- e.Call(ctx, request) }(a.engine)
 	select {

@@ -34,7 +34,9 @@ type app struct {
 	json    bool
 	// quiet is set by a command that tells of its progress itself.
 	quiet bool
-	exit  int
+	// progress, if set, takes the place of a line for each step.
+	progress func(string)
+	exit     int
 }
 
 func (a *app) root() *cobra.Command {

@@ -12,7 +12,7 @@ import (
 func Delegation(result api.DelegateResult) string {
 	var parts []string
 	for _, part := range []string{
-		result.Changes.Diff, result.Output, checks(result.Checks), evidence(result.Proof),
+		result.Changes.Diff, result.Output, tasks(result.Tasks), checks(result.Checks), evidence(result.Proof),
 		section("Warnings", result.Warnings), outcome(result),
 	} {
 		if strings.TrimSpace(part) != "" {
@@ -20,6 +20,19 @@ func Delegation(result api.DelegateResult) string {
 		}
 	}
 	return strings.Join(parts, "\n\n")
+}
+
+func tasks(results []api.TaskResult) string {
+	if len(results) == 0 {
+		return ""
+	}
+	rows := [][]string{{"TASK", "RUN", "VERDICT", "PROOF", "CHANGE", ""}}
+	for _, task := range results {
+		rows = append(rows, []string{
+			Line(task.ID), task.RunID, verdict(task.Accepted), task.Level, size(task.Stat), Line(task.Reason),
+		})
+	}
+	return Table(rows)
 }
 
 func verdict(accepted *bool) string {
