@@ -11,7 +11,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"triad/engine/internal/fault"
@@ -163,7 +162,8 @@ func (f *editFinder) halfMoves(kept workspace.Changeset, dropped []string, copie
 		if len(data) > 0 {
 			partners = open[half{!other.Deleted, "", string(data)}]
 		}
-		if other.Path != "" && !other.Existed && !strings.Contains(name, "node_modules/") {
+		// A name alone says nothing of an empty file, or of one that a tool keeps, such as .pytest_cache/README.md.
+		if other.Path != "" && !other.Existed && f.after(name).size > 0 && !f.liesInCache(name) {
 			partners = slices.Concat(partners, open[half{true, path.Base(name), ""}])
 		}
 		for _, partner := range partners {
@@ -195,11 +195,18 @@ var (
 	cacheMarks   = []string{"CACHEDIR.TAG", "pyvenv.cfg"}
 )
 
-func (f *editFinder) skipsFolder(dir string) bool {
+func (f *editFinder) skipsFolder(dir string) bool { return f.isCache(dir) || f.ignores(dir, true) }
+
+func (f *editFinder) liesInCache(name string) bool {
+	dir := path.Dir(name)
+	return dir != "." && (f.isCache(dir) || f.liesInCache(dir))
+}
+
+func (f *editFinder) isCache(dir string) bool {
 	isMarked := slices.ContainsFunc(cacheMarks, func(mark string) bool {
 		return isFile(filepath.Join(f.dir, dir, mark)) || isFile(f.real(dir+"/"+mark))
 	})
-	return isMarked || slices.Contains(cacheFolders, path.Base(dir)) || f.ignores(dir, true)
+	return isMarked || slices.Contains(cacheFolders, path.Base(dir))
 }
 
 func (f *editFinder) ignores(name string, isDir bool) bool {

@@ -52,6 +52,17 @@ func TestEditFindsWhatCommandsWrote(t *testing.T) {
 	})
 }
 
+func TestADeletionIsDroppedOnlyAsHalfOfAMove(t *testing.T) {
+	b := newBox(t, "auto", "overlay")
+	write(b.root, files{".gitignore": "build/\n", "README.md": "1", "moved": "2", "edited": "3"})
+	edits := b.edit(nil, `set -e; mkdir build .cache; touch .cache/CACHEDIR.TAG; echo a tool wrote this > .cache/README.md
+		rm README.md; mv moved build/renamed; mv edited build; echo more >> build/edited`)
+	kept := edits.Changes.Paths()
+	if !slices.Equal(kept, []string{"README.md"}) || !slices.Equal(edits.Dropped, []string{"edited", "moved"}) {
+		t.Errorf("want only README.md deleted, got %q, and dropped %q", kept, edits.Dropped)
+	}
+}
+
 func TestEditIsBounded(t *testing.T) {
 	b := newBox(t, "auto", "overlay")
 	edits := b.edit(nil, "seq -f f%g 2150 | xargs touch; yes | head -c 9000000 > big; true")
