@@ -57,6 +57,7 @@ var alwaysHashed = map[string]string{
 	"api.AgentArgs":       "role task",
 	"api.OrchestrateArgs": "task",
 	"api.RouteArgs":       "scopeCount",
+	"api.Task":            "task",
 	"api.WorkTask":        "files objective",
 	"api.Handoff":         "acceptanceCriteria constraints",
 	"api.StageReport":     "status summary",

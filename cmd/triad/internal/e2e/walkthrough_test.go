@@ -16,6 +16,17 @@ import (
 
 const walkthrough = "../../../../examples/walkthrough"
 
+const emptyListTest = `package pages
+
+import "testing"
+
+func TestIndependentEmptyList(t *testing.T) {
+	if got := Count(0, 10); got != 0 {
+		t.Errorf("got %d pages", got)
+	}
+}
+`
+
 func use(tool string, args object) scripted.Reply {
 	encoded, _ := json.Marshal(args)
 	return scripted.Reply{ToolCalls: []adapters.ToolCall{{Name: tool, Arguments: string(encoded)}}}
@@ -33,6 +44,11 @@ func walkthroughTeam(request scripted.Request) scripted.Reply {
 	called := 0
 	for _, message := range request.Messages {
 		called += len(message.ToolCalls)
+	}
+	if strings.HasPrefix(request.System, "You write independent tests") {
+		return []scripted.Reply{
+			use("write_test", object{"path": "independent_test.go", "content": emptyListTest}), {Text: "I wrote one test."},
+		}[called]
 	}
 	return map[string][]scripted.Reply{
 		"explorer-model": {use("grep", object{"pattern": "func Count"}), report("done", "Count in pages.go rounds down.")},
@@ -75,6 +91,9 @@ func TestTheWalkThrough(t *testing.T) {
 	r := fixed.StructuredContent.Result
 	if r.Verdict != "passed" || !r.Changes.Applied || r.Metrics[0].FailureCount != 1 || *r.Checks[0].Before != 1 || fixed.StructuredContent.Truncated {
 		t.Fatal(fixed.Content[0].Text)
+	}
+	if r.Proof.Independent == nil || r.Proof.Independent.Guarding != 1 {
+		t.Errorf("want the reviewer's model to have written one test that stays green, got %+v", r.Proof.Independent)
 	}
 	w.contains(read(w.workspace, "pages.go")+read(w.workspace, "CHANGES.md"), "(items + size - 1) / size", "not full")
 	wires, briefs := map[adapters.Protocol]bool{}, map[string]string{}

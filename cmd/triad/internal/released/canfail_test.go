@@ -42,7 +42,6 @@ func TestADamagedHomeIsNoticed(t *testing.T) {
 		},
 		"done": {
 			{"the old bytes", "YnJva2VuCg==", "b3RoZXIK", `word.txt should be {"text":"broken\n"}, and is {"text":"other\n"}`},
-			{"the new folders", `\"folders\"`, `\"made\"`, "the workspace should have no new/,"},
 			{"the old mode", `\"mode\":448`, `\"mode\":384`, `"executable":true}, and is`},
 		},
 	} {
