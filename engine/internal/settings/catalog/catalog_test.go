@@ -12,6 +12,9 @@ func TestPresetsAreRankedAndDistinct(t *testing.T) {
 	variables := map[string]bool{}
 	for _, p := range Presets() {
 		ids = append(ids, p.ID)
+		if p.Program != "" {
+			continue
+		}
 		if p.EnvKey != "" && variables[p.EnvKey] {
 			t.Errorf("%s shares %s with another preset", p.ID, p.EnvKey)
 		}

@@ -24,7 +24,8 @@ type Preset struct {
 	Label    string `json:"label"`
 	BaseURL  string `json:"baseUrl,omitempty"`
 	Protocol string `json:"protocol"`
-	// EnvKey is the vendor's usual variable. No two presets share one, so a key has one origin.
+	// EnvKey is the vendor's usual variable. No two services share one, so a key has one origin.
+	// An agent program has no origin, and may read that of its vendor's service.
 	EnvKey        string `json:"envKey,omitempty"`
 	TimeoutMs     int    `json:"timeoutMs,omitempty"`
 	MaxConcurrent int    `json:"maxConcurrent,omitempty"`

@@ -268,8 +268,8 @@ func TestEveryPresetsVariableIsRedacted(t *testing.T) {
 	var text string
 	for _, p := range catalog.Presets() {
 		if p.NeedsKey() {
-			t.Setenv(p.EnvKey, "secret-of-"+p.ID)
-			text += "secret-of-" + p.ID + " "
+			t.Setenv(p.EnvKey, "secret-of-"+p.EnvKey)
+			text += "secret-of-" + p.EnvKey + " "
 		}
 	}
 	if got := s.keys.Redact(text); strings.Contains(got, "secret") {
