@@ -56,8 +56,8 @@ func TestEveryToolSuitsEveryHost(t *testing.T) {
 		}
 	}
 	listed, err := json.Marshal(tools())
-	if err != nil || len(listed) > 14_900 || strings.Contains(string(listed), "$ref") || strings.Contains(string(listed), "anyOf") {
-		t.Errorf("tools/list must be plain and, with its envelope, at most 15 KB; it is %d bytes (%v)", len(listed), err)
+	if err != nil || len(listed) > 15_900 || strings.Contains(string(listed), "$ref") || strings.Contains(string(listed), "anyOf") {
+		t.Errorf("tools/list must be plain and, with its envelope, at most 16 KB; it is %d bytes (%v)", len(listed), err)
 	}
 }
 

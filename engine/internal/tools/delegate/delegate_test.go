@@ -47,6 +47,9 @@ func project(t testing.TB, config string, script func(scripted.Request) scripted
 		if testkit.Verifying(request) && request.Model != "other" {
 			return scripted.Reply{Text: testkit.Passes}
 		}
+		if testkit.Authoring(request) {
+			return scripted.Reply{Text: "I write no test."}
+		}
 		return script(request)
 	})
 	kit.Write("a.txt", "broken\n")
