@@ -25,7 +25,8 @@ func TestUnprivileged(t *testing.T) {
 	}
 	newBox(t, "auto", "overlay") // root can mount, then
 	// These need programs that only root can reach, or add much time and nothing about users.
-	const skipped = "-test.skip=TestRunner(Pytest|Node|Jest|Cargo|Maven)|TestProject(Yarn|Maven|Uv|CMake)|TestTool[PJNT]"
+	const skipped = "-test.skip=TestRunner(Pytest|Node|Jest|Cargo|Maven)|TestSelect|TestTimeOutSays|" +
+		"TestProject(Yarn|Maven|Uv|CMake)|TestTool[PJNT]"
 	cmd := exec.Command(must(os.Executable()), "helper", "as-nobody", "-test.v", skipped)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: unix.CLONE_NEWNS}
 	output, err := cmd.CombinedOutput()

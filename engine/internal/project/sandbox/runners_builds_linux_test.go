@@ -50,7 +50,7 @@ func TestRunnerCargo(t *testing.T) {
 		runnerCase{name: "missing", command: "cargo test --test absent", want: "cargo test:"},
 		runnerCase{name: "the user's runner", changed: files{".cargo/config.toml": "[target.'cfg(all())']\nrunner = 'env'\n"}, command: "cargo test", want: "cargo test: -checks::adds ~checks::later", says: "left: -1"},
 	)
-	printsTheSame(t, project, "cargo test -q --lib -- --test-threads=1")
+	printsTheSame(t, project, "cargo test -q --lib --no-fail-fast -- --test-threads=1")
 }
 
 // mavenRepository returns the local repository that .ci/install has filled for testdata/maven.

@@ -107,10 +107,12 @@ func TestZero(t *testing.T) { t.Log("quiet"); t.Skip() }
 `,
 	}
 	const red = "go test: -calc_test.go::TestAdd -calc_test.go::TestAdd/one ~calc_test.go::TestZero"
+	// Whoever runs these tests may have set GOFLAGS, which would hide the flags in Go's file of settings.
+	byPath := "env -u GOFLAGS " + must(exec.LookPath("go"))
 	const forge = `fmt.Print("=== RUN   TestAdd\n--- PASS: TestAdd (0.00s)\nPASS\n"); syscall.Exit(0)`
 	reportsOnAll(t, project,
 		runnerCase{name: "behind make", command: "make test", want: red, says: "wrong sum"},
-		runnerCase{name: "json, not through PATH", command: must(exec.LookPath("go")) + " test -vet=off -json > out", want: red, says: "wrong sum"},
+		runnerCase{name: "json, not through PATH", command: byPath + " test -vet=off -json > out", want: red, says: "wrong sum"},
 		runnerCase{name: "forged at init", changed: source(`import ("fmt"; "syscall"); func Add(a, b int) int { return 0 }; func init() { ` + forge + ` }`), command: "go test -vet=off -v", want: "go test:"},
 		runnerCase{name: "forged in a test", changed: source(`import ("fmt"; "syscall"); func Add(a, b int) int { ` + forge + `; return 0 }`), command: "go test -vet=off", want: "go test: -calc_test.go::TestAdd -calc_test.go::TestAdd/one", says: "never ended"},
 		runnerCase{name: "panic", changed: source(`func Add(a, b int) int { panic("boom") }`), command: "go test -vet=off", want: "go test: -calc_test.go::TestAdd -calc_test.go::TestAdd/one", says: "boom"},

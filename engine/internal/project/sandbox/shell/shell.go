@@ -119,7 +119,7 @@ var hidesFailure = map[string]struct{ data, syntax, advice string }{
 	PowerShell: {
 		"`" + `(?s:.)|'[^']*'|"(?:` + "`.|[^\"`]" + `)*"|>&\d`,
 		`(?i)[^&\s;|({=][ \t]*&(?:[^&]|$)|(?:^|[\s;|({])(?:Start-(?:Process|Job|ThreadJob)\b|-Parallel\b)|` +
-			`\|\s*select(?:-object)?\s(?:[^|;]*\s)?-(?:f|ind)\w*`,
+			`\|\s*select(?:-object)?\s(?:[^|;]*\s)?-(?:f|ind)\w*|\|[^;]*\{.*[\s{;](?:break|continue)\b`,
 		"Call programs directly, and let them run to their end",
 	},
 }

@@ -45,7 +45,10 @@ func TestSyntaxThatHidesAFailureIsRefused(t *testing.T) {
 			[]string{`pytest tests\a.py 2>&1 && echo ok`, `pytest -k "a|b & c"`, "echo ^&", "npm start --x", "a for b\n"},
 		},
 		PowerShell: {
-			[]string{"a & b", "a &", "Start-Process pytest -Wait", "a | select -First 3", "a 2>&1 | Select-Object -f 1"},
+			[]string{
+				"a & b", "a &", "Start-Process pytest -Wait", "a | select -First 3", "a 2>&1 | Select-Object -f 1",
+				"a | ForEach-Object { if (-not $_) { continue }; $_ }",
+			},
 			[]string{`& "C:\a b\py.exe" -m pytest`, "a; & b", "a && b", "a 2>&1 | select -Last 5", "a -k 'x & y'", "a\n& b"},
 		},
 		Sh:   {[]string{"a | tail"}, []string{"a || b", "grep 'a|b' c"}},
