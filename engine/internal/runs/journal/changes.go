@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// ChangeRun is a finished run in which a worker tried to make a change.
+// ChangeRun is a run in which a worker tried to make a change. One that has stopped counts, since it was paid for.
 type ChangeRun struct {
 	Run
 	// Workers are the models that tried, in order. The last one made the change that the run ended with.
@@ -38,7 +38,7 @@ var helperKinds = []string{"visioner", "explorer", "researcher", "scribe"}
 const changeRequests = `SELECT runs.id, requests.record, nodes.record ->> 'kind' FROM runs
 	JOIN requests ON requests.run_id = runs.id AND NOT held
 	JOIN nodes ON nodes.run_id = runs.id AND nodes.key = requests.node
-	WHERE runs.id >= ?1 AND created >= ?2 AND status = 'done' AND tool IN (SELECT value FROM json_each(?3))
+	WHERE runs.id >= ?1 AND created >= ?2 AND status <> 'running' AND tool IN (SELECT value FROM json_each(?3))
 	ORDER BY runs.id, requests.id`
 
 // ChangeRuns returns such runs of some tools over the last days, or all for zero. A pruned run has lost

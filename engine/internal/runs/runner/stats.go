@@ -2,6 +2,7 @@ package runner
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 
 	"triad/engine/api"
 	"triad/engine/internal/runs/journal"
+	"triad/engine/internal/settings/config"
 )
 
 // Stats sums the last days, or all of them for zero.
@@ -58,21 +60,28 @@ func (r *Runner) changeStats(store *journal.Store, days int) (stats api.ChangeSt
 	if err != nil {
 		return stats, err
 	}
-	byModel, byProject := changeRows{}, changeRows{}
+	cfg, err := r.Configs.Load()
+	if err != nil {
+		cfg = &config.Config{} // a broken config must not hide the history
+	}
+	byModel, byProject, batches := changeRows{}, changeRows{}, acceptedTasks{}
 	var working, verifying journal.Sum
 	for _, change := range runs {
-		applier := change.Run // a batch applies and undoes the patches of its tasks
+		accepted, applier := change.Passed, change.Run
 		if change.Parent != "" {
 			applier, _ = store.Get(change.Parent) // no run's record is ever deleted
+			if applier.Tool == api.BenchTool {
+				continue
+			}
+			accepted = slices.Contains(batches.of(r, applier), change.ID)
 		}
-		if applier.Tool == api.BenchTool {
-			continue
-		}
+		accepted = accepted && applier.ErrorKind == ""
+		undone := accepted && r.isUndone(applier)
+		project := cmp.Or(cfg.Project(change.Workspace).Path, change.Workspace)
 		for i, worker := range change.Workers {
-			accepted := i == len(change.Workers)-1 && change.Passed && applier.ErrorKind == ""
-			undone := accepted && r.isUndone(applier)
-			byModel.add(worker.Endpoint+"/"+worker.Model, worker, accepted, undone)
-			byProject.add(change.Workspace, worker, accepted, undone)
+			madeIt := i == len(change.Workers)-1
+			byModel.add(worker.Endpoint+"/"+worker.Model, worker, madeIt && accepted, madeIt && undone)
+			byProject.add(project, worker, madeIt && accepted, madeIt && undone)
 		}
 		working.Add(change.Working)
 		verifying.Add(change.Verifying)
@@ -81,8 +90,29 @@ func (r *Runner) changeStats(store *journal.Store, days int) (stats api.ChangeSt
 		ByModel: r.listRows(byModel, caps), ByProject: r.listRows(byProject, caps),
 		Workers: r.Spend(working.In(caps)), Verifying: r.Spend(verifying.In(caps)),
 	}
-	stats.AtMainPrices = r.atMainPrices(working.In(caps))
+	stats.AtMainPrices = atMainPrices(cfg, working.In(caps))
 	return stats, nil
+}
+
+// acceptedTasks holds, by a batch's id, the runs whose work it accepted. A task's own verdict is not the last
+// word: its work may have clashed with the others', or they may have mended the failures that it left.
+type acceptedTasks map[string][]string
+
+func (known acceptedTasks) of(r *Runner, batch journal.Run) []string {
+	ids, isKnown := known[batch.ID]
+	if isKnown {
+		return ids
+	}
+	var result api.DelegateResult
+	stored, _ := r.storedResult(batch)
+	_ = json.Unmarshal(stored, &result) // a batch without a result has accepted nothing
+	for _, task := range result.Tasks {
+		if task.Accepted != nil && *task.Accepted {
+			ids = append(ids, task.RunID)
+		}
+	}
+	known[batch.ID] = ids
+	return ids
 }
 
 func (r *Runner) isUndone(record journal.Run) bool {
@@ -91,13 +121,9 @@ func (r *Runner) isUndone(record journal.Run) bool {
 }
 
 // atMainPrices is nil where no worker has worked, or the main model has no known price.
-func (r *Runner) atMainPrices(working journal.Totals) *api.Estimate {
-	cfg, err := r.Configs.Load()
-	if err != nil || working.Calls == 0 {
-		return nil
-	}
+func atMainPrices(cfg *config.Config, working journal.Totals) *api.Estimate {
 	main, err := cfg.Target(cfg.Settings.MainModelID)
-	if err != nil || !main.Prices.Known {
+	if err != nil || !main.Prices.Known || working.Calls == 0 {
 		return nil
 	}
 	amount := journal.Prices(main.Prices).Of(working.Usage)
