@@ -63,6 +63,9 @@ func (a *app) askThenBench(ctx context.Context, args api.BenchArgs) error {
 	if found.Planned == nil {
 		return a.printReply(reply)
 	}
+	for _, warning := range found.Warnings {
+		note("Warning: %s", show.Line(warning))
+	}
 	note("%s", describeSpend(found))
 	answer, err := ask.New(os.Stdin, os.Stderr).Line("Go on? (yes, no)", "no")
 	if err != nil || !slices.Contains([]string{"y", "yes"}, strings.ToLower(answer)) {

@@ -71,11 +71,14 @@ type BenchModel struct {
 	Intervals    BenchIntervals `json:"intervals"`
 }
 
-// BenchIntervals are the 95% intervals of three counts, as shares of the tasks tried.
+// BenchIntervals are 95% intervals. The first three are shares: of the tasks tried, of the accepted changes, and
+// of the right ones. The others are nil for fewer than two tasks, and for a figure that is zero or unknown.
 type BenchIntervals struct {
-	Right            [2]float64 `json:"right"`
-	AcceptedWrong    [2]float64 `json:"acceptedWrong"`
-	RightNotAccepted [2]float64 `json:"rightNotAccepted"`
+	Right            [2]float64  `json:"right"`
+	AcceptedWrong    [2]float64  `json:"acceptedWrong"`
+	RightNotAccepted [2]float64  `json:"rightNotAccepted"`
+	CostPerRight     *[2]float64 `json:"costPerRight,omitempty"`
+	SecondsPerTask   *[2]float64 `json:"secondsPerTask,omitempty"`
 }
 
 // BenchChoice is the cheapest model that the sample cannot tell from the best.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,6 +24,8 @@ type History struct {
 	// Prefix leads from Top to the folder. It is empty, or ends in a slash.
 	Prefix  string
 	Shallow bool
+	// Head is the commit that is checked out.
+	Head string
 
 	hashName string
 }
@@ -45,27 +48,52 @@ func OpenHistory(ctx context.Context, root string) (History, error) {
 	}
 	h.Top, h.Data, h.Shallow = filepath.FromSlash(lines[0]), filepath.FromSlash(lines[1]), lines[2] == "true"
 	h.hashName, h.Prefix = lines[3], lines[4]
-	if _, err := h.commit(ctx, "HEAD"); err != nil {
+	h.Head, err = h.commit(ctx, "HEAD")
+	if err != nil {
 		return h, fault.New(fault.Argument, "%s has no commits yet; run this in a repository with a history", root)
 	}
 	return h, nil
 }
 
-// Newest returns up to limit commits that changed the folder, newest first. Merges are left out, and
+// commitsAtOnce is the size of a page, so that a reader who stops early has paid for no more.
+const commitsAtOnce = 50
+
+// Commits yields the commits that changed the folder, from head backwards. Merges are left out, and
 // so is a commit whose parent is missing.
-func (h History) Newest(ctx context.Context, limit int) ([]Commit, error) {
-	args := []string{"rev-list", "--max-count=" + strconv.Itoa(limit), "--no-merges", "--min-parents=1", "HEAD"}
+func (h History) Commits(ctx context.Context, head string) iter.Seq2[Commit, error] {
+	return func(yield func(Commit, error) bool) {
+		for skip, more := 0, true; more; skip += commitsAtOnce {
+			var commits []Commit
+			var err error
+			commits, more, err = h.page(ctx, head, skip)
+			if err != nil {
+				yield(Commit{}, err)
+				return
+			}
+			for _, commit := range commits {
+				if !yield(commit, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (h History) page(ctx context.Context, head string, skip int) (commits []Commit, more bool, _ error) {
+	args := []string{
+		"rev-list", "--skip=" + strconv.Itoa(skip), "--max-count=" + strconv.Itoa(commitsAtOnce),
+		"--no-merges", "--min-parents=1", head, "--",
+	}
 	if h.Prefix != "" {
-		args = append(args, "--", ".")
+		args = append(args, ".")
 	}
 	ids, err := h.output(ctx, "", args...)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	// No path is empty, so an empty field tells a commit's head from the paths of the one before.
 	out, err := h.output(ctx, ids, "diff-tree", "--stdin", "-r", "-z", "--name-only", "--no-renames", "--relative",
 		"--encoding=UTF-8", "--format=%x00%H %P%n%B")
-	var commits []Commit
 	for _, entry := range strings.Split("\x00"+out, "\x00\x00")[1:] {
 		fields := strings.Split(strings.TrimSuffix(entry, "\x00"), "\x00")
 		head, message, _ := strings.Cut(fields[0], "\n")
@@ -76,7 +104,7 @@ func (h History) Newest(ctx context.Context, limit int) ([]Commit, error) {
 		}
 		commits = append(commits, commit)
 	}
-	return commits, err
+	return commits, strings.Count(ids, "\n") == commitsAtOnce, err
 }
 
 // Changes returns what a commit did to the folder's regular files. The entries hold no old bytes.

@@ -5,9 +5,12 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/mod/modfile"
 
 	"triad/engine/internal/fault"
 	"triad/engine/internal/models/team"
@@ -44,7 +47,8 @@ func (b *bench) copyParent(ctx context.Context, commit Commit) (*parentCopy, err
 	if err != nil {
 		return nil, err
 	}
-	if err := c.addDependencies(ctx, b.history.Top, b.installed, submodules); err != nil {
+	err = c.addDependencies(ctx, b.history.Top, b.installed, submodules)
+	if err != nil {
 		return nil, fault.New(fault.Storage, "cannot copy the dependencies to %s: %w", top, err)
 	}
 	c.root, err = filepath.EvalSymlinks(c.root)
@@ -84,6 +88,12 @@ func (c *parentCopy) run(ctx context.Context, changes workspace.Changeset) ([]sa
 }
 
 func (c *parentCopy) addDependencies(ctx context.Context, from string, found installed, submodules []string) error {
+	// This comes first, so that a vendor folder which it finds is the parent's own.
+	for _, folder := range found.goModules {
+		if err := c.useInstalledModules(from, folder); err != nil {
+			return err
+		}
+	}
 	for _, name := range slices.Concat(found.copied, submodules) {
 		if err := c.addTree(ctx, from, name, found.nodePackages); err != nil {
 			return err
@@ -97,6 +107,44 @@ func (c *parentCopy) addDependencies(ctx context.Context, from string, found ins
 		}
 	}
 	return os.MkdirAll(c.root, 0o700)
+}
+
+// useInstalledModules gives a Go module today's go.mod and go.sum if the parent or the commit required something
+// else. Go takes exact versions, and only today's are sure to be in its cache.
+func (c *parentCopy) useInstalledModules(from, folder string) error {
+	dir, manifests := filepath.Join(c.top, folder), []string{"go.mod", "go.sum"}
+	inRoot, _ := filepath.Rel(c.root, dir) // both lie in the copy
+	isManifest := func(name string) bool {
+		return slices.Contains(manifests, path.Base(name)) && path.Dir(name) == filepath.ToSlash(inRoot)
+	}
+	today, _ := os.ReadFile(filepath.Join(from, folder, "go.mod"))
+	old, _ := os.ReadFile(filepath.Join(dir, "go.mod")) // a missing one requires something else
+	isVendored := exists(filepath.Join(dir, "vendor", "modules.txt"))
+	isRenamed := old != nil && modfile.ModulePath(old) != modfile.ModulePath(today)
+	isCurrent := old != nil && requirements(old) == requirements(today) && len(only(c.commit, isManifest)) == 0
+	if isVendored || isRenamed || isCurrent || !exists(dir) {
+		return nil
+	}
+	c.commit = only(c.commit, func(name string) bool { return !isManifest(name) })
+	for _, name := range manifests {
+		text, _ := os.ReadFile(filepath.Join(from, folder, name)) // without dependencies, there is no go.sum
+		_ = os.Remove(filepath.Join(dir, name))                   // the parent may lack it, or have a link there
+		if err := os.WriteFile(filepath.Join(dir, name), text, 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func requirements(goMod []byte) (list string) {
+	file, err := modfile.ParseLax("go.mod", goMod, nil)
+	if err != nil {
+		return string(goMod)
+	}
+	for _, required := range file.Require {
+		list += required.Mod.String() + "\n"
+	}
+	return list
 }
 
 // builtFromSource are folders among the dependencies in which tools keep today's source, compiled.

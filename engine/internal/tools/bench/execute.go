@@ -8,8 +8,10 @@ import (
 
 	"triad/engine/api"
 	"triad/engine/internal/project/git"
+	"triad/engine/internal/project/sandbox"
 	"triad/engine/internal/runs/journal"
 	"triad/engine/internal/runs/run"
+	"triad/engine/internal/work/change"
 )
 
 // bench is a plan being carried out.
@@ -32,7 +34,8 @@ func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.BenchResult,
 	if err != nil {
 		return nil, err
 	}
-	b.installed, err = findInstalled(ctx, b.history)
+	confinement := sandbox.Probe(ctx, change.SandboxOptions(scope.Setup))
+	b.installed, err = findInstalled(ctx, b.history, confinement)
 	if err != nil {
 		return nil, err
 	}
@@ -47,19 +50,34 @@ func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.BenchResult,
 		subject, _, _ := strings.Cut(task.Message, "\n")
 		result.Tasks = append(result.Tasks, api.BenchTask{Commit: task.ID, Subject: strings.TrimSpace(subject)})
 	}
-	if err := b.explainShortfall(found, result); err != nil {
+	if err := b.explainShortfall(found); err != nil {
 		return result, err
 	}
+	b.warnOfWaysToTheAnswer(confinement)
 	if plan.DryRun {
 		result.Planned = b.planned()
 		return result, nil
 	}
-	if scope.Config.Settings.Sandbox.Mode == "off" {
-		scope.Warn("sandbox.mode is off, so a command that a model writes can read the answer in %s", b.history.Top)
-	}
 	result.Trials, err = b.tryAll(ctx, found.Tasks)
 	report(result, plan.Models, scope.Config)
 	return result, err
+}
+
+// warnOfWaysToTheAnswer names what the user has opened, and the bench cannot close.
+func (b *bench) warnOfWaysToTheAnswer(confinement sandbox.Report) {
+	switch {
+	case !confinement.KeysHidden:
+		b.scope.Warn("commands are not confined here, so a model's test can read the answer in %s", b.history.Top)
+	case !confinement.NoNetwork:
+		b.scope.Warn("commands have a network here, so a model's test could fetch the answer if it is public")
+	}
+	for _, id := range b.Models {
+		target, _ := b.scope.Config.Target(id) // Prepare has found it
+		if target.Program != nil {
+			b.scope.Warn("%s is an agent program, so it could fetch the answer if it is public, "+
+				"or find it in its own record of your sessions", id)
+		}
+	}
 }
 
 func (b *bench) planned() *api.BenchPlanned {

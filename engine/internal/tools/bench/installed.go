@@ -1,9 +1,11 @@
 package bench
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
+	"encoding/xml"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -18,6 +20,7 @@ import (
 	"golang.org/x/mod/module"
 
 	"triad/engine/internal/project/git"
+	"triad/engine/internal/project/sandbox"
 	"triad/engine/internal/settings/config"
 )
 
@@ -29,10 +32,33 @@ type installed struct {
 	copied, virtualEnvs []string
 	// nodePackages maps node_modules/NAME, for each of the project's own packages, to its folder.
 	nodePackages map[string]string
+	// goModules are the folders that have a go.mod.
+	goModules []string
 	// importRoots are the folders that hold the project's Python packages.
 	importRoots []string
 	// hidden are installed copies of the project, and the caches that may hold one.
 	hidden []string
+}
+
+// Patterns of the places that the sandbox shows, and in which the project's present source may lie.
+const (
+	// homeStores and cacheStores keep downloads under hashes, so they are hidden whole. Tests that use installed
+	// dependencies do not need them.
+	homeStores  = `.npm/_cacache .npm/_npx .local/share/pnpm/store Library/pnpm/store .bun/install/cache`
+	cacheStores = `pip uv yarn Yarn pre-commit`
+	// homeEnvironments are installations of Python or Node, in which only the project's own packages are hidden.
+	homeEnvironments = `.local .pyenv/versions/* .pyenv/versions/*/envs/* .virtualenvs/* .conda/envs/* Library/Python/*
+		.local/pipx/venvs/* .local/share/pipx/venvs/* .local/share/uv/tools/* .local/share/uv/python/*
+		.local/share/virtualenvs/* .asdf/installs/*/* .local/share/mise/installs/*/* .nvm/versions/node/*
+		.local/share/fnm/node-versions/*/installation .volta/tools/image/packages/*`
+)
+
+// sessionRecords are the folders in which agent programs keep the edits that they have made for the user.
+var sessionRecords = []struct{ variable, usual, folders string }{
+	{"CLAUDE_CONFIG_DIR", ".claude", "projects file-history"},
+	{"CODEX_HOME", ".codex", "sessions archived_sessions worktrees"},
+	{"GEMINI_CLI_HOME", ".", ".gemini/tmp .gemini/history"},
+	{"XDG_DATA_HOME", ".local/share", "opencode/snapshot opencode/storage opencode/worktree"},
 }
 
 var (
@@ -48,8 +74,8 @@ func lazy(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-func findInstalled(ctx context.Context, history git.History) (installed, error) {
-	found := installed{nodePackages: map[string]string{}}
+func findInstalled(ctx context.Context, history git.History, confinement sandbox.Report) (installed, error) {
+	found := installed{nodePackages: map[string]string{}, hidden: []string{history.Top, history.Data}}
 	untracked, err := history.Untracked(ctx)
 	if err != nil {
 		return found, err
@@ -66,36 +92,62 @@ func findInstalled(ctx context.Context, history git.History) (installed, error) 
 	// Fixtures are often named for other projects, whose real copies the tests need.
 	tracked = slices.DeleteFunc(tracked,
 		func(name string) bool { return isTest(name) || dependency().MatchString(path.Dir(name)) })
-	home, _ := os.UserHomeDir() // without one, there are no caches in it
-	found.hidden = []string{
-		history.Top, history.Data,
-		filepath.Join(home, ".cache", "pip"), filepath.Join(home, "Library", "Caches", "pip"),
-		filepath.Join(home, ".npm", "_cacache"),
+	cache, _ := os.UserCacheDir() // without such a folder, there is nothing in it
+	found.hide(inHome("."), homeStores)
+	found.hide(cache, cacheStores)
+	// Only an overlay gives a program an empty folder to write in, in the place of a hidden one.
+	if confinement.Backend == "overlay" {
+		for _, record := range sessionRecords {
+			found.hide(cmp.Or(os.Getenv(record.variable), inHome(record.usual)), record.folders)
+		}
+	}
+	environments := slices.Concat(glob(inHome("."), homeEnvironments), glob(cache, "pypoetry/virtualenvs/*"),
+		activeEnvironments())
+	for _, name := range found.virtualEnvs {
+		environments = append(environments, filepath.Join(history.Top, name))
 	}
 	for _, name := range tracked {
-		found.readManifest(ctx, history.Top, name, home)
+		found.readManifest(ctx, history.Top, name, environments)
 	}
-	found.findPython(history.Top, tracked, home)
+	found.findPython(history.Top, tracked, environments)
 	return found, err
 }
 
-// readManifest notes where a Node package, a Go module or a crate of the project may be installed.
-func (found *installed) readManifest(ctx context.Context, top, name, home string) {
-	if !slices.Contains([]string{"package.json", "go.mod", "Cargo.toml"}, path.Base(name)) {
+// readManifest hides the installed copies of the package that a file describes, if it describes one.
+func (found *installed) readManifest(ctx context.Context, top, name string, environments []string) {
+	read := func() []byte {
+		text, _ := os.ReadFile(filepath.Join(top, name)) // a manifest that cannot be read names nothing
+		return bytes.TrimPrefix(text, []byte("\ufeff"))
+	}
+	switch path.Base(name) {
+	case "package.json":
+		found.findNodePackage(read(), path.Dir(name), environments)
+	case "go.mod":
+		found.goModules = append(found.goModules, path.Dir(name))
+		found.hideGoModule(ctx, read())
+	case "Cargo.toml":
+		found.hideCrate(read())
+	case "pom.xml":
+		found.hideJars(read())
+	}
+}
+
+func (found *installed) findNodePackage(text []byte, folder string, environments []string) {
+	var manifest struct{ Name string }
+	_ = json.Unmarshal(text, &manifest) // a broken one has no name
+	if manifest.Name == "" {
 		return
 	}
-	text, _ := os.ReadFile(filepath.Join(top, name)) // a manifest that cannot be read names nothing
-	var manifest struct{ Name string }
-	if json.Unmarshal(text, &manifest) == nil && manifest.Name != "" {
-		found.nodePackages["node_modules/"+manifest.Name] = path.Dir(name)
-		for _, prefix := range pathPrefixes() {
-			found.hide(prefix, "lib/node_modules/"+manifest.Name)
-		}
+	found.nodePackages["node_modules/"+manifest.Name] = folder
+	for _, environment := range environments {
+		found.hide(environment, "lib/node_modules/"+manifest.Name)
 	}
-	if crate := crateName().FindSubmatch(text); crate != nil {
-		found.hide(cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(home, ".cargo")),
-			"registry/*/*/"+string(crate[1])+"-[0-9]*")
-	}
+	// Under Plug'n'Play, Yarn loads the dependencies from this cache.
+	archives := "/berry/cache/" + strings.ReplaceAll(manifest.Name, "/", "-") + "-npm-*"
+	found.hide(inHome("."), ".yarn"+archives+" .local/share/yarn"+archives)
+}
+
+func (found *installed) hideGoModule(ctx context.Context, text []byte) {
 	escaped, err := module.EscapePath(modfile.ModulePath(text))
 	if err != nil {
 		return
@@ -103,35 +155,45 @@ func (found *installed) readManifest(ctx context.Context, top, name, home string
 	ask := exec.CommandContext(ctx, "go", "env", "GOMODCACHE")
 	ask.Dir, ask.Env = os.TempDir(), append(os.Environ(), "GOTOOLCHAIN=local")
 	printed, _ := ask.Output() // without Go, there is no cache
-	cache := strings.TrimSpace(string(printed))
-	found.hide(cache, escaped+"@*")
-	found.hide(cache, "cache/download/"+escaped+"/@v/*.zip")
+	found.hide(strings.TrimSpace(string(printed)), escaped+"@* cache/download/"+escaped+"/@v/*.zip")
+}
+
+func (found *installed) hideCrate(text []byte) {
+	crate := crateName().FindSubmatch(text)
+	if crate != nil {
+		found.hide(cmp.Or(os.Getenv("CARGO_HOME"), inHome(".cargo")), "registry/*/*/"+string(crate[1])+"-[0-9]*")
+	}
+}
+
+func (found *installed) hideJars(text []byte) {
+	var pom struct {
+		Group       string `xml:"groupId"`
+		ParentGroup string `xml:"parent>groupId"`
+		Artifact    string `xml:"artifactId"`
+	}
+	_ = xml.Unmarshal(text, &pom) // a broken one names no folder
+	group := strings.ReplaceAll(cmp.Or(pom.Group, pom.ParentGroup), ".", "/")
+	found.hide(inHome(".m2/repository"), group+"/"+pom.Artifact+"/*/*.jar")
 }
 
 // findPython hides the project's packages in every environment that commands can see. They are then
 // imported from the copy, as under an editable install.
-func (found *installed) findPython(top string, tracked []string, home string) {
-	prefixes := append(pathPrefixes(), os.Getenv("VIRTUAL_ENV"), filepath.Join(home, ".local"))
-	for _, name := range found.virtualEnvs {
-		prefixes = append(prefixes, filepath.Join(top, name))
-	}
+func (found *installed) findPython(top string, tracked, environments []string) {
 	var sites []string
-	for _, prefix := range prefixes {
-		sites = append(sites, glob(prefix, "lib/python*/*-packages")...)
-		sites = append(sites, glob(prefix, "versions/*/lib/python*/*-packages")...)
+	for _, environment := range environments {
+		sites = append(sites, glob(environment, "lib/python*/*-packages lib64/python*/*-packages")...)
 	}
 	for _, name := range tracked {
 		match := pythonModule().FindStringSubmatch(name)
 		if match == nil || !isImportRoot(top, match[1]) {
 			continue
 		}
-		if !slices.Contains(found.importRoots, match[1]) {
-			found.importRoots = append(found.importRoots, match[1])
+		root, name := match[1], match[2]
+		if !slices.Contains(found.importRoots, root) {
+			found.importRoots = append(found.importRoots, root)
 		}
 		for _, site := range sites {
-			for _, pattern := range []string{match[2], match[2] + ".py", "__pycache__/" + match[2] + ".*"} {
-				found.hide(site, pattern)
-			}
+			found.hide(site, name+" "+name+".py __pycache__/"+name+".*")
 		}
 	}
 }
@@ -143,28 +205,41 @@ func isImportRoot(top, dir string) bool {
 	return (isPackaged || project == top) && !exists(filepath.Join(top, dir, "__init__.py"))
 }
 
-// pathPrefixes returns the folders above those on PATH, in which toolchains keep their packages.
-func pathPrefixes() (prefixes []string) {
+// activeEnvironments returns those that the user's variables lead to, each with the others of its conda.
+func activeEnvironments() (environments []string) {
+	prefixes := []string{os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX")}
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
 		prefixes = append(prefixes, filepath.Dir(dir))
 	}
-	return prefixes
+	slices.Sort(prefixes)
+	for _, prefix := range slices.Compact(prefixes) {
+		environments = append(environments, glob(prefix, ". versions/* envs/* pkgs/*")...)
+	}
+	return environments
 }
 
-func (found *installed) hide(dir, pattern string) {
-	found.hidden = append(found.hidden, glob(dir, pattern)...)
+// inHome is a relative path, which matches nothing, where there is no home folder.
+func inHome(name string) string {
+	home, _ := os.UserHomeDir()
+	return filepath.Join(home, name)
 }
 
-// glob matches a pattern below a folder whose own name may hold any character.
-func glob(dir, pattern string) []string {
+func (found *installed) hide(dir, patterns string) {
+	found.hidden = append(found.hidden, glob(dir, patterns)...)
+}
+
+// glob matches patterns, separated by white space, below a folder whose own name may hold any character.
+func glob(dir, patterns string) (paths []string) {
 	if !filepath.IsAbs(dir) {
 		return nil
 	}
-	matches, _ := fs.Glob(os.DirFS(dir), pattern) // a malformed pattern matches nothing
-	for i, match := range matches {
-		matches[i] = filepath.Join(dir, match)
+	for _, pattern := range strings.Fields(patterns) {
+		matches, _ := fs.Glob(os.DirFS(dir), pattern) // a malformed pattern matches nothing
+		for _, match := range matches {
+			paths = append(paths, filepath.Join(dir, match))
+		}
 	}
-	return matches
+	return paths
 }
 
 func exists(name string) bool {
@@ -180,7 +255,11 @@ func (found *installed) origin(history git.History, top string) config.Origin {
 	}
 	var imports []string
 	for _, root := range found.importRoots {
-		imports = append(imports, filepath.Join(top, root))
+		dir := filepath.Join(top, root)
+		if !exists(dir) {
+			dir = filepath.Dir(dir) // the commit is older than the move to src
+		}
+		imports = append(imports, dir)
 	}
 	if len(imports) > 0 {
 		// uv would otherwise install the project again, into an environment that it cannot write.

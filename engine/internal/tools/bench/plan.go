@@ -1,16 +1,15 @@
 // Package bench is `triad bench`: it replays a repository's own commits as delegations, and judges each
 // result by the commit's tests.
 //
-// Prepare lists the newest commits. Execute finds those that make a task (find.go), and has each model
-// try each task as a child run of team_delegate (trial.go), on a copy of the commit's parent in which
-// the answer cannot be found (copy.go, installed.go). report.go sums the trials.
+// Execute goes back through the history (find.go) for commits whose tests make a task (task.go). It has each
+// model try each task as a child run of team_delegate (trial.go), on a copy of the commit's parent in which
+// the answer cannot be found (copy.go, installed.go). report.go sums the trials, with the help of statistics.go.
 package bench
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,17 +22,10 @@ import (
 	"triad/engine/internal/project/sandbox"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/settings/config"
-	"triad/engine/internal/text/clip"
 	"triad/engine/internal/work/change"
-	"triad/engine/internal/work/proof/inspect"
 )
 
-const (
-	defaultTasks = 10
-	// mostCommits bounds the search, so that a longer history costs no more.
-	mostCommits  = 1000
-	messageBytes = 16_000
-)
+const defaultTasks = 10
 
 // Plan is a bench as its run keeps it.
 type Plan struct {
@@ -44,17 +36,10 @@ type Plan struct {
 	Models      []string `json:"models"`
 	Wanted      int      `json:"wanted"`
 	DryRun      bool     `json:"dryRun,omitempty"`
-	Commits     []Commit `json:"commits,omitempty"`
+	// Head is where the search starts, even if the user has committed more before a resume.
+	Head string `json:"head"`
 	// Found is what a dry run had found, if the bench goes on from one.
 	Found *Found `json:"found,omitempty"`
-}
-
-// Commit is one that may make a task, unless Skip says why its paths alone rule that out.
-type Commit struct {
-	ID      string `json:"id"`
-	Parent  string `json:"parent,omitempty"`
-	Message string `json:"message,omitempty"`
-	Skip    string `json:"skip,omitempty"`
 }
 
 // Title implements run.Plan.
@@ -86,7 +71,6 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.BenchArgs) (plan Pl
 		plan, err = planSearch(ctx, setup, args)
 	} else {
 		err = cmp.Or(prior.Plan(&plan), prior.Step(&plan.Found, foundPlace))
-		plan.Commits = nil
 	}
 	if err != nil {
 		return plan, err
@@ -111,18 +95,7 @@ func planSearch(ctx context.Context, setup run.Setup, args *api.BenchArgs) (Plan
 	if err != nil {
 		return plan, err
 	}
-	commits, err := history.Newest(ctx, mostCommits)
-	if err != nil {
-		return plan, err
-	}
-	for _, commit := range commits {
-		plan.Commits = append(plan.Commits, candidate(commit))
-	}
-	if !slices.ContainsFunc(plan.Commits, func(commit Commit) bool { return commit.Skip == "" }) {
-		return plan, fault.New(fault.Argument,
-			"no commit here changes both source and tests, so none can be a task; %s",
-			moreHistory(history))
-	}
+	plan.Head = history.Head
 	if len(plan.Commands) == 0 {
 		plan.Commands = manifest.Suggest(plan.Root)
 	}
@@ -131,33 +104,6 @@ func planSearch(ctx context.Context, setup run.Setup, args *api.BenchArgs) (Plan
 			plan.Root)
 	}
 	return plan, nil
-}
-
-// moreHistory says how to come by more commits.
-func moreHistory(history git.History) string {
-	if history.Shallow {
-		return "this is a shallow clone, so run `git fetch --unshallow` and try again"
-	}
-	return "use a branch or a repository in which fixes are committed with their tests"
-}
-
-func candidate(commit git.Commit) Commit {
-	switch {
-	case !slices.ContainsFunc(commit.Paths, isTest):
-		return Commit{ID: commit.ID, Skip: "changes no test file"}
-	case !slices.ContainsFunc(commit.Paths, isSource):
-		return Commit{ID: commit.ID, Skip: "changes no source file"}
-	case commit.Message == "":
-		return Commit{ID: commit.ID, Skip: "has no message"}
-	}
-	return Commit{ID: commit.ID, Parent: commit.Parent, Message: clip.Middle(commit.Message, messageBytes)}
-}
-
-func isTest(name string) bool { return inspect.IsTestFile(name) && !inspect.IsSettings(name) }
-
-func isSource(name string) bool {
-	isProse := slices.Contains([]string{".md", ".rst", ".adoc"}, strings.ToLower(path.Ext(name)))
-	return !inspect.IsTestFile(name) && !isProse && !strings.HasPrefix(name, ".github/")
 }
 
 // chooseModels defaults to the worker's model, the main model, and those of the other roles and the layers.

@@ -31,6 +31,7 @@ func report(result *api.BenchResult, models []string, cfg *config.Config) {
 	result.Choice = choose(result.Models, result.Trials)
 	if result.Choice != nil {
 		result.Choice.Config = configLines(result.Choice.Model, cfg)
+		result.Notes = cautions(result.Models[slices.Index(models, result.Choice.Model)])
 	}
 	if most < enoughTasks {
 		result.Notes = append(result.Notes,
@@ -43,9 +44,23 @@ func report(result *api.BenchResult, models []string, cfg *config.Config) {
 		"A public repository's history may be in a model's training data, which raises its score.")
 }
 
+// cautions say what speaks against the chosen model, since the choice goes by right results alone.
+func cautions(chosen api.BenchModel) (notes []string) {
+	if chosen.AcceptedWrong > 0 {
+		notes = append(notes, fmt.Sprintf("triad accepted %s of %s, so read what it delivers.",
+			render.Count(chosen.AcceptedWrong, "wrong change"), chosen.Model))
+	}
+	if 2*chosen.RightNotAccepted > chosen.Right {
+		notes = append(notes, fmt.Sprintf("triad did not accept most of the right changes of %s, "+
+			"so in real work it would often need its fallback.", chosen.Model))
+	}
+	return notes
+}
+
 func sum(model string, trials []api.BenchTrial, currency string) api.BenchModel {
 	row := api.BenchModel{Model: model, Cost: api.Cost{Currency: currency}}
 	var spent decimal.Decimal
+	var costs, times []float64
 	for _, trial := range trials {
 		if trial.Model != model {
 			continue
@@ -59,18 +74,21 @@ func sum(model string, trials []api.BenchTrial, currency string) api.BenchModel 
 		row.Cost.UnknownCalls += trial.Cost.UnknownCalls
 		row.Cost.EstimatedCalls += trial.Cost.EstimatedCalls
 		spent = spent.Add(amountOf(trial.Cost.Amount))
+		costs, times = append(costs, amountOf(trial.Cost.Amount).InexactFloat64()), append(times, trial.Seconds)
 	}
 	row.Seconds = math.Round(row.Seconds*1000) / 1000
 	if row.Cost.UnknownCalls == 0 || spent.IsPositive() {
 		row.Cost.Amount = new(json.Number(spent.String()))
 	}
-	if row.Cost.UnknownCalls == 0 && row.Right > 0 {
-		row.CostPerRight = new(json.Number(spent.DivRound(decimal.NewFromInt(int64(row.Right)), 8).String()))
-	}
 	row.Intervals = api.BenchIntervals{
 		Right:            wilson(row.Right, row.Tried),
-		AcceptedWrong:    wilson(row.AcceptedWrong, row.Tried),
-		RightNotAccepted: wilson(row.RightNotAccepted, row.Tried),
+		AcceptedWrong:    wilson(row.AcceptedWrong, row.Accepted),
+		RightNotAccepted: wilson(row.RightNotAccepted, row.Right),
+		SecondsPerTask:   meanInterval(times),
+	}
+	if row.Cost.UnknownCalls == 0 && row.Right > 0 {
+		row.CostPerRight = new(json.Number(spent.DivRound(decimal.NewFromInt(int64(row.Right)), 8).String()))
+		row.Intervals.CostPerRight = perSuccessInterval(costs, row.Right)
 	}
 	return row
 }
@@ -88,19 +106,6 @@ func amountOf(number *json.Number) decimal.Decimal {
 	}
 	amount, _ := decimal.NewFromString(number.String()) // the ledger wrote it
 	return amount
-}
-
-// wilson returns the 95% score interval of a share, which stays sound for few trials and for shares near 0 or 1.
-func wilson(successes, trials int) [2]float64 {
-	if trials == 0 {
-		return [2]float64{0, 1}
-	}
-	const z = 1.96
-	n, share := float64(trials), float64(successes)/float64(trials)
-	centre := share + z*z/(2*n)
-	spread := z * math.Sqrt(share*(1-share)/n+z*z/(4*n*n))
-	bound := func(x float64) float64 { return math.Abs(math.Round(1000*x/(1+z*z/n)) / 1000) }
-	return [2]float64{bound(centre - spread), bound(centre + spread)}
 }
 
 // choose returns nil if no model got anything right. A model of unknown price is chosen only if it is the best.
@@ -123,7 +128,7 @@ func choose(rows []api.BenchModel, trials []api.BenchTrial) *api.BenchChoice {
 	return &api.BenchChoice{Model: cheapest.Model, Best: best.Model}
 }
 
-// isWorse is an exact two-sided sign test at 5%, on the tasks that only one of two models got right.
+// isWorse compares two models at the 5% level, on the tasks that only one of them got right.
 func isWorse(model, best string, trials []api.BenchTrial) bool {
 	bestRight := map[string]bool{}
 	for _, trial := range trials {
@@ -138,14 +143,7 @@ func isWorse(model, best string, trials []api.BenchTrial) bool {
 			losses += count(!trial.Right && right)
 		}
 	}
-	// tail is the chance of so few wins, or fewer, between equal models.
-	n := wins + losses
-	term, tail := math.Pow(0.5, float64(n)), 0.0
-	for k := range wins + 1 {
-		tail += term
-		term *= float64(n-k) / float64(k+1)
-	}
-	return 2*tail < 0.05
+	return signTest(wins, losses) < 0.05
 }
 
 // configLines sets the worker's model where the file decides it now.

@@ -3,11 +3,13 @@ package bench
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"sync"
 	"time"
 
+	"triad/adapters"
 	"triad/engine/api"
 	"triad/engine/internal/fault"
 	"triad/engine/internal/models/dispatch"
@@ -83,7 +85,8 @@ func (b *bench) try(ctx, starting context.Context, task Task, model string,
 		}
 		return b.judge(ctx, task, model, copied, result.(*api.DelegateResult))
 	})
-	if kind := fault.KindOf(err); err != nil && (kind == fault.Argument || kind == fault.Sandbox) {
+	kind := fault.KindOf(err)
+	if err != nil && (kind == fault.Argument || kind == fault.Sandbox) {
 		b.scope.Warn("%s did not try every task: %v", model, err)
 		return api.BenchTrial{}, nil
 	}
@@ -110,8 +113,12 @@ func (b *bench) judge(ctx context.Context, task Task, model string, parent *pare
 	result *api.DelegateResult) (api.BenchTrial, error) {
 	trial := api.BenchTrial{
 		Commit: task.ID, Model: model, RunID: result.RunID, Accepted: result.Accepted != nil && *result.Accepted,
-		Cost: result.Cost,
 	}
+	requests, err := b.scope.Journal.Requests(result.RunID, "", 0)
+	if err != nil {
+		return trial, err
+	}
+	trial.Cost = withoutLost(result.Cost, requests)
 	nodes, err := b.scope.Journal.Nodes(result.RunID)
 	if err != nil {
 		return trial, err
@@ -140,6 +147,19 @@ func (b *bench) judge(ctx context.Context, task Task, model string, parent *pare
 	}
 	trial.Wrong = trial.Wrong[:min(len(trial.Wrong), wrongShown)]
 	return trial, nil
+}
+
+// withoutLost takes out the requests that a crash, a cancel or an outage cut off. The ledger charges them at up to
+// the most that they could have cost, which says nothing about the model and may outweigh all its other requests.
+func withoutLost(cost api.Cost, requests []journal.Request) api.Cost {
+	for _, request := range requests {
+		isLost := request.Estimated && request.Failure != "" && request.Failure != string(adapters.BadToolCall)
+		if isLost && request.Cost != nil && request.Currency == cost.Currency {
+			cost.Amount = new(json.Number(amountOf(cost.Amount).Sub(*request.Cost).String()))
+			cost.EstimatedCalls--
+		}
+	}
+	return cost
 }
 
 // busyTime is how long any box of a run was open, which leaves out the time for which it was paused.
