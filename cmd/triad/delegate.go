@@ -1,9 +1,9 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -45,12 +45,13 @@ Exit status: 0 accepted; 1 rejected; 3 unproven, unfinished, or kept out by a co
 			if err != nil {
 				return err
 			}
-			return a.printDelegation(reply)
+			return a.printDelegation(cmd.Context(), reply)
 		},
 	}
 	flags := cmd.Flags()
-	repeatedFlag(cmd, &args.Files, "file", "the `PATH` of a file, folder or glob to change; may be repeated (default: all)")
-	repeatedFlag(cmd, &args.Commands, "command", "a `COMMAND` that must pass; may be repeated (default: the project's)")
+	repeatedFlag(cmd, &args.Files, "file", "a `PATH`, folder or glob to change; may be repeated (default: all)")
+	repeatedFlag(cmd, &args.Commands, "command",
+		"a `COMMAND` that must pass; may be repeated (default: the project's)")
 	repeatedFlag(cmd, &args.FixCommands, "fix-command", "a `COMMAND`, such as a formatter, whose edits join the patch")
 	repeatedFlag(cmd, &args.KnownFailures, "known-failure", "a `TEST` that may go on failing, or a pattern with *")
 	flags.StringVar(&args.Model, "model", "", "the `ID` of the model for the first attempts (default: the worker's)")
@@ -85,7 +86,8 @@ func chooseTasks(cmd *cobra.Command, args *api.DelegateArgs, words []string, tas
 // chooseCommands says which commands will judge the work, where the user has not named them.
 func (a *app) chooseCommands(args *api.DelegateArgs) error {
 	needsDefault := func(task api.Task) bool { return len(task.Commands) == 0 }
-	if len(args.Commands) > 0 || args.Prior != "" || len(args.Tasks) > 0 && !slices.ContainsFunc(args.Tasks, needsDefault) {
+	eachHasItsOwn := len(args.Tasks) > 0 && !slices.ContainsFunc(args.Tasks, needsDefault)
+	if len(args.Commands) > 0 || args.Prior != "" || eachHasItsOwn {
 		return nil
 	}
 	dir, err := a.engine.Workspace()
@@ -109,12 +111,18 @@ func (a *app) chooseCommands(args *api.DelegateArgs) error {
 	return nil
 }
 
-// printDelegation shows the whole of a batch's diff too, which its result leaves to the patch file.
-func (a *app) printDelegation(reply engine.Reply) error {
+// printDelegation shows a batch's diff task by task. Its patch file will not do, since that holds secrets as they are.
+func (a *app) printDelegation(ctx context.Context, reply engine.Reply) error {
 	result := decode[api.DelegateResult](reply)
-	if result.Changes.Diff == "" && result.Changes.PatchFile != "" {
-		patch, _ := os.ReadFile(result.Changes.PatchFile) // the text names that file either way
-		result.Changes.Diff = string(patch)
+	for _, task := range result.Tasks {
+		if a.json || task.Stat == nil || task.Stat.Files == 0 {
+			continue
+		}
+		own, err := a.tool(ctx, "tri_job", api.JobArgs{RunID: task.RunID})
+		if err != nil {
+			return err
+		}
+		result.Changes.Diff += show.TaskDiff(task, decode[api.DelegateResult](own).Changes.Diff)
 	}
 	reply.Text = show.Delegation(result)
 	return a.printReply(reply)

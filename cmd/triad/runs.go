@@ -172,7 +172,15 @@ func (a *app) resumeCommand() *cobra.Command {
 	job := api.JobArgs{Action: "resume"}
 	cmd := a.aboutRun("resume", "Carry on a stopped run, without paying again for what it finished", func(cmd *cobra.Command, runID string) error {
 		job.RunID = runID
-		return a.printTool(cmd.Context(), "tri_job", job)
+		reply, err := a.tool(cmd.Context(), "tri_job", job)
+		if err != nil {
+			return err
+		}
+		graph, err := a.engine.Graph(runID)
+		if err == nil && graph.Tool == "team_delegate" {
+			return a.printDelegation(cmd.Context(), reply)
+		}
+		return a.printReply(reply)
 	})
 	cmd.Example += "\n  triad runs resume RUN --budget 1.50"
 	budgetFlag(cmd, &job.Budget)

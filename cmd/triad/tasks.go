@@ -84,7 +84,8 @@ func parseTasks(text string) (goal string, tasks []api.Task, err error) {
 // taskBoard shows a row for each task, or is nil where the terminal cannot redraw that many.
 func taskBoard(tasks []api.Task) func(string) {
 	_, height, err := term.GetSize(int(os.Stderr.Fd()))
-	if name := os.Getenv("TERM"); len(tasks) == 0 || err != nil || height < len(tasks)+2 || name == "" || name == "dumb" {
+	canRedraw := cmp.Or(os.Getenv("TERM"), "dumb") != "dumb"
+	if len(tasks) == 0 || err != nil || height < len(tasks)+2 || !canRedraw {
 		return nil
 	}
 	var ids []string

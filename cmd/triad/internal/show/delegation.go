@@ -12,7 +12,7 @@ import (
 func Delegation(result api.DelegateResult) string {
 	var parts []string
 	for _, part := range []string{
-		result.Changes.Diff, result.Output, tasks(result.Tasks), checks(result.Checks), evidence(result.Proof),
+		result.Changes.Diff, result.Output, tasks(result.Tasks), checks(result.Checks), evidence(result),
 		section("Warnings", result.Warnings), outcome(result),
 	} {
 		if strings.TrimSpace(part) != "" {
@@ -20,6 +20,11 @@ func Delegation(result api.DelegateResult) string {
 		}
 	}
 	return strings.Join(parts, "\n\n")
+}
+
+// TaskDiff is one task's part of a batch's diff.
+func TaskDiff(task api.TaskResult, diff string) string {
+	return fmt.Sprintf("Task %s, %s:\n%s\n", Line(task.ID), verdict(task.Accepted), diff)
 }
 
 func tasks(results []api.TaskResult) string {
@@ -77,11 +82,12 @@ func ending(exit *int) string {
 	return "exit " + strconv.Itoa(*exit)
 }
 
-func evidence(proof *api.Proof) string {
-	if proof == nil {
+// evidence is empty for a run that stopped, since nothing was judged and its error says why.
+func evidence(result api.DelegateResult) string {
+	if result.Proof == nil || result.Status != api.StatusDone {
 		return ""
 	}
-	return proofLines(proof) + section("Fixed", proof.Fixed)
+	return proofLines(result.Proof) + section("Fixed", result.Proof.Fixed)
 }
 
 func outcome(result api.DelegateResult) string {
