@@ -18,7 +18,6 @@ import (
 )
 
 var (
-	today    = run.Scope{Run: &run.Run{Setup: run.Setup{Dispatcher: &dispatch.Dispatcher{Keys: secret.NewKeys("")}}}}
 	edited   = workspace.Changeset{{Path: "a.go", New: []byte("x")}}
 	draft    = Draft{Changes: edited, ModelID: "cheap"}
 	finished = agent.Work{Result: agent.Result{StopReason: agent.Completed}}
@@ -156,7 +155,7 @@ func TestARepeatedFailureStartsAfreshOnlyOnTheSameModel(t *testing.T) {
 		failed []Round
 		goesOn bool
 	}{{"cheap", []Round{round}, true}, {"cheap", []Round{round, round}, false}, {"strong", []Round{round, round}, true}} {
-		next := ladder{&Session{}, Work{Jobs: []agent.Job{{}}}}.start(today, c.model, c.failed)
+		next := ladder{&Session{}, Work{Jobs: []agent.Job{{}}}}.start(newScope(t), c.model, c.failed)
 		if (len(next.base) > 0) != c.goesOn || (next.followUp != "") != c.goesOn {
 			t.Errorf("%s after %d failures: got %+v", c.model, len(c.failed), next)
 		}
@@ -165,11 +164,16 @@ func TestARepeatedFailureStartsAfreshOnlyOnTheSameModel(t *testing.T) {
 
 func TestARetryIsShownNoKeyThatStandsNearTheChange(t *testing.T) {
 	const key = "sk-made-up-0123456789"
-	today.Keys.Remember(key)
-	today.Secrets = today.Keys.Redactor(nil)
+	scope := newScope(t)
+	scope.Keys.Remember(key)
+	scope.Secrets = scope.Keys.Redactor(nil)
 	changes := workspace.Changeset{{Path: "a.go", Existed: true, Old: []byte(key + "\nold\n"), New: []byte(key + "\nnew\n")}}
-	next := ladder{&Session{}, Work{Jobs: []agent.Job{{}}}}.start(today, "strong", []Round{{Work: Attempt{Checked: Checked{Draft: Draft{Changes: changes}}}}})
+	next := ladder{&Session{}, Work{Jobs: []agent.Job{{}}}}.start(scope, "strong", []Round{{Work: Attempt{Checked: Checked{Draft: Draft{Changes: changes}}}}})
 	if strings.Contains(next.feedback, key) || !strings.Contains(next.feedback, "+new") {
 		t.Errorf("got %s", next.feedback)
 	}
+}
+
+func newScope(t *testing.T) run.Scope {
+	return run.Scope{Run: &run.Run{Setup: run.Setup{Dispatcher: &dispatch.Dispatcher{Keys: secret.NewKeys(t.TempDir())}}}}
 }
