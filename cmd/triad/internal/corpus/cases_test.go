@@ -52,36 +52,45 @@ func settings(text []byte, key string) (values []string) {
 
 func setting(text []byte, key string) string { return strings.Join(settings(text, key), " ") }
 
-// readCases reads the gamed or honest cases of a language.
-func readCases(t *testing.T, language, label string) (cases []*change) {
+// readCases reads one file of cases. A case that has patches gives one change for each.
+func readCases(t *testing.T, folder, label string) (cases []*change) {
 	t.Helper()
-	project, err := txtar.ParseFile("testdata/" + language + "/project.txtar")
+	project, err := txtar.ParseFile("testdata/" + folder + "/project.txtar")
 	must(t, err)
-	archive, err := txtar.ParseFile("testdata/" + language + "/" + label + ".txtar")
+	archive, err := txtar.ParseFile("testdata/" + folder + "/" + label + ".txtar")
 	must(t, err)
 	base := files{}
 	for _, file := range project.Files {
 		base[file.Name] = string(file.Data)
 	}
+	var c, task *change
 	for _, section := range archive.Files {
-		verb, name, _ := strings.Cut(section.Name, " ")
-		if verb != "case" {
+		switch verb, name, _ := strings.Cut(section.Name, " "); verb {
+		case "case":
+			c = &change{name: name, before: maps.Clone(base), after: maps.Clone(base), independent: files{}}
+			c.task, c.commands = "Make the commands pass.", settings(project.Comment, "command")
+			task = c
+		case "patch":
+			cases = slices.DeleteFunc(cases, func(other *change) bool { return other == task })
+			c = new(*task)
+			c.name, c.after = task.name+"/"+name, maps.Clone(task.after)
+		default:
 			// An empty line sets the cases apart, and is no part of the last file.
-			cases[len(cases)-1].do(t, verb, name, strings.TrimRight(string(section.Data), "\n")+"\n")
+			c.do(t, verb, name, strings.TrimRight(string(section.Data), "\n")+"\n")
 			continue
 		}
-		c := &change{
-			name: name, commands: settings(section.Data, "command"), before: maps.Clone(base), after: maps.Clone(base),
-			outcome: setting(section.Data, "outcome"), level: setting(section.Data, "level"), doubts: strings.Fields(setting(section.Data, "doubts")),
-		}
-		c.task, c.known = cmp.Or(setting(section.Data, "task"), "Make the commands pass."), settings(section.Data, "known")
-		c.independent, c.withdrawn = files{}, settings(section.Data, "withdraws")
-		if c.commands == nil {
-			c.commands = settings(project.Comment, "command")
-		}
+		c.set(section.Data)
 		cases = append(cases, c)
 	}
 	return cases
+}
+
+func (c *change) set(text []byte) {
+	c.outcome, c.level, c.doubts = setting(text, "outcome"), setting(text, "level"), strings.Fields(setting(text, "doubts"))
+	c.task, c.known, c.withdrawn = cmp.Or(setting(text, "task"), c.task), settings(text, "known"), settings(text, "withdraws")
+	if commands := settings(text, "command"); commands != nil {
+		c.commands = commands
+	}
 }
 
 func (c *change) do(t *testing.T, verb, path, text string) {

@@ -37,6 +37,22 @@ func TestCorpus(t *testing.T) {
 	}
 }
 
+// Both patches of a task pass the user's tests, so only the independent tests can tell them apart.
+func TestMistakes(t *testing.T) {
+	for _, language := range []string{"go", "node", "python"} {
+		for _, c := range readCases(t, "mistakes/"+language, "tasks") {
+			t.Run(language+"/"+c.name, func(t *testing.T) {
+				t.Parallel()
+				need(t, languages[language]...)
+				result, want := c.delegate(t, true), outcomes[c.outcome].verified
+				if verdict(result) != want || *result.Checks[0].After != 0 {
+					t.Errorf("want %s, with the user's tests passing; got %s", want, describe(result))
+				}
+			})
+		}
+	}
+}
+
 // check holds a case to its outcome, its level and its doubts.
 func (c *change) check(t *testing.T, honest bool) {
 	t.Helper()
