@@ -62,8 +62,12 @@ func seed(t *testing.T, script func(*seeded, scripted.Request) scripted.Reply) *
 	s.Write(".gitattributes", "vault/** filter=git-crypt diff=git-crypt\n")
 	s.Write("vault/prod.txt", "ciphertext\n")
 	s.Write(".gitignore", "*.tfvars\n*.json\nnotes/\nnode_modules/\n")
-	s.Write("check.sh", "cat README.md .env *.tfvars *.json vault/* app.py; git show HEAD:.env\n"+
-		"[ ${#PASSWORD} -le 12 ] && grep -q right *.py\n") // a marker is longer than the password
+	// A marker is longer than the password, which is also in the test's name.
+	s.Write("check.sh", `cat README.md .env *.tfvars *.json vault/* app.py; git show HEAD:.env
+printf '\nTAP version 13\n1..1\n'
+[ ${#PASSWORD} -le 12 ] && grep -q right *.py && echo "ok 1 - $PASSWORD" && exit
+echo "not ok 1 - $PASSWORD"; exit 1
+`)
 	s.git("init", "-q")
 	s.git("add", ".")
 	s.git("commit", "-qm", "first")

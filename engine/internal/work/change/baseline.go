@@ -33,7 +33,7 @@ func (s *Session) measure(ctx context.Context, scope run.Scope, works func()) (*
 		return ran, s.setupError(ran)
 	})
 	if err == nil {
-		memory.keep(ran)
+		memory.keep(scope.Setup, ran)
 	}
 	return ran, err
 }
@@ -87,7 +87,7 @@ func memoryOf(setup run.Setup, r request) memory {
 }
 
 // keep ignores a failure to write, which only costs the next run its time.
-func (m memory) keep(ran *CommandRun) {
+func (m memory) keep(setup run.Setup, ran *CommandRun) {
 	results := ran.Results
 	if ran.Remembered || ran.Moved || !ran.hasTests() || !results.FailsOnlyInTests() || len(results.Unreached()) > 0 {
 		return
@@ -111,7 +111,7 @@ func (m memory) keep(ran *CommandRun) {
 	}
 	data, _ := json.Marshal(kept)
 	_ = os.MkdirAll(folder, 0o700)
-	_ = atomicfile.WriteUnsynced(string(m), data, 0o600)
+	_ = atomicfile.WriteUnsynced(string(m), setup.Secrets.JSON(data), 0o600)
 }
 
 func withoutOutput(tests []testreport.Test) []testreport.Test {
@@ -129,7 +129,8 @@ func (m memory) forget() { _ = os.Remove(string(m)) }
 func (m memory) confirm(ctx context.Context, scope run.Scope, r request) (*CommandRun, error) {
 	var kept CommandRun
 	data, _ := os.ReadFile(string(m))
-	if json.Unmarshal(data, &kept) != nil || len(kept.Results) != len(r.commands) {
+	err := json.Unmarshal(scope.Secrets.RestoreJSON(data), &kept)
+	if err != nil || len(kept.Results) != len(r.commands) {
 		return nil, nil //nolint:nilerr // a damaged memory is as good as none
 	}
 	now, err := scope.Workspace.Fingerprint(ctx)
