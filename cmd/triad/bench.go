@@ -63,6 +63,10 @@ func (a *app) askThenBench(ctx context.Context, args api.BenchArgs) error {
 	if found.Planned == nil {
 		return a.printReply(reply)
 	}
+	args.Prior = found.RunID
+	if len(found.Planned.Models) == 0 {
+		return a.printTool(ctx, api.BenchTool, args) // it is refused, with the way to set up a model
+	}
 	for _, warning := range found.Warnings {
 		note("Warning: %s", show.Line(warning))
 	}
@@ -71,7 +75,6 @@ func (a *app) askThenBench(ctx context.Context, args api.BenchArgs) error {
 	if err != nil || !slices.Contains([]string{"y", "yes"}, strings.ToLower(answer)) {
 		return usagef("no model was called; answer yes, or give --yes, to run the bench")
 	}
-	args.Prior = found.RunID
 	return a.printTool(ctx, api.BenchTool, args)
 }
 

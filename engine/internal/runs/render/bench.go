@@ -26,7 +26,7 @@ func (p *page) bench(result *api.BenchResult) {
 		p.line("- %.10s %s", task.Commit, inline(task.Subject))
 	}
 	p.benchSkipped(result.Skipped)
-	if len(result.Models) > 0 {
+	if len(result.Trials) > 0 {
 		p.benchModels(result.Models)
 		p.benchChoice(result.Choice)
 	}

@@ -116,6 +116,10 @@ func (r *Runner) editWorkspace(ctx context.Context, action, id string, wait Wait
 
 // checkEditable also lets in a run that stopped during or after its own apply, so that its files can be settled.
 func (r *Runner) checkEditable(action string, record journal.Run) error {
+	if r.isOfABench(record) {
+		return fault.New(fault.Argument, "run %s worked on a bench's temporary copy, so there is nothing to %s; "+
+			"its patch is in %s", record.ID, action, r.dispatcher.Journal.Dir(record.ID))
+	}
 	if record.Status != journal.Done {
 		if record.Status != journal.Running && r.patchOf(record, r.unfinished()).inWorkspace() {
 			return nil

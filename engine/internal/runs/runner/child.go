@@ -108,6 +108,14 @@ func (r *Runner) childSetup(parent run.Scope, child run.Child, root string) (run
 	return setup, err
 }
 
+func (r *Runner) isOfABench(record journal.Run) bool {
+	if record.Parent == "" {
+		return false
+	}
+	parent, _ := r.dispatcher.Journal.Get(record.Parent) // no run's record is ever deleted
+	return parent.Tool == api.BenchTool
+}
+
 // stopOf returns the error that would leave a run as this one was left, or nil if it is done.
 func stopOf(info *api.RunInfo) error {
 	cause := errors.New("it gave no reason")

@@ -216,6 +216,8 @@ func TestModelsOfKnownQualityGetTheirRows(t *testing.T) {
 		t.Errorf("the right model was asked %d times, want 2: no repeat, and no escalation to it", asked)
 	}
 
+	k.Refused("tri_job", api.JobArgs{Action: "apply", RunID: result.Trials[0].RunID}, "temporary copy")
+
 	outputs, err := k.Engine.Outputs(result.Trials[3].RunID, "")
 	k.Must(err)
 	seen := fmt.Sprint(outputs)
@@ -238,7 +240,10 @@ func TestAFolderWithoutTasksIsToldWhatToDo(t *testing.T) {
 	try := func(workspace string) string {
 		args := api.BenchArgs{Commands: api.List{command}, DryRun: true}
 		args.Workspace = workspace
-		_, text := asUser(k, api.BenchTool, args)
+		result, text := asUser(k, api.BenchTool, args)
+		if result.Error == nil || result.Next != nil {
+			t.Errorf("want an error, and no advice to resume; got:\n%s", text)
+		}
 		return text
 	}
 	k.Contains(try(k.Workspace), "not a git repository", "run this in a clone")

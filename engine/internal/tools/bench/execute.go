@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"triad/engine/api"
+	"triad/engine/internal/fault"
 	"triad/engine/internal/project/git"
 	"triad/engine/internal/project/sandbox"
 	"triad/engine/internal/runs/journal"
@@ -50,8 +51,11 @@ func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.BenchResult,
 		subject, _, _ := strings.Cut(task.Message, "\n")
 		result.Tasks = append(result.Tasks, api.BenchTask{Commit: task.ID, Subject: strings.TrimSpace(subject)})
 	}
-	if err := b.explainShortfall(found); err != nil {
-		return result, err
+	err = b.explainShortfall(found)
+	if err != nil {
+		// The run is done, and not stopped, since a resume would only read the same search back.
+		result.Error = &api.Error{Kind: string(fault.KindOf(err)), Message: err.Error()}
+		return result, nil
 	}
 	b.warnOfWaysToTheAnswer(confinement)
 	if plan.DryRun {

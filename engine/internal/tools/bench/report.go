@@ -28,6 +28,9 @@ func report(result *api.BenchResult, models []string, cfg *config.Config) {
 		row := sum(model, result.Trials, cfg.Settings.Currency)
 		result.Models, most = append(result.Models, row), max(most, row.Tried)
 	}
+	if most == 0 {
+		return
+	}
 	result.Choice = choose(result.Models, result.Trials)
 	if result.Choice != nil {
 		result.Choice.Config = configLines(result.Choice.Model, cfg)
