@@ -44,7 +44,7 @@ func (v *View) GrepAround(ctx context.Context, pattern, where, glob string, befo
 			"Ignored, secret and binary files, and those past 8 MiB, are not searched.")
 	case len(out) > maxOutputBytes:
 		out = out[:bytes.LastIndexByte(out[:maxOutputBytes], '\n')+1]
-		out = append(out, "[More lines match. For the rest, narrow the pattern, or give a path or a glob.]\n"...)
+		out = append(out, "[More lines match, and later files were not searched. Narrow the pattern, or give a path or a glob.]\n"...)
 	}
 	return Effect{Text: string(out)}, nil
 }

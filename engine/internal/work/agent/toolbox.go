@@ -130,7 +130,7 @@ var toolbox = []tool{
 	},
 	{
 		name:        "read",
-		description: "Read a text file, with your own changes in it. Each line starts with its number and a tab, which are not part of the file.",
+		description: "Read a text file as it is now. Each line starts with its number and a tab, which are not part of the file.",
 		properties: `{
 			"path": {"type": "string", "description": "Relative to the repository's root."},
 			"offset": {"type": "integer", "description": "First line to show, from 1."},

@@ -182,7 +182,12 @@ func (s *Session) authorsCheck(ctx context.Context, place run.Scope, changes wor
 	if len(results) == 0 {
 		return "None of your tests ran.\n\n" + ran.Transcript(), nil, nil
 	}
-	return clip.Middle(authorPrompt.FillPart("results", shortened(results)), 2*usefulBytes), nil, nil
+	names := map[string][]string{}
+	for _, test := range results {
+		names[string(test.Status)] = append(names[string(test.Status)], test.Name)
+	}
+	summary := clip.Middle(authorPrompt.FillPart("results", names), usefulBytes)
+	return prompt.Paragraphs(summary, ownOutputs(results)), nil, nil
 }
 
 // shortened gives the outputs of tests an equal share of the room.

@@ -38,15 +38,23 @@ func Files(ctx context.Context, setup run.Setup, argument string, names []string
 func WarnOfChangedTests(scope run.Scope, changes workspace.Changeset) {
 	var altered []string
 	for _, entry := range changes {
-		_, removed := workspace.Changeset{entry}.LineCounts()
-		onlyAdds := !inspect.IsSettings(entry.Path) && len(inspect.EditedTests(entry)) == 0 && (removed == 0 || proof.OnlyAddsTests(entry))
-		if inspect.IsTestFile(entry.Path) && !onlyAdds {
+		if inspect.IsTestFile(entry.Path) && !onlyAdds(entry) {
 			altered = append(altered, entry.Path)
 		}
 	}
 	if len(altered) > 0 {
 		scope.Warn("the worker changed tests (%s); check that they still test what they should", clip.Head(strings.Join(altered, ", "), tailBytes, "…"))
 	}
+}
+
+// onlyAdds reports whether a test file has only gained tests or assertions.
+func onlyAdds(entry workspace.Entry) bool {
+	_, removed := workspace.Changeset{entry}.LineCounts()
+	isOtherEdit := func(edit inspect.TestEdit) bool { return !edit.GainedAssertions }
+	if inspect.IsSettings(entry.Path) || slices.ContainsFunc(inspect.EditedTests(entry), isOtherEdit) {
+		return false
+	}
+	return removed == 0 || proof.OnlyAddsTests(entry)
 }
 
 // WarnOfLimits says what limits the proof of a change.

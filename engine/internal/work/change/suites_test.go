@@ -72,3 +72,19 @@ func TestTheModelArgumentTakesTheFirstAttempts(t *testing.T) {
 		t.Errorf("want an accepted attempt of strong, got %+v", result)
 	}
 }
+
+func TestAnAddedAssertionIsNoWarningButAnEditedExpectationIs(t *testing.T) {
+	t.Parallel()
+	for test, warns := range map[string]bool{
+		calcTest + "    assert add(2, 3) == 5\n":      false,
+		strings.Replace(calcTest, "4514", "4_514", 1): true,
+	} {
+		kit := project(t, byDefault+alone, writing(files{"calc.py": fixedCalc, "test_calc.py": test}))
+		kit.Write("calc.py", brokenCalc)
+		kit.Write("test_calc.py", calcTest)
+		warnings := strings.Join(delegate(kit, testkit.Args{"commands": "grep -q + calc.py"}).Warnings, "\n")
+		if strings.Contains(warnings, "changed tests") != warns {
+			t.Errorf("want a warning to be %t for %q, got %q", warns, test, warnings)
+		}
+	}
+}

@@ -56,7 +56,7 @@ func (p *Pattern) mayMatch(text []byte) bool {
 }
 
 // Append adds a row "name:line:text" for each matching line and "name-line-text" for each line around one,
-// until out is longer than limit. A binary text has none.
+// with "--" between passages, until out is longer than limit. A binary text has none.
 func (p *Pattern) Append(out []byte, name string, text []byte, limit int) []byte {
 	if !p.mayMatch(text) || bytes.IndexByte(text, 0) >= 0 {
 		return out
@@ -64,6 +64,9 @@ func (p *Pattern) Append(out []byte, name string, text []byte, limit int) []byte
 	lines := slices.Collect(bytes.Lines(bytes.TrimPrefix(text, []byte("\uFEFF"))))
 	shown, trailing := 0, 0 // how many lines are dealt with, and how many more belong to the last match
 	show := func(i int, mark rune) {
+		if shown > 0 && i > shown && p.around != (Context{}) {
+			out = append(out, "--\n"...)
+		}
 		out = fmt.Appendf(out, "%s%c%d%[2]c%[4]s\n", name, mark, i+1, p.excerpt(lines[i]))
 		shown = i + 1
 	}

@@ -37,8 +37,15 @@ func plainGrep(re *regexp.Regexp, text string, around Context) (rows string) {
 	for line := range strings.Lines(text) {
 		lines = append(lines, strings.TrimRight(line, "\r\n"))
 	}
+	last := -1
 	for i, line := range lines {
 		near := lines[max(0, i-around.After):min(len(lines), i+around.Before+1)]
+		if slices.ContainsFunc(near, re.MatchString) {
+			if last >= 0 && last < i-1 && around != (Context{}) {
+				rows += "--\n"
+			}
+			last = i
+		}
 		if re.MatchString(line) {
 			rows += fmt.Sprintf("f:%d:%s\n", i+1, strings.ToValidUTF8(line, "\uFFFD"))
 		} else if slices.ContainsFunc(near, re.MatchString) {

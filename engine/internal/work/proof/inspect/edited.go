@@ -15,9 +15,9 @@ type TestEdit struct {
 	// Name is the test's function or title, after those of the classes or suites around it.
 	Name string
 	// Line is where the test starts in the new text. It is 0 if the test is Gone.
-	Line           int
-	LostAssertions bool
-	Gone           bool
+	Line                             int
+	LostAssertions, GainedAssertions bool
+	Gone                             bool
 
 	titles []string
 }
@@ -48,6 +48,7 @@ func EditedTests(entry workspace.Entry) (edits TestEdits) {
 		unchanged := slices.ContainsFunc(namesakes, func(t declaredTest) bool { return t.code == old.code })
 		if test.code != old.code && (language.name == "python" || !unchanged) {
 			edit.Line, edit.LostAssertions = test.line, test.assertions < old.assertions
+			edit.GainedAssertions = test.assertions > old.assertions
 			edits = append(edits, edit)
 		}
 	}
