@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,9 +14,11 @@ import (
 
 	"triad/engine/api"
 	"triad/engine/internal/fault"
+	"triad/engine/internal/runs/journal"
 	"triad/engine/internal/runs/render"
 	"triad/engine/internal/runs/runner"
 	"triad/engine/internal/tools/admin"
+	"triad/internal/atomicfile"
 )
 
 // listedRuns keeps a list within the smallest result that hosts take.
@@ -68,11 +71,32 @@ func (c *call) read(ctx context.Context, a *api.JobArgs) (api.Page, error) {
 			return api.Page{}, err
 		}
 	}
-	text, size, err := readAt(dir, name, a.Offset, c.inlineBytes())
+	shown := name
+	if filepath.Ext(name) == ".patch" && !c.AsUser {
+		if shown, err = c.redactedCopy(record, dir, name, a.Offset == 0); err != nil {
+			return api.Page{}, err
+		}
+	}
+	text, size, err := readAt(dir, shown, a.Offset, c.inlineBytes())
 	if err != nil {
 		return api.Page{}, err
 	}
 	return c.fitPage(api.Page{RunID: record.ID, File: filepath.Join(dir, name), Text: text}, a.Offset, size), nil
+}
+
+// redactedCopy returns the name of a copy of a patch without its secrets, since the patch itself must stay exact.
+// A page could cut a secret in two, so the whole is redacted once, and kept for the later pages.
+func (c *call) redactedCopy(record journal.Run, dir, name string, afresh bool) (string, error) {
+	copied := filepath.Base(name) + ".redacted"
+	_, err := os.Stat(filepath.Join(dir, copied))
+	if err == nil && !afresh {
+		return copied, nil
+	}
+	exact, _, err := readAt(dir, name, 0, math.MaxInt)
+	if err != nil {
+		return "", err
+	}
+	return copied, atomicfile.WriteUnsynced(filepath.Join(dir, copied), []byte(c.runner.Redact(record, exact)), 0o600)
 }
 
 func readAt(dir, name string, offset int64, limit int) (text string, size int64, err error) {

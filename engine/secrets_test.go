@@ -170,6 +170,9 @@ func TestNoToolSendsOrStoresASecret(t *testing.T) {
 	var kept api.RunInfo
 	s.Must(json.Unmarshal([]byte(results[len(results)-1]), &kept))
 	s.Restart()
+	patch := s.Call("tri_job", testkit.Args{"action": "read", "runId": kept.RunID, "file": "changes.patch"})
+	s.Contains(patch.Text, "answer = 'right'")
+	results = append(results, patch.Text)
 	s.Write("moved.txt", "so that the commands run again\n")
 	applied := s.Call("tri_job", testkit.Args{"action": "apply", "runId": kept.RunID})
 	results = append(results, applied.Text, string(applied.Structured))

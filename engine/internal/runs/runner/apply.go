@@ -34,7 +34,7 @@ func (r *Runner) Apply(ctx context.Context, id string, wait Wait) (api.Result, e
 		if err != nil || record.Passed || record.Status != journal.Done {
 			return nil, err
 		}
-		return []string{"applied as asked, though no check had shown this change to be right"}, nil
+		return []string{"applied as asked, though this change was not accepted"}, nil
 	})
 }
 

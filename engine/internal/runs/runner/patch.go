@@ -146,3 +146,8 @@ func (r *Runner) showPatch(result api.Result, record journal.Run) {
 		info.Warnings = append(info.Warnings, "the run has stopped, but its patch is applied; tri_job undo takes it back")
 	}
 }
+
+// Redact removes from a text the secrets that a run's workspace holds now.
+func (r *Runner) Redact(record journal.Run, text string) string {
+	return r.peek(record).Secrets.Text(text)
+}

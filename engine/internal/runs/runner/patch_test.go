@@ -89,7 +89,7 @@ func TestAPatchShowsEachOfItsStates(t *testing.T) {
 	b.expectPatch(id, api.PatchConflict, "b changed", "apply")
 
 	b.write("b", "old")
-	contains(t, fmt.Sprint(b.info(b.Apply(ctx, id, toTheEnd)).Warnings), "no check had shown")
+	contains(t, fmt.Sprint(b.info(b.Apply(ctx, id, toTheEnd)).Warnings), "was not accepted")
 	equal(t, b.expectPatch(id, api.PatchApplied, "", "undo").Next, nil)
 
 	b.write("b", "mine")

@@ -261,7 +261,7 @@ func (c *Config) Ready() error {
 		"2. Store it: run `triad key set deepseek` in a terminal, or set the vendor's usual variable "+
 		"(DEEPSEEK_API_KEY), or call "+
 		"tri_config {\"action\": \"set-endpoint\", \"spec\": {\"preset\": \"deepseek\", \"apiKey\": \"KEY\"}}. "+
-		"For a local model, or a plan for Codex, Claude Code or Gemini CLI, run `triad init`.\n"+
+		"For a local model, or a plan for Codex or Claude Code, run `triad init`.\n"+
 		"3. Call again: triad picks the models.")
 }
 
