@@ -166,8 +166,9 @@ func newReader(t *testing.T) *reader {
 }
 
 func (r *reader) shell(script string) *exec.Cmd {
+	script = strings.ReplaceAll(script, "5432", r.port)
 	script = runID.ReplaceAllStringFunc(script, func(id string) string { return r.runs[id] })
-	return r.command("sh", "-c", strings.ReplaceAll(script, "5432", r.port))
+	return r.command("sh", "-c", script)
 }
 
 // runID matches an id as the page shows it. One without a digit could not be told from a word.
