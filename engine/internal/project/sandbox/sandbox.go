@@ -35,6 +35,8 @@ type Options struct {
 	Origin Origin
 	// Folder is where Run and Edit start their commands: the workspace if empty, or a folder above it.
 	Folder string
+	// Watch lists files outside the changeset, for Result.Regenerated.
+	Watch []string
 	// ReadTests asks the test runners for single results, and takes colour codes out of the output.
 	ReadTests bool
 	// Only, if set, has the runners run only some tests. It needs ReadTests.
@@ -64,6 +66,8 @@ type Result struct {
 	// Altered lists the changed files that the command altered in the view. This result and all later
 	// ones then speak of bytes other than the changeset's.
 	Altered []string `json:"altered,omitempty"`
+	// Regenerated lists the files of Options.Watch to which the command gave other bytes than the workspace has.
+	Regenerated []string `json:"regenerated,omitempty"`
 	// Hindrance is set for a failure that the set-up has certainly caused: why, and what mends it.
 	Hindrance string `json:"hindrance,omitempty"`
 	// Hint is the same where the cause is only a guess. It must never stop a run.
@@ -177,6 +181,7 @@ func (r request) runOn(ctx context.Context, backend launcher.Backend) (_ []Resul
 	}
 	defer func() { r.Views.release(at, err == nil) }()
 	job := &launcher.Job{Backend: backend, Scratch: at.Dir, Network: r.Network, Ports: r.ports(), Commands: r.commands}
+	job.Watch = r.Watch
 	outcomes, err := job.Launch(ctx, func() error { return r.prepare(ctx, job, at) })
 	if err != nil {
 		return nil, err
@@ -191,7 +196,7 @@ func (r request) runOn(ctx context.Context, backend launcher.Backend) (_ []Resul
 	for i, o := range outcomes {
 		results[i] = Result{
 			Command: r.commands[i], Exit: o.Exit, Ms: o.Ms, Output: o.Output, TimedOut: o.TimedOut,
-			Altered: o.Altered, Tests: o.Tests, restored: o.Restored,
+			Altered: o.Altered, Regenerated: view.Outdated(r.root, o.Written), Tests: o.Tests, restored: o.Restored,
 		}
 		if o.Exit != 0 && r.program == nil && !r.narrowed {
 			failure{Job: job, CommandResult: o}.explain(&results[i])

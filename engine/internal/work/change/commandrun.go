@@ -59,6 +59,8 @@ type request struct {
 	changes  workspace.Changeset
 	commands []string
 	folder   string
+	// listed are the files that the workers may change.
+	listed []string
 	// only is nil for all the tests.
 	only        *testreport.Selection
 	onFirstPass func()
@@ -123,6 +125,10 @@ func (r request) execute(ctx context.Context, setup run.Setup) (_ *CommandRun, e
 	ran := &CommandRun{Subject: r.changes.Hash(), Folder: r.folder, Started: time.Now()}
 	options := SandboxOptions(setup)
 	options.ReadTests, options.Folder, options.Only, options.OnFirstPass = true, r.folder, r.only, r.onFirstPass
+	changed := r.changes.Paths()
+	options.Watch = slices.DeleteFunc(slices.Clone(r.listed), func(file string) bool {
+		return slices.Contains(changed, file)
+	})
 	if ran.Fingerprint, err = setup.Workspace.Fingerprint(ctx); err != nil {
 		return nil, err
 	}

@@ -76,6 +76,11 @@ func (a Attempt) warn(scope run.Scope) {
 		scope.Warn("these tests were skipped, and show nothing: %s", clip.Head(strings.Join(skipped, ", "), 2*maxSentenceBytes, "…"))
 	}
 	for _, result := range a.Run.Results {
+		if len(result.Regenerated) > 0 {
+			scope.Warn("the command %q rewrites %s, which the patch leaves as it is; to keep that, "+
+				"put the generator in fixCommands", result.Command,
+				clip.Head(strings.Join(result.Regenerated, ", "), 2*maxSentenceBytes, "…"))
+		}
 		if hint := cmp.Or(result.Hindrance, result.Hint); hint != "" && a.Run.fails(result) {
 			scope.Warn("the sandbox may be why %q fails: %s", result.Command, hint)
 		}

@@ -104,7 +104,7 @@ func (s *Session) runOn(ctx context.Context, scope run.Scope, after []string, ch
 		return nil, err
 	}
 	r := s.request(changes)
-	r.commands = commands
+	r.commands, r.listed = commands, s.May.Files
 	return r.run(ctx, scope.At("run"), run.Label{Name: "commands", After: after})
 }
 

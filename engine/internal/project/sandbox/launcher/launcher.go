@@ -22,6 +22,7 @@ import (
 	"triad/engine/internal/project/sandbox/gocache"
 	"triad/engine/internal/project/sandbox/policy"
 	"triad/engine/internal/project/sandbox/shell"
+	"triad/engine/internal/project/sandbox/view"
 	"triad/engine/internal/project/testreport"
 	"triad/engine/internal/project/workspace"
 )
@@ -40,6 +41,7 @@ type Job struct {
 	Env      []string
 	Shell    shell.Shell
 	Changes  workspace.Changeset
+	Watch    []string // files outside Changes, of which the commands' writes are reported
 	Commands []string
 	Program  *Program // if set, it runs in the place of the commands
 	Timeout  time.Duration
@@ -73,6 +75,7 @@ type CommandResult struct {
 	Output   string
 	TimedOut bool
 	Altered  []string
+	Written  map[string]view.Digest // of Job.Watch
 	Tests    *testreport.Report
 	Restored []string // a program's settings that were put back
 	// Stopped says which limit the command went past, if any.

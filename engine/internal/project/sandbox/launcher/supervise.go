@@ -93,6 +93,7 @@ func (j *Job) run(server *gob.Decoder, reply *gob.Encoder) ([]CommandResult, err
 	}
 	var outcomes []CommandResult
 	var altered []string
+	written := view.Watch(root, j.Watch)
 	for _, command := range j.Commands {
 		watchdog.Reset(j.Timeout + timeoutGrace)
 		stop := j.announcePass(tests, outcomes, reply)
@@ -101,6 +102,7 @@ func (j *Job) run(server *gob.Decoder, reply *gob.Encoder) ([]CommandResult, err
 		if err != nil {
 			return nil, err
 		}
+		outcome.Written = written()
 		earlier := altered
 		altered = view.Differing(root, j.Changes)
 		for _, path := range altered {
