@@ -98,6 +98,7 @@ func Run(ctx context.Context, scope run.Scope, job Job) (Result, error) {
 		a.outcome.Turns += a.unfinished
 	} else if a.job.edits() {
 		a.refuseBrokenData()
+		a.warnOfGenerated()
 		err = a.findWiped(ctx)
 	}
 	if a.view != nil {

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bytes"
 	"context"
 	_ "embed" // for the prompt
 	"slices"
@@ -100,8 +101,16 @@ func (a *agent) adoptEdits(edits workspace.Changeset) (dropped []string) {
 		a.view.Adopt(a.view.Changeset().With(kept))
 		a.handled = append(a.handled, kept.Paths()...)
 	}
+	for _, e := range kept {
+		// Nothing tells how the file was written, and one that has grown shorter may have been written whole.
+		if lineCount(e.New) < lineCount(e.Old) {
+			a.noteRewritten(e)
+		}
+	}
 	return dropped
 }
+
+func lineCount(text []byte) int { return bytes.Count(text, []byte("\n")) }
 
 func (a *agent) adoptLaunch(edits workspace.Changeset) {
 	dropped := a.adoptEdits(edits)

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"triad/engine/internal/project/sandbox"
@@ -81,9 +82,13 @@ func (a *agent) runShell(ctx context.Context, command string) (ran shellRun, _ e
 	for _, entry := range written {
 		entry.New = a.withOwnSecrets(entry)
 		loss := a.keepsUnseen(entry.Path, string(entry.Old), string(entry.New), false)
-		if loss != nil && overwrites(command, entry.Path) {
+		halved := !entry.Deleted && 2*lineCount(entry.New) < lineCount(entry.Old)
+		switch {
+		case loss != nil && (halved || overwrites(command, entry.Path)):
 			ran.Advice = prompt.Paragraphs(ran.Advice, loss.Error())
-		} else {
+		case editsInPlace().MatchString(command) && a.isGenerated(entry.Path, string(entry.Old)):
+			ran.Advice = prompt.Paragraphs(ran.Advice, say("generated", entry.Path))
+		default:
 			ran.Edits.Changes = append(ran.Edits.Changes, entry)
 		}
 	}
@@ -96,6 +101,11 @@ func overwrites(command, file string) bool {
 	redirection := `(?:(?:^|[^>])>\|?|\btee\s)\s*["']?(?:[^\s>]*/)?` + name + `(?:["'\s;&|)<]|$)`
 	return regexp.MustCompile(redirection).MatchString(command)
 }
+
+// editsInPlace matches a command that edits by hand and runs nothing after that, such as a generator.
+var editsInPlace = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(sed|perl)\s+(-\S+\s+)*-\w*i([^;&|\n'"]|'[^']*'|"[^"]*")*\s*$`)
+})
 
 // withOwnSecrets puts back a file's secrets where the command copied their markers. Another file's
 // stay markers, or the next command could print them in a form that is not recognised.

@@ -2,8 +2,11 @@ package agent
 
 import (
 	"errors"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"triad/adapters"
 	"triad/engine/internal/work/agent/damage"
@@ -75,10 +78,13 @@ func isWholeRead(text string) bool {
 // noteShown takes a turn's results as the model gets them, which may be cut to fit its context.
 func (c *conversation) noteShown(calls []adapters.ToolCall, results []adapters.ToolResult) {
 	for i, call := range calls {
+		_, args, _ := c.understand(call)
+		if call.Name == "shell" && !results[i].IsError {
+			c.notePrinted(string(args.Command), results[i].Text)
+		}
 		if call.Name != "read" || results[i].IsError {
 			continue
 		}
-		_, args, _ := c.understand(call)
 		seen, wasRead := c.sights[c.canonical(args.Path)]
 		if !wasRead {
 			continue
@@ -86,13 +92,56 @@ func (c *conversation) noteShown(calls []adapters.ToolCall, results []adapters.T
 		if strings.Contains(results[i].Text, say("result_cut", nil)) {
 			seen.whole = false
 		}
-		if seen.lines == nil {
-			seen.lines = map[string]bool{}
-		}
 		for line := range strings.Lines(results[i].Text) {
-			seen.lines[line] = true
+			seen.add(line)
 		}
 	}
+}
+
+// pager matches a command that prints files, and captures its arguments.
+var pager = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(?:cat|head|tail|nl|sed -n) ((?:[^;&|<>\n'"]|'[^']*'|"[^"]*")+)`)
+})
+
+// lineNumber matches what `cat -n` and nl put before a line.
+var lineNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^ +\d+\t`) })
+
+// notePrinted counts a file that the shell printed as read, since its output too may be only a part.
+func (c *conversation) notePrinted(command, output string) {
+	for _, match := range pager().FindAllStringSubmatch(command, -1) {
+		for word := range strings.FieldsSeq(match[1]) {
+			path := c.canonical(strings.Trim(word, `"'`))
+			text, err := c.view.Text(path)
+			if err == nil {
+				c.addPrinted(path, c.redact(text), output)
+			}
+		}
+	}
+}
+
+// addPrinted adds the lines of a file's text that an output holds, bare or after a number.
+func (a *agent) addPrinted(path, text, output string) {
+	printed := damage.LineCounts(lineNumber().ReplaceAllString(output, ""))
+	missed := false
+	for i, line := range strings.Split(text, "\n") {
+		line = strings.TrimSpace(line)
+		if printed[line] > 0 {
+			printed[line]--
+			a.sightOf(path).add(fmt.Sprintf("%d\t%s\n", i+1, line))
+		} else if line != "" {
+			missed = true
+		}
+	}
+	if !missed {
+		a.sightOf(path).whole = true
+	}
+}
+
+func (s *sight) add(numberedLine string) {
+	if s.lines == nil {
+		s.lines = map[string]bool{}
+	}
+	s.lines[numberedLine] = true
 }
 
 // recallSights reads what an earlier conversation showed. Of a file that has changed since, that is only a part.

@@ -31,11 +31,17 @@ func (a *agent) findWiped(ctx context.Context) (err error) {
 		}
 		lost := lostLines(changes)
 		return slices.DeleteFunc(suspects, func(e workspace.Entry) bool {
+			_, tracked := committed[e.Path]
+			if !tracked && e.Deleted && len(e.Old) == 0 {
+				return slices.ContainsFunc(changes, isNewAndEmpty) // it may have been moved
+			}
 			return !wipes(committed[e.Path], string(e.Old), string(e.New), lost)
 		}).Paths(), nil
 	})
 	return err
 }
+
+func isNewAndEmpty(e workspace.Entry) bool { return !e.Existed && len(e.New) == 0 }
 
 // committedTexts returns the files as HEAD holds them. It lacks those that are untracked.
 func committedTexts(ctx context.Context, root string, paths []string) (texts map[string]string, inRepository bool) {
@@ -90,6 +96,9 @@ func wipes(committed, users, now string, lost map[string]int) bool {
 		}
 		if len(lines) == 0 {
 			return len(added) > 0
+		}
+		if len(head) == 0 && len(gone) == len(added) && len(lines) < len(added) {
+			return true // an untracked file has given way to something shorter, and no line of it is left
 		}
 		return !slices.ContainsFunc(standing, func(other linediff.Change) bool {
 			meets := other.Start <= edit.End && edit.Start <= other.End

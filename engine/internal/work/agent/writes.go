@@ -49,6 +49,9 @@ func (a *agent) remove(_ context.Context, args arguments) (workspace.Effect, err
 // move renames a file. Under the name of a deleted one, it is a rewrite of that.
 func (a *agent) move(_ context.Context, args arguments) (workspace.Effect, error) {
 	text, _ := a.view.Text(args.Path) // Move reports whatever is wrong with the file
+	if a.isGenerated(a.canonical(args.To), a.deletedText(args.To)) {
+		return workspace.Effect{}, errors.New(say("generated", args.To))
+	}
 	if err := a.keepsUnseen(args.To, a.deletedText(args.To), text, false); err != nil {
 		return workspace.Effect{}, err
 	}
@@ -71,6 +74,19 @@ func (a *agent) isGenerated(path, text string) bool {
 	}
 	original, _ := a.scope.Workspace.View(nil, workspace.Writable{}).Text(path) // a new file is the change's own
 	return damage.IsGenerated(path, original)
+}
+
+// warnOfGenerated names the generated files that a program or the shell has changed. Only the caller can
+// tell whether it ran the generator.
+func (a *agent) warnOfGenerated() {
+	changed := a.view.Changeset().Within(workspace.Writable{Files: a.handled})
+	changed = slices.DeleteFunc(changed, func(e workspace.Entry) bool {
+		return e.Deleted || !a.isGenerated(e.Path, string(e.Old))
+	})
+	if len(changed) > 0 {
+		a.scope.Warn("the worker changed generated files itself (%.500s), and an edit by hand will be lost; "+
+			"name the generator in fixCommands to be sure", strings.Join(changed.Paths(), ", "))
+	}
 }
 
 // refuseBrokenData fails a job that leaves a data file unreadable. triad's own tools refuse such an

@@ -2,6 +2,7 @@ package damage
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,13 +22,20 @@ var commented = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\.jsonc$|(^|/)([tj]sconfig[^/]*|\.?devcontainer|\.eslintrc|deno|\.vscode/[^/]+)\.json$`)
 })
 
+// endingsByName gives the format of well-known files whose names do not.
+var endingsByName = map[string]string{
+	"pipfile": ".toml", "cargo.lock": ".toml", "poetry.lock": ".toml", "uv.lock": ".toml",
+	"pipfile.lock": ".json", "composer.lock": ".json", "flake.lock": ".json", ".babelrc": ".json", ".swcrc": ".json",
+	".eslintrc": ".json", ".prettierrc": ".yaml", ".clang-format": ".yaml", "pubspec.lock": ".yaml",
+}
+
 // format returns the name of a data file's format, and its parsers from the strictest on.
 func format(name string) (string, []func([]byte) error) {
 	name = strings.ToLower(strings.TrimSpace(name))
 	if commented().MatchString(name) {
 		return "JSON", []func([]byte) error{parseCommentedJSON}
 	}
-	switch path.Ext(name) {
+	switch cmp.Or(endingsByName[path.Base(name)], path.Ext(name)) {
 	case ".json", ".ipynb", ".geojson", ".webmanifest", ".avsc":
 		return "JSON", []func([]byte) error{parseJSON, parseCommentedJSON}
 	case ".jsonl", ".ndjson":
