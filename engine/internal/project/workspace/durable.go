@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -98,7 +99,7 @@ func (w *Workspace) newName(name string) (string, error) {
 	if _, err := w.files.Lstat(clean); err == nil {
 		return "", taken(name)
 	}
-	return clean, nil
+	return clean, w.checkNotSparse(context.Background(), []string{clean})
 }
 
 func taken(name string) error {

@@ -9,6 +9,7 @@ import (
 
 	"triad/engine/internal/fault"
 	"triad/engine/internal/project/workspace/treetest"
+	"triad/engine/internal/text/redact"
 )
 
 // repository has one committed file f, with a line for each letter.
@@ -121,6 +122,7 @@ func TestAFileOutsideASparseCheckoutIsNotNew(t *testing.T) {
 	f.git([]string{"add", "."}, []string{"commit", "-qm", "more"}, []string{"sparse-checkout", "set", "in"})
 	v := f.View(nil, anything)
 	expectFault(t, errOf(v.Write("out/a", "b")), fault.Conflict, "sparse checkout")
+	expectFault(t, f.CheckNew("out/a"), fault.Conflict, "sparse checkout")
 	expectFault(t, f.Apply(t.Context(), f.patch(edit("out/a", "-", "b")), nil), fault.Conflict, "sparse checkout")
 	must(t, errOf(v.Write("out/b", "b")))
 }
@@ -150,4 +152,18 @@ func TestAFolderWhoseNameIsNotUTF8IsAppliedRecoveredAndUndone(t *testing.T) {
 	must(t, actions["apply"](f))
 	must(t, actions["undo"](f))
 	f.expectTree(oldTree)
+}
+
+func TestEveryVersionOfASecretFileInGitIsRedacted(t *testing.T) {
+	f := newFixture(t, files{".env": "KEY=rotated-4567\n"})
+	f.git([]string{"init", "-q"}, []string{"add", "."}, []string{"commit", "-qm", "first"}, []string{"checkout", "-qb", "other"})
+	f.write(files{".env": "KEY=on-a-branch-4567\n"})
+	f.git([]string{"commit", "-qam", "second"}, []string{"checkout", "-q", "-"}, []string{"rm", "-q", ".env"}, []string{"commit", "-qm", "third"})
+	f.write(files{".env": "KEY=staged-4567\n"})
+	f.git([]string{"add", ".env"})
+	f.write(files{".env": "KEY=present-4567\n"})
+	values := f.SecretValues("")
+	secrets := redact.Redactor{Keys: func() []string { return nil }, Values: func() *redact.Values { return values }}
+	expectText(t, secrets.Text("rotated-4567 on-a-branch-4567 staged-4567 present-4567 ordinary-4567"),
+		"[redacted] [redacted] [redacted] [redacted] ordinary-4567")
 }

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"io/fs"
@@ -8,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -19,7 +21,7 @@ import (
 	"triad/engine/internal/text/redact"
 )
 
-// SecretValues reads the project's secret files, as they are and as they were last committed. A value is no
+// SecretValues reads the project's secret files, as they are and as git holds them. A value is no
 // secret if it is a part of public, or if an ordinary committed file holds it.
 func (w *Workspace) SecretValues(public string) *redact.Values {
 	var committed []string
@@ -73,11 +75,26 @@ func (w *Workspace) git(input string, args ...string) string {
 	return string(out)
 }
 
+// commitsSearched bounds the search for old secret files, which every run waits for.
+const commitsSearched = 1000
+
+// committedValues reads every version of a secret file in the index and the latest commits, on any branch.
 func (w *Workspace) committedValues() (values []string) {
-	for file := range strings.SplitSeq(w.git("", "ls-tree", "-r", "-z", "--name-only", "HEAD"), "\x00") {
+	objects := w.git("", "rev-list", "--objects", "--missing=allow-any", "--ignore-missing",
+		"--max-count="+strconv.Itoa(commitsSearched), "--all", "--indexed-objects", "HEAD^{tree}", "--")
+	var ids []string
+	for row := range strings.SplitSeq(objects, "\n") {
+		id, file, _ := strings.Cut(row, " ")
 		if IsSecret(file) {
-			values = append(values, redact.ValuesIn(decoded([]byte(w.git("", "cat-file", "blob", "HEAD:"+file))))...)
+			ids = append(ids, id)
 		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	blobs := bufio.NewReader(strings.NewReader(w.git(strings.Join(ids, "\n"), "cat-file", "--batch=%(objectsize)")))
+	for range ids {
+		values = append(values, redact.ValuesIn(decoded(nextBlob(blobs)))...)
 	}
 	return values
 }

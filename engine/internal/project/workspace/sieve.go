@@ -187,6 +187,14 @@ func (f Folder) examine(name string, siblings int) (guarded bool, passwords []st
 	return guarded, passwords
 }
 
+// IsCredential reports whether a settings file is named for a credential and holds one, as token.json may.
+func IsCredential(name, text string) bool {
+	extension := strings.ToLower(path.Ext(name))
+	isSettings := settingsExtensions[extension] && extension != ".sh" || credentialWords[strings.TrimPrefix(extension, ".")]
+	return isSettings && len(text) <= maxCredentialBytes && namesOneOf(credentialWords, name) &&
+		(len(redact.PasswordsIn(text)) > 0 || redact.HasKey(text))
+}
+
 // namesOneOf looks at each word of a name such as serviceAccountKey.json, and at each pair of words.
 func namesOneOf(list map[string]bool, name string) bool {
 	isLower := func(i int) bool { return i < len(name) && 'a' <= name[i] && name[i] <= 'z' }

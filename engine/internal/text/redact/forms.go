@@ -40,6 +40,8 @@ var forms = []form{
 	{prefixes: "sk-", extra: "_-", min: 20, max: 300, check: hasRandomPart},
 	{prefixes: "hf_ npm_ gsk_ xai- pplx- r8_ ntn_ pul- sbp_ dapi tvly- dp.pt. dp.st.", min: 32, max: 100, check: isMixed},
 	{prefixes: "ya29. hvs. hvb.", extra: "_-.", min: 60, max: longestBody, check: isMixed},
+	{prefixes: "key-", min: 32, max: 32, check: isHex},
+	{prefixes: ":AA", extra: "_-", min: 33, max: 33}, // a Telegram bot's, after its number
 	{prefixes: "SG.", extra: "_-.", min: 66, max: 66, check: func(body string) bool { return body[22] == '.' }},
 	{prefixes: "eyJ", extra: "_-.", min: 40, max: longestBody, check: isSignedToken},
 }
@@ -70,7 +72,7 @@ var indexOfForms = sync.OnceValue(func() *formIndex {
 func HasKey(text string) bool { return len(findForms(text)) > 0 }
 
 func findForms(text string) []span {
-	spans := append(findKeyBlocks(text), findURLPasswords(text)...)
+	spans := slices.Concat(findKeyBlocks(text), findURLPasswords(text), findZhipuKeys(text))
 	index := indexOfForms()
 	for i := 0; i+3 <= len(text); i++ {
 		if !index.pairs[int(text[i])<<8|int(text[i+1])] {
@@ -113,6 +115,8 @@ func (p prefixed) at(text string, i int) (_ span, isKey bool) {
 func isPlaceholder(body string) bool { return strings.Trim(body, "xX0_-/") == "" }
 func hasNoLower(body string) bool    { return body == strings.ToUpper(body) }
 
+func isHex(body string) bool { return strings.Trim(body, "0123456789abcdef") == "" }
+
 func hasUpperOrDigit(body string) bool {
 	return body != strings.ToLower(body) || strings.ContainsAny(body, "0123456789")
 }
@@ -137,6 +141,22 @@ func hasRandomPart(body string) bool {
 func isSignedToken(body string) bool {
 	parts := strings.Split(body, ".")
 	return len(parts) == 3 && strings.HasPrefix(parts[1], "ey") && len(parts[2]) >= 16
+}
+
+// findZhipuKeys finds the one form without a prefix: 32 hex digits, a dot, and 16 random characters.
+func findZhipuKeys(text string) (spans []span) {
+	const idBytes, secretBytes = 32, 16
+	for dot := idBytes; dot+secretBytes < len(text); dot++ {
+		start, end := dot-idBytes, dot+1+secretBytes
+		if text[dot] != '.' || !isHex(text[start:dot]) || !startsWord(text, start) || isAlnum(byteAt(text, end)) {
+			continue
+		}
+		secret := text[dot+1 : end]
+		if base64Run(secret, 0) == secretBytes && isMixed(secret) && !isHex(secret) {
+			spans = append(spans, span{start, end})
+		}
+	}
+	return spans
 }
 
 // findURLPasswords finds the password in postgres://app:password@host, unless it is a word or a variable.

@@ -40,6 +40,8 @@ func TestKeysOfKnownFormsAreHiddenAndRestored(t *testing.T) {
 		{"id=", "AKIA" + strings.ToUpper(random(16)), "\n"},
 		{`"\n`, "ghp_" + random(36), `"`},
 		{"\x1b[31m", "sk-" + random(48), "."},
+		{"ZHIPU=", strings.Repeat("3f", 16) + ".Q7" + strings.ToUpper(random(14)), "\n"},
+		{"bot123456789", ":AA" + random(33), "/send"},
 		{"?key%3D", "AIza" + random(35), "&"},
 		{"钥匙", "sk-ant-api03-" + random(95), "。"},
 		{"Bearer ", "eyJ" + random(20) + ".eyJ" + random(30) + "." + random(43), ""},
