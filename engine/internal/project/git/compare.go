@@ -116,7 +116,14 @@ func (c *change) read(s *store, convertsEndings bool) (err error) {
 // classify decides whether the change is shown, lets go of text that is not needed, and returns the bytes
 // that it keeps.
 func (c *change) classify(attributes map[string]string, room int) int {
-	if reason := skipByName(c.path, attributes); reason != "" && c.skip != skipSubmodule {
+	reason := skipByName(c.path, attributes)
+	switch {
+	case reason == "" && c.isCredential():
+		reason = skipSecret
+	case reason == skipGenerated && c.before.mode == "" && isGenerated(c.newText) && attributes[attrGenerated] == "":
+		reason = "" // a new file's name is as much the change's own word as its header
+	}
+	if reason != "" && c.skip != skipSubmodule {
 		c.skip = reason
 	} else if c.skip == "" {
 		c.skip = c.skipByContent()

@@ -114,7 +114,10 @@ func (r repo) review(ctx context.Context, spec string, opts Options) (Review, er
 		}
 		review.add(c, opts)
 	}
-	review.Messages, err = r.messages(ctx, s)
+	err = r.addPastLeaks(ctx, s, opts, &review)
+	if err == nil {
+		review.Messages, err = r.messages(ctx, s)
+	}
 	if err == nil {
 		review.Guides, err = r.guides(ctx, s.before, wanted)
 	}

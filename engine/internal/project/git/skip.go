@@ -121,14 +121,29 @@ func (c *change) leaks() bool {
 	return !oftenHarmless || setsSecret().MatchString(c.newText)
 }
 
+// holdsSamples matches the paths in which a credential is taken to be made up.
+var holdsSamples = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)test|spec|fixture|example|sample|mock|template|docs?/|locale|i18n|lang`)
+})
+
+// isCredential reports whether a file is a secret one by its name and content together.
+func (c *change) isCredential() bool {
+	return !holdsSamples().MatchString(c.path) && workspace.IsCredential(path.Base(c.path), cmp.Or(c.newText, c.oldText))
+}
+
 func hasSuffix(name string, suffixes ...string) bool {
 	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
 }
 
 func (c *change) skipByContent() skip {
 	switch {
+	case c.after.mode == modeLink && c.before.isFile() && skipByBytes(c.path, c.oldText) == "":
+		c.newText = "symlink to " + c.newText + "\n" // the text that it replaces is lost, which a reviewer must see
 	case c.after.mode == modeLink || c.before.mode == modeLink && c.after.mode == "":
 		return skipLink
+	case skipByBytes(c.path, c.newText) == skipBinary && c.oldText != "" && skipByBytes(c.path, c.oldText) == "" &&
+		utf8.ValidString(c.newText) && strings.Contains(c.newText, "\x00"):
+		return skipEncoding // one NUL would otherwise hide an edit of a Makefile
 	case skipByBytes(c.path, c.newText) != "":
 		return skipByBytes(c.path, c.newText)
 	case skipByBytes(c.path, c.oldText) != "" && c.after.mode == "":
