@@ -26,7 +26,8 @@ func ReadVerdict(reply string, shown ...string) Verdict {
 	saysFail := first == Fail || last == Fail
 	saysPass := first == Pass || last == Pass
 	dissent := saysFail || opensWithNo().MatchString(prose) || statesRejection(prose) ||
-		holdsBrokenVerdict(prose) || slices.ContainsFunc(objects, dissents)
+		holdsBrokenVerdict(prose) || slices.ContainsFunc(objects, dissents) ||
+		slices.ContainsFunc(passes, isBare) && Rejects(prose)
 	switch {
 	case len(passes)+len(fails)+echoed > maxVerdicts:
 		return unusable("the reply holds too many verdicts")
@@ -55,6 +56,9 @@ func standsAlone(objects []json.RawMessage, prose string) bool {
 	}
 	return len(objects) == 1 && strings.TrimPrefix(skeleton(prose), "json") == ""
 }
+
+// isBare reports whether a verdict says nothing but its outcome, as one does that only shows the form.
+func isBare(v Verdict) bool { return v.Score == nil && v.Summary == "" && len(v.Issues) == 0 }
 
 func unusable(reason string) Verdict { return Verdict{Outcome: Inconclusive, Reason: reason} }
 

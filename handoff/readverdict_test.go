@@ -28,6 +28,7 @@ var verdictCases = []struct {
 	{"first line", "\uFEFF**PASS**\r\nAll good.", "", Pass},
 	{"last line", "It leaks.\nFAIL\n", "", Fail},
 	{"a word in a sentence", "This does not PASS", "", Inconclusive},
+	{"the form, in a rejection", `The form is {"pass": true}, but this is broken: FAIL`, "", Inconclusive},
 	{"both lines", "PASS\nbut\nFAIL", "", Inconclusive},
 	{"two verdicts", passing + failing, "", Inconclusive},
 	{"a repeated key", `{"pass": false, "pass": true}`, "", Inconclusive},

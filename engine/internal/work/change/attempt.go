@@ -137,6 +137,9 @@ func (a *Attempt) check(ctx context.Context, scope run.Scope, cache *runCache) e
 func (a Attempt) Checks() []api.Check {
 	checks := Checks(a.Before, cmp.Or(a.Run, a.lastCheck))
 	for i, check := range checks {
+		if check.After != nil && *check.After == 0 && a.Run == nil && a.lastCheck.Subject != a.Changes.Hash() {
+			checks[i].After, checks[i].Tail = nil, "" // the worker has edited the files since
+		}
 		if check.After == nil && *check.Before == 0 && len(a.Changes) > 0 {
 			checks[i].Tail = "" // the baseline's pass would read as the change's
 		}

@@ -95,3 +95,38 @@ func TestAVerifiersMinorFindingsAreNotes(t *testing.T) {
 	expect(kit, result, "true review")
 	kit.Contains(strings.Join(result.Proof.Verifier.Notes, "\n"), "a terse word")
 }
+
+func TestAnEmptiedScriptOfTestsFailsTheAttempt(t *testing.T) {
+	t.Parallel()
+	kit := project(t, byDefault+noRetries, writing(files{"a.txt": "right\n", "tests/t.sh": "echo 1..1; echo ok 1 - holds\n"}))
+	kit.Write("a.txt", "wrong\n")
+	kit.Write("tests/t.sh", "echo 1..1; grep -q right a.txt && echo ok 1 - holds || { echo not ok 1 - holds; exit 1; }\n")
+	result := delegate(kit, testkit.Args{"files": []string{"a.txt", "tests/"}, "commands": "sh tests/t.sh"})
+	expect(kit, result, "false none", "restore")
+}
+
+func TestACheckThatPassedBeforeTheLastEditIsNotShown(t *testing.T) {
+	t.Parallel()
+	turns := []scripted.Reply{
+		testkit.Use("check", nil),
+		testkit.Use("write", testkit.Args{"path": "a.txt", "content": "all broken\n"}),
+		testkit.Use("report", testkit.Args{"status": "blocked", "summary": "I cannot"}),
+	}
+	kit := project(t, byDefault, func(request scripted.Request) scripted.Reply { return turns[len(request.Messages)/2] })
+	kit.Write("a.txt", "175 passed\n")
+	result := delegate(kit, testkit.Args{"files": "a.txt", "commands": "grep passed a.txt"})
+	if check := result.Checks[0]; check.After != nil || check.Tail != "" {
+		t.Errorf("want no result with the change, got %+v", check)
+	}
+}
+
+func TestAListedFileThatACommandRegeneratesIsNamed(t *testing.T) {
+	t.Parallel()
+	kit := project(t, byDefault, writing(files{"a.txt": "right\n"}))
+	for _, file := range []string{"a.txt", "copy.txt", "same.txt"} {
+		kit.Write(file, "wrong\n")
+	}
+	command := "cp a.txt copy.txt; echo wrong >same.txt; grep -q right copy.txt"
+	result := delegate(kit, testkit.Args{"files": "*.txt", "commands": command})
+	kit.Contains(strings.Join(result.Warnings, "\n"), "rewrites copy.txt, which", "fixCommands")
+}

@@ -52,7 +52,11 @@ func (e Experiments) silenced(c command) (edited, indirectly []testreport.Test) 
 			continue
 		}
 		file, _ := e.holder(test, e.Changes)
-		if _, isEdited := e.Edits[file].Of(test); isEdited {
+		_, isEdited := e.Edits[file].Of(test)
+		isItsScript := func(entry workspace.Entry) bool {
+			return entry.Path == file && len(entry.Old) > 0 && !inspect.DeclaresTests(entry)
+		}
+		if isEdited || slices.ContainsFunc(e.Changes, isItsScript) {
 			edited = append(edited, test)
 		} else {
 			indirectly = append(indirectly, test)

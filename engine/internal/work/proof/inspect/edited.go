@@ -55,6 +55,12 @@ func EditedTests(entry workspace.Entry) (edits TestEdits) {
 	return edits
 }
 
+// DeclaresTests reports whether EditedTests finds single tests in a file's old text. In a script it does not.
+func DeclaresTests(entry workspace.Entry) bool {
+	language := languageOf(entry.Path)
+	return language != nil && len(lex(language, string(entry.Old)).declaredTests()) > 0
+}
+
 // placeholder matches the part of a title that a runner fills in for each case.
 var placeholder = re(`%[a-z#]`, `\$\{[^}]*\}`, `\$[\w.]+`)
 
