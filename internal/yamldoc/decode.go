@@ -252,7 +252,7 @@ func setNumber(text string, into reflect.Value) error {
 	if strings.HasSuffix(text, ".000") {
 		return fmt.Errorf("has a point that may separate thousands; write a whole number without one, such as 1000 or 1")
 	}
-	if number != math.Trunc(number) || math.Abs(number) > 1<<53 {
+	if number != math.Trunc(number) || math.Abs(number) >= 1<<53 { // the next number up is rounded to this one
 		return fmt.Errorf("must be a whole number of at most 15 digits")
 	}
 	into.SetInt(int64(number))
