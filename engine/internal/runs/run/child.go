@@ -16,7 +16,10 @@ const ChildKind = "run"
 type Child struct {
 	// Name heads the child's progress lines, and its box in the parent's call graph.
 	Name string
-	Tool string
+	// After and Rework place that box, as in a Label.
+	After  []string
+	Rework bool
+	Tool   string
 	// Args are the tool's arguments, such as an *api.DelegateArgs. Their RunArgs are ignored.
 	Args any
 	// Workspace is a folder to work in instead of the parent's. A resume needs it at the same path.
@@ -33,7 +36,7 @@ type Child struct {
 // A child that stops gives its result so far, and an error which stops the parent in the same way when
 // Execute returns it. A child that was refused gives only the error, and has no run.
 func (s Scope) Child(ctx context.Context, child Child) (api.Result, error) {
-	box := s.Open(Label{Kind: ChildKind, Name: child.Name})
+	box := s.Open(Label{Kind: ChildKind, Name: child.Name, After: child.After, Rework: child.Rework})
 	result, err := s.RunChild(ctx, s, child)
 	box.Close(api.StatusDone, api.BoxDetail{}, err)
 	return result, err

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"encoding/json"
+	"os"
 	"strings"
 	"time"
 
@@ -96,23 +97,26 @@ func (r *Runner) Graph(id string) (api.Graph, error) {
 			Key: node.Key, Parent: node.Parent, After: node.After, Rework: node.Rework, Kind: node.Kind,
 			Name:  node.Name,
 			Model: node.Model, Status: node.Status, Ms: node.Ended.Sub(node.Started).Milliseconds(),
-			RunID: childAt[node.Key], Calls: totals[node.Key].Calls, Spend: r.Spend(totals[node.Key]),
+			RunID: childAt[node.Key].ID, Calls: totals[node.Key].Calls, Spend: r.Spend(totals[node.Key]),
+		}
+		if child := childAt[node.Key]; child.Status == journal.Done && child.Verdict != "" {
+			graph.Boxes[i].Status = child.Verdict
 		}
 	}
 	return graph, err
 }
 
-// spendByBox gives a box that stands for a child run all that the child has spent, and names that child.
-func spendByBox(store *journal.Store, id string) (totals map[string]journal.Totals, childAt map[string]string,
+// spendByBox gives a box that stands for a child run all that the child has spent, and finds that child.
+func spendByBox(store *journal.Store, id string) (totals map[string]journal.Totals, childAt map[string]journal.Run,
 	_ error) {
 	totals, err := store.NodeTotals(id)
 	if err != nil {
 		return nil, nil, err
 	}
 	children, err := store.Children(id)
-	childAt = map[string]string{}
+	childAt = map[string]journal.Run{}
 	for _, child := range children {
-		totals[child.Place], childAt[child.Place] = child.Totals, child.ID
+		totals[child.Place], childAt[child.Place] = child.Totals, child
 	}
 	return totals, childAt, err
 }
@@ -141,8 +145,9 @@ func runActions(record journal.Run) []string {
 }
 
 func (r *Runner) patchActions(record journal.Run, patch patchState) []string {
+	_, missing := os.Stat(record.Workspace) // a bench removes the copies that its runs worked in
 	switch {
-	case record.Status == journal.Running:
+	case record.Status == journal.Running || missing != nil:
 	case patch.name == api.PatchApplied:
 		return []string{"undo"}
 	case patch.inWorkspace():

@@ -43,6 +43,8 @@ type member struct {
 	runs, attempts int
 	// clash is set while its work cannot join the others'.
 	clash *clash
+	// box stands for its latest run in the call graph.
+	box string
 }
 
 func executeBatch(ctx context.Context, scope run.Scope, plan Plan) (*api.DelegateResult, error) {
@@ -126,6 +128,11 @@ func (b *batch) delegate(ctx context.Context, i int, share *Share) error {
 	place := b.scope.At("task", task.ID, m.runs)
 	m.runs++
 	child := run.Child{Name: task.ID, Tool: "team_delegate", Args: &task.Args, Given: share}
+	child.After = b.boxesOf(task.After)
+	if m.clash != nil {
+		child.After, child.Rework = []string{m.clash.box}, true
+	}
+	m.box = place.Key
 	var result *api.DelegateResult
 	call := func() error {
 		answer, err := place.Child(ctx, child)
@@ -163,6 +170,13 @@ func (b *batch) delegate(ctx context.Context, i int, share *Share) error {
 		m.end(result.Accepted, decision.Reason)
 	}
 	return nil
+}
+
+func (b *batch) boxesOf(tasks []int) (boxes []string) {
+	for _, i := range tasks {
+		boxes = append(boxes, b.members[i].box)
+	}
+	return boxes
 }
 
 // end gives a task that is not accepted its verdict.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"triad/engine/api"
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/work/change"
@@ -15,6 +16,8 @@ import (
 type clash struct {
 	// Why is a few words for the caller, and Complaint the whole for the worker.
 	Why, Complaint string
+	// box shows it in the call graph.
+	box string
 }
 
 // merge is a task's work as it would be made after the combined patch, on the files as they are now.
@@ -35,7 +38,28 @@ func (b *batch) join(ctx context.Context) error {
 			return err
 		}
 	}
+	b.showJoined()
 	return nil
+}
+
+// showJoined ends the call graph with a box that follows the work in the combined patch.
+func (b *batch) showJoined() {
+	if len(b.joined) == 0 {
+		return
+	}
+	label := run.Label{Kind: "join", Name: "combined patch", After: b.boxesOf(b.joined)}
+	if b.joint.Run != nil {
+		label.After = append(label.After, b.joint.Run.Box)
+	}
+	b.scope.At("combined").Open(label).Close("joined", api.BoxDetail{}, nil)
+}
+
+// keepOut notes why a task's latest work cannot join the others'.
+func (b *batch) keepOut(i int, why, complaint string) {
+	m := &b.members[i]
+	box := b.scope.At("clash", m.ID, m.runs).Open(run.Label{Kind: "clash", Name: "clash", After: []string{m.box}})
+	box.Close("clash", api.BoxDetail{Text: why}, nil)
+	m.clash = &clash{Why: why, Complaint: complaint, box: box.Key}
 }
 
 // add joins those of some tasks that fit. If they harm a test together, it halves them until it has the one to blame.
@@ -50,7 +74,7 @@ func (b *batch) add(ctx context.Context, tasks []int) error {
 			return err
 		}
 		if len(m.Clashes) > 0 {
-			b.members[i].clash = &clash{Why: "its edits clash with others in " + strings.Join(m.Clashes.Paths(), ", ")}
+			b.keepOut(i, "its edits clash with others in "+strings.Join(m.Clashes.Paths(), ", "), "")
 			continue
 		}
 		combined, joined = combined.With(m.Merged), append(joined, i)
@@ -64,7 +88,7 @@ func (b *batch) add(ctx context.Context, tasks []int) error {
 		parts = append(parts, b.members[i].saved)
 	}
 	b.joins++
-	joint, err := b.session.Join(ctx, b.scope.At("join", b.joins), combined, parts)
+	joint, err := b.session.Join(ctx, b.scope.At("join", b.joins), b.boxesOf(joined), combined, parts)
 	switch {
 	case err != nil:
 		return err
@@ -72,7 +96,7 @@ func (b *batch) add(ctx context.Context, tasks []int) error {
 		b.joint, b.joined = joint, joined
 		return nil
 	case len(added) == 1:
-		b.members[added[0]].clash = &clash{Why: "with the other tasks' work, " + joint.Clash, Complaint: joint.Complaint()}
+		b.keepOut(added[0], "with the other tasks' work, "+joint.Clash, joint.Complaint())
 		return nil
 	}
 	half := len(added) / 2

@@ -26,9 +26,11 @@ type Joint struct {
 }
 
 // Join runs the commands once on the combined changes of some parts, and each part's independent tests beside them.
-func (s *Session) Join(ctx context.Context, scope run.Scope, combined workspace.Changeset, parts []SavedChange) (Joint, error) {
+// In the call graph they follow the boxes in after.
+func (s *Session) Join(ctx context.Context, scope run.Scope, after []string, combined workspace.Changeset,
+	parts []SavedChange) (Joint, error) {
 	draft := Draft{Changes: combined}
-	ran, err := s.runOn(ctx, scope, s.Boxes(), combined, s.Commands)
+	ran, err := s.runOn(ctx, scope, after, combined, s.Commands)
 	if err != nil {
 		return Joint{}, err
 	}
