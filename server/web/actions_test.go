@@ -17,6 +17,7 @@ func (w *world) holdsText(name, wanted string) {
 }
 
 func TestThePageTellsThePatchsTrueState(t *testing.T) {
+	t.Parallel()
 	const name, before, after = "<b>notes<i>.txt", "-- old\nkept\n", markup + "\nkept\n"
 	w := newWorld(t, team+"roles: [{name: worker, verifierModelId: critic}]\n", func(r scripted.Request) scripted.Reply {
 		if r.Model == "critic" {
@@ -41,6 +42,8 @@ func TestThePageTellsThePatchsTrueState(t *testing.T) {
 	p.see("#patch .notice.bad", name)
 	p.until(`document.activeElement.id === 'patch'`)
 	p.count(".notice.bad", 1)
+	p.see("#patch .output", "triad delegate --prior "+id+` "The files have changed`)
+	p.inspect("conflict")
 	p.count("#standing .good", 0)
 	p.goTo("runs")
 	p.see(".runs .badge.bad", "conflict")
@@ -77,6 +80,7 @@ func TestThePageTellsThePatchsTrueState(t *testing.T) {
 }
 
 func TestANewCapIsOfferedOnlyWhereItHelps(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	id := w.call("tri_run", object{"task": "Write.", "budget": 0.00001})
 	p := w.open("runs/" + id)
@@ -100,6 +104,7 @@ func TestANewCapIsOfferedOnlyWhereItHelps(t *testing.T) {
 }
 
 func TestErasingAKeyAsksFirst(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	w.call("tri_config", object{"action": "set-endpoint", "id": "local", "spec": object{"apiKey": apiKey}})
 	p := w.open("endpoints")

@@ -15,7 +15,7 @@ import (
 func timeLoad(b *testing.B, p *tab, items string, wanted int) {
 	p.count(items, wanted)
 	for b.Loop() {
-		p.do(chromedp.Reload())
+		p.reload()
 		p.count(items, wanted)
 		evaluate[chromedp.Void](p, `new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)))`)
 	}
@@ -32,12 +32,13 @@ func BenchmarkListOf10000Runs(b *testing.B) {
 		})
 	}
 	callers.Wait()
+	p := w.open("spend")
 	for _, view := range []struct {
 		name, route string
 		rows        int
 	}{{"newest", "runs", 50}, {"search", "runs?text=task+no.999", 10}, {"attention", "runs?outcome=attention", 0}} {
 		b.Run(view.name, func(b *testing.B) {
-			p := w.open(view.route)
+			p.visit(view.route)
 			if view.rows == 0 {
 				timeLoad(b, p, ".empty", 1)
 			} else {

@@ -2,35 +2,74 @@ package web_test
 
 import (
 	"context"
+	"crypto/rand"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
-	"sync"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/css"
+	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 )
 
 // patience is long because a loaded machine is slow; a test that passes never waits it out.
-const patience = 30 * time.Second
+var patience = flag.Duration("patience", 2*time.Minute, "how long to wait for the page")
 
-var closeBrowser = func() {}
+// windows lends each test a Chromium of its own, so that its page has the focus. One is started when first needed.
+var windows = func() chan *window {
+	free := make(chan *window, min(runtime.GOMAXPROCS(0), 4))
+	for range cap(free) {
+		free <- &window{stop: func() {}}
+	}
+	return free
+}()
 
-// browser is the one Chromium of all tests.
-var browser = sync.OnceValues(func() (context.Context, error) {
+// window is a Chromium with one tab, which tests use in turn, since a new tab costs more than most tests.
+type window struct {
+	ctx  context.Context
+	stop func()
+}
+
+func (w *window) start() error {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium()), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("accept-lang", "en-US"),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.WSURLReadTimeout(*patience))
+	// Chromium's own toolbar and a new process for each page would take most of the tests' time.
+	options = append(options, chromedp.Flag("process-per-site", true), chromedp.Flag("disable-site-isolation-trials", true),
+		chromedp.Flag("disable-features", "Translate,BackForwardCache,SpareRendererForSitePerProcess,RenderDocument,"+
+			"WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,InitialWebUI"))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox) // Chromium does not start as root without it
 	}
 	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, stop := chromedp.NewContext(allocator)
-	closeBrowser = func() { stop(); release() }
-	return ctx, chromedp.Do(ctx)
-})
+	w.ctx, w.stop = ctx, func() { stop(); release() }
+	err := chromedp.Do(ctx)
+	// No test listens to these, and the page makes many events.
+	for _, command := range []cdp.Command[cdp.Empty, cdp.Empty]{css.Disable, dom.Disable, network.Disable} {
+		if err == nil {
+			_, err = chromedp.Call(ctx, command, cdp.Empty{})
+		}
+	}
+	return err
+}
+
+func closeWindows() {
+	for range cap(windows) {
+		(<-windows).stop()
+	}
+}
+
+// leave takes the page away without a question about unsaved edits, and without its choice of language or theme.
+const leave = `import('/settings/draft.js').then(({ unsaved, forget }) => { unsaved().forEach(forget); localStorage.clear() })`
 
 func findChromium() string {
 	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
@@ -41,7 +80,7 @@ func findChromium() string {
 	return ""
 }
 
-// tab is the page in a tab of its own. It acts with real mouse and key events, and an exception or a
+// tab is the page in a window that the test has borrowed. It acts with real mouse and key events, and an exception or a
 // breach of the content security policy fails the test.
 type tab struct {
 	*world
@@ -49,16 +88,19 @@ type tab struct {
 }
 
 func (w *world) open(route string) *tab {
-	if findChromium() == "" {
-		if os.Getenv("CI") != "" {
-			w.Fatal("CI needs Chromium on PATH")
+	w.needs("Chromium", findChromium() != "")
+	lent := <-windows
+	w.Cleanup(func() {
+		if w.Failed() { // its tab may be in any state
+			lent.stop()
+			lent.ctx = nil
 		}
-		w.Skip("Chromium is not on PATH")
+		windows <- lent
+	})
+	if lent.ctx == nil {
+		w.must(lent.start())
 	}
-	parent, err := browser()
-	w.must(err)
-	ctx, closeTab := chromedp.NewContext(parent)
-	w.must(chromedp.Do(ctx))
+	ctx, stop := context.WithCancel(lent.ctx)
 	messages, ended := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(ended)
@@ -68,22 +110,37 @@ func (w *world) open(route string) *tab {
 			}
 		}
 	}()
-	w.Cleanup(func() { closeTab(); <-ended })
 	p := &tab{w, ctx}
-	p.do(chromedp.EmulateViewport(1280, 800), chromedp.Navigate(w.url+"#/"+route))
+	w.Cleanup(func() { stop(); <-ended })
+	w.Cleanup(func() { evaluate[chromedp.Void](p, leave) })
+	p.do(chromedp.EmulateViewport(1280, 800))
+	p.load(w.url + "#/" + route)
 	return p
+}
+
+func (p *tab) load(url string) {
+	p.Helper()
+	_, err := chromedp.Call(p.ctx, page.Navigate, page.NavigateParams{URL: url})
+	p.must(err)
+	p.see("main", "")
+}
+
+// reload loads the page's address anew. A query makes the browser do so, which the same fragment would not.
+func (p *tab) reload() {
+	p.Helper()
+	p.load(p.origin + "/?" + rand.Text() + evaluate[string](p, "location.hash"))
 }
 
 func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	p.Helper()
-	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	ctx, cancel := context.WithTimeout(p.ctx, *patience)
 	defer cancel()
 	p.must(chromedp.Do(ctx, steps...))
 }
 
 func evaluate[T any](p *tab, expression string) T {
 	p.Helper()
-	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	ctx, cancel := context.WithTimeout(p.ctx, *patience)
 	defer cancel()
 	value, err := chromedp.Run(ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
 	p.must(err)
@@ -100,10 +157,13 @@ func truthy(expression string) string {
 // until waits for an expression to be truthy.
 func (p *tab) until(expression string) {
 	p.Helper()
-	for deadline := time.Now().Add(patience); !evaluate[bool](p, truthy(expression)); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	began := time.Now()
+	for !evaluate[bool](p, truthy(expression)) {
+		waited := time.Since(began)
+		if waited > *patience {
 			p.Fatalf("never true: %s\nThe page says:\n%s", expression, evaluate[string](p, "document.body.innerText"))
 		}
+		time.Sleep(5*time.Millisecond + waited/8) // asking often would slow a loaded machine further
 	}
 }
 

@@ -34,6 +34,7 @@ func (p *tab) answer(label string) {
 }
 
 func TestLinkedFieldsAreMergedOrAskedAbout(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	p := w.open("pipeline")
 	p.click(".box", "review")
@@ -61,14 +62,29 @@ func TestLinkedFieldsAreMergedOrAskedAbout(t *testing.T) {
 	w.byHand("label: Mine", "label: Theirs")
 	p.returnToWindow()
 	p.count(".notice.good", 0)
+
+	// A new kind takes other fields with it, but not unasked.
+	p.choose(field("pipeline:review", "kind"), "execute")
+	p.asksFirst("pipeline:review", "saving clears them: “On failure, go back to”")
+	p.agree()
+	p.see(".notice.good", "Saved.")
+	w.contains(w.config(), "kind: execute, model: strong, label: Theirs}")
+
+	p.goTo("endpoints")
+	p.click(".fold", "Scripted provider")
+	p.fill(field("endpoints:local", "apiKey"), apiKey)
+	w.byHand(w.provider.URL, "http://127.0.0.1:1")
+	p.asksFirst("endpoints:local", "After saving: http://127.0.0.1:1")
 }
 
 func TestMoneyKeepsItsWorthAcrossCurrencies(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	p := w.open("models")
 	p.click(".fold", "cheap")
 	p.fill(field("models:cheap", "inputPrice"), "2")
 	p.goTo("limits")
+	p.fill(field("limits:caps", "dailyBudget"), "30")
 	p.click(".fold", "Currency")
 	change := func(name, value, question, answer string) {
 		t.Helper()
@@ -87,6 +103,19 @@ func TestMoneyKeepsItsWorthAcrossCurrencies(t *testing.T) {
 	change("usdRate", "7", "are converted", "Convert")
 	w.contains(w.config(), "runBudget: 14.2", "currency: HKD", "usdRate: 7\n")
 
+	// A cap that was typed in dollars, or with another currency's sign, does not pass for Hong Kong's.
+	p.asksFirst("limits:caps", "You entered: 30 USD · After saving: 30 HKD")
+	p.answer("Go back")
+	p.count(`[aria-busy="true"]`, 0)
+	p.fill(field("limits:caps", "dailyBudget"), "¥30")
+	p.enter()
+	p.see("[aria-invalid] ~ .notes", "For a day (HKD): must be")
+	p.fill(field("limits:caps", "dailyBudget"), "142")
+	p.count(".notice.bad", 0) // the refusal ends with the edit
+	p.fill(field("limits:caps", "dailyBudget"), "HK$ ３０")
+	p.save("limits:caps", "limits:caps")
+	w.contains(w.config(), "dailyBudget: 30\n")
+
 	p.goTo("models")
 	p.asksFirst("models:cheap", "You entered: 2 USD · After saving: 2 HKD")
 	p.answer("Go back")
@@ -98,12 +127,13 @@ func TestMoneyKeepsItsWorthAcrossCurrencies(t *testing.T) {
 }
 
 func TestNoChoiceChangesSilently(t *testing.T) {
+	t.Parallel()
 	elsewhere := scripted.Start(agreeable)
 	t.Cleanup(elsewhere.Close)
 	elsewhere.SetModels("writer")
 	w := newWorld(t, team, agreeable)
 	w.byHand("\nmodels:", "\n  - {id: other, baseUrl: "+elsewhere.URL+"/v1}\nmodels:")
-	w.byHand("model: cheap, input", "model: cheap, extraBody: {stop: null, top_p: 1}, input")
+	w.byHand("model: cheap, input", "model: cheap, extraBody: {stop: null, seed: 123456789012345}, input")
 	p := w.open("models")
 	p.click("#add", "")
 	p.see("[role=option]", "writer")
@@ -114,9 +144,10 @@ func TestNoChoiceChangesSilently(t *testing.T) {
 
 	p.click(".fold", "cheap")
 	p.click(card("models:cheap")+"summary", "")
-	p.fill(field("models:cheap", "extraBody"), `{"stop": null, "seed": null}`)
+	shown := evaluate[string](p, element(field("models:cheap", "extraBody"), "")+".value")
+	p.fill(field("models:cheap", "extraBody"), strings.Replace(shown, "{", `{"user": null,`, 1))
 	p.save("models:cheap", "models:cheap")
-	w.contains(w.config(), "extraBody: {stop: null, seed: null}")
+	w.contains(w.config(), "user: null", "stop: null", "seed: 123456789012345")
 
 	before := w.config()
 	p.goTo("endpoints")
@@ -125,6 +156,9 @@ func TestNoChoiceChangesSilently(t *testing.T) {
 	p.fill(field("endpoints:other", "headers"), "X-Title")
 	p.click("[type=submit]", "")
 	p.see("[aria-invalid] ~ .notes", "needs a colon")
+	p.fill(field("endpoints:other", "headers"), "X-Title: a\nx-title: b")
+	p.click("[type=submit]", "")
+	p.see("[aria-invalid] ~ .notes", "given twice")
 	p.goTo("limits")
 	p.fill(field("limits:caps", "runTokens"), "1.000")
 	p.enter()
@@ -135,6 +169,7 @@ func TestNoChoiceChangesSilently(t *testing.T) {
 }
 
 func TestARemovalTakesItsKeyAndSaysWhatItBreaks(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team+"settings: {mainModelId: unpriced}\n", agreeable)
 	w.call("tri_config", object{"action": "set-endpoint", "id": "spare", "spec": object{"baseUrl": w.provider.URL, "apiKey": apiKey}})
 	w.byHand(", gate: {reworkTo: draft}", "")
@@ -153,15 +188,55 @@ func TestARemovalTakesItsKeyAndSaysWhatItBreaks(t *testing.T) {
 	p.click("button", "Remove")
 	p.agree()
 	p.see(".notice.bad", "used by “Main model”")
+	p.see(".warnings", "set “Input price (USD)” and “Output price (USD)”")
 
 	p.goTo("pipeline")
 	p.click("button", "Move review earlier")
 	p.see(".box:nth-of-type(2)", "review")
 	p.click("button", "Move review earlier")
 	p.see(card("pipeline:review")+".notice.warn", "tri_run cannot run these layers")
+	p.click(".box", "draft")
+	p.click(card("pipeline:draft")+"button", "Remove")
+	p.agree()
+	p.see(".notice.warn", "no execute or custom layer")
+}
+
+func TestNoKeyOrHeaderOutlivesItsEndpointUnseen(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, team, agreeable)
+	const id = "<b>spare<i>"
+	w.call("tri_config", object{"action": "set-endpoint", "id": id, "spec": object{"baseUrl": w.provider.URL, "apiKey": apiKey}})
+	w.configure(strings.Replace(team, `/v1"}`, `/v1", headers: {X-Token: hidden-value}}`, 1))
+	p := w.open("endpoints")
+	p.see(".notice.warn", "still stored under “"+id+"”")
+	p.inspect("unused-key")
+	p.click("#add", "")
+	p.fill(field("endpoints:", "id"), id)
+	p.fill(field("endpoints:", "baseUrl"), w.provider.URL)
+	p.asksFirst("endpoints:", "Use the old key again?")
+	p.answer("Go back")
+	p.click(".notice button", "Erase key")
+	p.agree()
+	p.see(".notice.good", "erased")
+	p.save("endpoints:", "endpoints:"+id)
+	p.see(card("endpoints:"+id)+".badge", "no key")
+
+	p.click(".fold", "Scripted provider")
+	p.fill(field("endpoints:local", "baseUrl"), "http://127.0.0.1:1/v1")
+	p.asksFirst("endpoints:local", "may hold a key: X-Token")
+	p.answer("Go back")
+
+	// An agent program has no address and no headers, and its form has no fields to take them out by.
+	p.click(card("endpoints:"+id)+"summary", "")
+	p.choose(field("endpoints:"+id, "protocol"), "cli")
+	p.fill(field("endpoints:"+id, "command"), "my-agent")
+	p.asksFirst("endpoints:"+id, "saving clears them: “Base URL”")
+	p.agree()
+	p.see(card("endpoints:"+id)+".summary", "my-agent")
 }
 
 func TestAProjectIsAddedChangedAndRemoved(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	p := w.open("projects")
 	p.click(".empty button", "Choose a folder")
@@ -187,6 +262,14 @@ func TestAProjectIsAddedChangedAndRemoved(t *testing.T) {
 		t.Errorf("want the ports and no mode:\n%s", config)
 	}
 
+	// A slip in the folder is mended in place.
+	p.fill(field(key, "path"), w.workspace)
+	p.save(key, "projects:"+w.workspace)
+	p.count(".card", 1)
+	if project, err := w.other.Project(w.workspace); err != nil || len(project.Sandbox.Ports) != 2 {
+		t.Errorf("want the project's two ports in its new folder, got %+v, %v", project, err)
+	}
+
 	// A command of several lines stays one command.
 	w.configure(team + `projects: [{path: /a, commands: ["cd web\nnpm test"]}]`)
 	p.returnToWindow()
@@ -203,6 +286,7 @@ func TestAProjectIsAddedChangedAndRemoved(t *testing.T) {
 }
 
 func TestAnOutagesNoticeEndsWithIt(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	p := w.open("limits")
 	p.fill(field("limits:caps", "runBudget"), "7")
@@ -212,4 +296,12 @@ func TestAnOutagesNoticeEndsWithIt(t *testing.T) {
 	evaluate[bool](p, `window.fetch = realFetch, true`)
 	p.count(".notice.bad", 0)
 	p.save("limits:caps", "limits:caps")
+
+	p.goTo("models")
+	evaluate[bool](p, `window.fetch = () => Promise.reject(new Error('down')), true`)
+	p.click("#add", "")
+	p.see(".options", "not answering")
+	evaluate[bool](p, `window.fetch = realFetch, true`)
+	p.returnToWindow()
+	p.see("[role=option]", "scripted")
 }

@@ -12,6 +12,7 @@ import (
 )
 
 func TestAnEndpointIsAddedAndTestedOnEachWire(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, "", func(scripted.Request) scripted.Reply { return scripted.Reply{Text: "OK"} })
 	p := w.open("endpoints")
 	for _, wire := range []struct{ protocol, path, header string }{
@@ -62,6 +63,7 @@ func TestTheCatalogueStandsInWhenAListingFails(t *testing.T) {
 }
 
 func TestEnterTakesTheVeryIdThatWasTyped(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	w.provider.SetModels("writer-mini", "writer", "writer-max")
 	p := w.open("models")
@@ -75,6 +77,7 @@ func TestEnterTakesTheVeryIdThatWasTyped(t *testing.T) {
 }
 
 func TestATestThatHangsLeavesItsCardFreeAndCanBeStopped(t *testing.T) {
+	t.Parallel()
 	asked, left := make(chan struct{}, 1), make(chan struct{}, 1)
 	w := newWorld(t, team, func(r scripted.Request) scripted.Reply {
 		asked <- struct{}{}
@@ -98,6 +101,7 @@ func TestATestThatHangsLeavesItsCardFreeAndCanBeStopped(t *testing.T) {
 }
 
 func TestAShortKeyIsNotQuotedBack(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, func(r scripted.Request) scripted.Reply {
 		return scripted.Reply{Status: http.StatusUnauthorized, Body: encode(object{"error": object{"message": "Wrong: " + r.Header.Get("Authorization")}})}
 	})
@@ -109,6 +113,7 @@ func TestAShortKeyIsNotQuotedBack(t *testing.T) {
 }
 
 func TestAnAgentProgramIsAddedAsAnEndpoint(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	p := w.open("endpoints")
 	p.click("#add", "")

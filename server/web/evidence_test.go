@@ -22,6 +22,7 @@ func uses(tool string, arguments object) scripted.Reply {
 const tap = `echo 1..1; if grep -q 'a + b' calc.py; then echo 'ok 1 - adds <b>two</b>'; else echo 'not ok 1 - adds <b>two</b>'; exit 1; fi`
 
 func TestARunOpensOnItsProofAndItsDoubtsStandBesideTheirLines(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, func(r scripted.Request) scripted.Reply {
 		switch {
 		case r.Model == "critic":
@@ -65,23 +66,36 @@ func TestARunOpensOnItsProofAndItsDoubtsStandBesideTheirLines(t *testing.T) {
 }
 
 func TestAFailedCommandOpensAtItsFirstFailure(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team+"settings: {qualityRetries: 0, mainModelId: cheap, sandbox: {timeoutMs: 60000}}\n", func(r scripted.Request) scripted.Reply {
+		if r.Model == "critic" {
+			return scripted.Reply{Text: passes}
+		}
 		return writes(r, "a.txt", "new\n", "Done.")
 	})
 	noisy := `seq -f 'ok handles error %g' 300; printf '\033[31mFAILED\033[0m <b>why</b>\n'; seq -f 'later %g' 900; exit 1`
 	p := w.open("runs/" + w.call("team_delegate", object{"task": "Edit.", "files": "a.txt", "commands": noisy}))
-	p.see("#result .level.warn", "Not proven")
+	p.see("#result .level.warn", "Not acceptedThe work failed a check.")
 	p.see("#commands .output", "error 300\nFAILED <b>why</b>\nlater 1\n")
 	p.see("#commands .output", "later 900")
 	p.until(`{ const mark = document.querySelector('#commands mark'), frame = mark.parentElement;
 		mark.textContent.startsWith('FAILED') && mark.offsetTop > frame.scrollTop && mark.offsetTop < frame.scrollTop + frame.clientHeight }`)
 
 	w.configure(team + "settings: {qualityRetries: 0, mainModelId: cheap, sandbox: {timeoutMs: 100}}\n")
-	p.visit("runs/" + w.call("team_delegate", object{"task": "Edit.", "files": "a.txt", "commands": "sleep 60"}))
+	w.write("a.txt", "old\n")
+	p.visit("runs/" + w.call("tri_review", object{"files": "a.txt", "commands": "sleep 60", "explore": false}))
 	p.see("#commands .badge", "timed out")
+
+	// A run that stopped before any change claims nothing about one, and leads to its setting.
+	p.visit("runs/" + w.stopped("team_delegate", object{"task": "Edit.", "files": "a.txt", "commands": "sleep 60"}))
+	p.see(".notice.bad", "ran out of time")
+	p.count(".level", 0)
+	p.click(".notice a", "Go to Limits")
+	p.holds(field("limits:sandbox", "sandbox.timeoutMs"), "100")
 }
 
 func TestAReviewShowsItsSummaryItsSkippedFilesAndItsTest(t *testing.T) {
+	t.Parallel()
 	const test = "echo 1..1; echo 'not ok 1 - <b>zero</b>'; exit 1"
 	w := newWorld(t, team, func(r scripted.Request) scripted.Reply {
 		if len(r.Tools) > 0 && len(r.Messages) == 1 {
@@ -114,6 +128,7 @@ func TestAReviewShowsItsSummaryItsSkippedFilesAndItsTest(t *testing.T) {
 }
 
 func TestAnswersStandSideBySide(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, func(r scripted.Request) scripted.Reply {
 		if r.Model == "critic" {
 			return scripted.Reply{Status: 400, Body: encode(object{"error": object{"message": hostile}})}
@@ -128,6 +143,7 @@ func TestAnswersStandSideBySide(t *testing.T) {
 }
 
 func TestABlockedStageSaysWhy(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, func(scripted.Request) scripted.Reply {
 		return uses("report", object{"status": "blocked", "summary": "Stuck " + hostile, "blocking": []string{"No <b>schema</b>"}, "neededFiles": []string{"db.sql"}})
 	})
@@ -140,6 +156,7 @@ func TestABlockedStageSaysWhy(t *testing.T) {
 }
 
 func TestStagesThatPassOverADoubtAreNotGreen(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team+"settings: {autoVerify: false}\n", func(r scripted.Request) scripted.Reply {
 		switch {
 		case !slices.Contains(r.Tools, "write"):
@@ -155,11 +172,14 @@ func TestStagesThatPassOverADoubtAreNotGreen(t *testing.T) {
 	}))
 	p.see(".level.warn", "A doubt is not settled.")
 	p.see("#standing .warn", "unproven")
-	p.see("button", "Apply without a pass")
 	p.count("#standing .good", 0)
+	p.click("button", "Apply without a pass")
+	p.agree()
+	p.see(".notice.warn", "though this change was not accepted")
 }
 
 func TestAPatchIsReadWhateverItsFilesAreCalled(t *testing.T) {
+	t.Parallel()
 	p := newWorld(t, team, agreeable).open("runs")
 	patch := `diff --git "a/\344\270\255 \"q\".txt" "b/\344\270\255 \"q\".txt"
 --- "a/\344\270\255 \"q\".txt"

@@ -59,8 +59,9 @@ func (w *world) assets() []string {
 }
 
 func TestEveryPathNeedsTheToken(t *testing.T) {
+	t.Parallel()
 	w, neighbour := newWorld(t, team, agreeable), newWorld(t, team, agreeable)
-	paths := append(w.assets(), "/nothing", "/favicon.ico", "/api", "/api/runs", "/api/graph", "/api/box", "/api/stats", "/api/call", "/api/edit", "/api/key")
+	paths := append(w.assets(), "/nothing", "/favicon.ico", "/api", "/api/runs", "/api/graph", "/api/box", "/api/stats", "/api/call", "/api/edit", "/api/key", "/api/keys")
 	wrong := headers{"X-Triad-Token": neighbour.token, "Cookie": w.get("/?token=" + w.token).cookies[0].Name + "="}
 	for _, path := range paths {
 		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodDelete, http.MethodOptions} {
@@ -72,6 +73,7 @@ func TestEveryPathNeedsTheToken(t *testing.T) {
 }
 
 func TestTheCookieOpensOnlyThePagesOwnFiles(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	cookie := w.fetch(http.MethodGet, "/?token="+w.token, "", nil).cookies[0]
 	if !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode || !strings.HasSuffix(w.origin, strings.TrimPrefix(cookie.Name, "triad-")) {
@@ -94,6 +96,7 @@ func TestTheCookieOpensOnlyThePagesOwnFiles(t *testing.T) {
 }
 
 func TestHostAndOriginMustBeThePagesOwn(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	port := strings.TrimPrefix(w.origin, "http://127.0.0.1")
 	for _, c := range []struct {
@@ -121,6 +124,7 @@ func (w *world) edit(edit object) response {
 }
 
 func TestOnlyThePagesCallsAreAllowed(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	before := w.config()
 	for body, status := range map[string]int{
@@ -145,6 +149,7 @@ func TestOnlyThePagesCallsAreAllowed(t *testing.T) {
 }
 
 func TestNoResponseHoldsAKey(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, func(r scripted.Request) scripted.Reply {
 		echo := "You sent " + r.Header.Get("Authorization")
 		if r.Model == "critic" {
@@ -159,7 +164,7 @@ func TestNoResponseHoldsAKey(t *testing.T) {
 		w.post("team_roles", object{}), w.post("tri_doctor", object{}),
 	}
 	w.call("tri_run", object{"task": "Why is " + apiKey + " refused?", "layers": "draft"})
-	responses = append(responses, w.get("/api/runs"), w.get("/api/stats"))
+	responses = append(responses, w.get("/api/runs"), w.get("/api/stats"), w.get("/api/keys"))
 	list, err := w.other.Runs(0, "")
 	w.must(err)
 	for _, run := range list.Runs {
@@ -188,6 +193,7 @@ func TestNoResponseHoldsAKey(t *testing.T) {
 }
 
 func TestAPortInUseIsExplained(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	port, err := strconv.Atoi(strings.TrimPrefix(w.origin, "http://127.0.0.1:"))
 	w.must(err)

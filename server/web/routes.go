@@ -45,6 +45,7 @@ func routes(e *engine.Engine) http.Handler {
 		stats.Passed = nil // a line for each passed run, which the page does not show
 		return stats, err
 	})
+	answer("GET /api/keys", func(*http.Request) (any, error) { return e.Keys() })
 	answer("DELETE /api/key", func(r *http.Request) (any, error) {
 		return struct{}{}, e.RemoveKey(r.Context(), r.FormValue("endpoint"))
 	})

@@ -28,6 +28,7 @@ func held(verdicts chan string) script {
 }
 
 func TestARunOfAnotherEngineIsWatchedLive(t *testing.T) {
+	t.Parallel()
 	verdicts := make(chan string, 2)
 	w := newWorld(t, team, held(verdicts))
 	p := w.open("runs")
@@ -56,11 +57,12 @@ func TestARunOfAnotherEngineIsWatchedLive(t *testing.T) {
 
 	// The token has left the address, and a reload still gets in.
 	p.until(`!location.href.includes('token')`)
-	p.do(chromedp.Reload())
+	p.reload()
 	p.see("#standing .good", "pass")
 }
 
 func TestAPanelsFindingSaysWhoMadeItAndWhetherItHolds(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, func(r scripted.Request) scripted.Reply {
 		if r.Model != "critic" {
 			return scripted.Reply{Text: passes}
@@ -75,6 +77,7 @@ func TestAPanelsFindingSaysWhoMadeItAndWhetherItHolds(t *testing.T) {
 }
 
 func TestCancelAndResume(t *testing.T) {
+	t.Parallel()
 	verdicts := make(chan string, 1)
 	w := newWorld(t, team, held(verdicts))
 	p := w.open("runs")
@@ -91,6 +94,7 @@ func TestCancelAndResume(t *testing.T) {
 }
 
 func TestTheGraphFollowsALiveRun(t *testing.T) {
+	t.Parallel()
 	verdicts := make(chan string, 2)
 	w := newWorld(t, team, held(verdicts))
 	p := w.open("runs")
@@ -105,6 +109,7 @@ func TestTheGraphFollowsALiveRun(t *testing.T) {
 }
 
 func TestUnknownCostIsNeverShownAsZero(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	w.call("tri_doctor", object{"model": "unpriced"})
 	p := w.open("runs")

@@ -45,17 +45,23 @@ func busyWorld(t *testing.T) (w *world, pipeline, delegation string) {
 }
 
 // flaws lists what a screen gets wrong at any size: a page that scrolls sideways, a control without
-// a name, text under 12 px, markup that was taken as such, and a value that was never filled in.
+// a name or a key, text under 12 px, a box that cuts its text, a label left in English, markup
+// that was taken as such, and a value that was never filled in.
 const flaws = `[
 	document.documentElement.scrollWidth > document.documentElement.clientWidth && 'the page scrolls sideways',
 	...[...document.querySelectorAll('input, select, textarea, button, a')]
 		.filter((e) => !(e.labels?.length || e.ariaLabel || (e.matches('a, button') && e.textContent))).map((e) => 'no name: ' + e.outerHTML),
 	...[...document.querySelectorAll('main *')].filter((e) => parseFloat(getComputedStyle(e).fontSize) < 12).map((e) => 'tiny: ' + e.outerHTML),
+	...[...document.querySelectorAll('main *:not([role=option])')].filter((e) => e.onclick && e.tabIndex < 0).map((e) => 'mouse only: ' + e.outerHTML),
+	...[...document.querySelectorAll('.box')].filter((e) => e.scrollHeight > e.clientHeight).map((e) => 'overfull: ' + e.outerHTML),
+	document.documentElement.lang === 'zh-CN' && [...document.querySelectorAll('main :is(.panel > header h2, .level h3, th, .facts dt, .box .badge, #tasks .badge)')]
+		.find((e) => /^[a-z ]+$/.test(e.textContent.toLowerCase()) && !e.closest('#detail > header') && e.textContent !== 'Token')?.outerHTML,
 	document.querySelector('main :is(img, b), main i:not([class])')?.outerHTML,
 	document.body.innerText.match(/undefined|NaN|\[object|\{\d\}/)?.[0],
 ].filter(Boolean).join('\n')`
 
 func TestEveryScreenFitsInBothLanguages(t *testing.T) {
+	t.Parallel()
 	w, pipeline, delegation := busyWorld(t)
 	p := w.open("runs")
 	for _, screen := range []struct{ name, route, opens, shows string }{
@@ -67,6 +73,7 @@ func TestEveryScreenFitsInBothLanguages(t *testing.T) {
 		{"models", "models", "#add", "[role=option]"},
 		{"pipeline", "pipeline", ".box:last-child", "form"},
 		{"roles", "roles", card("roles:visioner") + ".fold", "form"},
+		{"projects", "projects", "#add", "textarea"},
 		{"limits", "limits", card("limits:sandbox") + ".fold", "textarea"},
 	} {
 		p.visit(screen.route + "/")

@@ -9,6 +9,7 @@ import (
 )
 
 func TestTheSearchTheFiltersAndThePageAreInTheAddress(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	w.write("a.txt", "text\n")
 	w.call("tri_review", object{"task": "The oldest " + hostile, "files": "a.txt", "reviewer": "critic"})
@@ -20,7 +21,7 @@ func TestTheSearchTheFiltersAndThePageAreInTheAddress(t *testing.T) {
 	p.count(".runs li", 50)
 	p.click("button", "Older")
 	oldest()
-	p.do(chromedp.Reload())
+	p.reload()
 	oldest()
 	p.click("button", "Newest")
 	p.count(".runs li", 50)
@@ -42,7 +43,7 @@ func TestTheSearchTheFiltersAndThePageAreInTheAddress(t *testing.T) {
 
 	p.choose("#filter-to", time.Now().Format(time.DateOnly))
 	p.until(`location.hash.includes('to=')`)
-	p.do(chromedp.Reload())
+	p.reload()
 	oldest()
 	p.choose("#filter-from", time.Now().AddDate(0, 0, 1).Format(time.DateOnly))
 	p.see(".empty", "No run matches")
@@ -51,6 +52,7 @@ func TestTheSearchTheFiltersAndThePageAreInTheAddress(t *testing.T) {
 }
 
 func TestARunThatIsOpenedDuringASearchLeadsBackToIt(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	w.call("tri_run", object{"task": "A haiku", "layers": "draft"})
 	p := w.open("runs")
@@ -63,6 +65,7 @@ func TestARunThatIsOpenedDuringASearchLeadsBackToIt(t *testing.T) {
 }
 
 func TestTheChartEndsOnTheHomesTodayWhereverTheBrowserIs(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team+"settings: {timeZone: Pacific/Kiritimati}\n", agreeable)
 	w.call("tri_doctor", object{"model": "strong"})
 	p := w.open("runs")

@@ -11,6 +11,7 @@ import (
 )
 
 func TestFromAnEmptyHomeToAPipelineThatMCPUses(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, "", func(r scripted.Request) scripted.Reply {
 		if r.Header.Get("Authorization") != "Bearer "+apiKey {
 			return scripted.Reply{Status: http.StatusUnauthorized, Body: `{"error": {"message": "wrong key"}}`}
@@ -87,6 +88,7 @@ func TestFromAnEmptyHomeToAPipelineThatMCPUses(t *testing.T) {
 }
 
 func TestASaveOverAChangedFileIsAConflictThatKeepsTheEdits(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	p := w.open("limits")
 	p.fill(field("limits:caps", "runBudget"), "7")
@@ -119,6 +121,7 @@ func TestASaveOverAChangedFileIsAConflictThatKeepsTheEdits(t *testing.T) {
 }
 
 func TestSavingOneCardKeepsTheEditsOfAnother(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	p := w.open("models")
 	p.click("button", "Expand all")
@@ -138,6 +141,7 @@ func TestSavingOneCardKeepsTheEditsOfAnother(t *testing.T) {
 }
 
 func TestRemovingWhatIsInUseNamesItsUsers(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	p := w.open("models")
 	for _, id := range []string{"unpriced", "cheap"} {
@@ -153,6 +157,7 @@ func TestRemovingWhatIsInUseNamesItsUsers(t *testing.T) {
 }
 
 func TestRolesWarnAndCanBeAdded(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team+"roles: [{name: visioner, modelId: unpriced}, {name: reviewer, modelId: cheap}]\n", agreeable)
 	p := w.open("roles")
 	p.see(card("roles:visioner")+".badge", "text-only model")
@@ -175,6 +180,7 @@ func TestRolesWarnAndCanBeAdded(t *testing.T) {
 }
 
 func TestListsAndMappingsAreSavedAsTyped(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, strings.Replace(team, `/v1"}`, `/v1", headers: {X-Kept: hidden-value, X-Gone: b}}`, 1), agreeable)
 	p := w.open("endpoints")
 	p.click(".fold", "Scripted provider")
@@ -201,6 +207,7 @@ func TestListsAndMappingsAreSavedAsTyped(t *testing.T) {
 }
 
 func TestABrokenConfigAndAStoppedServerAreExplained(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, "version: 1\nmodles: []\n", agreeable)
 	p := w.open("models")
 	p.see(".notice.bad", "modles")
@@ -215,6 +222,7 @@ func TestABrokenConfigAndAStoppedServerAreExplained(t *testing.T) {
 }
 
 func TestAnErrorUnfoldsItsFieldAndTakesTheFocus(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	p := w.open("roles")
 	inView := `{ const e = document.activeElement, r = e.getBoundingClientRect(); Boolean(e.querySelector('.notice.bad')) && r.top >= 0 && r.bottom <= innerHeight }`
@@ -241,6 +249,7 @@ func TestAnErrorUnfoldsItsFieldAndTakesTheFocus(t *testing.T) {
 }
 
 func TestAutomaticStaysAutomaticAndANewCurrencyAsks(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, strings.Replace(team, "kind: plan, model: strong", "kind: plan", 1), agreeable)
 	p := w.open("pipeline")
 	p.click(".box", "plan")
@@ -260,6 +269,6 @@ func TestAutomaticStaysAutomaticAndANewCurrencyAsks(t *testing.T) {
 	p.fill(field("limits:currency", "usdRate"), "7")
 	p.enter()
 	p.agree()
-	p.see(".notice.info", "runBudget to 14")
+	p.see(".notice.info", "“For a run (CNY)” to 14")
 	w.contains(w.config(), "{id: plan, kind: plan}", "inputPrice: 7, outputPrice: 14", "autoVerify: false")
 }

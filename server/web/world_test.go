@@ -48,8 +48,11 @@ func TestMain(m *testing.M) {
 			_ = os.Unsetenv(name)
 		}
 	}
+	cache, _ := os.MkdirTemp("", "triad-page") // for a bench's copies
+	_ = os.Setenv("XDG_CACHE_HOME", cache)
 	code := m.Run()
-	closeBrowser()
+	closeWindows()
+	_ = os.RemoveAll(cache)
 	os.Exit(code)
 }
 
@@ -97,6 +100,16 @@ func (w *world) must(err error) {
 	w.Helper()
 	if err != nil {
 		w.Fatal(err)
+	}
+}
+
+// needs skips a test whose program is missing, except in CI.
+func (w *world) needs(program string, found bool) {
+	if !found && os.Getenv("CI") != "" {
+		w.Fatalf("CI needs %s on PATH", program)
+	}
+	if !found {
+		w.Skipf("%s is not on PATH", program)
 	}
 }
 
@@ -148,6 +161,19 @@ func (w *world) call(tool string, arguments object) string {
 	var result struct{ RunID string }
 	if err := json.Unmarshal(reply.Structured, &result); err != nil || reply.IsError {
 		w.Errorf("%s: %s", tool, reply.Text)
+	}
+	return result.RunID
+}
+
+// stopped makes a call whose run ends in an error, and returns the run's id.
+func (w *world) stopped(tool string, arguments object) string {
+	w.Helper()
+	request := engine.Request{Tool: tool, Arguments: []byte(encode(arguments)), Wait: new(engine.ToTheEnd)}
+	reply := w.other.Call(w.Context(), request)
+	var result struct{ RunID, Status string }
+	w.must(json.Unmarshal(reply.Structured, &result))
+	if result.RunID == "" || result.Status != "error" {
+		w.Fatalf("want a run that ends in an error, got %s", reply.Text)
 	}
 	return result.RunID
 }

@@ -17,6 +17,9 @@ let outage = '';
  */
 export const isOver = (message) => answering && message === outage;
 
+/** Whether the last request got an answer, be it a refusal. */
+export const isAnswering = () => answering;
+
 /** @param {unknown} error */
 export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
 

@@ -3,7 +3,7 @@
 /** @import {Child, Props} from './dom.js' */
 import { h } from './dom.js';
 
-export const size = { width: 152, height: 84, gapX: 34, gapY: 16 };
+export const size = { width: 164, height: 84, gapX: 34, gapY: 16 };
 
 /** @typedef {{x: number, y: number}} Point */
 

@@ -27,6 +27,22 @@ export function money(amount, currency) {
 }
 
 /**
+ * Takes the currency's own sign or code off a typed amount. That of another currency stays, and makes it no number.
+ * @param {string} typed
+ * @param {string} currency
+ */
+export function withoutSign(typed, currency) {
+  /** @type {(currencyDisplay: 'symbol' | 'narrowSymbol', locale: string) => string} */
+  const sign = (currencyDisplay, locale) => (0).toLocaleString(locale, { style: 'currency', currency, currencyDisplay })
+    .replace(/[\d.,\s]/g, '').normalize('NFKC').toUpperCase();
+  const signs = [currency, sign('symbol', 'zh'), sign('symbol', 'en'), sign('narrowSymbol', 'en')];
+  if (currency === 'CNY') signs.push('元');
+  const text = typed.normalize('NFKC').toUpperCase().trim();
+  const [used = ''] = signs.filter((one) => text.startsWith(one) || text.endsWith(one)).sort((a, b) => b.length - a.length);
+  return text.replace(used, '').trim() || typed;
+}
+
+/**
  * What is known of a cost and, if that is not all of it, a remark that says so.
  * @param {Cost} cost
  */

@@ -10,9 +10,9 @@ import { icon } from './icons.js';
  */
 
 const tones = {
-  good: ['pass', 'passed', 'accepted', 'clean', 'ok'],
+  good: ['pass', 'passed', 'accepted', 'clean', 'ok', 'joined'],
   bad: ['fail', 'failed', 'rejected', 'error', 'findings', 'blocker', 'major'],
-  warn: ['paused', 'interrupted', 'inconclusive', 'unproven', 'unreviewed', 'blocked', 'needs_decision', 'cut_off', 'empty', 'stopped'],
+  warn: ['paused', 'interrupted', 'inconclusive', 'unproven', 'unreviewed', 'blocked', 'needs_decision', 'cut_off', 'empty', 'stopped', 'clash'],
   live: ['running'],
 };
 

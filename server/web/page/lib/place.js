@@ -1,16 +1,19 @@
-// Keeps the user's place. A new screen starts at its title, and one that is come back to starts at the link that led away.
+// Keeps the user's place. A link leads to the title of its screen, and Back or Forward to where the screen was left.
 
 import { redraw } from './dom.js';
 
-/** @type {Map<string, {top: number, link: string | null}>} by the address that was left */
+/** @type {Map<string, {top: number, link?: string | null}>} by address */
 const places = new Map();
+
+const here = () => location.hash || '#/runs';
 
 export function keepPlaces() {
   history.scrollRestoration = 'manual';
+  addEventListener('scroll', () => places.set(here(), { ...places.get(here()), top: scrollY }));
   addEventListener('click', ({ target }) => {
-    const link = target instanceof Element && target.closest('main a:not(.back)');
-    if (link) places.set(location.hash || '#/runs', { top: scrollY, link: link.getAttribute('href') });
-    else if (target instanceof Element && target.closest('nav a')) places.clear();
+    const link = target instanceof Element ? target.closest('a') : null;
+    places.set(here(), { top: scrollY, link: link?.getAttribute('href') });
+    if (link && !link.matches('.back')) places.delete(link.hash);
   }, true);
 }
 
@@ -19,7 +22,7 @@ export function keepPlaces() {
  * @param {AbortSignal} signal ends the visit
  */
 export function arrive(signal) {
-  const place = places.get(location.hash || '#/runs');
+  const place = places.get(here());
   const observer = new MutationObserver(settle);
   function settle() {
     const title = document.getElementById('title');

@@ -19,7 +19,8 @@
  *   status: string, ms: number, calls: number, runId?: string}} Box
  * @typedef {Run & {workspace?: string, usage: Usage, error?: Problem, ownCap?: number, actions: string[], boxes: Box[]}} Graph
  * @typedef {{file?: string, note?: string, text: string, offset?: number, diff?: boolean}} Excerpt
- * @typedef {{task: string, acceptance?: string, reviewed?: Excerpt[], priors: Run[], followUps: Run[]}} Brief
+ * @typedef {{task: string, acceptance?: string, reviewed?: Excerpt[], priors: Run[], followUps: Run[],
+ *   parent?: string}} Brief `parent` is the task of the batch or the bench that the run is a part of
  * @typedef {{text: string, severity: string, file?: string, line?: number, quote?: string, models?: string[], unverified?: boolean, refutedBy?: string,
  *   test?: string, testSource?: string, testOutput?: string, reproduced?: boolean, earlier?: number, mended?: boolean | null}} Issue
  * @typedef {{command: string, before: number | null, after: number | null, ms: number, tail: string}} Check
@@ -46,12 +47,14 @@
  *   phases?: Record<string, Report | Report[]>, handoff?: Record<string, Report | Report[]>}} Work
  * @typedef {Work & {warnings: string[], result?: Work, accepted?: boolean | null, attempts?: Attempt[], product?: string, output?: string,
  *   score?: number | null, summary?: string, issues?: Issue[], prior?: Issue[], skipped?: {file: string, reason: string, unread?: boolean}[],
- *   tasks?: Task[], answers?: Answer[], unsaved?: {modelId: string, text: string}[]}} Result
- * @typedef {{result: Result, outputs: Output[], verification: Detail | null, patch: string, independent: string}} Evidence
+ *   next?: {tool: string, arguments: {task?: string}}, tasks?: Task[], answers?: Answer[], unsaved?: {modelId: string, text: string}[]}} Result
+ * @typedef {{result: Result, outputs: Output[], verification: Detail | null, patch: string, independent: string,
+ *   clashes: Record<string, string>}} Evidence `clashes` says why a task could not join, by the key of its box
  * @typedef {{model: string, tried: number, right: number, accepted: number, acceptedWrong: number, rightNotAccepted: number, cost: Cost,
- *   costPerRight: number | null, seconds: number, intervals: {right: [number, number]}}} BenchModel
+ *   costPerRight: number | null, seconds: number, intervals: {right: [number, number], costPerRight?: [number, number]}}} BenchModel
  * @typedef {{tasks: {commit: string, subject: string}[] | null, skipped: {commit: string, reason: string}[] | null, models: BenchModel[] | null,
- *   trials?: {commit: string, model: string, runId: string, accepted: boolean, right: boolean}[], choice?: {model: string, config: string}, notes?: string[]}} Bench
+ *   commands?: string[], trials?: Trial[], choice?: {model: string, config: string}, planned?: {models: string[]}, notes?: string[]}} Bench
+ * @typedef {{commit: string, model: string, runId: string, accepted: boolean, right: boolean, wrong?: string[]}} Trial
  * @typedef {{id: string, ok: boolean, ms: number, degraded: string[], error?: string}} Health
  */
 
@@ -60,7 +63,8 @@
  *   source?: string, priceDate?: string}} Prices
  * @typedef {{id: string, label: string, baseUrl?: string, protocol: string, envKey?: string, program?: string}} Preset
  * @typedef {{id: string, label?: string, preset: string, baseUrl?: string, protocol: string, command?: string[],
- *   key: {status: string, variable?: string, backend?: string}}} Endpoint
+ *   headers?: object, envKey?: string, key: Key}} Endpoint
+ * @typedef {{endpoint: string, status: string, variable?: string, backend?: string, origin?: string}} Key
  * @typedef {{id: string, label?: string, endpoint: string, model: string, family: string, prices: Prices, vision?: boolean}} Model
  * @typedef {{id: string, label?: string, kind: string, model?: string, models?: string[], enabled?: boolean,
  *   gate?: {reworkTo: string, maxRounds?: number}, target?: string}} Layer
@@ -74,7 +78,7 @@
  * @typedef {{section: string, id: string, field: string, file: string, typed: string, saved: string}} Clash
  * @typedef {{path: string, revision: string, endpoints: Endpoint[], models: Model[], layers: Layer[], roles: Role[],
  *   projects: Project[], settings: Settings, automatic: string[], warnings: string[]}} Shown
- * @typedef {Shown & {team: TeamRole[], presets: Preset[]}} Config
+ * @typedef {Shown & {team: TeamRole[], presets: Preset[], unusedKeys: Key[]}} Config
  * @typedef {{id: string, name?: string, prices?: Prices}} Listed
  * @typedef {{source: string, error?: string, models: Listed[]}} Listing
  */

@@ -41,6 +41,8 @@ export const words = {
   'the failing tests alone': '单独运行失败的测试', 'commands, again': '命令（重跑）', 'the tests that were not reached': '未运行到的测试',
   'before the change, afresh': '改动前（重新运行）', 'commands, without the excused tests': '命令（不含豁免的测试）',
   'new source, new tests': '新源码，新测试', 'before the follow-up': '后续改动前', 'new source, applied tests': '新源码，已应用的测试',
+  'test author': '测试编写者', 'combined patch': '合并后的补丁', clash: '冲突', joined: '已合入',
+  usable: '可用', skipped: '已跳过', confirmed: '已确认', refuted: '已驳回',
   max_steps: '轮数用尽', repeating: '原地重复', malformed: '格式有误', context_full: '上下文已满',
   vision: '识图', explore: '探索', research: '研究', implement: '实现', test: '测试',
   'new file': '新文件', 'deleted file': '已删除', binary: '二进制', added: '新增', modified: '已修改', deleted: '已删除',

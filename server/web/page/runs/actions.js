@@ -6,7 +6,7 @@
 import { call, messageOf } from '../lib/api.js';
 import { agrees } from '../lib/confirm.js';
 import { bringIntoView, h, redraw } from '../lib/dom.js';
-import { money } from '../lib/format.js';
+import { money, withoutSign } from '../lib/format.js';
 import { t } from '../lib/i18n.js';
 import { button } from '../lib/parts.js';
 import { inputOf } from '../settings/fields.js';
@@ -39,8 +39,7 @@ function describe(action, accepted) {
  * @param {Graph} graph
  */
 function newCap(typed, { ownCap = 0, cost: { currency } }) {
-  const sign = money(0, currency).replace(/[\d.,\s]/g, '');
-  const amount = Number(typed.normalize('NFKC').toUpperCase().replace(currency, '').replace(sign.toUpperCase(), ''));
+  const amount = Number(withoutSign(typed, currency));
   if (amount > ownCap && Number.isFinite(amount)) return amount;
   throw new Error(t('The run has reached its cap of {0}. Enter a higher amount to resume it.', money(ownCap, currency)));
 }
@@ -48,9 +47,10 @@ function newCap(typed, { ownCap = 0, cost: { currency } }) {
 /**
  * @param {State} state
  * @param {string} action
+ * @returns {Promise<Result>}
  */
 async function request({ id, graph, budget }, action) {
-  await call('tri_job', { action, runId: id, budget: action === 'resume' && graph?.ownCap ? newCap(budget, graph) : undefined });
+  return call('tri_job', { action, runId: id, budget: action === 'resume' && graph?.ownCap ? newCap(budget, graph) : undefined });
 }
 
 /**
@@ -59,13 +59,16 @@ async function request({ id, graph, budget }, action) {
  * @param {() => Promise<unknown>} reload
  */
 async function act(state, action, reload) {
-  Object.assign(state, { busy: true, failure: '', resumed: false });
+  Object.assign(state, { busy: true, failure: '', news: [], resumed: false });
   redraw();
-  /** @type {string} */
-  let failure = await request(state, action).then(() => '', messageOf);
+  let failure = '';
+  const answer = await request(state, action).catch((error) => void (failure = messageOf(error)));
   await reload().catch(() => {}); // the next poll reports it
   const { graph } = state;
-  if (action === 'cancel' && graph?.status === 'done') failure = t('The run had already ended, so nothing was cancelled.');
+  const hadEnded = graph?.status === 'done' || graph?.status === 'error';
+  if (action === 'cancel' && hadEnded) failure = t('The run had already ended, so nothing was cancelled.');
+  const shown = [graph?.patchNote, ...state.evidence?.result.warnings ?? []];
+  state.news = (answer?.warnings ?? []).filter((text) => action !== 'resume' && !shown.includes(text));
   state.resumed = action === 'resume' && !failure;
   // A conflict is both the action's failure and the patch's state, and is shown once.
   const shownAsState = graph?.patch === 'conflict' && action === 'apply' && failure.includes(graph.patchNote?.slice(0, 80) ?? '');

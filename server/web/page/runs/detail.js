@@ -33,7 +33,7 @@ function requestTable(requests) {
 function parts(box, { detail, outputs, turns }) {
   const { error, text, issues, checks, diff, requests } = detail;
   // A lone answer is the report, and needs no second showing.
-  const words = (answer = '') => (['review', 'reviewer', 'verifier', 'judge'].includes(box.kind) ? inWords(answer) : answer).trim();
+  const words = (answer = '') => (['review', 'reviewer', 'verifier', 'judge', 'route'].includes(box.kind) ? inWords(answer) : answer).trim();
   const report = words(text);
   const saysMore = turns.length > 1 || turns.some((turn) => turn.calls || !['', report].includes(words(turn.text)));
   return [

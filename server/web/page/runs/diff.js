@@ -57,7 +57,7 @@ function describe({ id, files, remarks }, limit, more) {
 }
 
 /** @param {{added: number, removed: number}} file */
-function counts({ added, removed }) {
+export function counts({ added, removed }) {
   return added + removed > 0 && h('span.counts', {}, h('ins', {}, `+${number(added)}`), ' ', h('del', {}, `−${number(removed)}`));
 }
 

@@ -48,7 +48,10 @@ function link(from, to) {
 }
 
 /** @param {Box} one */
-export const boxName = (one) => (['commands', 'author'].includes(one.kind) ? word(one.name) : one.name);
+export function boxName({ kind, name }) {
+  if (kind === 'author') return word('test author');
+  return ['commands', 'clash', 'join'].includes(kind) ? word(name) : name;
+}
 
 /** @param {string} key */
 export const boxId = (key) => `box-${encodeURIComponent(key)}`;
@@ -68,7 +71,7 @@ export function graphView(graph, selected, select) {
   });
   const boxes = placed.map(({ box: one, x, y }) => box({ x, y },
     { name: boxName(one), model: one.model && [one.rework && h('span.again', {}, t('rework')), one.model], foot: [status(one.status), duration(one.ms)] },
-    { id: boxId(one.key), title: joined(one.name, one.model), 'data-tone': toneOf(one.status), 'aria-pressed': one.key === selected, onclick: () => select(one.key) }));
+    { id: boxId(one.key), title: joined(boxName(one), one.model), 'data-tone': toneOf(one.status), 'aria-pressed': one.key === selected, onclick: () => select(one.key) }));
   const corner = { x: Math.max(...placed.map(({ x }) => x)) + size.width, y: Math.max(...placed.map(({ y }) => y)) + size.height + size.gapY / 2 + 1 };
   return diagram(t('Call graph'), corner, [h('path.origin', { d: `M0 ${start.y}a5 5 0 1 0 10 0a5 5 0 1 0 -10 0` }), arrows], boxes);
 }

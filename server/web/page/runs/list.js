@@ -4,7 +4,7 @@ import { messageOf, request, watch } from '../lib/api.js';
 import { afterRedraw, h, redraw } from '../lib/dom.js';
 import { cost, moment } from '../lib/format.js';
 import { t } from '../lib/i18n.js';
-import { button, empty, heading, loading, notice, trouble } from '../lib/parts.js';
+import { badge, button, empty, heading, loading, notice, trouble } from '../lib/parts.js';
 import { linkTo } from '../settings/screen.js';
 import { store } from '../settings/store.js';
 import { filters, isFiltered, searchQuery } from './filters.js';
@@ -85,7 +85,7 @@ function pager({ runs, more }) {
 function row(run) {
   return h('li', { key: run.runId }, h('a', { href: `#/runs/${run.runId}` },
     h('span.state', {}, standing(run)),
-    h('strong', { title: run.title }, run.title || run.runId),
+    h('strong', { title: run.title }, run.parentRunId && [badge(t('subtask')), ' '], run.title || run.runId),
     h('code', {}, run.tool),
     h('span.cost', {}, cost(run.cost)),
     h('time', { datetime: run.created }, moment(run.created))));

@@ -2,8 +2,9 @@
 
 /** @import {Box, BoxContent, Brief, Detail, Evidence, Graph, Output, Result, Turn} from '../lib/types.js' */
 /** @import {State} from './run.js' */
-import { call, request } from '../lib/api.js';
+import { call, isAnswering, request } from '../lib/api.js';
 import { redraw } from '../lib/dom.js';
+import { toneOf } from '../lib/parts.js';
 import { followRun } from './graph.js';
 import { workOf } from './result.js';
 
@@ -14,27 +15,45 @@ const settleTime = 500;
 const stateOfRun = (graph) => JSON.stringify([graph.status, graph.actions, graph.patch, graph.patchNote, graph.error]);
 
 /**
- * Shows a run's graph and its result together, so that the two never disagree.
+ * Loads take turns, so that an action which waits for one knows that it has landed.
  * @param {State} state
  * @returns {Promise<number>} the milliseconds until the next load
  */
-export async function load(state) {
-  const turn = ++state.loads;
-  /** @type {[Graph, Brief | null]} */
-  const [graph, brief] = await Promise.all([request('graph', { run: state.id }), state.brief ?? request('brief', { run: state.id })]);
+export function load(state) {
+  const next = state.loading.then(() => loadNow(state));
+  state.loading = next.catch(() => 0); // its caller hears of the failure
+  return next;
+}
+
+/**
+ * Shows a run's graph and its result together, so that the two never disagree.
+ * @param {State} state
+ */
+async function loadNow(state) {
+  /** @type {Graph} */
+  const graph = await request('graph', { run: state.id });
   const old = state.graph;
   const changed = !old || stateOfRun(graph) !== stateOfRun(old);
+  const isStale = changed || graph.usage.output !== old.usage.output || !state.evidence;
+  const evidence = isStale ? loadEvidence(graph) : Promise.resolve(state.evidence);
   // A result that cannot be read, as of a pruned run, leaves the rest to be shown.
-  const evidence = changed || graph.usage.output !== old.usage.output || !state.evidence ? loadEvidence(graph) : Promise.resolve(state.evidence);
-  const loaded = await evidence.catch(() => null);
-  if (turn === state.loads) {
-    if (changed) state.failure = '';
-    if (old && String(old.actions) !== String(graph.actions)) settle(state);
-    Object.assign(state, { graph, brief, evidence: loaded });
-    followRun(graph, old, state.selected);
-    await Promise.all([loadBox(state), evidence]);
-  }
+  const [loaded, brief] = await Promise.all([evidence.catch(() => null), state.brief ?? loadBrief(graph)]);
+  if (changed) Object.assign(state, { failure: '', news: [] });
+  if (old && String(old.actions) !== String(graph.actions)) settle(state);
+  Object.assign(state, { graph, brief, evidence: loaded });
+  followRun(graph, old, state.selected);
+  await Promise.all([loadBox(state), evidence]);
   return graph.status === 'running' ? 400 : 1500;
+}
+
+/** @param {Graph} graph */
+async function loadBrief({ runId, parentRunId }) {
+  /** @type {[Brief, Brief | null]} */
+  const [own, parent] = await Promise.all([
+    request('brief', { run: runId }),
+    parentRunId ? request('brief', { run: parentRunId }) : null,
+  ]);
+  return { ...own, parent: parent?.task };
 }
 
 /** @param {State} state */
@@ -55,15 +74,31 @@ async function loadEvidence({ runId: run, status, boxes }) {
   /** @type {Result} */
   const result = await call('tri_job', { action: 'wait', runId: run });
   const { checks, proof, changes } = workOf(result);
-  const verifier = boxes.findLast((box) => box.model === proof?.verifier?.modelId && ['verifier', 'reviewer', 'review'].includes(box.kind));
-  /** @type {[Output[], Detail | null, string, string]} */
-  const [outputs, verification, patch, independent] = await Promise.all([
+  // Rival candidates may have been read after the one that was kept.
+  const verifier = boxes.findLast((box) => ['verifier', 'reviewer', 'review'].includes(box.kind)
+    && box.model === proof?.verifier?.modelId && toneOf(box.status) === toneOf(proof?.verifier?.verdict ?? ''));
+  /** @type {[Output[], Detail | null, string, string, Evidence['clashes']]} */
+  const [outputs, verification, patch, independent, clashes] = await Promise.all([
     checks?.length ? request('outputs', { run }) : [],
     verifier ? request('box', { run, key: verifier.key }) : null,
     changes?.diff || readFile(run, changes?.patchFile), // a batch's result leaves its diff to the file
     readFile(run, proof?.independent?.patchFile),
+    loadClashes(run, boxes),
   ]);
-  return { result, outputs, verification, patch, independent };
+  return { result, outputs, verification, patch, independent, clashes };
+}
+
+/**
+ * @param {string} run
+ * @param {Box[]} boxes
+ */
+async function loadClashes(run, boxes) {
+  const reasons = boxes.filter((box) => box.kind === 'clash').map(async ({ key, after = [] }) => {
+    /** @type {Detail} */
+    const { text = '' } = await request('box', { run, key });
+    return [after[0], text];
+  });
+  return Object.fromEntries(await Promise.all(reasons));
 }
 
 /**
@@ -75,7 +110,10 @@ async function readFile(runId, file) {
   let text = '';
   for (let offset = file ? 0 : -1; offset >= 0;) {
     /** @type {{text: string, nextOffset: number | null} | null} */
-    const page = await call('tri_job', { action: 'read', runId, file, offset }).then((read) => read, () => null);
+    const page = await call('tri_job', { action: 'read', runId, file, offset }).catch((error) => {
+      if (!isAnswering()) throw error;
+      return null;
+    });
     if (!page) return '';
     text += page.text;
     offset = page.nextOffset ?? -1;

@@ -1,16 +1,17 @@
 // What a whole run came to: its outcome, then the evidence. All of it may be a model's words, and is shown as plain text.
 
-/** @import {Answer, Attempt, Bench, Brief, Evidence, Graph, Report, Result, Task, Work} from '../lib/types.js' */
+/** @import {Answer, Attempt, Bench, Brief, Evidence, Graph, Report, Result, Work} from '../lib/types.js' */
 import { h } from '../lib/dom.js';
 import { cost, joined, number, tokens } from '../lib/format.js';
 import { t, word } from '../lib/i18n.js';
-import { badge, facts, list, notice, panel, part, passage, runLink, status } from '../lib/parts.js';
+import { badge, facts, list, notice, panel, part, passage, status } from '../lib/parts.js';
+import { batchPanel } from './batch.js';
 import { benchPanels } from './bench.js';
 import { checkList } from './commands.js';
 import { diffView } from './diff.js';
 import { issueList, issueRemarks } from './findings.js';
 import { filesOfExcerpts, filesOfPatch } from './patch.js';
-import { doubtRemarks, independentView, levelName, proofView } from './proof.js';
+import { doubtRemarks, independentView, proofView } from './proof.js';
 import { needsAttention, patchState } from './standing.js';
 
 /**
@@ -23,10 +24,17 @@ export const workOf = (result) => result.result ?? result;
 /** @param {Result} result */
 export const isAccepted = (result) => Boolean(result.result ? result.result.canAccept : result.accepted);
 
-/** @param {Graph} graph */
-export function patchNotice(graph) {
+/**
+ * @param {Graph} graph
+ * @param {Result} [result] offers the follow-up that settles a conflict
+ */
+export function patchNotice(graph, result) {
   const { tone, text } = patchState(graph.patch);
-  return h('div', { id: 'patch' }, notice(tone, h('p', {}, h('strong', {}, text), graph.patchNote && `\n${graph.patchNote}`)));
+  const redo = graph.patch === 'conflict' && result?.next?.tool === 'team_delegate' && result.next.arguments.task;
+  return h('div', { id: 'patch' }, notice(tone,
+    h('p', {}, h('strong', {}, text), graph.patchNote && `\n${graph.patchNote}`,
+      redo && `\n${t('To have the worker redo it, run this in the workspace:')}`),
+    redo && passage('output', `triad delegate --prior ${graph.runId} ${JSON.stringify(redo)}`)));
 }
 
 /**
@@ -47,19 +55,6 @@ function attemptList(graph, { attempts = [], accepted }) {
     h('div', {}, h('p', {}, joined(t('Attempt {0}', i + 1), modelId, cost(spent))),
       feedback && h('details', { open: i === attempts.length - 1 }, h('summary', {}, t('What was wrong')), passage('output', feedback))),
   ]));
-}
-
-/** @param {Task[]} tasks */
-function taskList(tasks) {
-  return list(tasks.map(({ id, runId, accepted, level, stat, reason }) => {
-    const left = runId ? badge(t('not accepted'), accepted === false ? 'bad' : 'warn') : badge(t('not started'));
-    return [
-      accepted ? badge(t('joined'), 'good') : left,
-      h('div', {}, h('p', {}, h('strong', {}, runId ? runLink(runId, id) : id), ' ',
-        h('small', {}, joined(Boolean(accepted) && levelName(level), Boolean(stat?.files) && t('Files: {0}', stat?.files ?? 0), stat?.files ? `+${stat.added} −${stat.removed}` : ''))),
-      reason && h('p', {}, reason)),
-    ];
-  }));
 }
 
 /** @param {Work} work */
@@ -91,10 +86,11 @@ function outcome(graph, { result, verification }) {
   const work = workOf(result);
   const { proof, changes } = work;
   const changed = Boolean(changes?.diff || changes?.patchFile);
+  // A run that stopped before any change has its notice, and nothing to prove.
+  const hasProof = changed || proof?.level !== 'none' || (graph.status === 'done' && proof.reason);
   return [
     changed && !needsAttention(graph) && patchNotice(graph),
-    proof && (changed || proof.level !== 'none' || proof.reason) && proofView(proof, isAccepted(result), graph, verification),
-    part(t('Tasks'), taskList(result.tasks ?? [])),
+    proof && hasProof && proofView(proof, { accepted: isAccepted(result), tasks: result.tasks, graph }, verification),
     !proof && changed && notice('info', t('This run has no record of its proof. Its verdict rests on exit codes or on a model’s reading.')),
     work.errors?.map((text) => notice('bad', text)),
     work.warnings !== result.warnings && work.warnings?.filter((text) => !result.warnings.includes(text)).map((text) => notice('warn', text)),
@@ -127,6 +123,7 @@ export function resultPanels(graph, evidence, brief) {
   const reviewed = brief?.reviewed;
   return [
     panel('result', t('Outcome'), outcome(graph, evidence)),
+    batchPanel(graph, evidence),
     warnings,
     panel('commands', t('Commands'), checkList(checks, outputs)),
     panel('changes', t('Changes'), patch && diffView(evidence, () => ({ id: 'changes', files: filesOfPatch(patch), remarks: remarks() }))),

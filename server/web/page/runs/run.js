@@ -1,4 +1,4 @@
-/** @import {BoxContent, Brief, Evidence, Graph, Run, Screen} from '../lib/types.js' */
+/** @import {BoxContent, Brief, Evidence, Graph, Problem, Run, Screen} from '../lib/types.js' */
 import { isOver, messageOf, watch } from '../lib/api.js';
 import { bringIntoView, h, redraw } from '../lib/dom.js';
 import { cost, moment, tokens } from '../lib/format.js';
@@ -22,18 +22,23 @@ import { needsAttention, standing } from './standing.js';
  * @property {Evidence | null} evidence
  * @property {string | null} selected a box's key
  * @property {BoxContent | null} content of that box
- * @property {number} loads counts the loads begun, so that only the newest lands
+ * @property {Promise<number>} loading the newest load
  * @property {string} budget the new cap, as typed
  * @property {boolean} busy whether an action is under way
  * @property {boolean} resumed whether the last action was a resume
  * @property {number} settling is above zero just after the actions have changed
  * @property {string} failure of the last action, until the run moves on
+ * @property {string[]} news the warnings of that action, for as long
  * @property {string} problem of the last load
  */
 
+/** @type {Map<string, string | null>} by run, so that Back from a box's own run finds the box open */
+const openBoxes = new Map();
+
 /** @returns {State} */
 const stateOf = (id = '') => ({
-  id, graph: null, brief: null, evidence: null, selected: null, content: null, loads: 0, budget: '', busy: false, resumed: false, settling: 0, failure: '', problem: '',
+  id, graph: null, brief: null, evidence: null, selected: openBoxes.get(id) ?? null, content: null, loading: Promise.resolve(0),
+  budget: '', busy: false, resumed: false, settling: 0, failure: '', news: [], problem: '',
 });
 
 let shown = stateOf();
@@ -54,22 +59,36 @@ export const runScreen = {
  */
 async function select(state, key) {
   Object.assign(state, { selected: key === state.selected ? null : key, content: null });
+  openBoxes.set(state.id, state.selected);
   redraw();
   await loadBox(state).catch((error) => (state.problem = messageOf(error)));
   bringIntoView(state.selected === null ? boxId(key) : 'detail');
 }
 
 /**
- * A run that a setting has paused leads to that setting, since a resume alone would only pause it again.
+ * A run that a setting has stopped leads to that setting, since a resume alone would only stop it again.
+ * @param {Graph} graph
+ * @param {Problem} problem
+ */
+function wayOn({ ownCap }, { kind, message }) {
+  if (ownCap) return null;
+  if (message.includes('runTimeoutMs')) return linkTo('limits', t('Go to Limits'), 'calls');
+  if (kind === 'budget') return linkTo('limits', t('Go to Limits'), 'caps');
+  if (/\bsandbox\.\w/.test(message)) return linkTo('limits', t('Go to Limits'), 'sandbox');
+  return message.includes('triad key set') && linkTo('endpoints', t('Go to Endpoints'));
+}
+
+/**
  * @param {State} state
  * @param {Graph} graph
- * @param {string} message
+ * @param {Problem} problem
  */
-function stopNotice({ resumed }, { status: now, ownCap }, message) {
-  const paused = now === 'paused';
-  return notice(now === 'error' ? 'bad' : 'warn',
-    h('p', {}, paused && resumed && h('strong', {}, t('It was resumed, and paused again. Raise the cap first.'), '\n'), message),
-    paused && !ownCap && linkTo('limits', t('Go to Limits')));
+function stopNotice({ resumed }, graph, problem) {
+  const isCapped = graph.status === 'paused' && problem.kind === 'budget';
+  const again = isCapped ? t('It was resumed, and paused again. Raise the cap first.') : t('It was resumed, and stopped again.');
+  return notice(graph.status === 'error' ? 'bad' : 'warn',
+    h('p', {}, resumed && graph.status !== 'cancelled' && h('strong', {}, again, '\n'), problem.message),
+    wayOn(graph, problem));
 }
 
 /** @param {Run[]} runs */
@@ -84,7 +103,7 @@ function about(graph, brief) {
   return [
     facts([
       [t('Cost'), cost(graph.cost)], [t('Tokens'), tokens(graph.usage)], [t('Started'), moment(graph.created)], [t('Workspace'), graph.workspace],
-      [t('Part of'), graph.parentRunId && runLink(graph.parentRunId, graph.parentRunId)],
+      [t('Part of'), graph.parentRunId && runLink(graph.parentRunId, brief?.parent || graph.parentRunId)],
       [t('Follows up on'), brief && links(brief.priors)], [t('Followed up by'), brief && links(brief.followUps)],
     ]),
     more && h('details', { id: 'task' }, h('summary', {}, t('The whole task')),
@@ -117,8 +136,9 @@ function view(state, graph) {
     heading(graph.title || graph.runId, lead, actions(state, graph, evidence?.result, () => load(state))),
     trouble(state.problem),
     state.failure && !isOver(state.failure) && h('div', { id: 'failure' }, notice('bad', state.failure)),
-    needsAttention(graph) && patchNotice(graph),
-    graph.error && stopNotice(state, graph, graph.error.message),
+    state.news.map((text) => notice('warn', text)),
+    needsAttention(graph) && patchNotice(graph, evidence?.result),
+    graph.error && stopNotice(state, graph, graph.error),
     about(graph, brief),
     evidence && resultPanels(graph, evidence, brief),
     steps(state, graph),

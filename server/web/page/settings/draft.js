@@ -58,6 +58,7 @@ export function setEdit(draft, field, raw, saved) {
   if (!draft.edits.has(field.path)) draft.began.set(field.path, inFile);
   if (String(raw) === String(toRaw(field, inFile))) draft.edits.delete(field.path);
   else draft.edits.set(field.path, raw);
+  if (draft.edits.size === 0) draft.notes = []; // a refusal was about the edit that has just been taken back
   redraw();
 }
 

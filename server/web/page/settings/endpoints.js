@@ -1,4 +1,4 @@
-/** @import {Config, Endpoint, Preset} from '../lib/types.js' */
+/** @import {Config, Endpoint, Key, Preset} from '../lib/types.js' */
 /** @import {Card, Read} from './form.js' */
 /** @import {Field} from './values.js' */
 import { request } from '../lib/api.js';
@@ -18,12 +18,63 @@ export const endpoints = settingsScreen(
   (config) => ({
     cards: config.endpoints.map((endpoint) => cardOf(config, endpoint)),
     fresh: freshCard(config),
-    above: config.endpoints.length > 0 && config.models.length === 0
-      && notice('info', h('p', {}, t('One step is left: choose a model.')), linkTo('models', t('Go to Models'))),
+    above: [
+      config.endpoints.length > 0 && config.models.length === 0
+        && notice('info', h('p', {}, t('One step is left: choose a model.')), linkTo('models', t('Go to Models'))),
+      config.unusedKeys.map(unusedKey),
+    ],
     none: empty('endpoints', t('Connect your first vendor'), t('Pick a vendor and paste its key, or give the address of a local model. One endpoint is enough to start.'),
       button(t('Choose a vendor'), () => reveal('endpoints:'), { look: 'primary' })),
   }),
 );
+
+/**
+ * @param {string} id of an endpoint, which may be gone
+ * @param {string} name
+ * @param {string} key of the draft that gets the news
+ */
+async function eraseKey(id, name, key) {
+  const agreed = await agrees({ title: t('Erase the key of “{0}”?', name), text: t('triad keeps no other copy of it.'), yes: t('Erase key') });
+  if (!agreed) return;
+  await attempt(draftOf(key), async () => {
+    await request('key', { endpoint: id }, { method: 'DELETE' });
+    await reload();
+    report(draftOf(key), [{ tone: 'good', text: t('The key was erased.') }]);
+  });
+}
+
+/**
+ * An endpoint that is deleted in the file leaves its key behind.
+ * @param {Key} key
+ */
+const leftBehind = ({ endpoint, origin = '' }) => t('A key for {0} is still stored under “{1}”, which is no endpoint now.', origin, endpoint);
+
+/** @param {Key} key */
+function unusedKey(key) {
+  return notice('warn', h('p', {}, leftBehind(key)), button(t('Erase key'), () => eraseKey(key.endpoint, key.endpoint, 'endpoints')));
+}
+
+/**
+ * @param {Config} config
+ * @param {Read} read
+ */
+function reusing({ unusedKeys }, read) {
+  const old = unusedKeys.find(({ endpoint }) => endpoint.toLowerCase() === read('id').trim().toLowerCase());
+  if (!old || read('apiKey').trim()) return false;
+  return { title: t('Use the old key again?'), text: leftBehind(old), yes: t('Use it') };
+}
+
+/**
+ * A stored key stays with its address, but a header or a variable may hold a key too.
+ * @param {Endpoint} endpoint
+ * @param {Read} read
+ */
+function moving({ baseUrl = '', headers, envKey }, read) {
+  const [from, to] = [baseUrl, read('baseUrl').trim()].map((url) => URL.canParse(url) && new URL(url).origin);
+  const carried = [...Object.keys(headers ?? {}), envKey].filter(Boolean);
+  if (!to || to === from || carried.length === 0) return false;
+  return { title: t('Send these to {0} too?', to), text: t('They were set for the old address, and may hold a key: {0}', carried.join(', ')), yes: t('Save') };
+}
 
 /** @returns {[string, string][]} */
 export const protocols = () => [
@@ -88,6 +139,7 @@ function freshCard(config) {
         { path: 'label', label: t('Label') }, { path: 'id', label: t('Id'), hint: t('Follows the label until you edit it.') }, ...rest,
       ];
     },
+    asks: (_, read) => reusing(config, read),
     save: (spec) => ({ action: 'set-endpoint', spec }),
     actions: button(t('Save and test'), () => saveAndProbe(card, '', probeEndpoint)),
   };
@@ -114,22 +166,17 @@ function cardOf(config, endpoint) {
   const { id } = endpoint;
   const key = `endpoints:${id}`;
   const draft = draftOf(key);
-  const question = { title: t('Erase the key of “{0}”?', nameOf(endpoint)), text: t('triad keeps no other copy of it.'), yes: t('Erase key') };
-  const eraseKey = async () => await agrees(question) && attempt(draft, async () => {
-    await request('key', { endpoint: id }, { method: 'DELETE' });
-    await reload();
-    report(draft, [{ tone: 'good', text: t('The key was erased.') }]);
-  });
   /** @type {Card} */
   const card = {
     key, title: nameOf(endpoint), summary: joined(endpoint.label && id, endpoint.baseUrl || endpoint.command?.join(' ')), badges: keyBadge(endpoint.key), saved: asWritten(config, `endpoints.${id}`, endpoint),
     fields: (read) => [{ path: 'label', label: t('Label'), placeholder: id }, ...connection(config, read)],
+    asks: (_, read) => moving(endpoint, read),
     save: (spec) => ({ action: 'set-endpoint', id, spec }),
     remove: { label: t('Remove'), args: { action: 'remove-endpoint', id }, warning: endpoint.key.backend && t('Its stored key is erased too.') },
     actions: [
       button(draft.edits.size > 0 ? t('Save and test') : t('Test connection'), () => saveAndProbe(card, id, probeEndpoint),
         { off: draft.busy || Boolean(draft.test), title: t('Sends one short request, which is charged like any other.') }),
-      endpoint.key.backend && button(t('Erase key'), eraseKey, { look: 'quiet', key: 'erase', off: draft.busy }),
+      endpoint.key.backend && button(t('Erase key'), () => eraseKey(id, nameOf(endpoint), key), { look: 'quiet', key: 'erase', off: draft.busy }),
     ],
   };
   return card;

@@ -8,7 +8,7 @@ import { afterRedraw, bringIntoView, redraw } from '../lib/dom.js';
 import { t } from '../lib/i18n.js';
 import { attempt, draftOf, elementId, forget, notesOf, report, send } from './draft.js';
 import { store } from './store.js';
-import { idFrom, isTaken, specOf, valueAt } from './values.js';
+import { idFrom, isTaken, specOf, toRaw, valueAt } from './values.js';
 
 /**
  * @typedef {(path: string) => string} Read gives a field as it now stands, edited or not
@@ -29,17 +29,34 @@ import { idFrom, isTaken, specOf, valueAt } from './values.js';
  * @property {{taken: string[], from: (read: Read) => string}} [fresh] for a new entry, what its id follows
  */
 
+/** @type {(entry: object, edits?: Map<string, Raw>) => Read} */
+const reader = (entry, edits) => (path) => String(edits?.get(path) ?? valueAt(entry, path) ?? '');
+
 /** @param {Card} card */
 export function formOf(card) {
   const draft = draftOf(card.key);
-  /** @type {(entry: object) => Read} */
-  const over = (entry) => (path) => String(draft.edits.get(path) ?? valueAt(entry, path) ?? '');
-  const read = over(card.saved);
+  const read = reader(card.saved, draft.edits);
   const fields = card.fields(read);
   // A change in the file may take a field off the form. One that the user has edited stays, or the edit would be dropped.
-  const hidden = card.fields(over(draft.base)).filter(({ path }) => draft.edits.has(path) && !fields.some((field) => field.path === path));
+  const hidden = card.fields(reader(draft.base, draft.edits)).filter(({ path }) => draft.edits.has(path) && !fields.some((field) => field.path === path));
   const followed = card.fresh && idFrom(card.fresh.from(read), card.fresh.taken);
   return { draft, read, fields: [...fields, ...hidden], saved: card.fresh ? { ...card.saved, id: followed } : card.saved };
+}
+
+/**
+ * The filled fields that the edits have taken off the form, as another kind does with a layer's gate.
+ * @param {Card} card
+ * @param {Field[]} shown
+ */
+function lostFields(card, shown) {
+  const isFilled = (/** @type {Field} */ field) => String(toRaw(field, valueAt(card.saved, field.path))) !== '';
+  return card.fields(reader(card.saved)).filter((field) => !field.replaced && isFilled(field) && !shown.some(({ path }) => path === field.path));
+}
+
+/** @param {Field[]} lost */
+function clearing(lost) {
+  const text = t('These no longer apply, so saving clears them: {0}', lost.map(({ label }) => `“${label}”`).join(' '));
+  return { title: t('Clear other fields too?'), text, yes: t('Save') };
 }
 
 /**
@@ -50,10 +67,13 @@ export async function save(card) {
   const { draft, read, fields, saved } = formOf(card);
   const sent = new Map(draft.edits);
   const revision = sent.size > 0 ? draft.revision : store.config?.revision;
-  const question = !draft.busy && card.asks?.(sent, read);
+  const lost = lostFields(card, fields);
+  if (draft.busy || (lost.length > 0 && !await agrees(clearing(lost)))) return undefined;
+  const question = card.asks?.(sent, reader(saved, sent));
   const answer = question ? await agrees(question) : true;
   const edited = answer && await attempt(draft, async () => {
     const { id, ...spec } = specOf(fields, sent, draft.began);
+    for (const { path } of lost) spec[path.split('.')[0]] = null;
     const edit = card.save(spec, read, Boolean(question) && answer === true);
     if (!card.fresh) return send(edit, revision, fields);
     const freshId = String(id ?? valueAt(saved, 'id'));
@@ -67,10 +87,10 @@ export async function save(card) {
     if (draft.edits.get(path) === raw) draft.edits.delete(path);
   }
   draft.revision = store.config?.revision ?? '';
-  const key = card.fresh ? card.key + edited.id : card.key;
+  const key = edited.id ? `${card.key.split(':')[0]}:${edited.id}` : card.key;
   draftOf(key).open = true;
   report(draftOf(key), [{ tone: 'good', text: t('Saved.') }, ...notesOf(edited)]);
-  if (card.fresh) {
+  if (key !== card.key) {
     forget(card.key);
     afterRedraw(elementId(key, 'head'));
   }

@@ -48,7 +48,7 @@ function wiring(config, read, index) {
   /** @type {Field} */
   const gate = { path: 'gate.reworkTo', label: t('On failure, go back to'), options: optionsOf(writers, t('No rework')) };
   if (!read('gate.reworkTo')) return [gate];
-  return [gate, { path: 'gate.maxRounds', type: 'number', label: t('Reworks at most'), placeholder: String(config.settings.maxRounds) }];
+  return [gate, { path: 'gate.maxRounds', type: 'number', replaced: true, label: t('Reworks at most'), placeholder: String(config.settings.maxRounds) }];
 }
 
 /**
@@ -65,7 +65,8 @@ function fieldsOf(config, read, index, naming) {
   const fields = [
     { path: 'kind', label: t('Kind'), options: kinds.map((name) => [name, word(name)]) },
     ...naming,
-    !(takesSeveral(kind) && read('models')) && { path: 'model', label: t('Model'), options: optionsOf(config.models, automatic(config, `layers.${layer?.id}.model`, layer?.model)) },
+    !(takesSeveral(kind) && read('models'))
+      && { path: 'model', replaced: true, label: t('Model'), options: optionsOf(config.models, automatic(config, `layers.${layer?.id}.model`, layer?.model)) },
     { path: 'fallbackModelId', label: t('Fallback in an outage'), options: optionsOf(config.models, t('None')) },
     ...wiring(config, read, index),
     takesSeveral(kind) && config.models.length > 1
@@ -84,19 +85,10 @@ function fieldsOf(config, read, index, naming) {
 }
 
 /**
- * Removes what the form no longer shows: a gate without a target, and the fields of a former kind.
+ * A gate without a target would get one from the engine, so it goes as a whole.
  * @param {Spec} spec
- * @returns {Spec}
  */
-function pruned(spec) {
-  const kind = String(spec.kind ?? '');
-  return {
-    ...spec,
-    ...(valueAt(spec, 'gate.reworkTo') === null || (kind && !checks(kind)) ? { gate: null } : {}),
-    ...(kind && kind !== 'route' ? { choices: null, target: null } : {}),
-    ...(kind && !takesSeveral(kind) ? { models: null } : {}),
-  };
-}
+const pruned = (spec) => (valueAt(spec, 'gate.reworkTo') === null ? { ...spec, gate: null } : spec);
 
 /**
  * @param {Config} config

@@ -31,13 +31,13 @@ function caps(settings) {
   const cap = (/** @type {number} */ amount) => (amount > 0 ? money(amount, currency) : t('no cap'));
   const off = t('0 switches it off.');
   return cardOf(settings, 'caps', { title: t('Caps'), summary: joined(t('run: {0}', cap(settings.runBudget)), t('day: {0}', cap(settings.dailyBudget))) }, [
-    { path: 'runBudget', type: 'number', label: t('For a run ({0})', currency), hint: off },
-    { path: 'dailyBudget', type: 'number', label: t('For a day ({0})', currency), hint: off },
-    { path: 'sessionBudget', type: 'number', label: t('For a server process ({0})', currency), hint: off },
+    { path: 'runBudget', type: 'number', currency, label: t('For a run ({0})', currency), hint: off },
+    { path: 'dailyBudget', type: 'number', currency, label: t('For a day ({0})', currency), hint: off },
+    { path: 'sessionBudget', type: 'number', currency, label: t('For a server process ({0})', currency), hint: off },
     { path: 'runTokens', type: 'number', label: t('Tokens for a run'), hint: off },
     { path: 'dailyTokens', type: 'number', label: t('Tokens for a day'), hint: t('Counts calls of unknown price.') },
     { path: 'dailyCliRuns', type: 'number', label: t('Launches of agent programs for a day'), hint: off },
-    { path: 'finalReviewReserve', type: 'number', label: t('Kept for review ({0})', currency), hint: t('Only reviewers and verifiers may spend it.') },
+    { path: 'finalReviewReserve', type: 'number', currency, label: t('Kept for review ({0})', currency), hint: t('Only reviewers and verifiers may spend it.') },
     { path: 'timeZone', label: t('Time zone of the day'), placeholder: 'Asia/Shanghai', hint: t('Where the daily caps start again. Empty keeps the zone that triad first saw.') },
   ]);
 }

@@ -45,8 +45,8 @@ function fieldsOf(config, naming, prices) {
   const standing = (/** @type {number | null | undefined} */ amount) => (prices ? String(amount ?? t('unknown')) : '');
   /** @type {Field[]} */
   const advanced = [
-    { path: 'cacheReadPrice', type: 'number', label: t('Cache read price ({0})', currency), placeholder: standing(prices?.cacheRead) },
-    { path: 'cacheWritePrice', type: 'number', label: t('Cache write price ({0})', currency), placeholder: standing(prices?.cacheWrite) },
+    { path: 'cacheReadPrice', type: 'number', currency, label: t('Cache read price ({0})', currency), placeholder: standing(prices?.cacheRead) },
+    { path: 'cacheWritePrice', type: 'number', currency, label: t('Cache write price ({0})', currency), placeholder: standing(prices?.cacheWrite) },
     { path: 'protocol', label: t('Protocol'), options: protocols() },
     { path: 'maxTokens', type: 'number', label: t('Output cap (tokens)') },
     { path: 'caps.minOutputTokens', type: 'number', label: t('Least output cap (tokens)') },
@@ -64,8 +64,8 @@ function fieldsOf(config, naming, prices) {
     { path: 'endpoint', label: t('Endpoint'), options: optionsOf(config.endpoints) },
     { path: 'model', label: t('The vendor’s name for it') },
     ...naming,
-    { path: 'inputPrice', type: 'number', label: t('Input price ({0})', currency), placeholder: standing(prices?.input), hint: t('Empty takes the catalogue’s. 0 is free.') },
-    { path: 'outputPrice', type: 'number', label: t('Output price ({0})', currency), placeholder: standing(prices?.output) },
+    { path: 'inputPrice', type: 'number', currency, label: t('Input price ({0})', currency), placeholder: standing(prices?.input), hint: t('Empty takes the catalogue’s. 0 is free.') },
+    { path: 'outputPrice', type: 'number', currency, label: t('Output price ({0})', currency), placeholder: standing(prices?.output) },
     ...advanced.map((field) => ({ ...field, advanced: true })),
   ];
 }

@@ -1,6 +1,7 @@
 // A search over every endpoint's models, grouped by endpoint, that also takes an id as it is typed.
 
 /** @import {Config, Endpoint, Listed, Listing} from '../lib/types.js' */
+import { isOver } from '../lib/api.js';
 import { afterRedraw, h, redraw } from '../lib/dom.js';
 import { price } from '../lib/format.js';
 import { t } from '../lib/i18n.js';
@@ -27,7 +28,8 @@ export function resetPicker() {
 
 /** @param {string} id */
 function listingOf(id) {
-  if (!listings.has(id)) {
+  const failure = listings.get(id)?.error;
+  if (!listings.has(id) || (failure && isOver(failure))) {
     listings.set(id, null);
     listModels(id).then((listing) => {
       listings.set(id, listing);

@@ -14,7 +14,7 @@ export const projects = settingsScreen(
     cards: config.projects.map((project) => cardOf(config, project)),
     fresh: {
       key: 'projects:', title: t('Add project'), saved: {}, fresh: { taken: [], from: () => '' },
-      fields: () => [{ path: 'path', label: t('Folder'), placeholder: '~/src/shop' }, ...fieldsOf(config)],
+      fields: () => fieldsOf(config),
       asks: unconfining,
       save: (spec) => ({ action: 'set-project', spec }),
     },
@@ -29,6 +29,7 @@ export const projects = settingsScreen(
  */
 function fieldsOf(config) {
   return [
+    { path: 'path', label: t('Folder'), placeholder: '~/src/shop' },
     { path: 'commands', type: 'lines', label: t('Commands'), placeholder: 'pytest -q', hint: t('One on each line. They check a change whose call names no commands.') },
     { path: 'fixCommands', type: 'lines', label: t('Fix commands'), placeholder: 'ruff format .', hint: t('One on each line. Their edits join the patch.') },
     {

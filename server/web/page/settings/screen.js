@@ -91,5 +91,11 @@ function orphans(name, cards) {
 /**
  * @param {string} screen
  * @param {string} label
+ * @param {string} [card] to unfold there
  */
-export const linkTo = (screen, label) => h('a.button.primary', { href: `#/${screen}` }, label);
+export function linkTo(screen, label, card) {
+  const unfold = () => {
+    if (card) draftOf(`${screen}:${card}`).open = true;
+  };
+  return h('a.button.primary', { href: `#/${screen}`, onclick: unfold }, label);
+}

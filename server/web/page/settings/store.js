@@ -1,5 +1,5 @@
-/** @import {Config, Preset, Shown, TeamRole} from '../lib/types.js' */
-import { call, messageOf } from '../lib/api.js';
+/** @import {Config, Key, Preset, Shown, TeamRole} from '../lib/types.js' */
+import { call, messageOf, request } from '../lib/api.js';
 import { redraw } from '../lib/dom.js';
 import { followSetting, t } from '../lib/i18n.js';
 
@@ -16,13 +16,15 @@ export function reload() {
 
 async function read() {
   try {
-    /** @type {[Shown, {roles: TeamRole[]}, {presets: Preset[]}]} */
-    const [shown, team, { presets }] = await Promise.all([
+    /** @type {[Shown, {roles: TeamRole[]}, {presets: Preset[]}, Key[]]} */
+    const [shown, team, { presets }, keys] = await Promise.all([
       call('tri_config', { action: 'show' }),
       call('team_roles', {}),
       store.config ?? call('tri_config', { action: 'presets' }),
+      request('keys'),
     ]);
-    store.config = { ...shown, layers: shown.layers ?? [], team: team.roles, presets };
+    const unusedKeys = keys.filter(({ status }) => status === 'unused');
+    store.config = { ...shown, layers: shown.layers ?? [], team: team.roles, presets, unusedKeys };
     store.problem = '';
     followSetting(shown.settings.language);
   } catch (error) {

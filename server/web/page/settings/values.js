@@ -2,6 +2,7 @@
 // be converted is sent as it was typed, and the engine says what is wrong with it.
 
 /** @import {Child} from '../lib/dom.js' */
+import { withoutSign } from '../lib/format.js';
 import { t } from '../lib/i18n.js';
 
 /**
@@ -15,6 +16,8 @@ import { t } from '../lib/i18n.js';
  * @property {Child} [hint]
  * @property {string} [placeholder]
  * @property {boolean} [advanced]
+ * @property {string} [currency] of an amount, which may be typed with its sign
+ * @property {boolean} [replaced] leaves the form only when another field takes over its job
  */
 
 /**
@@ -114,7 +117,7 @@ function fromRaw(field, raw, before) {
   switch (field.type) {
     case 'prompt': return raw;
     case 'maybe': return text === 'true';
-    case 'number': return numberOf(text);
+    case 'number': return numberOf(field.currency ? withoutSign(text, field.currency) : text);
     case 'numbers': return text.split(/[\s,，、;]+/).filter(Boolean).map(numberOf);
     case 'lines': return itemsOf(field, raw, before);
     // A model's id may hold a colon, but none that a space follows.

@@ -7,12 +7,20 @@
 import { h } from '../lib/dom.js';
 import { joined } from '../lib/format.js';
 import { t } from '../lib/i18n.js';
+import { store } from './store.js';
 
 /** @type {Record<string, Phrase>} The fields that a message may name while their own card is out of sight. */
 const elsewhere = {
-  'settings.mainModelId': 'Main model', 'settings.workerModelId': 'Worker model', 'settings.usdRate': 'Units to the US dollar',
-  'model': 'Model', 'gate': 'On failure, go back to', 'order': 'Order',
+  mainModelId: 'Main model', workerModelId: 'Worker model', verifierModelId: 'Verifier', usdRate: 'Units to the US dollar',
+  runBudget: 'For a run ({0})', dailyBudget: 'For a day ({0})', sessionBudget: 'For a server process ({0})',
+  finalReviewReserve: 'Kept for review ({0})', inputPrice: 'Input price ({0})', outputPrice: 'Output price ({0})',
+  cacheReadPrice: 'Cache read price ({0})', cacheWritePrice: 'Cache write price ({0})',
+  baseUrl: 'Base URL', envKey: 'Variable that holds the key', toolAllow: 'Only these tools',
+  model: 'Model', gate: 'On failure, go back to', order: 'Order',
 };
+
+/** @param {string} name */
+const labelOf = (name) => Object.hasOwn(elsewhere, name) && t(elsewhere[name], store.config?.settings.currency ?? '');
 
 /**
  * @param {Field[]} fields
@@ -23,8 +31,16 @@ function fieldAt(fields, path) {
   return fields.find((field) => wanted.startsWith(`${field.path}.`));
 }
 
-/** @param {string} text */
-export const withLabels = (text) => text.replace(/settings\.\w+/g, (path) => (Object.hasOwn(elsewhere, path) ? `“${t(elsewhere[path])}”` : path));
+/**
+ * Only a name with a capital inside is surely no plain word. What stands in quotes is the user's own, or a command.
+ * @param {string} text
+ */
+export function withLabels(text) {
+  return text.replace(/"[^"]*"|`[^`]*`|(?<![\w./-])(?:settings\.)?([a-z]+[A-Z]\w*)/g, (found, name) => {
+    const label = labelOf(name);
+    return label ? `“${label}”` : found;
+  });
+}
 
 /**
  * Finds the field that a failure is about, and words the failure with its label.
@@ -48,7 +64,7 @@ const shown = (value) => (value === '{…}' ? t('present') : value || t('absent'
  */
 export function overwriting(clashes, fields) {
   const lines = clashes.map(({ id, field, file, typed, saved }) => {
-    const label = fields.find(({ path }) => path === field)?.label ?? (Object.hasOwn(elsewhere, field) ? t(elsewhere[field]) : field);
+    const label = fields.find(({ path }) => path === field)?.label ?? (labelOf(field) || field);
     const was = typed && typed !== saved ? t('You entered: {0}', shown(typed)) : t('In the file: {0}', shown(file));
     return h('p.theirs', {}, h('strong', {}, joined(id, label)), ' ', joined(was, t('After saving: {0}', shown(saved))));
   });
