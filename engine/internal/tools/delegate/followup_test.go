@@ -204,3 +204,19 @@ func TestAFixCommandsFailureIsShownToTheWorkerAndForgottenOnceMended(t *testing.
 		t.Errorf("got %q", result.Warnings)
 	}
 }
+
+func TestABatchIsNotUndoneUnderAFollowUpToOneOfItsTasks(t *testing.T) {
+	t.Parallel()
+	kit := project(t, verified, func(request scripted.Request) scripted.Reply {
+		switch {
+		case request.Model == "other":
+			return scripted.Reply{Text: testkit.Passes}
+		case strings.Contains(request.Last(), "ONE MORE"):
+			return testkit.Use("write", testkit.Args{"path": "b.txt", "content": "see a.txt\n"})
+		}
+		return writes("right\n")(request)
+	})
+	batch := delegate(kit, testkit.Args{"files": "*.txt", "tasks": []testkit.Args{{"task": "mend it"}}})
+	later := testkit.Result[api.DelegateResult](kit, "team_delegate", testkit.Args{"prior": batch.Tasks[0].RunID, "task": "ONE MORE"})
+	kit.Refused("tri_job", api.JobArgs{Action: "undo", RunID: batch.RunID}, "conflict", later.RunID)
+}

@@ -149,7 +149,14 @@ func Presence(setup run.Setup, runID string) (workspace.Presence, error) {
 
 // followUps returns the patches of the runs that go on from one, directly or not, the oldest first.
 func followUps(setup run.Setup, runID string) (links []link, err error) {
+	tasks, err := setup.Journal.Children(runID)
+	if err != nil {
+		return nil, err
+	}
 	ids := []string{runID}
+	for _, task := range tasks { // what goes on from one of a batch's tasks rests on the batch's patch
+		ids = append(ids, task.ID)
+	}
 	for i := 0; i < len(ids); i++ {
 		_, later, err := setup.Journal.Linked(ids[i])
 		if err != nil {
@@ -161,7 +168,7 @@ func followUps(setup run.Setup, runID string) (links []link, err error) {
 			}
 		}
 	}
-	for _, id := range slices.Sorted(slices.Values(ids[1:])) {
+	for _, id := range slices.Sorted(slices.Values(ids[1+len(tasks):])) {
 		saved, err := Load(setup, id)
 		if err != nil {
 			return nil, err
