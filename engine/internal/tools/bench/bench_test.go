@@ -65,7 +65,7 @@ func history(t *testing.T, root string) {
 	commit(t, root, "Use a library",
 		map[string]string{"calc.py": "import not_installed\n" + base, "test_zero.py": testOf("zero()", "0.0")})
 	commit(t, root, "Do without it", map[string]string{"calc.py": base})
-	commit(t, root, "Add double\n\nIt multiplies by two.",
+	commit(t, root, "Add double\n\nIt multiplies by two.\n\nSigned-off-by: A Person <a@localhost>",
 		map[string]string{"calc.py": source, "test_double.py": testOf("double(21)", "42")})
 	commit(t, root, "Tidy", map[string]string{"calc.py": source + "\n", "test_zero.py": testOf("zero()", "0")})
 	treetest.Write(t, root, map[string]string{
@@ -211,7 +211,7 @@ func TestModelsOfKnownQualityGetTheirRows(t *testing.T) {
 		t.Fatalf("want the rows\n%sgot\n%s\n%s", want, rows(result), text)
 	}
 	k.Contains(text, "1/1 (21-100%)", "0.003 USD", `modelId: "clumsy"`, "need its fallback",
-		"too small", "terse", "training data")
+		"too small", "no two models can be told apart", "terse", "training data")
 	if asked := len(k.Asked("right")); asked != 2 {
 		t.Errorf("the right model was asked %d times, want 2: no repeat, and no escalation to it", asked)
 	}
@@ -225,6 +225,9 @@ func TestModelsOfKnownQualityGetTheirRows(t *testing.T) {
 	k.Contains(string(k.Asked("snoop")[1].Body), "a_dependency") // its shell has run
 	for _, request := range k.Provider.Requests() {
 		seen += string(request.Body)
+	}
+	if !strings.Contains(seen, "It multiplies by two.") || strings.Contains(seen, "A Person") {
+		t.Error("want the commit's message sent without its sign-off")
 	}
 	if strings.Contains(seen, answer) || strings.Contains(seen, "double(21)") {
 		t.Errorf("a model could see the answer or its test: %v", outputs)

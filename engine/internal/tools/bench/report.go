@@ -37,14 +37,20 @@ func report(result *api.BenchResult, models []string, cfg *config.Config) {
 		result.Notes = cautions(result.Models[slices.Index(models, result.Choice.Model)])
 	}
 	if most < enoughTasks {
-		result.Notes = append(result.Notes,
-			fmt.Sprintf("The sample is too small to rank close models. With %s, one model "+
-				"must get %d more right than another to be told from it. Give --tasks %d or more for a firmer answer.",
-				render.Count(most, "task"), leastGap, enoughTasks))
+		result.Notes = append(result.Notes, tooSmall(most))
 	}
 	result.Notes = append(result.Notes,
 		"A model is told only the commit's message, so a terse message lowers every score.",
 		"A public repository's history may be in a model's training data, which raises its score.")
+}
+
+func tooSmall(tasks int) string {
+	limit := fmt.Sprintf("one model must get %d more right than another to be told from it", leastGap)
+	if tasks < leastGap {
+		limit = "no two models can be told apart"
+	}
+	return fmt.Sprintf("The sample is too small to rank close models. With %s, %s. "+
+		"Give --tasks %d or more for a firmer answer.", render.Count(tasks, "task"), limit, enoughTasks)
 }
 
 // cautions say what speaks against the chosen model, since the choice goes by right results alone.

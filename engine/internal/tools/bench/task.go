@@ -40,17 +40,21 @@ type Task struct {
 	Failing []string `json:"failing,omitempty"`
 }
 
+// credit matches a line such as Signed-off-by, which names a person and says nothing of the task.
+var credit = lazy(`(?im)^[a-z-]+-by: .*\n?`)
+
 // candidate rules out what a commit's paths and message alone can.
 func candidate(commit git.Commit) Commit {
+	message := strings.TrimSpace(credit().ReplaceAllString(commit.Message, ""))
 	switch {
 	case !slices.ContainsFunc(commit.Paths, isTest):
 		return Commit{ID: commit.ID, Skip: "changes no test file"}
 	case !slices.ContainsFunc(commit.Paths, isSource):
 		return Commit{ID: commit.ID, Skip: "changes no source file"}
-	case commit.Message == "":
+	case message == "":
 		return Commit{ID: commit.ID, Skip: "has no message"}
 	}
-	return Commit{ID: commit.ID, Parent: commit.Parent, Message: clip.Middle(commit.Message, messageBytes)}
+	return Commit{ID: commit.ID, Parent: commit.Parent, Message: clip.Middle(message, messageBytes)}
 }
 
 func isTest(name string) bool { return inspect.IsTestFile(name) && !inspect.IsSettings(name) }
