@@ -172,7 +172,7 @@ func digest(k *testkit.Kit) string {
 	hash := sha256.New()
 	k.Must(filepath.WalkDir(k.Workspace, func(path string, _ fs.DirEntry, err error) error {
 		data, _ := os.ReadFile(path)
-		fmt.Fprintln(hash, path, data)
+		fmt.Fprintln(hash, path, string(data))
 		return err
 	}))
 	return string(hash.Sum(nil))

@@ -58,7 +58,7 @@ func student(degrees float64) float64 {
 	if degrees < 2 {
 		return 12.71
 	}
-	return z + 2.4/degrees + 2.5/math.Pow(degrees, 2) + 4.1/math.Pow(degrees, 3)
+	return z + (2.4+(2.5+4.1/degrees)/degrees)/degrees
 }
 
 func rounded(x float64) float64 { return math.Round(x*1e8) / 1e8 }
