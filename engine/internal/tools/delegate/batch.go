@@ -52,7 +52,8 @@ func executeBatch(ctx context.Context, scope run.Scope, plan Plan) (*api.Delegat
 	spec := change.Spec{Testing: plan.Testing, May: plan.listed()}
 	spec.FixCommands = nil // each task has run them
 	for i, task := range plan.Tasks {
-		b.members[i].TaskResult = api.TaskResult{ID: task.ID, Level: api.ProofNone, Reason: "The batch stopped before it was judged."}
+		b.members[i].ID = task.ID
+		b.members[i].end(nil, "The batch stopped before it was judged.")
 		spec.Task += task.Args.Task + "\n"
 		spec.May.Any = spec.May.Any || !task.Listed
 	}
@@ -75,8 +76,10 @@ func (b *batch) work(ctx context.Context) error {
 		task int
 		err  error
 	}
-	ended, running := make(chan ending), 0
-	waiting, done := b.order(), map[int]bool{}
+	ended := make(chan ending)
+	waiting := b.order()
+	done := map[int]bool{}
+	running := 0
 	var stopped error
 	for {
 		next := slices.IndexFunc(waiting, func(i int) bool {
@@ -85,11 +88,14 @@ func (b *batch) work(ctx context.Context) error {
 		switch {
 		case next >= 0 && running < max(b.Parallel, 1) && stopped == nil:
 			i := waiting[next]
-			waiting, running = slices.Delete(waiting, next, next+1), running+1
+			waiting = slices.Delete(waiting, next, next+1)
+			running++
 			go func() { ended <- ending{i, b.start(ctx, i)} }()
 		case running > 0:
 			e := <-ended
-			done[e.task], running, stopped = true, running-1, cmp.Or(stopped, e.err)
+			running--
+			done[e.task] = true
+			stopped = cmp.Or(stopped, e.err)
 		default:
 			return stopped
 		}
@@ -112,7 +118,8 @@ func (b *batch) start(ctx context.Context, i int) (err error) {
 
 // ancestors are the tasks that one starts from, directly or not, in the order of joining.
 func (b *batch) ancestors(i int) []int {
-	order, needed := b.order(), slices.Clone(b.Tasks[i].After)
+	order := b.order()
+	needed := slices.Clone(b.Tasks[i].After)
 	for _, task := range slices.Backward(order) {
 		if slices.Contains(needed, task) {
 			needed = append(needed, b.Tasks[task].After...)
@@ -136,7 +143,8 @@ func (b *batch) delegate(ctx context.Context, i int, share *Share) error {
 	var result *api.DelegateResult
 	call := func() error {
 		answer, err := place.Child(ctx, child)
-		if result, _ = answer.(*api.DelegateResult); result != nil {
+		result, _ = answer.(*api.DelegateResult)
+		if result != nil {
 			m.RunID = result.RunID
 		}
 		return err
@@ -144,7 +152,7 @@ func (b *batch) delegate(ctx context.Context, i int, share *Share) error {
 	// A task whose own set-up has stopped working must not hold up the others for good.
 	refusal, err := run.Once(place.At("refusal"), func() (string, error) {
 		err := call()
-		if slices.Contains([]fault.Kind{fault.Argument, fault.Sandbox, fault.Guard}, fault.KindOf(err)) && err != nil {
+		if err != nil && slices.Contains([]fault.Kind{fault.Argument, fault.Sandbox, fault.Guard}, fault.KindOf(err)) {
 			return err.Error(), nil
 		}
 		return "", err
@@ -165,7 +173,8 @@ func (b *batch) delegate(ctx context.Context, i int, share *Share) error {
 	}
 	decision := proof.Decide(*m.saved.Proof)
 	m.attempts += len(result.Attempts) / max(b.Candidates, 1)
-	m.Stat, m.mayJoin = result.Changes.Stat, decision.Accepted || decision.OnlyOldFailures
+	m.Stat = result.Changes.Stat
+	m.mayJoin = decision.Accepted || decision.OnlyOldFailures
 	if !m.mayJoin {
 		m.end(result.Accepted, decision.Reason)
 	}
@@ -181,14 +190,17 @@ func (b *batch) boxesOf(tasks []int) (boxes []string) {
 
 // end gives a task that is not accepted its verdict.
 func (m *member) end(accepted *bool, reason string) {
-	m.Accepted, m.Level, m.Reason = accepted, api.ProofNone, strings.Join(strings.Fields(clip.Head(reason, maxReasonBytes, "…")), " ")
+	m.Accepted, m.Level = accepted, api.ProofNone
+	short := clip.Head(reason, maxReasonBytes, "…")
+	m.Reason = strings.Join(strings.Fields(short), " ")
 }
 
 // deliver keeps the combined patch, and applies it unless some of its tasks still leave failures.
 func (b *batch) deliver(ctx context.Context, stopped error) (*api.DelegateResult, error) {
 	saved := change.SavedChange{}
 	saved.Take(b.joint.Checked)
-	saved.Run, saved.Proof.Stopped = saved.Run.Passing(), stopped != nil
+	saved.Run = saved.Run.Passing()
+	saved.Proof.Stopped = stopped != nil
 	result := &api.DelegateResult{Role: b.Role.Name, Attempts: []api.Attempt{}, Sandbox: b.joint.Before.Report()}
 	var err error
 	result.Changes, err = saved.Save(b.scope)
@@ -203,7 +215,8 @@ func (b *batch) deliver(ctx context.Context, stopped error) (*api.DelegateResult
 		result.Next = change.ApplyCall(b.scope.ID)
 	}
 	change.WarnOfChangedTests(b.scope, saved.Changes)
-	result.Checks, result.Proof = change.Attempt{Checked: b.joint.Checked}.Checks(), saved.Proof.Proof()
+	result.Checks = change.Attempt{Checked: b.joint.Checked}.Checks()
+	result.Proof = saved.Proof.Proof()
 	for i, check := range result.Checks {
 		if len(result.Checks) > 1 && check.After != nil && *check.After == 0 {
 			result.Checks[i].Tail = "" // with a command for each task, their last lines would crowd out the rest
@@ -243,6 +256,7 @@ func (b *batch) conclude(result *api.DelegateResult, decision proof.Decision) {
 	if left == 0 {
 		result.Accepted = new(true)
 	} else if decision.Accepted || len(b.joined) == 0 {
-		result.Proof.Reason = fmt.Sprintf("%d of %d tasks were not accepted; go on with each by its runId as prior.", left, len(b.members))
+		const advice = "%d of %d tasks were not accepted; go on with each by its runId as prior."
+		result.Proof.Reason = fmt.Sprintf(advice, left, len(b.members))
 	}
 }

@@ -35,7 +35,8 @@ func (p Plan) instruct(scope run.Scope, session *change.Session, job *agent.Job)
 	if b.Diff == "" {
 		b.Failing = session.Failing()
 	}
-	job.Brief, job.MayGiveUp = briefPrompt.Fill(b), true
+	job.Brief = briefPrompt.Fill(b)
+	job.MayGiveUp = true
 	if p.Prior.RunID != "" {
 		job.FollowUp = briefPrompt.FillPart("follow-up", b)
 	}

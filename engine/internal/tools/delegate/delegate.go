@@ -22,11 +22,14 @@ func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.DelegateResu
 	if len(plan.Tasks) > 0 {
 		return executeBatch(ctx, scope, plan)
 	}
-	outcome, err := plan.make(ctx, scope)
+	outcome, err := plan.makeChange(ctx, scope)
 	if errors.Is(err, errNothingToMend) {
 		return &api.DelegateResult{
-			Role: plan.Role.Name, Output: "The commands pass already, so there is nothing to mend.",
-			Attempts: []api.Attempt{}, Checks: []api.Check{}, Changes: api.Changes{Files: []string{}, Stat: &api.Stat{}},
+			Role:     plan.Role.Name,
+			Output:   "The commands pass already, so there is nothing to mend.",
+			Attempts: []api.Attempt{},
+			Checks:   []api.Check{},
+			Changes:  api.Changes{Files: []string{}, Stat: &api.Stat{}},
 		}, nil
 	}
 	final := outcome.Final.Work
@@ -51,21 +54,28 @@ func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.DelegateResu
 		err = plan.deliver(ctx, scope, &saved, result)
 	}
 	final.Run = saved.Run
-	result.Checks, result.Proof = final.Checks(), saved.Proof.Proof()
+	result.Checks = final.Checks()
+	result.Proof = saved.Proof.Proof()
 	change.WarnOfLimits(scope, result.Proof)
 	return result, err
 }
 
 var errNothingToMend = errors.New("the commands pass already")
 
-// make's outcome is also set beside an error.
-func (p Plan) make(ctx context.Context, scope run.Scope) (change.Outcome, error) {
-	job, share := p.job(scope.Setup), cmp.Or(p.Share, &Share{})
+// makeChange runs the baseline and the workers. It returns the work so far even with an error.
+func (p Plan) makeChange(ctx context.Context, scope run.Scope) (change.Outcome, error) {
+	job := p.job(scope.Setup)
+	share := cmp.Or(p.Share, &Share{})
 	// Such a job is defined by its baseline, so its worker does not start before that has ended.
 	mends := p.Task == api.MendFailingTests && p.Prior.RunID == ""
 	session, err := change.Begin(ctx, scope, change.Spec{
-		Task: strings.Join(append([]string{p.Task, p.Acceptance}, p.Prior.Tasks...), "\n"), Brief: briefPrompt.FillPart("task", p),
-		Testing: p.Testing, May: job.May, Prior: p.Prior.Change, Foundation: share.Foundation, Role: p.Role,
+		Task:         strings.Join(append([]string{p.Task, p.Acceptance}, p.Prior.Tasks...), "\n"),
+		Brief:        briefPrompt.FillPart("task", p),
+		Testing:      p.Testing,
+		May:          job.May,
+		Prior:        p.Prior.Change,
+		Foundation:   share.Foundation,
+		Role:         p.Role,
 		WorkersCheck: p.Role.Checks() && !mends,
 	})
 	defer session.Close()
@@ -84,7 +94,9 @@ func (p Plan) make(ctx context.Context, scope run.Scope) (change.Outcome, error)
 }
 
 // deliver applies accepted work, or else names the call that would.
-func (p Plan) deliver(ctx context.Context, scope run.Scope, saved *change.SavedChange, result *api.DelegateResult) (err error) {
+func (p Plan) deliver(
+	ctx context.Context, scope run.Scope, saved *change.SavedChange, result *api.DelegateResult,
+) (err error) {
 	if p.Role.Edits() && !p.listed().IsEmpty() && saved.Changes.Hash() == p.Prior.Change.Changes.Hash() {
 		scope.Warn("the worker changed no file")
 	}
@@ -110,9 +122,13 @@ func attempts(scope run.Scope, rounds []change.Round) ([]api.Attempt, error) {
 	add := func(attempt change.Attempt, verdict handoff.Verdict) {
 		worker := attempt.Workers[0]
 		boxes := []string{worker.Box}
-		row := api.Attempt{SessionID: scope.ID + worker.Box, ModelID: attempt.ModelID, StopReason: worker.StopReason, Feedback: change.Complaint(verdict)}
-		if verifier := attempt.VerifierBox; verifier != "" {
-			boxes, row.VerifierSessionID = append(boxes, verifier), scope.ID+verifier
+		row := api.Attempt{
+			SessionID: scope.ID + worker.Box, ModelID: attempt.ModelID,
+			StopReason: worker.StopReason, Feedback: change.Complaint(verdict),
+		}
+		if attempt.VerifierBox != "" {
+			boxes = append(boxes, attempt.VerifierBox)
+			row.VerifierSessionID = scope.ID + attempt.VerifierBox
 		}
 		if attempt.Blocked() {
 			row.StopReason = agent.Blocked

@@ -64,9 +64,10 @@ func (b *batch) keepOut(i int, why, complaint string) {
 
 // add joins those of some tasks that fit. If they harm a test together, it halves them until it has the one to blame.
 func (b *batch) add(ctx context.Context, tasks []int) error {
-	combined, joined := b.joint.Changes, slices.Clone(b.joined)
+	combined := b.joint.Changes
+	joined := slices.Clone(b.joined)
 	for _, i := range tasks {
-		if !b.members[i].mayJoin || b.lacks(i, joined) >= 0 {
+		if !b.members[i].mayJoin || b.missingBefore(i, joined) >= 0 {
 			continue
 		}
 		m, err := b.merge(i, combined)
@@ -77,7 +78,8 @@ func (b *batch) add(ctx context.Context, tasks []int) error {
 			b.keepOut(i, "its edits clash with others in "+strings.Join(m.Clashes.Paths(), ", "), "")
 			continue
 		}
-		combined, joined = combined.With(m.Merged), append(joined, i)
+		combined = combined.With(m.Merged)
+		joined = append(joined, i)
 	}
 	added := joined[len(b.joined):]
 	if len(added) == 0 {
@@ -106,10 +108,10 @@ func (b *batch) add(ctx context.Context, tasks []int) error {
 	return b.add(ctx, added[half:])
 }
 
-// lacks returns a task that one starts from and that is not among some, or else -1.
-func (b *batch) lacks(i int, among []int) int {
+// missingBefore returns a task that task i starts from and that has not joined, or else -1.
+func (b *batch) missingBefore(i int, joined []int) int {
 	for _, earlier := range b.Tasks[i].After {
-		if !slices.Contains(among, earlier) {
+		if !slices.Contains(joined, earlier) {
 			return earlier
 		}
 	}
@@ -130,11 +132,12 @@ func (b *batch) settle(ctx context.Context, i int) error {
 	m := &b.members[i]
 	for !slices.Contains(b.joined, i) {
 		var err error
-		switch lacking := b.lacks(i, b.joined); {
+		missing := b.missingBefore(i, b.joined)
+		switch {
 		case m.runs > 0 && !m.mayJoin:
 			return nil
-		case lacking >= 0:
-			m.end(nil, fmt.Sprintf("It starts from task %q, which was not accepted.", b.Tasks[lacking].ID))
+		case missing >= 0:
+			m.end(nil, fmt.Sprintf("It starts from task %q, which was not accepted.", b.Tasks[missing].ID))
 			return nil
 		case m.runs == 0:
 			err = b.delegate(ctx, i, &Share{Foundation: b.joint.Changes})
@@ -167,6 +170,8 @@ func (b *batch) redo(ctx context.Context, i int) error {
 	if len(merged.Clashes) > 0 {
 		prior.ToRedo = change.Carried{Clashes: merged.Clashes}.ToRedo(b.scope.Setup)
 	}
-	prior.Change = change.SavedChange{Changes: merged.Merged, Overwrites: m.saved.Overwrites, Independent: m.saved.Independent}
+	prior.Change = change.SavedChange{
+		Changes: merged.Merged, Overwrites: m.saved.Overwrites, Independent: m.saved.Independent,
+	}
 	return b.delegate(ctx, i, &Share{Foundation: b.joint.Changes, prior: prior})
 }

@@ -78,12 +78,18 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.DelegateArgs) (plan
 		if err := prior.carried.CheckNothingToRedo(); err != nil {
 			return plan, err
 		}
-		earlier.FixCommands, earlier.Candidates = nil, 0 // it would be refused for these, and a call cannot take them away
+		// Such a role would be refused for these, and a call cannot take them away.
+		earlier.FixCommands, earlier.Candidates = nil, 0
 	}
 	plan = Plan{
-		Role: role, Task: args.Task, Acceptance: cmp.Or(strings.TrimSpace(args.Acceptance), earlier.Acceptance, defaultAcceptance), Context: cmp.Or(args.Context, earlier.Context),
-		Prior:   prior,
-		Retries: setup.Config.Settings.QualityRetries, Candidates: cmp.Or(args.Candidates, earlier.Candidates), MaxSteps: setup.Config.Settings.MaxSteps,
+		Role:       role,
+		Task:       args.Task,
+		Acceptance: cmp.Or(strings.TrimSpace(args.Acceptance), earlier.Acceptance, defaultAcceptance),
+		Context:    cmp.Or(args.Context, earlier.Context),
+		Prior:      prior,
+		Retries:    setup.Config.Settings.QualityRetries,
+		Candidates: cmp.Or(args.Candidates, earlier.Candidates),
+		MaxSteps:   setup.Config.Settings.MaxSteps,
 	}
 	if err := setup.Config.Ready(); err != nil {
 		return plan, err
@@ -99,7 +105,9 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.DelegateArgs) (plan
 	plan.Apply = args.Apply != api.ApplyNever && !may.IsEmpty() && !prior.Unlisted && role.Edits()
 	plan.Warnings = append(plan.Warnings, prior.carried.Warnings()...)
 	plan.holdBackOtherFiles()
-	plan.Shell = role.Edits() && slices.Contains(role.Tools, "shell") && sandbox.Probe(ctx, change.SandboxOptions(setup)).KeepsAllPromises()
+	if role.Edits() && slices.Contains(role.Tools, "shell") {
+		plan.Shell = sandbox.Probe(ctx, change.SandboxOptions(setup)).KeepsAllPromises()
+	}
 	if err := plan.chooseModels(setup, args.Model, earlier.Model); err != nil {
 		return plan, err
 	}
@@ -131,8 +139,9 @@ func (p *Plan) holdBackOtherFiles() {
 	others := slices.DeleteFunc(p.Prior.Change.Changes.Paths(), p.listed().Allows)
 	if p.Apply && len(others) > 0 {
 		p.Apply = false
-		p.Warnings = append(p.Warnings, fmt.Sprintf("the patch is not applied by itself, as the prior run's part of it changes files that this call does not list: %.500s",
-			strings.Join(others, ", ")))
+		const warning = "the patch is not applied by itself, " +
+			"as the prior run's part of it changes files that this call does not list: %.500s"
+		p.Warnings = append(p.Warnings, fmt.Sprintf(warning, strings.Join(others, ", ")))
 	}
 }
 
@@ -184,9 +193,12 @@ func (p Plan) check(ctx context.Context, setup run.Setup) error {
 	case p.Candidates > 1 && len(p.Commands) == 0:
 		return fault.New(fault.Argument, "candidates needs commands, which choose among them")
 	case p.Candidates > 1 && !p.Role.Edits():
-		return fault.New(fault.Argument, "candidates needs a role that changes files: commands cannot choose among the answers of the %s", p.Role.Name)
+		return fault.New(fault.Argument,
+			"candidates needs a role that changes files: commands cannot choose among the answers of the %s",
+			p.Role.Name)
 	case len(p.FixCommands) > 0 && !p.Role.Edits():
-		return fault.New(fault.Argument, "fixCommands needs a role that changes files, and the %s does not", p.Role.Name)
+		return fault.New(fault.Argument,
+			"fixCommands needs a role that changes files, and the %s does not", p.Role.Name)
 	}
 	if err := agent.Fit(setup, p.job(setup)); err != nil {
 		return err
@@ -194,7 +206,7 @@ func (p Plan) check(ctx context.Context, setup run.Setup) error {
 	return p.Check(ctx, setup)
 }
 
-// dropUnfitFallback ends the ladder one attempt early, where that attempt would be refused after the others were paid for.
+// dropUnfitFallback leaves out a fallback that would be refused only after the other attempts were paid for.
 func (p *Plan) dropUnfitFallback(setup run.Setup) {
 	job := p.job(setup)
 	job.ModelID = p.Role.FallbackID
@@ -202,7 +214,8 @@ func (p *Plan) dropUnfitFallback(setup run.Setup) {
 		return
 	}
 	if err := agent.Fit(setup, job); err != nil {
-		p.Role.FallbackID, p.Warnings = "", append(p.Warnings, "the role's fallback is left out: "+err.Error())
+		p.Role.FallbackID = ""
+		p.Warnings = append(p.Warnings, "the role's fallback is left out: "+err.Error())
 	}
 }
 

@@ -43,7 +43,8 @@ func loadPrior(setup run.Setup, runID string) (earlier Plan, prior Prior, _ erro
 	if err := cmp.Or(record.CheckWorkspace(), record.Plan(&earlier)); err != nil {
 		return earlier, prior, err
 	}
-	prior = Prior{RunID: record.ID, Tasks: append(earlier.Prior.Tasks, clip.Middle(earlier.Task, maxEarlierTaskBytes)), Context: earlier.Context}
+	tasks := append(earlier.Prior.Tasks, clip.Middle(earlier.Task, maxEarlierTaskBytes))
+	prior = Prior{RunID: record.ID, Tasks: tasks, Context: earlier.Context}
 	if err := run.CheckChain(len(prior.Tasks) + 1); err != nil {
 		return earlier, prior, err
 	}
@@ -51,7 +52,8 @@ func loadPrior(setup run.Setup, runID string) (earlier Plan, prior Prior, _ erro
 	if err == nil {
 		prior.carried, err = change.Carry(setup, record.ID, saved)
 	}
-	prior.Change, prior.ToRedo = prior.carried.SavedChange, prior.carried.ToRedo(setup)
+	prior.Change = prior.carried.SavedChange
+	prior.ToRedo = prior.carried.ToRedo(setup)
 	prior.Change.Run, prior.Change.Objections = nil, nil
 	prior.Unlisted = len(prior.Change.Changes) > 0 && (earlier.Prior.Unlisted || earlier.listed().IsEmpty())
 	return earlier, prior, err
@@ -61,7 +63,9 @@ func keepConversation(scope run.Scope, last change.Attempt) error {
 	if len(last.Workers) == 0 {
 		return nil
 	}
-	_, err := run.Once(scope.At(conversationPlace), func() (*agent.Conversation, error) { return last.Workers[0].Conversation, nil })
+	_, err := run.Once(scope.At(conversationPlace), func() (*agent.Conversation, error) {
+		return last.Workers[0].Conversation, nil
+	})
 	return err
 }
 

@@ -43,20 +43,26 @@ func (p *Plan) planTasks(ctx context.Context, setup run.Setup, args *api.Delegat
 	case !p.Role.Edits():
 		return fault.New(fault.Argument, "tasks needs a role that changes files, and the %s does not", p.Role.Name)
 	case len(p.Prior.Change.Changes) > 0 || p.Prior.ToRedo != "":
-		return fault.New(fault.Argument, "tasks cannot go on from a patch that is not applied; apply run %s first, or leave prior out", p.Prior.RunID)
+		return fault.New(fault.Argument,
+			"tasks cannot go on from a patch that is not applied; apply run %s first, or leave prior out",
+			p.Prior.RunID)
 	}
 	defaults := api.DelegateArgs{
-		Role: p.Role.Name, Model: p.Model, Acceptance: p.Acceptance, Context: p.Context, Candidates: p.Candidates, Apply: api.ApplyNever,
-		Files: slices.Concat(p.listed().Named(), p.Patterns), FixCommands: p.FixCommands, KnownFailures: api.List(p.KnownFailures),
+		Role: p.Role.Name, Model: p.Model, Acceptance: p.Acceptance, Context: p.Context,
+		Candidates: p.Candidates, Apply: api.ApplyNever, Files: slices.Concat(p.listed().Named(), p.Patterns),
+		FixCommands: p.FixCommands, KnownFailures: api.List(p.KnownFailures),
 	}
 	if p.Folder == "" { // otherwise they are the project's, which each task finds for itself
 		defaults.Commands = p.Commands
 	}
-	p.Prior, p.Warnings, p.Parallel = Prior{}, nil, setup.Config.Settings.MaxParallel
+	p.Prior, p.Warnings = Prior{}, nil
+	p.Parallel = setup.Config.Settings.MaxParallel
 	for i, given := range args.Tasks {
 		task := Task{ID: cmp.Or(strings.TrimSpace(given.ID), fmt.Sprint(i+1)), Args: defaults}
-		task.Args.Task, task.Args.Acceptance = given.Task, cmp.Or(strings.TrimSpace(given.Acceptance), defaults.Acceptance)
-		task.Args.Files, task.Args.Commands = listOr(given.Files, defaults.Files), listOr(given.Commands, defaults.Commands)
+		task.Args.Task = given.Task
+		task.Args.Acceptance = cmp.Or(strings.TrimSpace(given.Acceptance), defaults.Acceptance)
+		task.Args.Files = listOr(given.Files, defaults.Files)
+		task.Args.Commands = listOr(given.Commands, defaults.Commands)
 		if err := p.addTask(ctx, setup, task); err != nil {
 			return fault.New(fault.KindOf(err), "tasks[%d]: %w", i, err)
 		}
@@ -70,9 +76,12 @@ func (p *Plan) planTasks(ctx context.Context, setup run.Setup, args *api.Delegat
 			p.Tasks[i].After = append(p.Tasks[i].After, earlier)
 		}
 	}
-	if order := p.order(); len(order) < len(p.Tasks) {
-		stuck := slices.IndexFunc(p.Tasks, func(task Task) bool { return !slices.Contains(order, p.taskNamed(task.ID)) })
-		return fault.New(fault.Argument, "after is circular, so that task %q could never start; remove one of its links", p.Tasks[stuck].ID)
+	order := p.order()
+	for i, task := range p.Tasks {
+		if !slices.Contains(order, i) {
+			return fault.New(fault.Argument,
+				"after is circular, so that task %q could never start; remove one of its links", task.ID)
+		}
 	}
 	p.Apply = args.Apply != api.ApplyNever
 	return nil
@@ -92,8 +101,11 @@ func (p *Plan) addTask(ctx context.Context, setup run.Setup, task Task) error {
 			"give the call commands too, or make that folder the workspace", p.Folder)
 	}
 	task.Listed = !own.listed().IsEmpty()
-	p.Tasks, p.Warnings = append(p.Tasks, task), union(p.Warnings, own.Warnings)
-	p.Files, p.Patterns, p.Commands = union(p.Files, own.Files), union(p.Patterns, own.Patterns), union(p.Commands, own.Commands)
+	p.Tasks = append(p.Tasks, task)
+	p.Warnings = union(p.Warnings, own.Warnings)
+	p.Files = union(p.Files, own.Files)
+	p.Patterns = union(p.Patterns, own.Patterns)
+	p.Commands = union(p.Commands, own.Commands)
 	return nil
 }
 
@@ -132,5 +144,6 @@ func (p *Plan) takeShare(share *Share) {
 
 // ownPart splits a task's change from the work that it started from.
 func (s *Share) ownPart(saved *change.SavedChange) {
-	saved.Earlier, saved.Changes = s.Foundation, s.Foundation.Reverse().With(saved.Changes)
+	saved.Earlier = s.Foundation
+	saved.Changes = s.Foundation.Reverse().With(saved.Changes)
 }

@@ -75,10 +75,12 @@ func (o *orchestration) briefed(role team.Role, item Item, results string) agent
 	for _, stage := range role.Receives {
 		author, _ := roles.ByStage(stage)
 		for _, report := range *reportsOf(&o.handoff, stage) {
-			b.Evidence = append(b.Evidence, evidence{author.Name, report.Status, strings.TrimSpace(agent.ReportText(report.Report) + "\n\n" + report.Commands)})
+			text := strings.TrimSpace(agent.ReportText(report.Report) + "\n\n" + report.Commands)
+			b.Evidence = append(b.Evidence, evidence{author.Name, report.Status, text})
 		}
 	}
-	if role.Stage == implement || slices.Contains(role.Receives, implement) && role.Stage != review { // a reviewer gets it in segments
+	// A reviewer gets the diff in segments instead.
+	if role.Stage == implement || slices.Contains(role.Receives, implement) && role.Stage != review {
 		b.Diff = o.scope.DiffForModel(o.saved.Whole())
 	}
 	job := o.job(o.scope.Setup, role, item, o.saved)

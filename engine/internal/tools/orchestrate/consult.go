@@ -25,12 +25,14 @@ const (
 )
 
 // consult runs a stage whose agents only look and report, side by side.
-func (o *orchestration) consult(ctx context.Context, scope run.Scope, stage Stage) (verdict handoff.Verdict, err error) {
+func (o *orchestration) consult(ctx context.Context, scope run.Scope, stage Stage) (handoff.Verdict, error) {
 	o.begin(stage)
 	var images []adapters.Image
 	if stage.Role.Stage == vision {
-		if images, err = o.VisionInputs.images(ctx, scope, o.fetcher(scope.Setup)); err != nil {
-			return verdict, err
+		var err error
+		images, err = o.VisionInputs.images(ctx, scope, o.fetcher(scope.Setup))
+		if err != nil {
+			return handoff.Verdict{}, err
 		}
 	}
 	agents, errs := run.Each(len(stage.Items), func(i int) (agent.Work, error) {
@@ -43,7 +45,8 @@ func (o *orchestration) consult(ctx context.Context, scope run.Scope, stage Stag
 
 // scribe runs its items one after another where they share files, and side by side where they only report.
 func (o *orchestration) scribe(ctx context.Context, stage Stage) (handoff.Verdict, error) {
-	scope, may := o.scope.At(scribe), workspace.Writable{Files: stage.Items[0].Files}
+	scope := o.scope.At(scribe)
+	may := workspace.Writable{Files: stage.Items[0].Files}
 	if len(may.Files) == 0 {
 		return o.consult(ctx, scope, stage)
 	}
@@ -55,7 +58,8 @@ func (o *orchestration) scribe(ctx context.Context, stage Stage) (handoff.Verdic
 		var worked agent.Work
 		worked, err = agent.RunInBox(ctx, scope.At(i), o.label(stage, i), o.briefed(stage.Role, stage.Items[i], ""))
 		o.saved.Overwrites = o.saved.Overwrites.With(worked)
-		o.saved.Changes, agents = o.saved.Changes.Merge(worked.Changes, may), append(agents, worked)
+		o.saved.Changes = o.saved.Changes.Merge(worked.Changes, may)
+		agents = append(agents, worked)
 	}
 	verdict, err := o.conclude(stage, agents, err)
 	if err != nil || verdict.Outcome != handoff.Pass || o.saved.Changes.Hash() == before {
@@ -93,7 +97,9 @@ func (o *orchestration) conclude(stage Stage, agents []agent.Work, err error) (h
 // reportOf is an agent's report with the files that it really changed. An agent that did not finish
 // gets the status given, whatever it claimed.
 func (o *orchestration) reportOf(worked agent.Work, item Item, unfinished string) api.StageReport {
-	report := api.StageReport{Report: handoff.Report{Status: unfinished, Summary: worked.StopReason + ": " + worked.Complaint, Evidence: worked.Output}}
+	report := api.StageReport{Report: handoff.Report{
+		Status: unfinished, Summary: worked.StopReason + ": " + worked.Complaint, Evidence: worked.Output,
+	}}
 	switch {
 	case worked.StopReason == run.Stopped:
 		report.Status = statusBlocked // an outage is no failure
@@ -103,7 +109,8 @@ func (o *orchestration) reportOf(worked agent.Work, item Item, unfinished string
 	default:
 		report.Report = *worked.Report
 	}
-	report.FilesModified = slices.DeleteFunc(o.saved.Changes.Paths(), func(file string) bool { return !slices.Contains(item.Files, file) })
+	isOthers := func(file string) bool { return !slices.Contains(item.Files, file) }
+	report.FilesModified = slices.DeleteFunc(o.saved.Changes.Paths(), isOthers)
 	return report
 }
 
@@ -125,7 +132,8 @@ func verdictOf(stage string, reports []api.StageReport) handoff.Verdict {
 			verdict.Issues = append(verdict.Issues, handoff.Issue{Text: text, Severity: handoff.Minor})
 		}
 		for _, text := range blocking {
-			verdict.Outcome, verdict.Issues = handoff.Fail, append(verdict.Issues, handoff.Issue{Text: text, Severity: handoff.Blocker})
+			verdict.Outcome = handoff.Fail
+			verdict.Issues = append(verdict.Issues, handoff.Issue{Text: text, Severity: handoff.Blocker})
 		}
 	}
 	return verdict

@@ -17,7 +17,7 @@ import (
 type orchestration struct {
 	Plan
 	scope run.Scope
-	// handoff holds the whole reports so far, and kept the change so far.
+	// handoff holds the whole reports so far, and saved the change so far.
 	handoff api.Handoff
 	saved   change.SavedChange
 	session *change.Session
@@ -45,7 +45,9 @@ type tally struct {
 // Execute works through the stages until one does not pass.
 func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.OrchestrateResult, error) {
 	scope.Channels = dispatch.NewChannels(plan.Channels)
-	o := &orchestration{Plan: plan, scope: scope, handoff: plan.Prior, saved: plan.Carried, tallies: map[string][]tally{}}
+	o := &orchestration{
+		Plan: plan, scope: scope, handoff: plan.Prior, saved: plan.Carried, tallies: map[string][]tally{},
+	}
 	for _, warning := range plan.Warnings {
 		scope.Warn("%s", warning)
 	}
@@ -127,7 +129,8 @@ func (o *orchestration) count(stage Stage, item int, worked agent.Work) {
 	}
 	o.started++
 	t := &o.tallies[stage.Role.Stage][item]
-	t.boxes, t.modelID = append(t.boxes, worked.Box), cmp.Or(worked.ModelID, t.modelID)
+	t.boxes = append(t.boxes, worked.Box)
+	t.modelID = cmp.Or(worked.ModelID, t.modelID)
 	t.escalated = t.modelID != stage.Role.ModelID
 }
 

@@ -81,9 +81,12 @@ func (o *orchestration) adopt(stage Stage, attempt change.Attempt) error {
 }
 
 // testAttempt adopts an attempt, and runs the test stage on it.
-func (o *orchestration) testAttempt(ctx context.Context, scope run.Scope, attempt *change.Attempt) (handoff.Verdict, error) {
+func (o *orchestration) testAttempt(
+	ctx context.Context, scope run.Scope, attempt *change.Attempt,
+) (handoff.Verdict, error) {
 	workers, _ := o.stage(implement)
-	verdict, err := attempt.Verdict(), o.adopt(workers, *attempt)
+	verdict := attempt.Verdict()
+	err := o.adopt(workers, *attempt)
 	if stage, tests := o.stage(test); tests && err == nil {
 		verdict, err = o.test(ctx, scope.At(test), stage, verdict)
 	}

@@ -18,13 +18,16 @@ import (
 // beginSession comes before every stage, so that commands which cannot run are found before any spend.
 func (o *orchestration) beginSession(ctx context.Context) (err error) {
 	spec := change.Spec{Brief: briefPrompt.Fill(o.goal()), Prior: o.saved}
-	words := slices.Concat([]string{o.Task, o.rootPlanText()}, o.handoff.AcceptanceCriteria)
+	var objectives []string
 	workers, implements := o.stage(implement)
 	for _, item := range workers.Items {
-		spec.May.Files, words = append(spec.May.Files, item.Files...), append(words, item.Text)
+		spec.May.Files = append(spec.May.Files, item.Files...)
+		objectives = append(objectives, item.Text)
 	}
-	spec.Brief = prompt.Paragraphs(spec.Brief, strings.Join(words[len(words)-len(workers.Items):], "\n\n"))
-	spec.Task, spec.Role = strings.Join(words, "\n"), workers.Role
+	words := slices.Concat([]string{o.Task, o.rootPlanText()}, o.handoff.AcceptanceCriteria, objectives)
+	spec.Task = strings.Join(words, "\n")
+	spec.Brief = prompt.Paragraphs(spec.Brief, strings.Join(objectives, "\n\n"))
+	spec.Role = workers.Role
 	if !implements && o.judges() {
 		spec.Role, _ = team.Named(o.scope.Config, "worker")
 	}
@@ -32,7 +35,8 @@ func (o *orchestration) beginSession(ctx context.Context) (err error) {
 	_, scribes := o.stage(scribe)
 	// Without either, the test stage has passed in the run that this one resumes.
 	if (tests || scribes || implements) && (!implements || o.hasRootPlan()) {
-		spec.Testing, spec.WorkersCheck = o.Testing, implements && workers.Role.Checks()
+		spec.Testing = o.Testing
+		spec.WorkersCheck = implements && workers.Role.Checks()
 	}
 	if stage, reviews := o.stage(review); reviews {
 		spec.Review = &change.Review{ModelID: stage.Role.ModelID, Read: o.reviewStage}
@@ -41,7 +45,8 @@ func (o *orchestration) beginSession(ctx context.Context) (err error) {
 		o.at = o.Stages[0].Role.Stage
 	}
 	o.session, err = change.Begin(ctx, o.scope, spec)
-	o.before, o.latest = o.session.Baseline, o.session.Boxes()
+	o.before = o.session.Baseline
+	o.latest = o.session.Boxes()
 	o.checks = change.Checks(o.before, nil)
 	return err
 }
@@ -68,7 +73,8 @@ func (o *orchestration) evidence() proof.Evidence {
 // take makes a change, and what is known of it, the run's own.
 func (o *orchestration) take(attempt change.Attempt) {
 	o.saved.Take(attempt.Checked)
-	o.before, o.checks = cmp.Or(attempt.Before, o.before), attempt.Checks()
+	o.before = cmp.Or(attempt.Before, o.before)
+	o.checks = attempt.Checks()
 	if attempt.Run == nil {
 		return
 	}
@@ -107,7 +113,8 @@ func (o *orchestration) reviewAlone(ctx context.Context, scope run.Scope) (hando
 		attempt.Run = o.saved.Run
 	}
 	verdict, err := o.session.Verify(ctx, scope, &attempt)
-	o.saved.Proof, o.latest = &attempt.Evidence, attempt.Latest
+	o.saved.Proof = &attempt.Evidence
+	o.latest = attempt.Latest
 	return verdict, err
 }
 
@@ -116,7 +123,8 @@ func (o *orchestration) settle(ctx context.Context) (handoff.Verdict, error) {
 	passed := handoff.Verdict{Outcome: handoff.Pass}
 	evidence := o.evidence()
 	unread := evidence.Opinion.Outcome == "" || o.tallies[implement] == nil && o.tallies[review] == nil
-	if !o.judges() || len(o.saved.Whole()) == 0 || len(o.saved.Objections) > 0 || !unread || !evidence.AwaitsVerifier() {
+	isCandidate := o.judges() && len(o.saved.Whole()) > 0 && len(o.saved.Objections) == 0
+	if !isCandidate || !unread || !evidence.AwaitsVerifier() {
 		return passed, nil
 	}
 	scribed := o.handoff.Scribe
@@ -137,7 +145,8 @@ func (o *orchestration) asStageVerdict(verdict handoff.Verdict) handoff.Verdict 
 	}
 	if o.session.Review == nil && said == handoff.Fail {
 		for i, issue := range verdict.Issues {
-			verdict.Issues[i].Text = "the verifier objects: " + issue.Text // errors lists it under a stage that has passed
+			// The result's errors list it under a stage that has passed, so it must say whose it is.
+			verdict.Issues[i].Text = "the verifier objects: " + issue.Text
 		}
 	}
 	return verdict
@@ -169,7 +178,9 @@ func (o *orchestration) recordVerdict(stage string, verdict handoff.Verdict) {
 }
 
 // deliver keeps the change and, if it is accepted, applies it. It returns a verdict that a recheck has overturned.
-func (o *orchestration) deliver(ctx context.Context, verdict handoff.Verdict, result *api.OrchestrateResult) (handoff.Verdict, error) {
+func (o *orchestration) deliver(
+	ctx context.Context, verdict handoff.Verdict, result *api.OrchestrateResult,
+) (handoff.Verdict, error) {
 	r := &result.Result
 	r.CanAccept = o.judges() && proof.Decide(o.evidence()).Accepted
 	if len(o.saved.Changes) == 0 || len(o.saved.Objections) > 0 {

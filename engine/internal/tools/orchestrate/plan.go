@@ -95,7 +95,8 @@ func UsesFiles(args *api.OrchestrateArgs) bool {
 	if args.Delegation != nil && Route(args.Delegation).Route == routeRoot {
 		return false
 	}
-	return args.Prior != nil || !slices.Equal(args.Plan, []string{vision}) || slices.ContainsFunc(slices.Concat(args.VisionInputs, args.VisionTargets), isImagePath)
+	onlyLooks := args.Prior == nil && slices.Equal(args.Plan, []string{vision})
+	return !onlyLooks || slices.ContainsFunc(slices.Concat(args.VisionInputs, args.VisionTargets), isImagePath)
 }
 
 // Prepare catches every refusal before the first model call or write.
@@ -120,9 +121,12 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.OrchestrateArgs) (p
 	if err := plan.assignStages(ctx, setup, args); err != nil {
 		return plan, err
 	}
-	plan.Hosts = fetch.HostsIn(slices.Concat([]string{args.Task}, args.ResearchQuestions, args.VisionInputs, args.VisionTargets, args.Constraints, args.AcceptanceCriteria)...)
+	texts := slices.Concat([]string{args.Task}, args.ResearchQuestions, args.VisionInputs, args.VisionTargets,
+		args.Constraints, args.AcceptanceCriteria)
+	plan.Hosts = fetch.HostsIn(texts...)
 	if _, sees := plan.stage(vision); sees {
-		if plan.VisionInputs, err = readVisionInputs(setup, args, plan.fetcher(setup)); err != nil {
+		plan.VisionInputs, err = readVisionInputs(setup, args, plan.fetcher(setup))
+		if err != nil {
 			return plan, err
 		}
 	}
@@ -131,7 +135,8 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.OrchestrateArgs) (p
 			return plan, err
 		}
 	}
-	return plan, plan.check(ctx, setup)
+	err = plan.check(ctx, setup)
+	return plan, err
 }
 
 func (p Plan) fetcher(setup run.Setup) *fetch.Client {
@@ -165,5 +170,6 @@ func (p *Plan) check(ctx context.Context, setup run.Setup) error {
 
 // refuse ends a refusal with a call that would be taken, given the arguments that mend it.
 func refuse(mended, format string, args ...any) error {
-	return fault.New(fault.Argument, format+`. A corrected call: {"task":"…",`+strings.ReplaceAll(mended, "%", "%%")+`}`, args...)
+	call := `{"task":"…",` + strings.ReplaceAll(mended, "%", "%%") + `}`
+	return fault.New(fault.Argument, format+". A corrected call: "+call, args...)
 }

@@ -48,10 +48,12 @@ func overlay(stored, given api.Handoff) api.Handoff {
 }
 
 func merged(lists ...api.List) api.List {
-	all, seen := api.List{}, map[string]bool{}
+	all := api.List{}
+	seen := map[string]bool{}
 	for _, text := range slices.Concat(lists...) {
 		if !seen[text] {
-			all, seen[text] = append(all, text), true
+			all = append(all, text)
+			seen[text] = true
 		}
 	}
 	return all
@@ -78,7 +80,8 @@ func (p *Plan) carryFrom(setup run.Setup, runID string) (api.Orchestration, erro
 		return earlier.Result, err
 	}
 	p.carried, err = change.Carry(setup, record.ID, saved)
-	p.Carried, p.ToRedo = p.carried.SavedChange, p.carried.ToRedo(setup)
+	p.Carried = p.carried.SavedChange
+	p.ToRedo = p.carried.ToRedo(setup)
 	return earlier.Result, err
 }
 
@@ -106,9 +109,6 @@ func (p Plan) Redo(runID string, saved change.SavedChange) *api.Next {
 	}
 	if len(p.FixCommands) > 0 {
 		call["fixCommands"] = p.FixCommands
-	}
-	if len(p.KnownFailures) > 0 {
-		call["knownFailures"] = p.KnownFailures
 	}
 	if len(p.KnownFailures) > 0 {
 		call["knownFailures"] = p.KnownFailures

@@ -28,7 +28,8 @@ type reportFile struct {
 
 func reportsOf(h *api.Handoff, stage string) *api.Items[api.StageReport] {
 	return map[string]*api.Items[api.StageReport]{
-		vision: &h.Vision, explore: &h.Explore, research: &h.Research, implement: &h.Impl, test: &h.Test, review: &h.Review, scribe: &h.Scribe,
+		vision: &h.Vision, explore: &h.Explore, research: &h.Research, implement: &h.Impl,
+		test: &h.Test, review: &h.Review, scribe: &h.Scribe,
 	}[stage]
 }
 
@@ -70,7 +71,8 @@ func reload(store *journal.Store, h *api.Handoff) error {
 			}
 			whole, ok := loadReport(store, role.Stage, *excerpt.Source)
 			if !ok {
-				return refuse(priorExample, "the source of prior.%s is not one of triad's own reports, or has been pruned; pass the handoff back unchanged", role.HandoffKey)
+				return refuse(priorExample, "the source of prior.%s is not one of triad's own reports, "+
+					"or has been pruned; pass the handoff back unchanged", role.HandoffKey)
 			}
 			reports[i] = whole
 		}
@@ -92,9 +94,13 @@ func loadReport(store *journal.Store, stage string, source api.Source) (api.Stag
 		return api.StageReport{}, false
 	}
 	defer root.Close()
-	var file reportFile
 	data, err := fs.ReadFile(root.FS(), name)
-	if err != nil || json.Unmarshal(data, &file) != nil || index >= len(file.Reports) {
+	if err != nil {
+		return api.StageReport{}, false
+	}
+	var file reportFile
+	err = json.Unmarshal(data, &file)
+	if err != nil || index >= len(file.Reports) {
 		return api.StageReport{}, false
 	}
 	file.Reports[index].Source = &source

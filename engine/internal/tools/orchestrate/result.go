@@ -16,14 +16,21 @@ import (
 const phaseBytes = 160
 
 // report fills in the result from what the stages left behind.
-func (o *orchestration) report(result *api.OrchestrateResult, input string, verdict handoff.Verdict, stopped error) error {
+func (o *orchestration) report(
+	result *api.OrchestrateResult, input string, verdict handoff.Verdict, stopped error,
+) error {
 	r := &result.Result
 	o.handoff.RunID = o.scope.ID
-	o.handoff.Constraints, o.handoff.AcceptanceCriteria = merged(o.handoff.Constraints), merged(o.handoff.AcceptanceCriteria)
-	r.Handoff, r.OperationID, r.Delegation = excerpts(o.handoff), cmp.Or(o.scope.OperationID, o.scope.ID), o.Route
+	o.handoff.Constraints = merged(o.handoff.Constraints)
+	o.handoff.AcceptanceCriteria = merged(o.handoff.AcceptanceCriteria)
+	r.Handoff = excerpts(o.handoff)
+	r.OperationID = cmp.Or(o.scope.OperationID, o.scope.ID)
+	r.Delegation = o.Route
 	evidence := o.evidence()
 	evidence.Stopped = stopped != nil
-	r.Checks, r.Sandbox, r.Proof = o.checks, o.before.Report(), evidence.Proof()
+	r.Checks = o.checks
+	r.Sandbox = o.before.Report()
+	r.Proof = evidence.Proof()
 	if !r.CanAccept && r.Proof.Reason == "" {
 		r.Proof.Reason = `This call did not judge the change; call again with prior and plan ["test","review"].`
 	}
@@ -33,11 +40,13 @@ func (o *orchestration) report(result *api.OrchestrateResult, input string, verd
 		r.Errors = append(r.Errors, result.Error.Message)
 	}
 	r.Recovery = o.recovery(r, stopped != nil)
-	if explored := o.covers(explore) && (r.Verdict == api.VerdictPassed || o.at == implement); explored && stopped == nil && !o.hasRootPlan() {
+	explored := o.covers(explore) && (r.Verdict == api.VerdictPassed || o.at == implement)
+	if explored && stopped == nil && !o.hasRootPlan() {
 		r.Continuation = &api.Continuation{RequiresRootDecision: true, SuggestedPlan: []string{implement, test, review}}
 	}
 	r.ReportFiles = []api.ReportFile{{Stage: "input", Path: input}}
-	r.Warnings, result.AgentsStarted = o.scope.Warnings(), o.started
+	r.Warnings = o.scope.Warnings()
+	result.AgentsStarted = o.started
 	return o.listStages(result)
 }
 
@@ -61,17 +70,22 @@ func (o *orchestration) verdict(verdict handoff.Verdict, stopped error) (word st
 func (o *orchestration) listStages(result *api.OrchestrateResult) error {
 	r := &result.Result
 	ledger, err := o.scope.Ledger()
-	result.Roles, r.Phases, r.Metrics = []string{}, map[string]api.Items[api.Phase]{}, []api.Metric{}
+	result.Roles = []string{}
+	r.Phases = map[string]api.Items[api.Phase]{}
+	r.Metrics = []api.Metric{}
 	r.Runs = append([]api.StageRun{}, o.TakenOver...)
 	for _, role := range roles.All() {
-		tallies, reports := o.tallies[role.Stage], *reportsOf(&o.handoff, role.Stage)
+		tallies := o.tallies[role.Stage]
 		if tallies != nil {
-			result.Roles, r.Runs = append(result.Roles, role.Name), append(r.Runs, api.StageRun{Stage: role.Stage, RunID: o.scope.ID})
+			result.Roles = append(result.Roles, role.Name)
+			r.Runs = append(r.Runs, api.StageRun{Stage: role.Stage, RunID: o.scope.ID})
 		} else if !o.tookOver(role.Stage) {
 			continue
 		}
-		for i, report := range reports {
-			r.Phases[role.Stage] = append(r.Phases[role.Stage], api.Phase{Status: report.Status, Summary: clip.Middle(report.Summary, phaseBytes), Source: report.Source})
+		for i, report := range *reportsOf(&o.handoff, role.Stage) {
+			summary := clip.Middle(report.Summary, phaseBytes)
+			phase := api.Phase{Status: report.Status, Summary: summary, Source: report.Source}
+			r.Phases[role.Stage] = append(r.Phases[role.Stage], phase)
 			if i == 0 && report.Source != nil {
 				r.ReportFiles = append(r.ReportFiles, api.ReportFile{Stage: role.Stage, Path: report.Source.Path})
 			}
@@ -80,7 +94,8 @@ func (o *orchestration) listStages(result *api.OrchestrateResult) error {
 			target, _ := o.scope.Config.Target(t.modelID) // a model removed since leaves its names empty
 			r.Metrics = append(r.Metrics, api.Metric{
 				Stage: role.Stage, Role: role.Name, Provider: target.EndpointID, Model: target.Name, RunID: o.scope.ID,
-				Verdict: cmp.Or(t.status, statusBlocked), FailureCount: t.failures, Escalated: t.escalated, Spend: ledger.Under(t.boxes...),
+				Verdict: cmp.Or(t.status, statusBlocked), FailureCount: t.failures, Escalated: t.escalated,
+				Spend: ledger.Under(t.boxes...),
 			})
 		}
 	}
@@ -88,7 +103,11 @@ func (o *orchestration) listStages(result *api.OrchestrateResult) error {
 }
 
 func (o *orchestration) recovery(r *api.Orchestration, stopped bool) api.Recovery {
-	recovery := api.Recovery{SafeToRetry: !r.Changes.Applied, Resumed: o.scope.Resumed || len(o.TakenOver) > 0, Suggestion: o.suggestion(r, stopped)}
+	recovery := api.Recovery{
+		SafeToRetry: !r.Changes.Applied,
+		Resumed:     o.scope.Resumed || len(o.TakenOver) > 0,
+		Suggestion:  o.suggestion(r, stopped),
+	}
 	if r.Verdict == api.VerdictFailed || r.Verdict == api.VerdictBlocked {
 		recovery.NextStage = o.at
 		recovery.EscalateToManager = !stopped // an outage is nobody's failure
@@ -110,11 +129,13 @@ func (o *orchestration) suggestion(r *api.Orchestration, stopped bool) string {
 	case r.Verdict == api.VerdictRootRequired:
 		return "Do this yourself: " + o.Route.Reason + "."
 	case r.Verdict == api.VerdictBlocked && len(needed) > 0:
-		return "The worker needs " + strings.Join(slices.Compact(needed), ", ") + ". If you agree, call again with " + prior + " and those files added to workTasks; it goes on from the saved change."
+		return "The worker needs " + strings.Join(slices.Compact(needed), ", ") + ". If you agree, call again with " +
+			prior + " and those files added to workTasks; it goes on from the saved change."
 	case r.Verdict == api.VerdictBlocked:
 		return "Supply what the " + o.at + " stage lacks, then call again with " + prior + "."
 	case r.Verdict == api.VerdictFailed:
-		return "The workspace is untouched, and any patch is kept. Read the errors, then mend it yourself, or call again with " + prior + " and a sharper plan."
+		return "The workspace is untouched, and any patch is kept. " +
+			"Read the errors, then mend it yourself, or call again with " + prior + " and a sharper plan."
 	case r.Changes.Applied:
 		return api.AppliedAdvice
 	case len(r.Changes.Files) > 0 && !r.CanAccept:

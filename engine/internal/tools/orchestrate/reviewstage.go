@@ -19,15 +19,20 @@ import (
 
 // withPanel gives a review stage the panel of the first review layer, unless the reviewer's role names its own model.
 func withPanel(cfg *config.Config, stage Stage) Stage {
-	named := slices.ContainsFunc(cfg.Roles, func(r config.Role) bool { return strings.EqualFold(r.Name, stage.Role.Name) && r.ModelID != "" })
-	if panel := reviewer.DefaultLayer(cfg).ModelIDs(); stage.Role.Stage == review && !named && len(panel) > 1 {
+	named := slices.ContainsFunc(cfg.Roles, func(r config.Role) bool {
+		return strings.EqualFold(r.Name, stage.Role.Name) && r.ModelID != ""
+	})
+	panel := reviewer.DefaultLayer(cfg).ModelIDs()
+	if stage.Role.Stage == review && !named && len(panel) > 1 {
 		stage.Panel, stage.Role.ModelID = panel, panel[0]
 	}
 	return stage
 }
 
 // reviewStage judges the change as it stands. evidence holds its doubts and test results, and may be empty.
-func (o *orchestration) reviewStage(ctx context.Context, scope run.Scope, attempt *change.Attempt, evidence string) (handoff.Verdict, error) {
+func (o *orchestration) reviewStage(
+	ctx context.Context, scope run.Scope, attempt *change.Attempt, evidence string,
+) (handoff.Verdict, error) {
 	stage, _ := o.stage(review)
 	o.begin(stage)
 	if len(stage.Panel) == 0 {
@@ -38,7 +43,7 @@ func (o *orchestration) reviewStage(ctx context.Context, scope run.Scope, attemp
 		job := o.briefed(stage.Role, stage.Items[i], evidence)
 		found, err := o.checkOf(stage, o.label(stage, i), job).Run(ctx, scope.At(i))
 		turns[i] = found.Turns
-		return workOf(scope.Setup, found.ForRework(), err), err
+		return workOf(found.ForRework(), err), err
 	})
 	var others []string
 	for i, own := range turns {
@@ -59,9 +64,15 @@ func (o *orchestration) reviewStage(ctx context.Context, scope run.Scope, attemp
 // checkOf gives a stage's job to the one reviewer, with the whole change as its subject.
 func (o *orchestration) checkOf(stage Stage, label run.Label, job agent.Job) reviewer.Check {
 	check := reviewer.Check{
-		Layer: config.Layer{ID: label.Name, Kind: label.Kind, Model: job.ModelID, Models: stage.Panel, FallbackModelID: job.FallbackID, System: job.System},
+		Layer: config.Layer{
+			ID: label.Name, Kind: label.Kind, System: job.System,
+			Model: job.ModelID, Models: stage.Panel, FallbackModelID: job.FallbackID,
+		},
 		Brief: job.Brief, Work: reviewer.ChangePieces(o.scope.Setup, o.saved.Whole()), After: label.After,
-		Look: &reviewer.Look{Files: looking.Files{Changes: job.Base}, Tools: job.Tools, MaxSteps: job.MaxSteps, Statuses: job.Statuses, MustLook: job.MustLook},
+		Look: &reviewer.Look{
+			Files: looking.Files{Changes: job.Base}, Tools: job.Tools,
+			MaxSteps: job.MaxSteps, Statuses: job.Statuses, MustLook: job.MustLook,
+		},
 	}
 	if len(check.Work) == 0 {
 		check.Work = []reviewer.Piece{{}} // the brief says what to look at
@@ -70,7 +81,7 @@ func (o *orchestration) checkOf(stage Stage, label run.Label, job agent.Job) rev
 }
 
 // workOf gives a check's result the form of one agent's work, in which stages hand over.
-func workOf(setup run.Setup, found reviewer.Result, err error) agent.Work {
+func workOf(found reviewer.Result, err error) agent.Work {
 	work := agent.Work{Result: agent.Result{StopReason: agent.Completed, Report: found.Report}}
 	if len(found.Turns) > 0 {
 		work.Box, work.ModelID = found.Turns[0].Key, found.Turns[0].Model
@@ -84,7 +95,8 @@ func workOf(setup run.Setup, found reviewer.Result, err error) agent.Work {
 }
 
 func reportOfCheck(found reviewer.Result) handoff.Report {
-	report := handoff.Report{Status: "clean", Summary: cmp.Or(found.Summary, "the review's verdict is "+string(found.Outcome))}
+	summary := cmp.Or(found.Summary, "the review's verdict is "+string(found.Outcome))
+	report := handoff.Report{Status: "clean", Summary: summary}
 	// A fail that rests on misquoted findings alone still stands, so those are then the ones to mend.
 	misquoted := len(found.Blocking()) == 0
 	for _, issue := range found.Issues {
@@ -131,6 +143,7 @@ func (o *orchestration) warnOfOneFamily(reviewerID string) {
 	judge, _ := o.scope.Config.Target(reviewerID)
 	author, _ := o.scope.Config.Target(cmp.Or(o.saved.AuthorID, worker.ModelID))
 	if judge.Family == author.Family {
-		o.scope.Warn("the reviewer and the worker are of the same model family (%s), and share its blind spots; give the reviewer another vendor's model", judge.Family)
+		o.scope.Warn("the reviewer and the worker are of the same model family (%s), and share its blind spots; "+
+			"give the reviewer another vendor's model", judge.Family)
 	}
 }

@@ -15,7 +15,8 @@ import (
 
 // SingleUsesFiles reports whether a call of agent_delegate needs a workspace.
 func SingleUsesFiles(args *api.AgentArgs) bool {
-	return !strings.EqualFold(args.Role, "visioner") || len(args.Files) > 0 || slices.ContainsFunc(args.VisionInputs, isImagePath)
+	onlyLooks := strings.EqualFold(args.Role, "visioner") && len(args.Files) == 0
+	return !onlyLooks || slices.ContainsFunc(args.VisionInputs, isImagePath)
 }
 
 // PrepareSingle plans agent_delegate: one stage, whose root plan is the task.
@@ -26,12 +27,15 @@ func PrepareSingle(ctx context.Context, setup run.Setup, args *api.AgentArgs) (P
 		for _, role := range roles.All() {
 			names = append(names, role.Name)
 		}
-		return Plan{}, refuse(`"role":"explorer"`, "unknown role %.80q; the roles are %s, and team_delegate takes your own", args.Role, strings.Join(names, ", "))
+		return Plan{}, refuse(`"role":"explorer"`,
+			"unknown role %.80q; the roles are %s, and team_delegate takes your own",
+			args.Role, strings.Join(names, ", "))
 	}
 	rootPlan, _ := json.Marshal(args.Task)
 	staged := &api.OrchestrateArgs{
-		Task: args.Task, Plan: []string{role.Stage}, Prior: &api.Handoff{RootPlan: rootPlan}, VisionInputs: args.VisionInputs,
-		Constraints: args.Constraints, AcceptanceCriteria: args.AcceptanceCriteria, Apply: args.Apply,
+		Task: args.Task, Plan: []string{role.Stage}, Prior: &api.Handoff{RootPlan: rootPlan},
+		VisionInputs: args.VisionInputs,
+		Constraints:  args.Constraints, AcceptanceCriteria: args.AcceptanceCriteria, Apply: args.Apply,
 	}
 	if err := assign(ctx, setup, role, args, staged); err != nil {
 		return Plan{}, err
@@ -44,13 +48,16 @@ func PrepareSingle(ctx context.Context, setup run.Setup, args *api.AgentArgs) (P
 		plan.Testing, plan.Warnings = change.Testing{Commands: args.Commands}.OrProjects(setup)
 	}
 	if len(args.Commands) > 0 && role.Stage != test && role.Stage != implement {
-		plan.Warnings = append(plan.Warnings, "commands were not run: agent_delegate runs them for the worker and the tester only")
+		const warning = "commands were not run: agent_delegate runs them for the worker and the tester only"
+		plan.Warnings = append(plan.Warnings, warning)
 	}
 	return plan, err
 }
 
 // assign passes files and commands on as what they mean for the role.
-func assign(ctx context.Context, setup run.Setup, role roles.Role, args *api.AgentArgs, staged *api.OrchestrateArgs) error {
+func assign(
+	ctx context.Context, setup run.Setup, role roles.Role, args *api.AgentArgs, staged *api.OrchestrateArgs,
+) error {
 	switch role.Stage {
 	case implement, scribe:
 		_, err := exactFiles(ctx, setup, "files", args.Files)
@@ -80,7 +87,9 @@ func assign(ctx context.Context, setup run.Setup, role roles.Role, args *api.Age
 		}
 		if len(args.Files) > 0 {
 			focus := map[string][]string{role.Stage: {"Begin with these files: " + strings.Join(args.Files, ", ")}}
-			staged.ExploreTargets, staged.ResearchQuestions, staged.ReviewTasks = focus[explore], focus[research], focus[review]
+			staged.ExploreTargets = focus[explore]
+			staged.ResearchQuestions = focus[research]
+			staged.ReviewTasks = focus[review]
 		}
 	}
 	return nil

@@ -17,7 +17,9 @@ import (
 	"triad/roles"
 )
 
-const workExample = `"prior":{"rootPlan":"…"},"workTasks":[{"objective":"…","files":["src/a.go"]},{"objective":"…","files":["src/b.go"]}],"testCommands":["go test ./..."]`
+const workExample = `"prior":{"rootPlan":"…"},` +
+	`"workTasks":[{"objective":"…","files":["src/a.go"]},{"objective":"…","files":["src/b.go"]}],` +
+	`"testCommands":["go test ./..."]`
 
 // assignStages gives each stage of the call its role and its items.
 func (p *Plan) assignStages(ctx context.Context, setup run.Setup, args *api.OrchestrateArgs) error {
@@ -36,7 +38,8 @@ func (p *Plan) assignStages(ctx context.Context, setup run.Setup, args *api.Orch
 	}
 	p.warnOfUnused(args, names)
 	if p.Candidates > 1 && (!slices.Contains(names, implement) || !slices.Contains(names, test)) {
-		return refuse(`"plan":["implement","test"],"candidates":2,`+workExample, "candidates needs the implement and test stages, since the commands choose among them")
+		return refuse(`"plan":["implement","test"],"candidates":2,`+workExample,
+			"candidates needs the implement and test stages, since the commands choose among them")
 	}
 	return nil
 }
@@ -52,7 +55,8 @@ func (p *Plan) chooseCommands(setup run.Setup, args *api.OrchestrateArgs, names 
 	if implements || tests {
 		p.FixCommands, p.KnownFailures = args.FixCommands, []string(args.KnownFailures)
 		testing, advice := p.OrProjects(setup)
-		p.Testing, p.Warnings = testing, append(p.Warnings, advice...)
+		p.Testing = testing
+		p.Warnings = append(p.Warnings, advice...)
 	}
 	if !implements {
 		p.FixCommands = nil
@@ -62,12 +66,18 @@ func (p *Plan) chooseCommands(setup run.Setup, args *api.OrchestrateArgs, names 
 // warnOfUnused keeps a pass from being taken for one of work that the plan never did.
 func (p *Plan) warnOfUnused(args *api.OrchestrateArgs, names []string) {
 	given := map[string]int{
-		vision: len(args.VisionTargets), explore: len(args.ExploreTargets), research: len(args.ResearchQuestions), implement: len(args.WorkTasks) + len(args.FixCommands),
-		test: len(args.TestCommands) + len(args.TestTasks), review: len(args.ReviewTasks), scribe: len(args.ScribeTasks) + len(args.ScribeFiles),
+		vision:    len(args.VisionTargets),
+		explore:   len(args.ExploreTargets),
+		research:  len(args.ResearchQuestions),
+		implement: len(args.WorkTasks) + len(args.FixCommands),
+		test:      len(args.TestCommands) + len(args.TestTasks),
+		review:    len(args.ReviewTasks),
+		scribe:    len(args.ScribeTasks) + len(args.ScribeFiles),
 	}
 	for _, role := range roles.All() {
 		if given[role.Stage] > 0 && !slices.Contains(names, role.Stage) {
-			p.Warnings = append(p.Warnings, "the arguments for the "+role.Stage+" stage were not used, as the plan is "+render.JSON(names))
+			warning := "the arguments for the " + role.Stage + " stage were not used, as the plan is "
+			p.Warnings = append(p.Warnings, warning+render.JSON(names))
 		}
 	}
 }
@@ -79,7 +89,7 @@ func (p Plan) hasRootPlan() bool {
 // rootPlanText is a string as it is, and an object as its JSON.
 func (p Plan) rootPlanText() string {
 	var text string
-	if json.Unmarshal(p.Prior.RootPlan, &text) == nil {
+	if err := json.Unmarshal(p.Prior.RootPlan, &text); err == nil {
 		return text
 	}
 	return string(p.Prior.RootPlan)
@@ -97,7 +107,8 @@ func stageNames(args *api.OrchestrateArgs, hasRootPlan bool) ([]string, error) {
 	default:
 		names = []string{explore}
 	}
-	sees := len(args.VisionInputs) > 0 || slices.ContainsFunc(args.Capabilities, func(c string) bool { return strings.EqualFold(c, vision) })
+	isVision := func(capability string) bool { return strings.EqualFold(capability, vision) }
+	sees := len(args.VisionInputs) > 0 || slices.ContainsFunc(args.Capabilities, isVision)
 	if sees && !slices.Contains(names, vision) {
 		names = slices.Insert(names, 0, vision)
 	}
@@ -111,7 +122,8 @@ func stageNames(args *api.OrchestrateArgs, hasRootPlan bool) ([]string, error) {
 	if len(mended) == 0 {
 		mended = []string{explore}
 	}
-	return nil, refuse(`"plan":`+render.JSON(mended), "plan %s; the stages are %s, each at most once and in that order", flaw(names, order), strings.Join(order, ", "))
+	return nil, refuse(`"plan":`+render.JSON(mended),
+		"plan %s; the stages are %s, each at most once and in that order", flaw(names, order), strings.Join(order, ", "))
 }
 
 func flaw(names, order []string) string {
@@ -139,7 +151,10 @@ func (p *Plan) items(ctx context.Context, setup run.Setup, stage string, args *a
 		}
 		return itemsOf(args.ScribeTasks, Item{Files: files}), nil
 	default:
-		texts := map[string][]string{vision: args.VisionTargets, explore: args.ExploreTargets, research: args.ResearchQuestions, review: args.ReviewTasks}
+		texts := map[string][]string{
+			vision: args.VisionTargets, explore: args.ExploreTargets,
+			research: args.ResearchQuestions, review: args.ReviewTasks,
+		}
 		return itemsOf(texts[stage], Item{}), nil
 	}
 }
@@ -159,7 +174,8 @@ func (p *Plan) testItems(setup run.Setup, args *api.OrchestrateArgs) ([]Item, er
 		if len(example) == 0 {
 			example = []string{"go test ./..."}
 		}
-		return nil, refuse(`"testCommands":`+render.JSON(example), "the test stage needs testCommands; give them, or leave test out of plan")
+		return nil, refuse(`"testCommands":`+render.JSON(example),
+			"the test stage needs testCommands; give them, or leave test out of plan")
 	}
 	if len(args.TestCommands) > 0 || len(args.TestTasks) == 0 {
 		return itemsOf(args.TestTasks, Item{Commands: p.Commands}), nil
@@ -189,14 +205,16 @@ func (p *Plan) workItems(ctx context.Context, setup run.Setup, tasks []api.WorkT
 			return nil, refuse(workExample, "%v", err)
 		}
 		if len(files) == 0 {
-			return nil, refuse(workExample, "the implement stage needs the exact files that each worker may change, in workTasks or prior.rootPlan.files")
+			return nil, refuse(workExample, "the implement stage needs the exact files that each worker may change, "+
+				"in workTasks or prior.rootPlan.files")
 		}
 		for _, file := range files {
-			// Letter case is ignored, as it is on some disks.
-			if owner := cmp.Or(owners[strings.ToLower(file)], i+1); owner != i+1 {
-				return nil, refuse(workExample, "workTasks %d and %d share the file %s; give each file to one worker", owner, i+1, file)
+			key := strings.ToLower(file) // some disks ignore letter case
+			if owner, taken := owners[key]; taken && owner != i {
+				return nil, refuse(workExample,
+					"workTasks %d and %d share the file %s; give each file to one worker", owner+1, i+1, file)
 			}
-			owners[strings.ToLower(file)] = i + 1
+			owners[key] = i
 		}
 		items = append(items, Item{Text: task.Objective, Files: files})
 	}
@@ -205,8 +223,10 @@ func (p *Plan) workItems(ctx context.Context, setup run.Setup, tasks []api.WorkT
 
 // exactFiles takes no folders or globs, since each file must have one owner among the workers.
 func exactFiles(ctx context.Context, setup run.Setup, argument string, names []string) ([]string, error) {
-	if selected, _ := setup.Workspace.Select(names); len(selected.Patterns) > 0 { // Files reports any other problem
-		return nil, fault.New(fault.Argument, "%s: %.200q is a glob or a folder; list each file by its exact path", argument, selected.Patterns[0])
+	selected, _ := setup.Workspace.Select(names) // change.Files reports any other problem
+	if len(selected.Patterns) > 0 {
+		return nil, fault.New(fault.Argument,
+			"%s: %.200q is a glob or a folder; list each file by its exact path", argument, selected.Patterns[0])
 	}
 	may, err := change.Files(ctx, setup, argument, names)
 	return may.Files, err

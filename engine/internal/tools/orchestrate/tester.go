@@ -24,7 +24,9 @@ func (o *orchestration) testAlone(ctx context.Context, stage Stage) (handoff.Ver
 
 // test reports what the commands say. The tester's model is asked only why a command failed, and
 // nothing that it says can change the verdict.
-func (o *orchestration) test(ctx context.Context, scope run.Scope, stage Stage, verdict handoff.Verdict) (handoff.Verdict, error) {
+func (o *orchestration) test(
+	ctx context.Context, scope run.Scope, stage Stage, verdict handoff.Verdict,
+) (handoff.Verdict, error) {
 	o.begin(stage)
 	reports := make([]api.StageReport, len(stage.Items))
 	agents, errs := run.Each(len(stage.Items), func(i int) (agent.Work, error) {
@@ -33,7 +35,8 @@ func (o *orchestration) test(ctx context.Context, scope run.Scope, stage Stage, 
 		if reports[i].Status != statusFailed {
 			return agent.Work{}, nil
 		}
-		return agent.RunInBox(ctx, scope.At(i), o.label(stage, i), o.briefed(stage.Role, stage.Items[i], ran.Transcript()))
+		job := o.briefed(stage.Role, stage.Items[i], ran.Transcript())
+		return agent.RunInBox(ctx, scope.At(i), o.label(stage, i), job)
 	})
 	var diagnosed []string
 	for i, tester := range agents {
@@ -48,7 +51,8 @@ func (o *orchestration) test(ctx context.Context, scope run.Scope, stage Stage, 
 			failed := reports[i].Summary
 			reports[i].Report = *tester.Report
 			reports[i].Status, reports[i].Summary = statusFailed, failed+". "+tester.Report.Summary
-			verdict.Issues = append(verdict.Issues, handoff.Issue{Severity: handoff.Blocker, Text: "The tester's diagnosis: " + agent.ReportText(*tester.Report)})
+			diagnosis := "The tester's diagnosis: " + agent.ReportText(*tester.Report)
+			verdict.Issues = append(verdict.Issues, handoff.Issue{Severity: handoff.Blocker, Text: diagnosis})
 		}
 	}
 	if len(diagnosed) > 0 {
@@ -63,7 +67,8 @@ func exitReport(ran *change.CommandRun) api.StageReport {
 	case handoff.Pass:
 		report.Status, report.Summary = statusPassed, "every command passed"
 	case handoff.Fail:
-		report.Status, report.Summary = statusFailed, fmt.Sprintf("%d of %d commands failed", len(verdict.Issues), len(ran.Results))
+		report.Status = statusFailed
+		report.Summary = fmt.Sprintf("%d of %d commands failed", len(verdict.Issues), len(ran.Results))
 	default:
 		report.Status, report.Summary = statusBlocked, verdict.Reason
 	}

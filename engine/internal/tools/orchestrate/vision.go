@@ -35,14 +35,18 @@ func hasScheme(input string, schemes ...string) bool {
 	return slices.Contains(schemes, strings.ToLower(scheme)) && !strings.ContainsAny(input, " \n")
 }
 
+var imageExtensions = []string{".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".svg", ".heic", ".tif", ".tiff"}
+
 func isImagePath(input string) bool {
 	input = strings.TrimSpace(input)
-	named := slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".svg", ".heic", ".tif", ".tiff"}, strings.ToLower(path.Ext(input)))
-	return !hasScheme(input, "http", "https", "data") && (named || strings.Contains(input, "/") && !strings.ContainsAny(input, " \n"))
+	hasExtension := slices.Contains(imageExtensions, strings.ToLower(path.Ext(input)))
+	looksLikePath := strings.Contains(input, "/") && !strings.ContainsAny(input, " \n")
+	return !hasScheme(input, "http", "https", "data") && (hasExtension || looksLikePath)
 }
 
 // readVisionInputs sorts the inputs into files, data URLs, URLs and notes, and reads what is at hand.
-func readVisionInputs(setup run.Setup, args *api.OrchestrateArgs, fetcher *fetch.Client) (shown VisionInputs, err error) {
+func readVisionInputs(setup run.Setup, args *api.OrchestrateArgs, fetcher *fetch.Client) (VisionInputs, error) {
+	var shown VisionInputs
 	total := 0
 	inputs := args.VisionInputs
 	if len(inputs) == 0 {
@@ -52,13 +56,15 @@ func readVisionInputs(setup run.Setup, args *api.OrchestrateArgs, fetcher *fetch
 		input = strings.TrimSpace(input)
 		picture, isPicture, err := pictureOf(setup, input, fetcher)
 		if err != nil {
-			return shown, refuse(`"visionInputs":["screens/login.png","a note on what to look for"]`, "visionInputs: %v", err)
+			const example = `"visionInputs":["screens/login.png","a note on what to look for"]`
+			return shown, refuse(example, "visionInputs: %v", err)
 		}
 		if !isPicture {
 			shown.Notes = append(shown.Notes, input)
 			continue
 		}
-		if shown.Pictures = append(shown.Pictures, picture); picture.Image != nil {
+		shown.Pictures = append(shown.Pictures, picture)
+		if picture.Image != nil {
 			total += len(picture.Image.Data)
 		}
 		if total > maxImageTotal {
@@ -69,7 +75,8 @@ func readVisionInputs(setup run.Setup, args *api.OrchestrateArgs, fetcher *fetch
 }
 
 func tooManyImages() error {
-	return fault.New(fault.Limit, "the images are past the limit of %d MiB together; send fewer, or smaller ones", maxImageTotal>>20)
+	return fault.New(fault.Limit,
+		"the images are past the limit of %d MiB together; send fewer, or smaller ones", maxImageTotal>>20)
 }
 
 func pictureOf(setup run.Setup, input string, fetcher *fetch.Client) (picture Picture, isPicture bool, err error) {
@@ -88,7 +95,8 @@ func pictureOf(setup run.Setup, input string, fetcher *fetch.Client) (picture Pi
 		return picture, false, nil // a sentence that ends in a file's name
 	}
 	if err == nil {
-		if image, err = fetch.ImageOf(data); err != nil {
+		image, err = fetch.ImageOf(data)
+		if err != nil {
 			err = fmt.Errorf("%s: %w", input, err)
 		}
 	}
@@ -99,17 +107,22 @@ func pictureOf(setup run.Setup, input string, fetcher *fetch.Client) (picture Pi
 func (v VisionInputs) placeholders() []adapters.Image { return make([]adapters.Image, len(v.Pictures)) }
 
 // images fetches what is still missing, once for the whole run.
-func (v VisionInputs) images(ctx context.Context, scope run.Scope, fetcher *fetch.Client) (images []adapters.Image, err error) {
+func (v VisionInputs) images(ctx context.Context, scope run.Scope, fetcher *fetch.Client) ([]adapters.Image, error) {
+	var images []adapters.Image
 	total := 0
 	for i, picture := range v.Pictures {
 		image := picture.Image
 		if image == nil {
-			fetched, err := run.Once(scope.At("image", i), func() (adapters.Image, error) { return fetcher.Image(ctx, picture.Name) })
-			if image = &fetched; err != nil {
+			fetched, err := run.Once(scope.At("image", i), func() (adapters.Image, error) {
+				return fetcher.Image(ctx, picture.Name)
+			})
+			if err != nil {
 				return nil, err
 			}
+			image = &fetched
 		}
-		if total += len(image.Data); total > maxImageTotal {
+		total += len(image.Data)
+		if total > maxImageTotal {
 			return nil, tooManyImages()
 		}
 		images = append(images, *image)
