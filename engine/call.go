@@ -74,7 +74,8 @@ func (c *call) answer(ctx context.Context) (reply Reply, err error) {
 	result, err := c.dispatch(ctx)
 	if err != nil && c.AsUser {
 		return reply, err // a person wrote no JSON, so an example of it is no help
-	} else if err != nil {
+	}
+	if err != nil {
 		return reply, withExample(c.Tool, err)
 	}
 	if ofRun, ok := result.(api.Result); ok {
@@ -103,7 +104,8 @@ func (c *call) dispatch(ctx context.Context) (any, error) {
 
 func (c *call) wait(poll int) runner.Wait {
 	configured := time.Duration(c.runner.Settings().WaitSeconds) * time.Second
-	wait := runner.Wait{For: *cmp.Or(c.Wait, c.options.Wait, &configured), Since: c.arrived, Poll: poll, Progress: c.Progress}
+	longest := *cmp.Or(c.Wait, c.options.Wait, &configured)
+	wait := runner.Wait{For: longest, Since: c.arrived, Poll: poll, Progress: c.Progress}
 	if wait.Progress == nil {
 		wait.Progress = func(string) {}
 	}
@@ -123,13 +125,17 @@ func (c *call) adoptStyle(runID string) error {
 
 // fit shortens a result that is past inlineBytes or was asked for in brief, once the whole of it is safe in a file.
 func (c *call) fit(result api.Result) error {
-	info, limit := result.Info(), c.inlineBytes()
+	info := result.Info()
+	limit := c.inlineBytes()
 	if c.brief && info.Status == api.StatusRunning && info.Next != nil {
 		info.Next.Arguments.Brief = true
 		c.brief = false // there is nothing to leave out yet
 	}
-	if err := c.adoptStyle(info.RunID); err != nil || !c.brief && (c.Whole || c.style.Size(result) <= limit) {
+	if err := c.adoptStyle(info.RunID); err != nil {
 		return err
+	}
+	if !c.brief && (c.Whole || c.style.Size(result) <= limit) {
+		return nil
 	}
 	path, err := c.saveWhole(result)
 	if err != nil {

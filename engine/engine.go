@@ -59,7 +59,8 @@ func resolveHome(home string) (string, error) {
 	if rest, ok := strings.CutPrefix(home, "~/"); ok {
 		user, err := os.UserHomeDir()
 		if err != nil {
-			return "", fault.New(fault.Config, "there is no home folder to keep triad's files in; set TRIAD_HOME: %w", err)
+			return "", fault.New(fault.Config,
+				"there is no home folder to keep triad's files in; set TRIAD_HOME: %w", err)
 		}
 		home = filepath.Join(user, rest)
 	}

@@ -59,7 +59,8 @@ func (c *call) read(ctx context.Context, a *api.JobArgs) (api.Page, error) {
 	if err := ofRun.adoptStyle(record.ID); err != nil {
 		return api.Page{}, err
 	}
-	dir, name := store.Dir(record.ID), cmp.Or(a.File, ofRun.style.ResultFile())
+	dir := store.Dir(record.ID)
+	name := cmp.Or(a.File, ofRun.style.ResultFile())
 	name = strings.TrimPrefix(name, dir+string(filepath.Separator))
 	if name == ofRun.style.ResultFile() && a.Offset == 0 {
 		// The first page writes the file afresh; later pages then read one and the same text.
@@ -73,7 +74,8 @@ func (c *call) read(ctx context.Context, a *api.JobArgs) (api.Page, error) {
 	}
 	shown := name
 	if filepath.Ext(name) == ".patch" && !c.AsUser {
-		if shown, err = c.redactedCopy(record, dir, name, a.Offset == 0); err != nil {
+		shown, err = c.redactedCopy(record, dir, name, a.Offset == 0)
+		if err != nil {
 			return api.Page{}, err
 		}
 	}
@@ -107,10 +109,12 @@ func readAt(dir, name string, offset int64, limit int) (text string, size int64,
 		info, err = file.Stat()
 	}
 	if err != nil || !info.Mode().IsRegular() {
-		return "", 0, fault.New(fault.NotFound, "file %.200q is not one of this run's files in %s; pass a path that its result names, or leave file out for the whole result", name, dir)
+		return "", 0, fault.New(fault.NotFound, "file %.200q is not one of this run's files in %s; "+
+			"pass a path that its result names, or leave file out for the whole result", name, dir)
 	}
 	if offset > info.Size() {
-		return "", 0, fault.New(fault.Argument, "offset %d is past the file's %d bytes; start at 0 and follow nextOffset", offset, info.Size())
+		return "", 0, fault.New(fault.Argument,
+			"offset %d is past the file's %d bytes; start at 0 and follow nextOffset", offset, info.Size())
 	}
 	page := make([]byte, min(int64(limit), info.Size()-offset))
 	if _, err := file.ReadAt(page, offset); err != nil && !errors.Is(err, io.EOF) {
@@ -122,9 +126,11 @@ func readAt(dir, name string, offset int64, limit int) (text string, size int64,
 // fitPage drops the end of a page until it fits with its escapes and ends on a whole character.
 func (c *call) fitPage(page api.Page, offset, size int64) api.Page {
 	const smallest = 64 // a page must make progress, however small the limit
-	for limit := c.inlineBytes(); ; {
+	limit := c.inlineBytes()
+	for {
 		end := offset + int64(len(page.Text))
-		if page.NextOffset = nil; end < size {
+		page.NextOffset = nil
+		if end < size {
 			page.NextOffset = &end
 		}
 		over := c.style.Size(page) - limit
@@ -167,7 +173,8 @@ func exitStatus(result any) (exit int, isError bool) {
 		if info.Status == api.StatusDone && info.Error == nil {
 			return exitOfVerdict(result), false
 		}
-		if info.Error != nil && slices.Contains([]fault.Kind{fault.Argument, fault.Config, fault.Sandbox}, fault.Kind(info.Error.Kind)) {
+		usageFaults := []fault.Kind{fault.Argument, fault.Config, fault.Sandbox}
+		if info.Error != nil && slices.Contains(usageFaults, fault.Kind(info.Error.Kind)) {
 			return ExitUsage, true
 		}
 		return ExitUnsettled, info.Status == api.StatusError || info.Status == api.StatusDone

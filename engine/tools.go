@@ -18,17 +18,23 @@ import (
 
 // runTools are the tools that start a run. The first function of each says whether a call involves files.
 func runTools() map[string]runner.Tool {
+	pipelineUsesFiles := func(a *api.PipelineArgs) bool { return len(a.Files) > 0 || a.OutputFile != "" }
 	return map[string]runner.Tool{
-		"tri_run":           runner.Define(func(a *api.PipelineArgs) bool { return len(a.Files) > 0 || a.OutputFile != "" }, pipeline.Prepare, pipeline.Execute),
-		"tri_review":        runner.Define(reviewtool.UsesFiles, reviewtool.Prepare, reviewtool.Execute),
-		"tri_ask":           runner.Define(ask.UsesFiles, ask.Prepare, ask.Execute),
-		"tri_doctor":        runner.Define(func(*api.DoctorArgs) bool { return false }, admin.PrepareDoctor, admin.Doctor),
-		"team_delegate":     runner.Define(func(*api.DelegateArgs) bool { return true }, delegate.Prepare, delegate.Execute).AsAgent(),
-		"agent_delegate":    runner.Define(orchestrate.SingleUsesFiles, orchestrate.PrepareSingle, orchestrate.Execute).AsAgent(),
+		"tri_run":       runner.Define(pipelineUsesFiles, pipeline.Prepare, pipeline.Execute),
+		"tri_review":    runner.Define(reviewtool.UsesFiles, reviewtool.Prepare, reviewtool.Execute),
+		"tri_ask":       runner.Define(ask.UsesFiles, ask.Prepare, ask.Execute),
+		"tri_doctor":    runner.Define(never[api.DoctorArgs], admin.PrepareDoctor, admin.Doctor),
+		"team_delegate": runner.Define(always[api.DelegateArgs], delegate.Prepare, delegate.Execute).AsAgent(),
+		"agent_delegate": runner.Define(
+			orchestrate.SingleUsesFiles, orchestrate.PrepareSingle, orchestrate.Execute).AsAgent(),
 		"agent_orchestrate": runner.Define(orchestrate.UsesFiles, orchestrate.Prepare, orchestrate.Execute).AsAgent(),
-		api.BenchTool:       runner.Define(func(*api.BenchArgs) bool { return true }, bench.Prepare, bench.Execute).AsAgent().AsUntimed(),
+		api.BenchTool:       runner.Define(always[api.BenchArgs], bench.Prepare, bench.Execute).AsAgent().AsUntimed(),
 	}
 }
+
+func always[A any](*A) bool { return true }
+
+func never[A any](*A) bool { return false }
 
 // directTool answers without starting a run.
 type directTool func(context.Context, *call) (any, error)

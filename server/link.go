@@ -68,7 +68,10 @@ func (l *link) serve(ctx context.Context, handler *server.MCPServer, in io.Reade
 
 func (l *link) drain() {
 	done := make(chan struct{})
-	go func() { l.calls.Wait(); close(done) }()
+	go func() {
+		l.calls.Wait()
+		close(done)
+	}()
 	select {
 	case <-done:
 	case <-time.After(lastWords):
@@ -132,7 +135,37 @@ func (l *link) notify(method string, params map[string]any) {
 func (l *link) send(message any) {
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	if l.out.Encode(message) != nil {
+	if err := l.out.Encode(message); err != nil {
 		l.breaks.Do(func() { close(l.broken) })
 	}
+}
+
+// listen opens a subscription of the newer protocol. Only the list of tools ever changes, so a request
+// that wants anything else ends at once. One that wants that stays unanswered until the host cancels it.
+func (l *link) listen(id json.RawMessage, message []byte) {
+	var request struct {
+		Params struct{ Notifications mcp.SubscriptionFilter }
+	}
+	_ = json.Unmarshal(message, &request) // a filter that cannot be read asks for nothing
+	granted := mcp.SubscriptionFilter{ToolsListChanged: request.Params.Notifications.ToolsListChanged}
+	acknowledgement := map[string]any{"_meta": subscription(id), "notifications": granted}
+	l.notify(mcp.MethodNotificationSubscriptionsAcknowledged, acknowledgement)
+	if granted.ToolsListChanged {
+		l.listeners.Store(string(id), nil)
+		return
+	}
+	result := map[string]any{"resultType": "complete", "_meta": subscription(id)}
+	l.send(map[string]any{"jsonrpc": mcp.JSONRPC_VERSION, "id": id, "result": result})
+}
+
+// tellListeners says to each subscription that the list of tools has changed.
+func (l *link) tellListeners() {
+	for id := range l.listeners.Range {
+		meta := subscription(json.RawMessage(id.(string)))
+		l.notify(mcp.MethodNotificationToolsListChanged, map[string]any{"_meta": meta})
+	}
+}
+
+func subscription(id json.RawMessage) map[string]any {
+	return map[string]any{mcp.MetaKeySubscriptionID: id}
 }

@@ -5,8 +5,6 @@ import (
 	"bytes"
 	"context"
 	"embed"
-	_ "embed" // for the instructions
-	_ "embed" // for the tools
 	"encoding/json"
 	"fmt"
 	"io"
@@ -53,7 +51,8 @@ func (d *door) hideAgentTools(_ context.Context, _ any, _ *mcp.ListToolsRequest,
 	enabled := d.engine.AgentsEnabled()
 	d.listedAgents.Store(&enabled)
 	if !enabled {
-		result.Tools = slices.DeleteFunc(slices.Clone(result.Tools), func(t mcp.Tool) bool { return !strings.HasPrefix(t.Name, "tri_") })
+		isAgentTool := func(t mcp.Tool) bool { return !strings.HasPrefix(t.Name, "tri_") }
+		result.Tools = slices.DeleteFunc(slices.Clone(result.Tools), isAgentTool)
 	}
 }
 
@@ -69,7 +68,10 @@ func (d *door) nameShell(_ context.Context, _ any, _ *mcp.ListToolsRequest, resu
 }
 
 func (d *door) call(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	reply := d.engine.Call(ctx, engine.Request{Tool: request.Params.Name, Arguments: request.Params.RawArguments, Progress: d.progress(request.Params.Meta)})
+	params := request.Params
+	reply := d.engine.Call(ctx, engine.Request{
+		Tool: params.Name, Arguments: params.RawArguments, Progress: d.progress(params.Meta),
+	})
 	d.noteChangedTools(ctx)
 	return &mcp.CallToolResult{
 		Content:           []mcp.Content{mcp.NewTextContent(reply.Text)},
@@ -86,7 +88,8 @@ func (d *door) progress(meta *mcp.Meta) func(string) {
 	sent := 0
 	return func(line string) {
 		sent++
-		d.link.notify("notifications/progress", map[string]any{"progressToken": meta.ProgressToken, "progress": sent, "message": line})
+		notice := map[string]any{"progressToken": meta.ProgressToken, "progress": sent, "message": line}
+		d.link.notify("notifications/progress", notice)
 	}
 }
 
@@ -94,7 +97,11 @@ func (d *door) progress(meta *mcp.Meta) func(string) {
 // the newer protocol take no notice that they have not subscribed to.
 func (d *door) noteChangedTools(ctx context.Context) {
 	listed := d.listedAgents.Load()
-	if listed == nil || *listed == d.engine.AgentsEnabled() || !d.listedAgents.CompareAndSwap(listed, nil) {
+	if listed == nil || *listed == d.engine.AgentsEnabled() {
+		return
+	}
+	isFirstToTell := d.listedAgents.CompareAndSwap(listed, nil)
+	if !isFirstToTell {
 		return
 	}
 	if server.RequestProtocolInfoFromContext(ctx).Modern {
@@ -132,9 +139,12 @@ var promptFiles embed.FS
 
 func prompts() []server.ServerPrompt {
 	return []server.ServerPrompt{
-		prompt("tri", "Run a task through plan, execute, review and rework.", mcp.PromptArgument{Name: "task", Description: "What to make", Required: true}),
-		prompt("tri-doctor", "Check that the models and the sandbox work.", mcp.PromptArgument{Name: "model", Description: "One model's id; all by default"}),
-		prompt("tri-models", "List the models that an endpoint offers.", mcp.PromptArgument{Name: "endpoint", Description: "One endpoint's id; all by default"}),
+		prompt("tri", "Run a task through plan, execute, review and rework.",
+			mcp.PromptArgument{Name: "task", Description: "What to make", Required: true}),
+		prompt("tri-doctor", "Check that the models and the sandbox work.",
+			mcp.PromptArgument{Name: "model", Description: "One model's id; all by default"}),
+		prompt("tri-models", "List the models that an endpoint offers.",
+			mcp.PromptArgument{Name: "endpoint", Description: "One endpoint's id; all by default"}),
 	}
 }
 
@@ -147,34 +157,8 @@ func prompt(name, description string, argument mcp.PromptArgument) server.Server
 			if value := strings.TrimSpace(request.Params.Arguments[argument.Name]); value != "" {
 				text = fmt.Appendf(text, "\n%s: %s", argument.Name, value)
 			}
-			return mcp.NewGetPromptResult(description, []mcp.PromptMessage{mcp.NewPromptMessage(mcp.RoleUser, mcp.NewTextContent(string(text)))}), err
+			message := mcp.NewPromptMessage(mcp.RoleUser, mcp.NewTextContent(string(text)))
+			return mcp.NewGetPromptResult(description, []mcp.PromptMessage{message}), err
 		},
 	}
-}
-
-// listen opens a subscription of the newer protocol. Only the list of tools ever changes, so a request
-// that wants anything else ends at once. One that wants that stays unanswered until the host cancels it.
-func (l *link) listen(id json.RawMessage, message []byte) {
-	var request struct {
-		Params struct{ Notifications mcp.SubscriptionFilter }
-	}
-	_ = json.Unmarshal(message, &request) // a filter that cannot be read asks for nothing
-	granted := mcp.SubscriptionFilter{ToolsListChanged: request.Params.Notifications.ToolsListChanged}
-	l.notify(mcp.MethodNotificationSubscriptionsAcknowledged, map[string]any{"_meta": subscription(id), "notifications": granted})
-	if granted.ToolsListChanged {
-		l.listeners.Store(string(id), nil)
-		return
-	}
-	l.send(map[string]any{"jsonrpc": mcp.JSONRPC_VERSION, "id": id, "result": map[string]any{"resultType": "complete", "_meta": subscription(id)}})
-}
-
-// tellListeners says to each subscription that the list of tools has changed.
-func (l *link) tellListeners() {
-	for id := range l.listeners.Range {
-		l.notify(mcp.MethodNotificationToolsListChanged, map[string]any{"_meta": subscription(json.RawMessage(id.(string)))})
-	}
-}
-
-func subscription(id json.RawMessage) map[string]any {
-	return map[string]any{mcp.MetaKeySubscriptionID: id}
 }

@@ -17,11 +17,15 @@ const completedRuns = 50
 // addCompletion adds cobra's own command, made to refuse an unknown shell rather than give it the help to source.
 func addCompletion(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
-	if completion, _, err := root.Find([]string{"completion"}); err == nil && completion != root {
-		completion.Short = "Print a completion script for a shell"
-		completion.Example = "  source <(triad completion bash)\n  triad completion fish > ~/.config/fish/completions/triad.fish"
-		completion.Args, completion.RunE = nil, needsSubcommand
+	completion, _, err := root.Find([]string{"completion"})
+	if err != nil || completion == root {
+		return
 	}
+	completion.Short = "Print a completion script for a shell"
+	completion.Example = `  source <(triad completion bash)
+  triad completion fish > ~/.config/fish/completions/triad.fish`
+	completion.Args = nil
+	completion.RunE = needsSubcommand
 }
 
 // candidates lists the words that a shell may offer. A broken config or store offers none.

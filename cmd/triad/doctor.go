@@ -9,9 +9,10 @@ import (
 func (a *app) doctorCommand() *cobra.Command {
 	var args api.DoctorArgs
 	cmd := &cobra.Command{
-		Use:               "doctor [MODEL]",
-		Short:             "Ask each model for one word, and try the sandbox",
-		Long:              "Ask each model, or one, for one word, and try the sandbox. The requests are paid for like any other.",
+		Use:   "doctor [MODEL]",
+		Short: "Ask each model for one word, and try the sandbox",
+		Long: "Ask each model, or one, for one word, and try the sandbox. " +
+			"The requests are paid for like any other.",
 		Example:           "  triad doctor\n  triad doctor cheap",
 		Args:              takes(0, 1, "at most one model's id"),
 		ValidArgsFunction: a.completeFirst(modelIDs),
@@ -36,7 +37,8 @@ func (a *app) modelsCommand() *cobra.Command {
 		Args:              takes(0, 1, "at most one endpoint's id"),
 		ValidArgsFunction: a.completeFirst(endpointIDs),
 		RunE: func(cmd *cobra.Command, words []string) error {
-			return a.printTool(cmd.Context(), "tri_config", api.ConfigArgs{Action: "list-models", ID: append(words, "")[0]})
+			args := api.ConfigArgs{Action: "list-models", ID: wordOr(words, 0, "")}
+			return a.printTool(cmd.Context(), "tri_config", args)
 		},
 	}
 }

@@ -44,16 +44,19 @@ the vendor's usual variable, else from stdin. Run it again to add a vendor or ch
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&choices.Vendor, "vendor", "", "a `PRESET`, such as deepseek, openai or ollama; custom for any other")
+	flags.StringVar(&choices.Vendor, "vendor", "",
+		"a `PRESET`, such as deepseek, openai or ollama; custom for any other")
 	flags.StringVar(&choices.BaseURL, "base-url", "", "the endpoint's `URL`, where it is not the vendor's own")
-	flags.StringVar(&choices.Protocol, "protocol", "", "the `WIRE`: openai, openai-responses, anthropic or gemini (default: the vendor's)")
+	flags.StringVar(&choices.Protocol, "protocol", "",
+		"the `WIRE`: openai, openai-responses, anthropic or gemini (default: the vendor's)")
 	flags.StringVar(&choices.ID, "id", "", "the endpoint's `ID` (default: the vendor's)")
 	flags.StringVar(&choices.Model, "model", "", "the `MODEL` for each job that has no flag of its own")
 	flags.StringVar(&choices.PlanModel, "plan-model", "", "the `MODEL` that plans")
 	flags.StringVar(&choices.ExecuteModel, "execute-model", "", "the `MODEL` that writes")
 	flags.StringVar(&choices.ReviewModel, "review-model", "", "the `MODEL` that reviews")
 	flags.StringVar(&choices.Host, "host", "", "the `HOST` to register in: "+strings.Join(hosts.Names(), ", "))
-	flags.BoolVar(&choices.Programs, "programs", false, "make a team of the agent programs on PATH: codex, claude, gemini and opencode")
+	flags.BoolVar(&choices.Programs, "programs", false,
+		"make a team of the agent programs on PATH: codex, claude, gemini and opencode")
 	flags.BoolVar(&choices.NoTest, "no-test", false, "do not test the models")
 	_ = cmd.RegisterFlagCompletionFunc("vendor", a.complete(presetIDs))
 	_ = cmd.RegisterFlagCompletionFunc("protocol", oneOf("openai", "openai-responses", "anthropic", "gemini"))

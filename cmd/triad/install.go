@@ -17,9 +17,10 @@ func (a *app) installCommand() *cobra.Command {
 	var printOnly bool
 	names := strings.Join(hosts.Names(), ", ")
 	cmd := &cobra.Command{
-		Use:               "install HOST",
-		Short:             "Register triad in an agent host",
-		Long:              "Register triad in an agent host, with the wait and the result size that suit it.\nThe hosts are " + names + ".",
+		Use:   "install HOST",
+		Short: "Register triad in an agent host",
+		Long: "Register triad in an agent host, with the wait and the result size that suit it.\n" +
+			"The hosts are " + names + ".",
 		Example:           "  triad install claude\n  triad install dsh --print",
 		Args:              takes(1, 1, "one of "+names),
 		ValidArgsFunction: a.completeFirst(func(context.Context, *engine.Engine) []string { return hosts.Names() }),
@@ -45,7 +46,8 @@ func (a *app) install(ctx context.Context, host string, printOnly bool, out io.W
 		return err
 	}
 	options := hosts.Options{Host: host, Binary: binary, Print: printOnly, Out: out}
-	if user, _ := os.UserHomeDir(); a.engine.Home() != filepath.Join(user, ".triad") {
+	user, _ := os.UserHomeDir()
+	if a.engine.Home() != filepath.Join(user, ".triad") {
 		options.TriadHome = a.engine.Home()
 	}
 	return hosts.Install(ctx, options)

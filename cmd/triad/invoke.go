@@ -96,7 +96,8 @@ func (a *app) interrupt(ctx context.Context, replies <-chan engine.Reply) (engin
 		return engine.Reply{}, errors.Join(ask.ErrStopped, err)
 	}
 	arguments, err := json.Marshal(api.JobArgs{RunID: run.RunID})
-	return a.engine.Call(ctx, engine.Request{Tool: "tri_job", Arguments: arguments, Wait: new(time.Duration(0)), Whole: true}), err
+	request := engine.Request{Tool: "tri_job", Arguments: arguments, Wait: new(time.Duration(0)), Whole: true}
+	return a.engine.Call(ctx, request), err
 }
 
 // decode reads the fields of a reply that T has. The engine wrote the JSON, so it is well formed.

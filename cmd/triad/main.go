@@ -114,7 +114,9 @@ func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Print the version", Example: "  triad version", Args: noArguments,
 		RunE: func(*cobra.Command, []string) error {
-			build := map[string]string{"version": buildVersion(), "go": runtime.Version(), "os": runtime.GOOS, "arch": runtime.GOARCH}
+			build := map[string]string{
+				"version": buildVersion(), "go": runtime.Version(), "os": runtime.GOOS, "arch": runtime.GOARCH,
+			}
 			return a.print(build, "triad "+buildVersion())
 		},
 	}

@@ -14,7 +14,7 @@ func (a *app) pricesCommand() *cobra.Command {
 		Args:              takes(0, 1, "at most one model's id"),
 		ValidArgsFunction: a.completeFirst(modelIDs),
 		RunE: func(_ *cobra.Command, words []string) error {
-			list, err := a.engine.Prices(append(words, "")[0])
+			list, err := a.engine.Prices(wordOr(words, 0, ""))
 			if err != nil {
 				return err
 			}
@@ -27,9 +27,10 @@ func (a *app) updatePricesCommand() *cobra.Command {
 	var from string
 	var yes bool
 	cmd := &cobra.Command{
-		Use:     "update",
-		Short:   "Fetch today's prices",
-		Long:    "Fetch the price feed of pydantic's genai-prices into prices.json in triad's home, and name the\nconfigured models whose price moved. Nothing else ever fetches it.",
+		Use:   "update",
+		Short: "Fetch today's prices",
+		Long: `Fetch the price feed of pydantic's genai-prices into prices.json in triad's home, and name the
+configured models whose price moved. Nothing else ever fetches it.`,
 		Example: "  triad prices update\n  triad prices update --from data.json",
 		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {

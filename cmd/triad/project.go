@@ -30,7 +30,7 @@ Repeat a flag for a list, which replaces the saved one. An empty value clears it
 			if len(sandbox) > 0 {
 				spec["sandbox"] = sandbox
 			}
-			project, err := a.project(cmd.Context(), append(words, ".")[0], spec)
+			project, err := a.project(cmd.Context(), wordOr(words, 0, "."), spec)
 			if err != nil {
 				return err
 			}
@@ -91,7 +91,8 @@ func (a *app) project(ctx context.Context, dir string, spec map[string]any) (api
 	if old.Folder == old.Dir {
 		path = old.Path
 	}
-	edited, err := a.engine.EditConfig(ctx, api.Edit{ConfigArgs: api.ConfigArgs{Action: "set-project", ID: path, Spec: spec}})
+	edit := api.Edit{ConfigArgs: api.ConfigArgs{Action: "set-project", ID: path, Spec: spec}}
+	edited, err := a.engine.EditConfig(ctx, edit)
 	if err != nil {
 		return old, err
 	}

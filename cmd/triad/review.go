@@ -51,9 +51,12 @@ Exit status: 0 passed; 1 did not pass; 3 inconclusive or unfinished.`,
 	flags.StringVar(&args.Task, "task", "", "`TEXT` that says what the work was meant to do, or what to look for")
 	flags.StringVar(&args.Reviewer, "reviewer", "", "the reviewing model's `ID` (default: the first review layer's)")
 	listFlag(cmd, &args.Reviewers, "reviewers", "the `IDS` of a panel's models, separated by commas")
-	exploreFlag(cmd, &args.Explore, "let reviewers read and search the reviewed files (default: on with --git; --explore=false turns it off)")
-	repeatedFlag(cmd, &args.Commands, "command", "a test `COMMAND`, with which reviewers can reproduce findings; may be repeated")
-	flags.StringVar(&args.Prior, "prior", "", "the `RUN` of an earlier review, to learn which of its findings are mended")
+	exploreFlag(cmd, &args.Explore,
+		"let reviewers read and search the reviewed files (default: on with --git; --explore=false turns it off)")
+	repeatedFlag(cmd, &args.Commands, "command",
+		"a test `COMMAND`, with which reviewers can reproduce findings; may be repeated")
+	flags.StringVar(&args.Prior, "prior", "",
+		"the `RUN` of an earlier review, to learn which of its findings are mended")
 	flags.StringVar(&format, "format", "text", "the output's `FORMAT`: text, json or sarif")
 	a.runFlags(cmd, &args.RunArgs)
 	_ = cmd.RegisterFlagCompletionFunc("git", oneOf("working", "staged"))

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -60,33 +59,14 @@ Exit status: 0 at least one model answered; 3 none did, or the run is unfinished
 			return a.printTool(cmd.Context(), "tri_ask", args)
 		},
 	}
-	listFlag(cmd, &args.Models, "model", "a model's `ID`; may be repeated (default: the prior's models, else mainModelId)")
+	listFlag(cmd, &args.Models, "model",
+		"a model's `ID`; may be repeated (default: the prior's models, else mainModelId)")
 	repeatedFlag(cmd, &args.Files, "file", "a file, folder or glob to show, by its `PATH`; may be repeated")
 	exploreFlag(cmd, &args.Explore, "let the models read and search the workspace")
 	cmd.Flags().StringVar(&args.Prior, "prior", "", "the `RUN` of an earlier question or review, to follow it up")
 	_ = cmd.RegisterFlagCompletionFunc("model", a.complete(modelIDs))
 	a.runFlags(cmd, &args.RunArgs)
 	return cmd
-}
-
-// repeatedFlag collects values that may hold commas themselves.
-func repeatedFlag(cmd *cobra.Command, list *api.List, name, usage string) {
-	cmd.Flags().Func(name, usage, func(value string) error {
-		*list = append(*list, value)
-		return nil
-	})
-}
-
-// exploreFlag leaves the argument unset unless it is given, since its default depends on the call.
-func exploreFlag(cmd *cobra.Command, explore **bool, usage string) {
-	cmd.Flags().BoolFunc("explore", usage, func(text string) error {
-		value, err := strconv.ParseBool(text)
-		if err != nil {
-			return usagef("give true or false")
-		}
-		*explore = &value
-		return nil
-	})
 }
 
 func (a *app) callCommand() *cobra.Command {
@@ -101,11 +81,12 @@ The guards on tri_config hold, and a result past inlineBytes is shortened.`,
 		Args:              takes(1, 2, "a tool's name, and its arguments as one JSON object in quotes"),
 		ValidArgsFunction: a.completeFirst(toolNames),
 		RunE: func(cmd *cobra.Command, words []string) error {
-			arguments, err := textOrStdin(append(words, "{}")[1], "the JSON", messageLimit)
+			arguments, err := textOrStdin(wordOr(words, 1, "{}"), "the JSON", messageLimit)
 			if err != nil {
 				return err
 			}
-			reply, err := a.invoke(cmd.Context(), engine.Request{Tool: strings.TrimSpace(words[0]), Arguments: []byte(arguments)})
+			request := engine.Request{Tool: strings.TrimSpace(words[0]), Arguments: []byte(arguments)}
+			reply, err := a.invoke(cmd.Context(), request)
 			if err != nil {
 				return err
 			}

@@ -71,7 +71,8 @@ func (a *app) pruneCommand() *cobra.Command {
 	var options api.PruneOptions
 	cmd := &cobra.Command{
 		Use: "prune", Short: "Drop the detail and the files of old runs", Args: noArguments,
-		Long:    "Drop the detail and the files of old runs. The ledger is kept, and so is every run\nthat can still be resumed or undone, with the runs that it builds on.",
+		Long: `Drop the detail and the files of old runs. The ledger is kept, and so is every run
+that can still be resumed or undone, with the runs that it builds on.`,
 		Example: "  triad runs prune\n  triad runs prune --older-than 7d\n  triad runs prune --applied --dry-run",
 		RunE: func(*cobra.Command, []string) error {
 			age, err := parseAge(olderThan)
@@ -87,7 +88,8 @@ func (a *app) pruneCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&olderThan, "older-than", "30d", "the `AGE` past which a run goes, such as 7d or 12h")
-	cmd.Flags().BoolVar(&options.Applied, "applied", false, "take runs whose patch is applied too; they can then no longer be undone")
+	cmd.Flags().BoolVar(&options.Applied, "applied", false,
+		"take runs whose patch is applied too; they can then no longer be undone")
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "list what would go, and remove nothing")
 	return cmd
 }
@@ -120,7 +122,8 @@ func (a *app) aboutRun(verb, short string, do func(cmd *cobra.Command, runID str
 
 func (a *app) showCommand() *cobra.Command {
 	var requests, result bool
-	cmd := a.aboutRun("show", "Draw a run as a tree, with each step's model, time and cost", func(cmd *cobra.Command, runID string) error {
+	const short = "Draw a run as a tree, with each step's model, time and cost"
+	cmd := a.aboutRun("show", short, func(cmd *cobra.Command, runID string) error {
 		if result {
 			return a.printTool(cmd.Context(), "tri_job", api.JobArgs{RunID: runID})
 		}
@@ -157,12 +160,15 @@ func (a *app) printTree(ctx context.Context, runID string, withRequests bool) er
 
 // proofOf is nil for a run whose result has no proof or cannot be read. Its tree is worth showing all the same.
 func (a *app) proofOf(ctx context.Context, runID string) *api.Proof {
+	reply, err := a.tool(ctx, "tri_job", api.JobArgs{Action: "wait", RunID: runID})
+	if err != nil {
+		return nil
+	}
 	var result struct {
 		Proof  *api.Proof
 		Result struct{ Proof *api.Proof }
 	}
-	reply, err := a.tool(ctx, "tri_job", api.JobArgs{Action: "wait", RunID: runID})
-	if err != nil || json.Unmarshal(reply.Structured, &result) != nil {
+	if err := json.Unmarshal(reply.Structured, &result); err != nil {
 		return nil
 	}
 	return cmp.Or(result.Proof, result.Result.Proof)
@@ -170,7 +176,8 @@ func (a *app) proofOf(ctx context.Context, runID string) *api.Proof {
 
 func (a *app) resumeCommand() *cobra.Command {
 	job := api.JobArgs{Action: "resume"}
-	cmd := a.aboutRun("resume", "Carry on a stopped run, without paying again for what it finished", func(cmd *cobra.Command, runID string) error {
+	const short = "Carry on a stopped run, without paying again for what it finished"
+	cmd := a.aboutRun("resume", short, func(cmd *cobra.Command, runID string) error {
 		job.RunID = runID
 		reply, err := a.tool(cmd.Context(), "tri_job", job)
 		if err != nil {

@@ -32,7 +32,8 @@ When stdin closes or a signal arrives, unfinished runs are saved and can be resu
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context()) },
 	}
 	a.workspaceFlag(cmd)
-	cmd.Flags().Func("wait", "`SECONDS` that a call waits before it answers \"running\" (default: waitSeconds)", func(text string) error {
+	const wait = "`SECONDS` that a call waits before it answers \"running\" (default: waitSeconds)"
+	cmd.Flags().Func("wait", wait, func(text string) error {
 		seconds, err := strconv.ParseFloat(text, 64)
 		if err != nil || math.IsNaN(seconds) || seconds < 0 || seconds > day.Seconds() {
 			return usagef("give a number of seconds from 0 to %.0f", day.Seconds())
@@ -40,7 +41,8 @@ When stdin closes or a signal arrives, unfinished runs are saved and can be resu
 		a.options.Wait = new(time.Duration(seconds * float64(time.Second)))
 		return nil
 	})
-	cmd.Flags().Func("inline-bytes", "shorten a result past `N` bytes (default: inlineBytes)", func(text string) (err error) {
+	const inlineBytes = "shorten a result past `N` bytes (default: inlineBytes)"
+	cmd.Flags().Func("inline-bytes", inlineBytes, func(text string) (err error) {
 		a.options.InlineBytes, err = strconv.Atoi(text)
 		if err != nil || a.options.InlineBytes < leastInlineBytes {
 			return usagef("give a number of bytes, at least %d", leastInlineBytes)
@@ -63,7 +65,8 @@ func (a *app) serve(ctx context.Context) error {
 	ctx, stop := untilStopped(ctx)
 	defer stop()
 	served := a.engine
-	a.engine, a.json = nil, false // Serve closes the engine, and stdout is for MCP alone
+	a.engine = nil // Serve closes it
+	a.json = false // stdout is for MCP alone
 	return server.Serve(ctx, served, buildVersion(), os.Stdin, os.Stdout)
 }
 
@@ -71,9 +74,10 @@ func (a *app) uiCommand() *cobra.Command {
 	var port int
 	var noOpen bool
 	cmd := &cobra.Command{
-		Use:     "ui",
-		Short:   "Open a local page to edit the team and watch runs",
-		Long:    "Serve a page on 127.0.0.1 to edit the team and watch runs, until Ctrl-C.\nIts URL is printed on stdout, and holds the token that lets a browser in.",
+		Use:   "ui",
+		Short: "Open a local page to edit the team and watch runs",
+		Long: `Serve a page on 127.0.0.1 to edit the team and watch runs, until Ctrl-C.
+Its URL is printed on stdout, and holds the token that lets a browser in.`,
 		Example: "  triad ui\n  triad ui --port 7700 --no-open",
 		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -108,7 +112,7 @@ func openBrowser(url string) {
 	case "windows":
 		opener = exec.Command("rundll32", "url.dll,FileProtocolHandler", url)
 	}
-	if opener.Run() != nil {
+	if err := opener.Run(); err != nil {
 		note("No browser could be started; open the URL yourself. Ctrl-C stops the page.")
 	}
 }

@@ -61,7 +61,7 @@ func noteNext(next *api.Next) {
 	}
 }
 
-// The contract's limits, in MiB.
+// The most that is read, in MiB.
 const (
 	messageLimit = 16
 	textLimit    = 4

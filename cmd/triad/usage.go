@@ -21,7 +21,8 @@ import (
 
 // usagef refuses a mistake in how a command was called.
 func usagef(format string, args ...any) error {
-	return refusal{api.Error{Kind: invalidArgument, Message: fmt.Errorf(format, args...).Error()}, engine.ExitUsage, nil}
+	reason := api.Error{Kind: invalidArgument, Message: fmt.Errorf(format, args...).Error()}
+	return refusal{reason, engine.ExitUsage, nil}
 }
 
 func (a *app) badFlag(cmd *cobra.Command, err error) error {
@@ -42,6 +43,14 @@ func takes(least, most int, what string) cobra.PositionalArgs {
 
 func noArguments(cmd *cobra.Command, args []string) error {
 	return takes(0, 0, "no arguments")(cmd, args)
+}
+
+// wordOr returns an optional argument, or else its default.
+func wordOr(words []string, i int, otherwise string) string {
+	if i < len(words) {
+		return words[i]
+	}
+	return otherwise
 }
 
 // family is a command that only holds others.
@@ -66,7 +75,8 @@ func needsSubcommand(cmd *cobra.Command, _ []string) error {
 }
 
 func (a *app) workspaceFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&a.options.Workspace, "workspace", "", "the `DIR` that paths are relative to (default: the host's project, else the working directory)")
+	cmd.Flags().StringVar(&a.options.Workspace, "workspace", "",
+		"the `DIR` that paths are relative to (default: the host's project, else the working directory)")
 	_ = cmd.MarkFlagDirname("workspace")
 }
 
@@ -85,7 +95,8 @@ func budgetFlag(cmd *cobra.Command, budget **float64) {
 func (a *app) runFlags(cmd *cobra.Command, args *api.RunArgs) {
 	a.workspaceFlag(cmd)
 	budgetFlag(cmd, &args.Budget)
-	cmd.Flags().StringVar(&args.OperationID, "operation-id", "", "the same `ID` with the same input returns the same run, at no cost")
+	cmd.Flags().StringVar(&args.OperationID, "operation-id", "",
+		"the same `ID` with the same input returns the same run, at no cost")
 }
 
 // listFlag collects names that are separated by commas, or given one flag at a time.
@@ -111,7 +122,8 @@ func (r refusal) Error() string { return r.reason.Message }
 
 // refusalOf returns nil for a reply about a run, which is printed whatever became of the run.
 func refusalOf(reply engine.Reply) error {
-	if info := decode[api.RunInfo](reply); reply.IsError && info.RunID == "" && info.Error != nil {
+	info := decode[api.RunInfo](reply)
+	if reply.IsError && info.RunID == "" && info.Error != nil {
 		return refusal{*info.Error, reply.Exit, info.Next}
 	}
 	return nil
@@ -124,10 +136,14 @@ func (a *app) refuse(err error) {
 	}
 	refused := a.explain(err)
 	a.exit = refused.exit
-	if !a.json || show.JSON(os.Stdout, api.Refusal{Status: api.StatusError, Error: refused.reason, Next: refused.next}) != nil {
-		note("triad: %s", refused.reason.Message)
-		noteNext(refused.next)
+	if a.json {
+		value := api.Refusal{Status: api.StatusError, Error: refused.reason, Next: refused.next}
+		if err := show.JSON(os.Stdout, value); err == nil {
+			return
+		}
 	}
+	note("triad: %s", refused.reason.Message)
+	noteNext(refused.next)
 }
 
 func (a *app) explain(err error) refusal {
@@ -149,4 +165,24 @@ func (a *app) explain(err error) refusal {
 		reason.Kind = invalidArgument
 	}
 	return refusal{reason, engine.ExitUsage, nil}
+}
+
+// repeatedFlag collects values that may hold commas themselves.
+func repeatedFlag(cmd *cobra.Command, list *api.List, name, usage string) {
+	cmd.Flags().Func(name, usage, func(value string) error {
+		*list = append(*list, value)
+		return nil
+	})
+}
+
+// exploreFlag leaves the argument unset unless it is given, since its default depends on the call.
+func exploreFlag(cmd *cobra.Command, explore **bool, usage string) {
+	cmd.Flags().BoolFunc("explore", usage, func(text string) error {
+		value, err := strconv.ParseBool(text)
+		if err != nil {
+			return usagef("give true or false")
+		}
+		*explore = &value
+		return nil
+	})
 }

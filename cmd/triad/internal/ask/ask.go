@@ -3,6 +3,7 @@ package ask
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -75,10 +76,9 @@ func (p *Person) Line(question, suggestion string) (string, error) {
 			fmt.Fprintln(p.out)
 			return "", ErrStopped
 		}
-		if answer := strings.TrimSpace(p.lines.Text()); answer != "" {
+		answer := cmp.Or(strings.TrimSpace(p.lines.Text()), suggestion)
+		if answer != "" {
 			return answer, nil
-		} else if suggestion != "" {
-			return suggestion, nil
 		}
 	}
 }
@@ -107,12 +107,16 @@ func (p *Person) List(title string, options []string) {
 func (p *Person) Name(question string, options []string, suggestion string) (string, error) {
 	for {
 		answer, err := p.Line(question, suggestion)
-		if i := slices.IndexFunc(options, func(option string) bool { return strings.EqualFold(option, answer) }); i >= 0 && err == nil {
+		if err != nil {
+			return "", err
+		}
+		i := slices.IndexFunc(options, func(option string) bool { return strings.EqualFold(option, answer) })
+		if i >= 0 {
 			return options[i], nil
 		}
 		number, notNumber := strconv.Atoi(answer)
-		if err != nil || notNumber != nil {
-			return answer, err
+		if notNumber != nil {
+			return answer, nil
 		}
 		if number >= 1 && number <= len(options) {
 			return options[number-1], nil
@@ -124,7 +128,8 @@ func (p *Person) Name(question string, options []string, suggestion string) (str
 // Choose is Name for the listed options alone.
 func (p *Person) Choose(question string, options []string, suggestion string) (string, error) {
 	for {
-		if answer, err := p.Name(question, options, suggestion); err != nil || slices.Contains(options, answer) {
+		answer, err := p.Name(question, options, suggestion)
+		if err != nil || slices.Contains(options, answer) {
 			return answer, err
 		}
 		fmt.Fprintln(p.out, "That is not one of the choices.")

@@ -92,10 +92,15 @@ func (d *demo) repair(ctx context.Context) error {
 	d.say("\n2. A gamed fix and a half-fix are caught, and a real one proven (team_delegate)")
 	d.results.Sandbox = checkup.Sandbox
 	if !checkup.Sandbox.Available {
-		d.say("   Skipped: this machine has no sandbox to run the test in.\n   %s\n   %s", checkup.Sandbox.Reason, checkup.Sandbox.Advice)
+		d.say("   Skipped: this machine has no sandbox to run the test in.\n   %s\n   %s",
+			checkup.Sandbox.Reason, checkup.Sandbox.Advice)
 		return nil
 	}
-	job := api.DelegateArgs{Task: "Make is_leap in leap.sh follow the Gregorian calendar.", Files: api.List{"leap.sh"}, Commands: api.List{"sh test.sh"}}
+	job := api.DelegateArgs{
+		Task:     "Make is_leap in leap.sh follow the Gregorian calendar.",
+		Files:    api.List{"leap.sh"},
+		Commands: api.List{"sh test.sh"},
+	}
 	d.say("   Task: %s Check: %s\n", job.Task, job.Commands[0])
 	result := &api.DelegateResult{}
 	if err := d.call(ctx, "team_delegate", job, result); err != nil {
@@ -109,7 +114,9 @@ func (d *demo) repair(ctx context.Context) error {
 	if tests == nil {
 		return errors.New("the demo's author wrote no tests")
 	}
-	d.step("author", tests.ModelID, fmt.Sprintf("Writes %d tests from the task alone. The worker never sees them.", tests.Proving+tests.Guarding))
+	written := tests.Proving + tests.Guarding
+	d.step("author", tests.ModelID,
+		fmt.Sprintf("Writes %d tests from the task alone. The worker never sees them.", written))
 	for i, attempt := range result.Attempts {
 		d.step("fix", attempt.ModelID, d.script.next())
 		if i == len(result.Attempts)-1 {
@@ -122,7 +129,8 @@ func (d *demo) repair(ctx context.Context) error {
 		d.step("verify", verifier.ModelID, d.script.next())
 	}
 	d.say("\n   %s", strings.ReplaceAll(strings.TrimSpace(hunks(result.Changes.Diff)), "\n", "\n   "))
-	d.say("\n   Accepted at proof level %q, and only then written to the project. Cost: %s.", result.Proof.Level, show.Cost(result.Cost))
+	d.say("\n   Accepted at proof level %q, and only then written to the project. Cost: %s.",
+		result.Proof.Level, show.Cost(result.Cost))
 	return nil
 }
 

@@ -118,11 +118,13 @@ func furnish(dir, providerURL string) error {
 	if err != nil {
 		return err
 	}
+	home := filepath.Join(dir, "home", ".triad")
+	settings := strings.ReplaceAll(config, "SCRIPTED_URL", providerURL)
 	return errors.Join(
 		os.CopyFS(filepath.Join(dir, "project"), files),
 		os.Mkdir(filepath.Join(dir, "tmp"), 0o700),
-		os.MkdirAll(filepath.Join(dir, "home", ".triad"), 0o700),
-		os.WriteFile(filepath.Join(dir, "home", ".triad", "config.yaml"), []byte(strings.ReplaceAll(config, "SCRIPTED_URL", providerURL)), 0o600))
+		os.MkdirAll(home, 0o700),
+		os.WriteFile(filepath.Join(home, "config.yaml"), []byte(settings), 0o600))
 }
 
 // host is the demo's side of MCP, with the real server as its child.
@@ -145,14 +147,17 @@ func startServer(ctx context.Context, dir string) (host, error) {
 	// Closing the client ends the child, which then clears up after its commands; a kill would not.
 	spawn := func(_ context.Context, command string, env, args []string) (*exec.Cmd, error) {
 		child := exec.Command(command, args...)
-		child.Env, child.Dir = env, filepath.Join(dir, "project")
+		child.Env = env
+		child.Dir = filepath.Join(dir, "project")
 		return child, nil
 	}
-	server, err := client.NewStdioMCPClientWithOptions(binary, env, []string{"serve", "--wait", "600"}, transport.WithCommandFunc(spawn))
+	args := []string{"serve", "--wait", "600"}
+	server, err := client.NewStdioMCPClientWithOptions(binary, env, args, transport.WithCommandFunc(spawn))
 	if err != nil {
 		return host{}, err
 	}
-	if _, err := server.Initialize(ctx, mcp.InitializeRequest{Params: mcp.InitializeParams{ClientInfo: mcp.Implementation{Name: "triad demo", Version: "1"}}}); err != nil {
+	greeting := mcp.InitializeParams{ClientInfo: mcp.Implementation{Name: "triad demo", Version: "1"}}
+	if _, err := server.Initialize(ctx, mcp.InitializeRequest{Params: greeting}); err != nil {
 		return host{}, errors.Join(err, server.Close())
 	}
 	return host{server}, nil

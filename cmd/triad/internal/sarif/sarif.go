@@ -24,11 +24,17 @@ const root = "%SRCROOT%"
 // Of returns the log of a review. One that reached no verdict is an execution that did not succeed,
 // and has no list of results unless it found some: to SARIF, an empty list means clean.
 func Of(review api.ReviewResult, version string) any {
-	concluded := review.Status == api.StatusDone && review.Error == nil && (review.Verdict == handoff.Pass || review.Verdict == handoff.Fail)
+	hasVerdict := review.Verdict == handoff.Pass || review.Verdict == handoff.Fail
+	concluded := review.Status == api.StatusDone && review.Error == nil && hasVerdict
 	run := object{
-		"tool":        object{"driver": object{"name": "triad", "version": version, "rules": rules()}},
-		"invocations": []object{{"executionSuccessful": concluded, "toolExecutionNotifications": notifications(review, concluded)}},
-		"properties":  object{"status": review.Status, "verdict": review.Verdict, "score": review.Score, "summary": review.Summary, "runId": review.RunID},
+		"tool": object{"driver": object{"name": "triad", "version": version, "rules": rules()}},
+		"invocations": []object{{
+			"executionSuccessful": concluded, "toolExecutionNotifications": notifications(review, concluded),
+		}},
+		"properties": object{
+			"status": review.Status, "verdict": review.Verdict, "score": review.Score,
+			"summary": review.Summary, "runId": review.RunID,
+		},
 	}
 	top, folder := splitAtTop(review.Workspace)
 	if concluded || len(review.Issues) > 0 {
@@ -51,17 +57,20 @@ func splitAtTop(workspace string) (top, folder string) {
 }
 
 func rules() []object {
+	const help = "A model made this finding. Check it against the code, unless it is marked as reproduced by a test."
 	rule := func(severity handoff.Severity, level, short, full string) object {
 		return object{
 			"id": severity, "name": severity, "shortDescription": message(short), "fullDescription": message(full),
-			"help":                 message("A model made this finding. Check it against the code, unless it is marked as reproduced by a test."),
-			"defaultConfiguration": object{"level": level},
+			"help": message(help), "defaultConfiguration": object{"level": level},
 		}
 	}
 	return []object{
-		rule(handoff.Blocker, "error", "A grave defect, which blocks a pass", "A reviewer found that this makes the work wrong, harmful or unusable."),
-		rule(handoff.Major, "error", "A defect, which blocks a pass", "A reviewer found a real defect or an unmet requirement."),
-		rule(handoff.Minor, "note", "A remark, which does not block", "A reviewer found something that the work can be accepted with."),
+		rule(handoff.Blocker, "error", "A grave defect, which blocks a pass",
+			"A reviewer found that this makes the work wrong, harmful or unusable."),
+		rule(handoff.Major, "error", "A defect, which blocks a pass",
+			"A reviewer found a real defect or an unmet requirement."),
+		rule(handoff.Minor, "note", "A remark, which does not block",
+			"A reviewer found something that the work can be accepted with."),
 	}
 }
 
@@ -70,14 +79,19 @@ func results(review api.ReviewResult, folder string) []object {
 	if review.Verdict == handoff.Fail && len(issues) == 0 {
 		issues = []handoff.Issue{{Severity: handoff.Major, Text: "The review failed the work without naming an issue."}}
 	}
-	list, seen := []object{}, map[string]int{}
+	list := []object{}
+	seen := map[string]int{}
 	for _, issue := range issues {
 		// The quote stays the same from one review to the next, where the wording and the line do not.
-		sum := sha256.Sum256([]byte(issue.File + "\x00" + strings.Join(strings.Fields(cmp.Or(issue.Quote, issue.Text)), "")))
+		quote := strings.Join(strings.Fields(cmp.Or(issue.Quote, issue.Text)), "")
+		sum := sha256.Sum256([]byte(issue.File + "\x00" + quote))
 		hash := hex.EncodeToString(sum[:8])
 		seen[hash]++
 		result := object{
-			"ruleId": cmp.Or(issue.Severity, handoff.Major), "level": "note", "message": message(describe(issue)), "properties": properties(issue),
+			"ruleId":              cmp.Or(issue.Severity, handoff.Major),
+			"level":               "note",
+			"message":             message(describe(issue)),
+			"properties":          properties(issue),
 			"locations":           []object{{"physicalLocation": place(issue, folder)}},
 			"partialFingerprints": object{"primaryLocationLineHash": fmt.Sprintf("%s:%d", hash, seen[hash])},
 		}
@@ -110,7 +124,8 @@ func properties(issue handoff.Issue) object {
 		all["refutedBy"] = issue.RefutedBy
 	}
 	if issue.IsReproduced() {
-		all["reproduced"], all["test"], all["testSource"] = true, issue.Test, issue.TestSource
+		all["reproduced"] = true
+		all["test"], all["testSource"] = issue.Test, issue.TestSource
 	}
 	return all
 }
@@ -121,13 +136,15 @@ func place(issue handoff.Issue, folder string) object {
 	if !filepath.IsLocal(issue.File) {
 		issue.File, issue.Line = ".", 0
 	}
+	file := url.URL{Path: filepath.ToSlash(filepath.Join(folder, issue.File))}
 	// A colon in the first segment of a relative URI would make it a scheme.
-	uri := strings.ReplaceAll((&url.URL{Path: filepath.ToSlash(filepath.Join(folder, issue.File))}).EscapedPath(), ":", "%3A")
+	uri := strings.ReplaceAll(file.EscapedPath(), ":", "%3A")
 	line := max(issue.Line, 1)
 	quoted, _, _ := strings.Cut(issue.Quote, "\n")
+	width := max(utf8.RuneCountInString(quoted), 1)
 	return object{
 		"artifactLocation": object{"uri": uri, "uriBaseId": root},
-		"region":           object{"startLine": line, "startColumn": 1, "endLine": line, "endColumn": 1 + max(utf8.RuneCountInString(quoted), 1)},
+		"region":           object{"startLine": line, "startColumn": 1, "endLine": line, "endColumn": 1 + width},
 	}
 }
 
@@ -157,5 +174,6 @@ func notifications(review api.ReviewResult, concluded bool) []object {
 
 // message escapes what SARIF would read as a link or a placeholder.
 func message(text string) object {
-	return object{"text": strings.NewReplacer(`\[`, `\\\[`, `\]`, `\\\]`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}").Replace(text)}
+	escapes := strings.NewReplacer(`\[`, `\\\[`, `\]`, `\\\]`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
+	return object{"text": escapes.Replace(text)}
 }

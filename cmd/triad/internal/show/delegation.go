@@ -62,7 +62,8 @@ func checks(checks []api.Check) string {
 	if len(checks) == 0 {
 		return ""
 	}
-	rows, failures := [][]string{{"COMMAND", "BEFORE", "AFTER"}}, ""
+	rows := [][]string{{"COMMAND", "BEFORE", "AFTER"}}
+	failures := ""
 	for _, check := range checks {
 		rows = append(rows, []string{Line(check.Command), ending(check.Before), ending(check.After)})
 		if check.After != nil && *check.After != 0 && check.Tail != "" {
@@ -91,7 +92,8 @@ func evidence(result api.DelegateResult) string {
 }
 
 func outcome(result api.DelegateResult) string {
-	state, changes := verdict(result.Accepted), result.Changes
+	changes := result.Changes
+	state := verdict(result.Accepted)
 	if result.Status != api.StatusDone || result.Proof == nil {
 		state = result.Status
 	}

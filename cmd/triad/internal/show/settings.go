@@ -49,7 +49,9 @@ func Prices(list api.PriceList) string {
 			rows = append(rows, []string{head[0], "unknown", "", "", "", "", "", ""})
 		}
 		for _, rate := range model.Rates {
-			rows = append(rows, append(head, rate.Input.String(), rate.Output.String(), rate.CacheRead.String(), rate.CacheWrite.String(), Line(rate.When)))
+			row := append(head, rate.Input.String(), rate.Output.String(),
+				rate.CacheRead.String(), rate.CacheWrite.String(), Line(rate.When))
+			rows = append(rows, row)
 			head = []string{"", "", ""}
 		}
 	}
@@ -58,9 +60,11 @@ func Prices(list api.PriceList) string {
 
 // PriceUpdate says what an update stored, and which configured models it touched.
 func PriceUpdate(update api.PriceUpdate) string {
-	text := fmt.Sprintf("Saved the prices of %s in %s, dated %s.\n", count(update.Models, "model"), update.Path, update.PriceDate)
+	saved := count(update.Models, "model")
+	text := fmt.Sprintf("Saved the prices of %s in %s, dated %s.\n", saved, update.Path, update.PriceDate)
 	if update.Kept > 0 {
-		text += fmt.Sprintf("Left out a steep fall for %s that you have not configured; --yes takes it too.\n", count(update.Kept, "model"))
+		kept := count(update.Kept, "model")
+		text += fmt.Sprintf("Left out a steep fall for %s that you have not configured; --yes takes it too.\n", kept)
 	}
 	if len(update.Moved) == 0 {
 		return text + "No configured model's price moved.\n"
@@ -81,7 +85,8 @@ func Project(p api.Project) string {
 		text = "Project " + Line(p.Path) + ", whose commands run in " + Line(p.Folder) + ".\n"
 	}
 	s := p.Sandbox
-	sandbox := []string{"mode " + s.Mode + ", shell " + s.Shell + ", " + duration(int64(s.TimeoutMs)) + " for a command"}
+	timeout := duration(int64(s.TimeoutMs))
+	sandbox := []string{"mode " + s.Mode + ", shell " + s.Shell + ", " + timeout + " for a command"}
 	switch {
 	case s.Mode == "off":
 		sandbox = append(sandbox, "commands are not confined")
@@ -100,7 +105,8 @@ func Project(p api.Project) string {
 		sandbox = append(sandbox, "gets "+variable)
 	}
 	text += section("Commands", p.Commands) + section("Fix commands", p.FixCommands) +
-		section("Known failures", p.KnownFailures) + section("Sandbox", sandbox) + section("Suggested commands", p.Suggested)
+		section("Known failures", p.KnownFailures) + section("Sandbox", sandbox) +
+		section("Suggested commands", p.Suggested)
 	if len(p.Commands) > 0 {
 		return text
 	}

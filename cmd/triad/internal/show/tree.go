@@ -16,7 +16,8 @@ type Tree struct {
 }
 
 func (t Tree) String() string {
-	text := fmt.Sprintf("%s\n%s · %s · %s · %s\n", Line(t.Title), t.RunID, t.Tool, state(t.RunSummary), t.Created.Local().Format(toTheMinute))
+	created := t.Created.Local().Format(toTheMinute)
+	text := fmt.Sprintf("%s\n%s · %s · %s · %s\n", Line(t.Title), t.RunID, t.Tool, state(t.RunSummary), created)
 	if t.Workspace != "" {
 		text += "Workspace: " + Line(t.Workspace) + "\n"
 	}
@@ -48,7 +49,8 @@ func proofLines(proof *api.Proof) string {
 	}
 	parts := []string{"Proof: " + proof.Level}
 	if after := proof.After; after != nil {
-		parts = append(parts, fmt.Sprintf("%d passed, %d failed, %d skipped", after.Passed, after.Failed, after.Skipped))
+		counts := fmt.Sprintf("%d passed, %d failed, %d skipped", after.Passed, after.Failed, after.Skipped)
+		parts = append(parts, counts)
 	}
 	if verifier := proof.Verifier; verifier != nil {
 		parts = append(parts, "verifier "+Line(verifier.ModelID)+": "+verifier.Verdict)
@@ -59,7 +61,8 @@ func proofLines(proof *api.Proof) string {
 	}
 	if tests := proof.Independent; tests != nil {
 		counts := fmt.Sprintf("%d proving, %d guarding, %d withdrawn", tests.Proving, tests.Guarding, tests.Withdrawn)
-		text += Line(strings.TrimSuffix("Independent tests by "+tests.ModelID+": "+counts+" · "+tests.PatchFile, " · ")) + "\n"
+		line := "Independent tests by " + tests.ModelID + ": " + counts + " · " + tests.PatchFile
+		text += Line(strings.TrimSuffix(line, " · ")) + "\n"
 	}
 	if len(proof.StillFailing) > 0 {
 		text += "Still failing: " + Line(strings.Join(proof.StillFailing, ", ")) + "\n"
@@ -92,7 +95,8 @@ func (t Tree) branches(children map[string][]api.Box, parent, indent string) (ro
 		if box.Calls > 0 {
 			row[4], row[5] = tokens(box.Usage), Cost(box.Cost)
 		}
-		rows = append(append(rows, row), t.requests(box, indent+stem)...)
+		rows = append(rows, row)
+		rows = append(rows, t.requests(box, indent+stem)...)
 		rows = append(rows, t.branches(children, box.Key, indent+stem)...)
 	}
 	return rows
@@ -101,10 +105,12 @@ func (t Tree) branches(children map[string][]api.Box, parent, indent string) (ro
 func (t Tree) requests(box api.Box, indent string) (rows [][]string) {
 	requests, asked := t.Requests[box.Key]
 	if hidden := box.Calls - len(requests); asked && hidden > 0 {
-		rows = append(rows, []string{fmt.Sprintf("%s· %d earlier, past historyLimit", indent, hidden), "", "", "", "", ""})
+		note := fmt.Sprintf("%s· %d earlier, past historyLimit", indent, hidden)
+		rows = append(rows, []string{note, "", "", "", "", ""})
 	}
 	for _, request := range requests {
-		used, cost := "unknown", api.Cost{Amount: request.Cost, Currency: request.Currency}
+		used := "unknown"
+		cost := api.Cost{Amount: request.Cost, Currency: request.Currency}
 		if request.Usage != nil {
 			used = tokens(*request.Usage)
 		}

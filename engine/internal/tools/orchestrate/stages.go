@@ -1,7 +1,6 @@
 package orchestrate
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -122,8 +121,8 @@ func stageNames(args *api.OrchestrateArgs, hasRootPlan bool) ([]string, error) {
 	if len(mended) == 0 {
 		mended = []string{explore}
 	}
-	return nil, refuse(`"plan":`+render.JSON(mended),
-		"plan %s; the stages are %s, each at most once and in that order", flaw(names, order), strings.Join(order, ", "))
+	return nil, refuse(`"plan":`+render.JSON(mended), "plan %s; the stages are %s, each at most once and in that order",
+		flaw(names, order), strings.Join(order, ", "))
 }
 
 func flaw(names, order []string) string {
