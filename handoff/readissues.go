@@ -22,7 +22,7 @@ var textKeys = []string{"text", "description", "message", "issue", "problem"}
 // issuesOf reads a list of issues, a lone one, or lists of them by severity.
 func issuesOf(value json.RawMessage, stated Outcome) []Issue {
 	var items []json.RawMessage
-	if json.Unmarshal(value, &items) != nil {
+	if err := json.Unmarshal(value, &items); err != nil {
 		if value[0] == '{' && fieldsOf(value).text(textKeys...) == "" {
 			if grouped := blockersBeside(fieldsOf(value)); len(grouped) > 0 {
 				return grouped
@@ -41,7 +41,8 @@ func issuesOf(value json.RawMessage, stated Outcome) []Issue {
 		case "", "{}", "[]", "none", "n/a", "无":
 			continue
 		}
-		issue.Text, issue.Severity = clipped(issue.Text), cmp.Or(issue.Severity, unstated)
+		issue.Text = clipped(issue.Text)
+		issue.Severity = cmp.Or(issue.Severity, unstated)
 		issues = append(issues, issue)
 	}
 	return issues
@@ -97,8 +98,12 @@ func issueOf(item json.RawMessage) Issue {
 
 // quoteOf also takes a quote that came as a list of lines.
 func quoteOf(f fields) string {
+	quotes := f["quote"]
+	if len(quotes) == 0 {
+		return ""
+	}
 	var lines []string
-	if quotes := f["quote"]; len(quotes) == 0 || json.Unmarshal(quotes[0], &lines) != nil {
+	if err := json.Unmarshal(quotes[0], &lines); err != nil {
 		return f.text("quote")
 	}
 	return strings.Join(lines, "\n")
@@ -139,8 +144,7 @@ var scales = map[Severity]string{
 	Major:   "major high severe serious important error p1 s2 sev2 严重 高 重要",
 	"":      "medium moderate normal warning warn p2 s3 sev3 中 中等 一般 警告",
 	Minor: "minor low nit nitpick trivial cosmetic style info informational note hint suggestion optional " +
-		"nonblocking none " +
-		"p3 p4 p5 s4 sev4 sev5 轻微 建议 低 次要 提示",
+		"nonblocking none p3 p4 p5 s4 sev4 sev5 轻微 建议 低 次要 提示",
 }
 
 // knownSeverity looks a word up, however it is spelt or decorated.

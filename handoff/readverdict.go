@@ -112,7 +112,8 @@ func joined(verdicts []Verdict) Verdict {
 	whole := Verdict{Outcome: verdicts[0].Outcome}
 	var issues []Issue
 	for _, verdict := range verdicts {
-		whole.Score, whole.Summary = cmp.Or(verdict.Score, whole.Score), cmp.Or(verdict.Summary, whole.Summary)
+		whole.Score = cmp.Or(verdict.Score, whole.Score)
+		whole.Summary = cmp.Or(verdict.Summary, whole.Summary)
 		issues = append(issues, verdict.Issues...)
 	}
 	whole.Issues = gravest(issues)

@@ -12,15 +12,18 @@ import (
 var (
 	statesFailure = pattern(`(?i)\bpass(ed)?` + quotes + `\s*[:=：]\s*` + quotes + `(false|f(a|al|als)?$)` +
 		`|` + quote + `(pass(ed)?|approved?|accept(ed)?)` + quote + `\s*[:：]\s*` + quotes + `(no\b|false|fail|0|否|不)` +
-		`|\b(verdict|outcome|decision)` + quotes + `\s*[:：][\s*]*` + quotes + `(fail|reject|block|request.changes|changes.requested)`)
+		`|\b(verdict|outcome|decision)` + quotes + `\s*[:：][\s*]*` + quotes +
+		`(fail|reject|block|request.changes|changes.requested)`)
 	statesPass     = pattern(`(?i)\bpass` + quotes + `\s*[:：]\s*` + quotes + `true`)
 	statesSeverity = pattern(`(?i)\bseverity` + quotes + `\s*[:：]\s*` + quote + `([\pL\d][\pL\d _-]*)` + quote)
 	beginsIssue    = pattern(`(?i)\b(issues|findings)` + quotes + `\s*[:：]\s*\[\s*[^\s\]<]`)
 	rejectsInWords = pattern(`\b(FAIL(ED)?|REJECT(ED)?|BLOCKER|P0)\b|不通过|未通过|不合格|驳回` +
 		`|(?im:^[\W\d]*(fail|reject(ed)?|blocker|critical|major)\b[*\]]*\s*([:.!,–—-]|$)|\[(blocker|critical|major)\]` +
-		`|\b(I|we) (must |have to |would )?(reject|fail)\b|\b(is|be) rejected\b|\bthis (change |work |patch )?fails\b|\bis a blocker\b` +
+		`|\b(I|we) (must |have to |would )?(reject|fail)\b|\b(is|be) rejected\b` +
+		`|\bthis (change |work |patch )?fails\b|\bis a blocker\b` +
 		`|\brequest(ing)? changes\b|\bchanges requested\b|(\bnot|cannot|n't) (be )?(pass|merge|approve|accept|ship))` +
-		`|(?i:\b(is|has|found|introduces|contains) (a|one) (critical|serious|severe|major|blocking) (bug|issue|flaw|problem|defect)` +
+		`|(?i:\b(is|has|found|introduces|contains) (a|one) ` +
+		`(critical|serious|severe|major|blocking) (bug|issue|flaw|problem|defect)` +
 		`|\b(this|it|that|which) (must|needs to) be (fixed|addressed)\b)|不(能|应|可|建议)合并|必须修复`)
 	// opensWithNo is the plain answer to the question that a checker is asked. "No issues" is not one.
 	opensWithNo = pattern(`(?i)^\W*(no|nope|not yet|wrong|incorrect|不|不行|不对|没有|否)[*_]*\s*([.,:;!。，：！–—]|- |$)`)
@@ -30,8 +33,10 @@ var (
 		`|\bstill (fails|wrong|broken)\b|(未|没有)(完成|修复|解决)|不正确`)
 	// rejectsInFields reads forms that nobody asked for: other keys, YAML, XML and Markdown. Code may hold
 	// the same words, so it is tried only on a reply that has no verdict.
-	rejectsInFields = pattern(`(?i)\b(pass(ed)?|approved?|accept(ed)?|ok|lgtm|correct)` + thenValue + `(no|false)[\s"'*]*([,.}<\n]|$)` +
-		`|\b(verdict|outcome|decision|status|result|recommendation|conclusion)` + thenValue + `(fail|reject|incorrect|needs?.(change|work|fix|revision))` +
+	rejectsInFields = pattern(`(?i)\b(pass(ed)?|approved?|accept(ed)?|ok|lgtm|correct)` + thenValue +
+		`(no|false)[\s"'*]*([,.}<\n]|$)` +
+		`|\b(verdict|outcome|decision|status|result|recommendation|conclusion)` + thenValue +
+		`(fail|reject|incorrect|needs?.(change|work|fix|revision))` +
 		`|\b(severity|priority)` + thenValue + `(blocker|critical|high|major|P[01])\b`)
 )
 
@@ -91,7 +96,8 @@ func leavesIssuesOpen(text string) bool {
 }
 
 // verdictKey finds a verdict's keys in any quotation marks.
-var verdictKey = pattern(`(?i)[{,]\s*` + quotes + `(issues|summary|score|pass|text|severity|file|line|quote|test|earlier)` + quotes + `\s*:\s*`)
+var verdictKey = pattern(`(?i)[{,]\s*` + quotes +
+	`(issues|summary|score|pass|text|severity|file|line|quote|test|earlier)` + quotes + `\s*:\s*`)
 
 var unescaper = strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\"`, `"`, `\'`, "'", `\\`, `\`)
 
@@ -131,7 +137,8 @@ func looseIssues(text string) []map[string]string {
 	issues := []map[string]string{}
 	keys := verdictKey().FindAllStringSubmatchIndex(text, -1)
 	for i, at := range keys {
-		key, value := strings.ToLower(text[at[2]:at[3]]), text[at[1]:]
+		key := strings.ToLower(text[at[2]:at[3]])
+		value := text[at[1]:]
 		if i+1 < len(keys) {
 			value = text[at[1]:keys[i+1][0]]
 		}

@@ -95,7 +95,7 @@ func twoStatuses(first, second string) error {
 func reportItems(values []json.RawMessage) (items []string) {
 	for _, value := range values {
 		var list []json.RawMessage
-		if json.Unmarshal([]byte(scalar(value)), &list) != nil {
+		if err := json.Unmarshal([]byte(scalar(value)), &list); err != nil {
 			list = []json.RawMessage{value}
 		}
 		for _, item := range list {

@@ -11,7 +11,8 @@ import (
 // No byte is parsed more than twice, so hostile input takes linear time.
 func scan(text string) (objects []json.RawMessage, prose string) {
 	var words []byte
-	unclosed, inBrokenVerdict := map[string]bool{}, false
+	unclosed := map[string]bool{}
+	inBrokenVerdict := false
 	for text != "" {
 		used := 1
 		switch name, closing := reasoningTag(text); {
@@ -19,7 +20,8 @@ func scan(text string) (objects []json.RawMessage, prose string) {
 			var object json.RawMessage
 			object, used = leadingObject(text)
 			if object != nil {
-				objects, text = append(objects, object), text[used:]
+				objects = append(objects, object)
+				text = text[used:]
 				continue
 			}
 			inBrokenVerdict = inBrokenVerdict || startsWithVerdictKey(text[1:])
@@ -27,15 +29,18 @@ func scan(text string) (objects []json.RawMessage, prose string) {
 			// One of the verdict's own strings holds the tag.
 		case closing:
 			// Some servers put the opening tag in the prompt, so all that came before was reasoning.
-			objects, words, inBrokenVerdict, text = nil, nil, false, text[len("</>")+len(name):]
+			objects, words, inBrokenVerdict = nil, nil, false
+			text = text[len("</>")+len(name):]
 			continue
 		case name != "":
-			if rest, closed := afterReasoning(text, name, unclosed); closed || endsLine(words) {
+			rest, closed := afterReasoning(text, name, unclosed)
+			if closed || endsLine(words) {
 				text = rest
 				continue
 			}
 		}
-		words, text = append(words, text[:used]...), text[used:]
+		words = append(words, text[:used]...)
+		text = text[used:]
 	}
 	return objects, string(words)
 }
@@ -62,7 +67,7 @@ func leadingObject(text string) (object json.RawMessage, used int) {
 	parsed := text[:syntax.Offset-1]
 	// A quoted brace in chatter reads as the start of a key, which swallows the next real `{"`.
 	if before, ok := strings.CutSuffix(parsed, `"`); ok {
-		if before, ok = strings.CutSuffix(strings.TrimRight(before, " "), "{"); ok {
+		if before, ok := strings.CutSuffix(strings.TrimRight(before, " "), "{"); ok {
 			parsed = before
 		}
 	}
@@ -121,7 +126,7 @@ func fieldsOf(object json.RawMessage) fields {
 	for decoder.More() {
 		token, _ := decoder.Token()
 		var value json.RawMessage
-		if decoder.Decode(&value) != nil {
+		if err := decoder.Decode(&value); err != nil {
 			break
 		}
 		name, _ := token.(string)
@@ -146,7 +151,7 @@ func (f fields) text(names ...string) string {
 // scalar gives the same text for a value whether or not it was quoted, and none for null.
 func scalar(value json.RawMessage) string {
 	var text string
-	if json.Unmarshal(value, &text) != nil {
+	if err := json.Unmarshal(value, &text); err != nil {
 		return string(value)
 	}
 	return strings.TrimSpace(text)

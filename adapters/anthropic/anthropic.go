@@ -94,7 +94,8 @@ func messages(req wire.Prepared) []wire.Object {
 		}
 		blocks := userBlocks(m)
 		if req.Cache && markers > 0 && len(blocks) > 0 {
-			blocks, markers = marked(blocks), markers-1
+			blocks = marked(blocks)
+			markers--
 		}
 		list[i] = wire.Object{"role": "user", "content": blocks}
 	}
@@ -107,6 +108,10 @@ func marked(blocks []wire.Object) []wire.Object {
 }
 
 func textBlock(text string) wire.Object { return wire.Object{"type": "text", "text": text} }
+
+func toolUseBlock(call adapters.ToolCall) wire.Object {
+	return wire.Object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": wire.Arguments(call.Arguments)}
+}
 
 func userBlocks(m adapters.Message) []wire.Object {
 	blocks := []wire.Object{}
@@ -136,7 +141,7 @@ func assistantBlocks(m adapters.Message) any {
 		blocks = append(blocks, textBlock(m.Text))
 	}
 	for _, call := range m.ToolCalls {
-		blocks = append(blocks, wire.Object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": wire.Arguments(call.Arguments)})
+		blocks = append(blocks, toolUseBlock(call))
 	}
 	return blocks
 }

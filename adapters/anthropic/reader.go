@@ -96,14 +96,16 @@ func (r *reader) Read(frame []byte) (bool, error) {
 		for i, b := range e.Content {
 			r.open(i, b)
 		}
-		r.ending, r.stopped = e.ending, e.Content != nil
+		r.ending = e.ending
+		r.stopped = e.Content != nil
 	}
 	return r.stopped, nil
 }
 
 func (r *reader) open(index int, b *block) {
 	if b != nil {
-		r.blocks, r.byIndex[index] = append(r.blocks, b), b
+		r.blocks = append(r.blocks, b)
+		r.byIndex[index] = b
 	}
 }
 
@@ -122,7 +124,8 @@ func (r *reader) Turn() wire.Turn {
 	var text strings.Builder
 	var replay []any
 	for _, b := range r.blocks {
-		switch start, body := b.start, b.body.String(); start.Type {
+		start, body := b.start, b.body.String()
+		switch start.Type {
 		case "text":
 			text.WriteString(start.Text + body)
 			// The API sends blank text blocks, but refuses them.
@@ -133,9 +136,10 @@ func (r *reader) Turn() wire.Turn {
 			replay = append(replay, wire.Object{"type": "thinking", "thinking": start.Thinking + body,
 				"signature": cmp.Or(b.signature.String(), start.Signature)})
 		case "tool_use":
-			call := adapters.ToolCall{ID: cmp.Or(start.ID, wire.NewID()), Name: start.Name, Arguments: cmp.Or(body, string(start.Input))}
+			arguments := cmp.Or(body, string(start.Input))
+			call := adapters.ToolCall{ID: cmp.Or(start.ID, wire.NewID()), Name: start.Name, Arguments: arguments}
 			turn.Calls = append(turn.Calls, call)
-			replay = append(replay, wire.Object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": wire.Arguments(call.Arguments)})
+			replay = append(replay, toolUseBlock(call))
 		default:
 			replay = append(replay, b.raw)
 		}

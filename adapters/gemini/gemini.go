@@ -30,7 +30,8 @@ func build(req wire.Prepared) (wire.Object, wire.Cap) {
 	for _, tool := range req.Tools {
 		field := "parametersJsonSchema"
 		if req.Quirks.LegacySchema {
-			field, tool.Schema = "parameters", legacySchema(tool.Schema)
+			field = "parameters"
+			tool.Schema = legacySchema(tool.Schema)
 		}
 		declarations = append(declarations, wire.Declaration(tool, field))
 	}
@@ -39,8 +40,9 @@ func build(req wire.Prepared) (wire.Object, wire.Cap) {
 	}
 	// The API takes each field's name in two spellings.
 	return body, wire.Cap{
-		Field:  "generationConfig.maxOutputTokens",
-		Rivals: []string{"generationConfig.max_output_tokens", "generation_config.maxOutputTokens", "generation_config.max_output_tokens"},
+		Field: "generationConfig.maxOutputTokens",
+		Rivals: []string{"generationConfig.max_output_tokens",
+			"generation_config.maxOutputTokens", "generation_config.max_output_tokens"},
 		Copies: []string{"generationConfig.candidateCount", "generationConfig.candidate_count",
 			"generation_config.candidateCount", "generation_config.candidate_count"},
 	}
@@ -74,7 +76,8 @@ func contents(history []adapters.Message) []wire.Object {
 	var lastTurn *adapters.Replay
 	for _, m := range history {
 		if m.Role == adapters.Assistant {
-			list, lastTurn = append(list, wire.Object{"role": "model", "parts": modelParts(m)}), m.Replay
+			list = append(list, wire.Object{"role": "model", "parts": modelParts(m)})
+			lastTurn = m.Replay
 		} else {
 			list = append(list, wire.Object{"role": "user", "parts": userParts(m, lastTurn)})
 		}
@@ -124,7 +127,7 @@ func userParts(m adapters.Message, lastTurn *adapters.Replay) []wire.Object {
 // legacySchema cuts a JSON Schema down to the subset that Gemini's older fields take.
 func legacySchema(schema json.RawMessage) json.RawMessage {
 	var root any
-	if json.Unmarshal(schema, &root) != nil {
+	if err := json.Unmarshal(schema, &root); err != nil {
 		return schema
 	}
 	data, _ := json.Marshal(subset(root)) // it was JSON a moment ago

@@ -46,7 +46,8 @@ func (r *reader) Read(frame []byte) (bool, error) {
 		if candidate.Index != 0 {
 			continue
 		}
-		r.finish, r.detail = cmp.Or(candidate.FinishReason, r.finish), cmp.Or(candidate.FinishMessage, r.detail)
+		r.finish = cmp.Or(candidate.FinishReason, r.finish)
+		r.detail = cmp.Or(candidate.FinishMessage, r.detail)
 		for _, part := range candidate.Content.Parts {
 			if err := r.add(part); err != nil {
 				return false, err
@@ -72,7 +73,8 @@ func (r *reader) add(raw json.RawMessage) error {
 		r.text.WriteString(part.Text)
 	}
 	if call := part.FunctionCall; call != nil {
-		r.calls = append(r.calls, adapters.ToolCall{ID: cmp.Or(call.ID, wire.NewID()), Name: call.Name, Arguments: string(call.Args)})
+		id := cmp.Or(call.ID, wire.NewID())
+		r.calls = append(r.calls, adapters.ToolCall{ID: id, Name: call.Name, Arguments: string(call.Args)})
 	}
 	if part.Text != "" || part.ThoughtSignature != "" || part.FunctionCall != nil {
 		r.parts = append(r.parts, raw)
@@ -84,7 +86,8 @@ func (r *reader) Content() int { return len(r.parts) }
 
 func (r *reader) Turn() wire.Turn {
 	u := r.usage
-	prompt, output := u.PromptTokenCount.Plus(u.ToolUsePromptTokenCount), u.CandidatesTokenCount.Plus(u.ThoughtsTokenCount)
+	prompt := u.PromptTokenCount.Plus(u.ToolUsePromptTokenCount)
+	output := u.CandidatesTokenCount.Plus(u.ThoughtsTokenCount)
 	// Gemini leaves out a count that is zero.
 	output.Reported = output.Reported || u.TotalTokenCount.Reported
 	output.N = max(output.N, u.TotalTokenCount.N-prompt.N)

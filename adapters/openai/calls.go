@@ -51,7 +51,8 @@ func (c *calls) add(fields map[string]json.RawMessage) error {
 	if current.name == "" {
 		c.size += len(p.function.Name)
 	}
-	current.id, current.name = cmp.Or(current.id, p.id), cmp.Or(current.name, p.function.Name)
+	current.id = cmp.Or(current.id, p.id)
+	current.name = cmp.Or(current.name, p.function.Name)
 	if p.id != "" {
 		c.byID[p.id] = current
 	}
@@ -60,7 +61,7 @@ func (c *calls) add(fields map[string]json.RawMessage) error {
 	}
 	// A few servers send the arguments as an object instead of its text.
 	var arguments string
-	if decode(p.function.Arguments, &arguments) != nil {
+	if err := decode(p.function.Arguments, &arguments); err != nil {
 		arguments = string(p.function.Arguments)
 	}
 	current.arguments.WriteString(arguments)

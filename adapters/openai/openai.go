@@ -144,7 +144,8 @@ func (d dialect) messages(req wire.Prepared) []wire.Object {
 			continue
 		}
 		for _, result := range m.ToolResults {
-			messages = append(messages, wire.Object{"role": "tool", "tool_call_id": result.CallID, "content": result.Text})
+			message := wire.Object{"role": "tool", "tool_call_id": result.CallID, "content": result.Text}
+			messages = append(messages, message)
 		}
 		if m.Text != "" || len(m.Images) > 0 || len(m.ToolResults) == 0 {
 			messages = append(messages, wire.Object{"role": "user", "content": userContent(m)})

@@ -62,7 +62,8 @@ func (r *reader) Read(frame []byte) (bool, error) {
 		r.usage.update(choice.Usage)
 		// Some servers repeat the whole message beside or after the deltas.
 		if choice.Delta == nil && choice.Message != nil && !r.wrote() {
-			choice.Delta, r.ended = choice.Message, true
+			choice.Delta = choice.Message
+			r.ended = true
 		}
 		if err := r.add(choice.Delta); err != nil {
 			return false, err

@@ -82,7 +82,8 @@ func (r *reasoning) fields(answer string) wire.Object {
 	case r.plain.Len() > 0:
 		return wire.Object{"reasoning": r.plain.String()}
 	case r.parts.Len() > 0:
-		parts := []wire.Object{{"type": "thinking", "thinking": []wire.Object{{"type": "text", "text": r.parts.String()}}}}
+		thinking := []wire.Object{{"type": "text", "text": r.parts.String()}}
+		parts := []wire.Object{{"type": "thinking", "thinking": thinking}}
 		if answer != "" {
 			parts = append(parts, wire.Object{"type": "text", "text": answer})
 		}

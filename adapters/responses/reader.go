@@ -101,7 +101,8 @@ func (r *reader) Turn() wire.Turn {
 		return turn
 	}
 	usage := r.final.Usage
-	turn.Complete, turn.Finish = true, cmp.Or(r.final.Incomplete.Reason, r.final.Status)
+	turn.Complete = true
+	turn.Finish = cmp.Or(r.final.Incomplete.Reason, r.final.Status)
 	turn.Bill = adapters.Bill{
 		Usage:   wire.Usage(usage.Input, usage.Details.Cached, usage.Details.Written, usage.Output),
 		CostUSD: cmp.Or(wire.Cost(1, usage.Cost), wire.Cost(1e10, usage.Ticks)),
@@ -130,7 +131,8 @@ func (r *reader) readItems(turn *wire.Turn) {
 				it.known.CallID = wire.NewID()
 				it.fields["call_id"] = json.RawMessage(`"` + it.known.CallID + `"`)
 			}
-			turn.Calls = append(turn.Calls, adapters.ToolCall{ID: it.known.CallID, Name: it.known.Name, Arguments: it.known.Arguments})
+			call := adapters.ToolCall{ID: it.known.CallID, Name: it.known.Name, Arguments: it.known.Arguments}
+			turn.Calls = append(turn.Calls, call)
 		case "reasoning":
 			// Nothing is stored, so an item that holds only an id cannot be looked up again.
 			if it.known.Encrypted == "" {

@@ -48,7 +48,11 @@ func build(req wire.Prepared) (wire.Object, wire.Cap) {
 	if tools != nil {
 		body["tools"] = tools
 	}
-	return body, wire.Cap{Field: "max_output_tokens", Rivals: []string{"max_tokens", "n_predict"}, Copies: []string{"n"}}
+	return body, wire.Cap{
+		Field:  "max_output_tokens",
+		Rivals: []string{"max_tokens", "n_predict"},
+		Copies: []string{"n"},
+	}
 }
 
 func input(req wire.Prepared) []any {
@@ -63,7 +67,8 @@ func input(req wire.Prepared) []any {
 			continue
 		}
 		for _, result := range m.ToolResults {
-			items = append(items, wire.Object{"type": "function_call_output", "call_id": result.CallID, "output": result.Text})
+			item := wire.Object{"type": "function_call_output", "call_id": result.CallID, "output": result.Text}
+			items = append(items, item)
 		}
 		if m.Text != "" || len(m.Images) > 0 || len(m.ToolResults) == 0 {
 			items = append(items, wire.Object{"role": "user", "content": userContent(m)})
@@ -102,8 +107,9 @@ func assistant(m adapters.Message, quirks adapters.Quirks) []any {
 		items = append(items, wire.Object{"role": "assistant", "content": m.Text})
 	}
 	for _, call := range m.ToolCalls {
-		items = append(items, wire.Object{
-			"type": "function_call", "call_id": call.ID, "name": call.Name, "arguments": string(wire.Arguments(call.Arguments))})
+		arguments := string(wire.Arguments(call.Arguments))
+		item := wire.Object{"type": "function_call", "call_id": call.ID, "name": call.Name, "arguments": arguments}
+		items = append(items, item)
 	}
 	return items
 }

@@ -42,7 +42,8 @@ func wholeAnthropic(t turn) object {
 		blocks = append(blocks, object{"type": "text", "text": t.Text})
 	}
 	for _, call := range t.ToolCalls {
-		blocks = append(blocks, object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": argumentsValue(call.Arguments)})
+		input := argumentsValue(call.Arguments)
+		blocks = append(blocks, object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": input})
 	}
 	return anthropicMessage(t, blocks, t.reason("end_turn", "tool_use", "max_tokens"), t.Usage.Output)
 }
@@ -62,12 +63,14 @@ func streamAnthropic(t turn, out *events) {
 		send(object{"type": "text", "text": ""}, "text_delta", "text", t.Text)
 	}
 	for _, call := range t.ToolCalls {
-		send(object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": object{}}, "input_json_delta", "partial_json", call.Arguments)
+		opening := object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": object{}}
+		send(opening, "input_json_delta", "partial_json", call.Arguments)
 	}
 	if t.Drop {
 		return
 	}
-	ending := object{"delta": object{"stop_reason": t.reason("end_turn", "tool_use", "max_tokens"), "stop_sequence": nil}}
+	reason := t.reason("end_turn", "tool_use", "max_tokens")
+	ending := object{"delta": object{"stop_reason": reason, "stop_sequence": nil}}
 	out.typed("message_delta", t.withUsage(ending, "usage", anthropicUsage(t, t.Usage.Output)))
 	out.typed("message_stop", object{})
 }

@@ -40,7 +40,8 @@ func decodeChat(req *Request) error {
 		}
 		m := entry.Content.message(entry.Role)
 		for _, call := range entry.ToolCalls {
-			m.ToolCalls = append(m.ToolCalls, adapters.ToolCall{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments})
+			f := call.Function
+			m.ToolCalls = append(m.ToolCalls, adapters.ToolCall{ID: call.ID, Name: f.Name, Arguments: f.Arguments})
 		}
 		req.add(m)
 	}

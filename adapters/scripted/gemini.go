@@ -33,8 +33,8 @@ func (c geminiContent) message() adapters.Message {
 		if image := p.InlineData; image != nil {
 			m.Images = append(m.Images, adapters.Image{MediaType: image.MimeType, Data: image.Data})
 		}
-		if call := p.FunctionCall; call != nil {
-			m.ToolCalls = append(m.ToolCalls, adapters.ToolCall{ID: call.ID, Name: call.Name, Arguments: string(call.Args)})
+		if f := p.FunctionCall; f != nil {
+			m.ToolCalls = append(m.ToolCalls, adapters.ToolCall{ID: f.ID, Name: f.Name, Arguments: string(f.Args)})
 		}
 		if p.FunctionResponse != nil {
 			m.ToolResults = append(m.ToolResults, p.FunctionResponse.result())
@@ -47,8 +47,9 @@ func (c geminiContent) message() adapters.Message {
 func (f geminiFunction) result() adapters.ToolResult {
 	result := adapters.ToolResult{CallID: f.ID, Name: f.Name, Text: string(f.Response)}
 	var usual struct{ Output, Error *string }
+	err := json.Unmarshal(f.Response, &usual)
 	switch {
-	case json.Unmarshal(f.Response, &usual) != nil:
+	case err != nil:
 	case usual.Error != nil:
 		result.Text, result.IsError = *usual.Error, true
 	case usual.Output != nil:
@@ -67,7 +68,8 @@ func decodeGemini(req *Request) error {
 	if err := json.Unmarshal(req.Body, &body); err != nil {
 		return err
 	}
-	req.System, req.MaxTokens = body.SystemInstruction.message().Text, body.GenerationConfig.MaxOutputTokens
+	req.System = body.SystemInstruction.message().Text
+	req.MaxTokens = body.GenerationConfig.MaxOutputTokens
 	for _, tool := range body.Tools {
 		for _, declaration := range tool.FunctionDeclarations {
 			req.Tools = append(req.Tools, declaration.Name)
@@ -87,7 +89,8 @@ func geminiParts(t turn, texts ...string) []object {
 		}
 	}
 	for _, call := range t.ToolCalls {
-		parts = append(parts, object{"functionCall": object{"id": call.ID, "name": call.Name, "args": argumentsValue(call.Arguments)}})
+		function := object{"id": call.ID, "name": call.Name, "args": argumentsValue(call.Arguments)}
+		parts = append(parts, object{"functionCall": function})
 	}
 	return parts
 }
@@ -101,8 +104,10 @@ func geminiChunk(t turn, last bool, parts ...object) object {
 	candidate["finishReason"] = t.reason("STOP", "STOP", "MAX_TOKENS")
 	// This wire has no count of cache writes, so they show as plain input.
 	u := t.Usage
-	return t.withUsage(body, "usageMetadata", object{"promptTokenCount": u.Prompt(), "cachedContentTokenCount": u.CacheRead,
-		"candidatesTokenCount": u.Output, "totalTokenCount": u.Prompt() + u.Output})
+	return t.withUsage(body, "usageMetadata", object{
+		"promptTokenCount": u.Prompt(), "cachedContentTokenCount": u.CacheRead,
+		"candidatesTokenCount": u.Output, "totalTokenCount": u.Prompt() + u.Output,
+	})
 }
 
 func wholeGemini(t turn) object { return geminiChunk(t, true, geminiParts(t, t.Text)...) }

@@ -37,7 +37,7 @@ func decodeResponses(req *Request) error {
 	req.Model, req.System, req.MaxTokens = body.Model, body.Instructions, body.MaxOutputTokens
 	req.addTools(body.Tools)
 	var text string
-	if json.Unmarshal(body.Input, &text) == nil {
+	if err := json.Unmarshal(body.Input, &text); err == nil {
 		req.add(adapters.Message{Role: adapters.User, Text: text})
 		return nil
 	}
@@ -56,7 +56,8 @@ func decodeResponses(req *Request) error {
 			req.add(item.Content.message(item.Role))
 		case "function_call":
 			arguments, _ := item.Arguments.(string)
-			req.add(adapters.Message{Role: adapters.Assistant, ToolCalls: []adapters.ToolCall{{ID: item.CallID, Name: item.Name, Arguments: arguments}}})
+			call := adapters.ToolCall{ID: item.CallID, Name: item.Name, Arguments: arguments}
+			req.add(adapters.Message{Role: adapters.Assistant, ToolCalls: []adapters.ToolCall{call}})
 		case "function_call_output":
 			req.addResult(item.CallID, item.Output)
 		}
@@ -128,7 +129,8 @@ func streamResponses(t turn, out *events) {
 		send("output_item.done", object{"item": item})
 	}
 	if !t.Drop {
-		out.numbered("response."+t.reason("completed", "completed", "incomplete"), object{"response": wholeResponses(t)})
+		status := t.reason("completed", "completed", "incomplete")
+		out.numbered("response."+status, object{"response": wholeResponses(t)})
 	}
 }
 

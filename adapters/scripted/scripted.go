@@ -127,7 +127,8 @@ func (c content) message(role string) adapters.Message {
 		case "tool_use":
 			m.ToolCalls = append(m.ToolCalls, adapters.ToolCall{ID: p.ID, Name: p.Name, Arguments: string(p.Input)})
 		case "tool_result":
-			m.ToolResults = append(m.ToolResults, adapters.ToolResult{CallID: p.ToolUseID, Text: p.Content.text(), IsError: p.IsError})
+			result := adapters.ToolResult{CallID: p.ToolUseID, Text: p.Content.text(), IsError: p.IsError}
+			m.ToolResults = append(m.ToolResults, result)
 		}
 	}
 	return m
@@ -136,7 +137,7 @@ func (c content) message(role string) adapters.Message {
 // dataURL decodes an image given as a URL or as an object that holds one. Any other image is empty.
 func dataURL(raw json.RawMessage) adapters.Image {
 	var image struct{ URL string }
-	if json.Unmarshal(raw, &image) != nil {
+	if err := json.Unmarshal(raw, &image); err != nil {
 		_ = json.Unmarshal(raw, &image.URL)
 	}
 	mediaType, encoded, _ := strings.Cut(strings.TrimPrefix(image.URL, "data:"), ";base64,")
@@ -164,7 +165,8 @@ func (r *Request) add(m adapters.Message) {
 }
 
 func (r *Request) addResult(callID string, output content) {
-	r.add(adapters.Message{Role: adapters.User, ToolResults: []adapters.ToolResult{{CallID: callID, Text: output.text()}}})
+	result := adapters.ToolResult{CallID: callID, Text: output.text()}
+	r.add(adapters.Message{Role: adapters.User, ToolResults: []adapters.ToolResult{result}})
 }
 
 // nameResults gives each result its tool's name, which only Gemini's wire carries.

@@ -88,7 +88,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	case strings.HasSuffix(path, ":streamGenerateContent"), strings.HasSuffix(path, ":generateContent"):
 		_, name, _ := strings.Cut(path, "/models/")
 		req.Model = name[:max(strings.LastIndexByte(name, ':'), 0)]
-		s.call(w, req, strings.HasSuffix(path, ":streamGenerateContent"), dialect{adapters.Gemini, decodeGemini, streamGemini, wholeGemini})
+		streams := strings.HasSuffix(path, ":streamGenerateContent")
+		s.call(w, req, streams, dialect{adapters.Gemini, decodeGemini, streamGemini, wholeGemini})
 	case strings.HasSuffix(path, "/count_tokens"), strings.HasSuffix(path, ":countTokens"):
 		writeJSON(w, http.StatusOK, object{"input_tokens": tokens(len(body)), "totalTokens": tokens(len(body))})
 	case strings.HasSuffix(path, "/models"):
@@ -182,11 +183,11 @@ func (s *Server) list(gemini bool) object {
 	defer s.mu.Unlock()
 	entries := []object{}
 	for _, id := range s.models {
+		entry := object{"id": id, "object": "model", "type": "model", "created": 0, "owned_by": "scripted"}
 		if gemini {
-			entries = append(entries, object{"name": "models/" + id, "supportedGenerationMethods": []string{"generateContent"}})
-		} else {
-			entries = append(entries, object{"id": id, "object": "model", "type": "model", "created": 0, "owned_by": "scripted"})
+			entry = object{"name": "models/" + id, "supportedGenerationMethods": []string{"generateContent"}}
 		}
+		entries = append(entries, entry)
 	}
 	if gemini {
 		return object{"models": entries}

@@ -56,7 +56,8 @@ func Failure(a Answer) *adapters.Error {
 	if status == http.StatusPaymentRequired && a.Header.Get("Retry-After") != "" {
 		e.Kind = adapters.RateLimit
 	}
-	e.RetryAfter, e.Retryable = delay(a.Header, body, text, e.Kind), passes(e.Kind)
+	e.RetryAfter = delay(a.Header, body, text, e.Kind)
+	e.Retryable = isTransient(e.Kind)
 	return e
 }
 
@@ -81,7 +82,7 @@ func plain(message string) string {
 	}, strings.ToLower(message[:min(len(message), examined)]))
 }
 
-func passes(kind adapters.ErrorKind) bool {
+func isTransient(kind adapters.ErrorKind) bool {
 	return kind == adapters.RateLimit || kind == adapters.Unavailable || kind == adapters.Timeout
 }
 
@@ -126,7 +127,8 @@ func page(e *adapters.Error, a Answer) *adapters.Error {
 	if a.Status >= 300 {
 		e.Kind = kindByStatus(a.Status)
 	}
-	e.Retryable, e.Overloaded = passes(e.Kind), overloaded(a.Status)
+	e.Retryable = isTransient(e.Kind)
+	e.Overloaded = overloaded(a.Status)
 	e.RetryAfter = delay(a.Header, envelope{}, "", e.Kind)
 	e.Unbilled = !gatewayGaveUp(a.Status)
 	e.Message = "the reply is an HTML page"
@@ -168,7 +170,8 @@ func delay(header http.Header, body envelope, text string, kind adapters.ErrorKi
 	return min(max(wait, 0), longestDelay)
 }
 
-// liftings are the ways in which vendors say when a usage limit ends. Z.ai and Zhipu give Beijing time without saying so.
+// liftings are the ways in which vendors say when a usage limit ends.
+// Z.ai and Zhipu give Beijing time without saying so.
 var liftings = []struct {
 	after, layout string
 	zone          *time.Location

@@ -24,7 +24,7 @@ type envelope struct {
 func parse(body []byte) envelope {
 	var e envelope
 	var value any
-	if json.Unmarshal(body, &value) != nil {
+	if err := json.Unmarshal(body, &value); err != nil {
 		value = string(bytes.TrimSpace(body))
 	}
 	e.read(value)
@@ -74,7 +74,8 @@ func (e *envelope) readObject(v map[string]any) {
 		if raw, ok := metadata["raw"].(string); ok {
 			cause := parse([]byte(raw))
 			e.add(cause.message)
-			e.param, e.codes = cmp.Or(e.param, cause.param), append(e.codes, cause.codes...)
+			e.param = cmp.Or(e.param, cause.param)
+			e.codes = append(e.codes, cause.codes...)
 		}
 	}
 	for _, detail := range objects(v["details"]) {
@@ -144,7 +145,7 @@ func HoldsError(frame []byte) bool {
 		return false
 	}
 	var v map[string]any
-	if json.Unmarshal(frame, &v) != nil {
+	if err := json.Unmarshal(frame, &v); err != nil {
 		return false
 	}
 	return v["type"] == "error" || v["object"] == "error" || nestedError(v) != nil

@@ -18,7 +18,8 @@ type sign struct {
 var signs = []sign{
 	{adapters.OutOfMoney,
 		[]string{"insufficient_quota", "insufficient_user_quota", "exceeded_current_quota_error", "billing_error",
-			"billing_hard_limit_reached", "arrearage", "accountoverdueerror", "account_overdue", "1113", "1008", "1308", "1310"},
+			"billing_hard_limit_reached", "arrearage", "accountoverdueerror", "account_overdue",
+			"1113", "1008", "1308", "1310"},
 		[]string{"insufficient balance", "insufficient account balance", "insufficient credits", "insufficient funds",
 			"balance is too low", "balance is insufficient", "billing cycle", "used all available credits",
 			"api usage limits", "limit will reset at", "余额不足", "欠费"}},
@@ -31,9 +32,10 @@ var signs = []sign{
 			"considered high risk", "input was flagged"}},
 	{adapters.BadToolCall, []string{"tool_use_failed"}, []string{"error parsing tool call"}},
 	{adapters.NoTools, nil,
-		[]string{"not support tools", "support tool use", "not support function call", "function calling is not enabled",
-			"tools is not supported", "tools are not supported", "'tools' is not supported", "tool calling is not supported",
-			"'tool calling' is not supported", "tools param requires", "enable-auto-tool-choice"}},
+		[]string{"not support tools", "support tool use", "not support function call",
+			"function calling is not enabled", "tools is not supported", "tools are not supported",
+			"'tools' is not supported", "tool calling is not supported", "'tool calling' is not supported",
+			"tools param requires", "enable-auto-tool-choice"}},
 	{adapters.NoVision, nil,
 		[]string{"unknown variant image_url", "unknown variant 'image_url'", "image input is not supported",
 			"support image input", "not support images", "not support vision", "image_url is only supported",
@@ -44,12 +46,15 @@ var signs = []sign{
 			"exceeds the available context size", "exceeds the maximum number of tokens", "exceeded model token limit",
 			"range of input length", "maximum prompt length", "request too large for"}},
 	{adapters.RateLimit,
-		[]string{"rate_limit_error", "rate_limit_exceeded", "rate_limit_reached_error", "resource_exhausted", "1302", "1303"}, nil},
+		[]string{"rate_limit_error", "rate_limit_exceeded", "rate_limit_reached_error", "resource_exhausted",
+			"1302", "1303"}, nil},
 	{adapters.Auth,
 		[]string{"authentication_error", "invalid_api_key", "permission_error", "unauthenticated", "permission_denied"},
 		[]string{"api key not valid", "api key expired", "incorrect api key", "invalid api key"}},
-	{adapters.NotFound, []string{"model_not_found", "model_decommissioned", "invalid_model", "deploymentnotfound", "1211"},
-		[]string{"model not exist", "model does not exist", "model not found", "not a valid model id", "supported api model names"}},
+	{adapters.NotFound,
+		[]string{"model_not_found", "model_decommissioned", "invalid_model", "deploymentnotfound", "1211"},
+		[]string{"model not exist", "model does not exist", "model not found", "not a valid model id",
+			"supported api model names"}},
 	{adapters.Unavailable, overloadCodes, nil},
 }
 
@@ -111,7 +116,7 @@ func Finish(reason string) (truncated bool, failure *adapters.Error) {
 	case "malformed_function_call", "unexpected_tool_call":
 		kind, words = adapters.BadToolCall, "the provider rejected the model's tool call"
 	}
-	return false, &adapters.Error{Kind: kind, Message: words + " (" + reason + ")", Retryable: passes(kind)}
+	return false, &adapters.Error{Kind: kind, Message: words + " (" + reason + ")", Retryable: isTransient(kind)}
 }
 
 // Advice says what the user can do about a failure, or nothing where the caller knows better.

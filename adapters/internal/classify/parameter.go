@@ -31,15 +31,17 @@ var (
 			[]string{"max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens"}},
 		{[]string{"parametersjsonschema", "parameters_json_schema"}, []string{"parametersJsonSchema"}},
 		{[]string{"responsejsonschema", "response_json_schema"}, []string{"responseJsonSchema"}},
-		{[]string{"response_format", "json_schema", "json_object", "json mode", "text.format", "output_config.format", "output format",
-			"structured outputs", "responseschema", "response_schema", "responsemimetype", "response_mime_type", "response mime type"},
+		{[]string{"response_format", "json_schema", "json_object", "json mode", "text.format", "output_config.format",
+			"output format", "structured outputs", "responseschema", "response_schema", "responsemimetype",
+			"response_mime_type", "response mime type"},
 			[]string{"response_format", "responseMimeType", "format"}},
 		{[]string{"reasoning_effort", "reasoningeffort", "effort", "thinking level", "thinking_level", "thinkinglevel"},
 			[]string{"reasoning_effort", "effort", "thinkingLevel"}},
 		{[]string{"enable_thinking", "chat_template_kwargs"}, []string{"chat_template_kwargs", "enable_thinking"}},
 		{[]string{"stream_options", "include_usage"}, []string{"stream_options"}},
 		{[]string{"cache_control"}, []string{"cache_control"}},
-		{[]string{"'include'", "reasoning.encrypted_content", "encrypted content is not supported"}, []string{"include"}},
+		{[]string{"'include'", "reasoning.encrypted_content", "encrypted content is not supported"},
+			[]string{"include"}},
 	}
 	vagueMentions = []mention{
 		{[]string{"thinking", "reasoning", "thinkingconfig", "thinking_config", "thinkingbudget", "thinking_budget"},
@@ -99,6 +101,7 @@ func refusedHistory(text string) string {
 // firstMention returns the sent field that the text mentions first: a refusal names the culprit
 // before its alternatives.
 func firstMention(mentions []mention, text string, sent []byte) string {
+	wasSent := func(field string) bool { return bytes.Contains(sent, []byte(`"`+field+`":`)) }
 	name, first := "", len(text)
 	for _, m := range mentions {
 		for _, word := range m.words {
@@ -106,7 +109,7 @@ func firstMention(mentions []mention, text string, sent []byte) string {
 			if at < 0 || at >= first {
 				continue
 			}
-			i := slices.IndexFunc(m.fields, func(field string) bool { return bytes.Contains(sent, []byte(`"`+field+`":`)) })
+			i := slices.IndexFunc(m.fields, wasSent)
 			if i >= 0 {
 				name, first = m.fields[i], at
 			}
@@ -127,27 +130,29 @@ func wordIndex(text, word string) int {
 	return -1
 }
 
-var capPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:[\[(]\s*\d+\s*[,，]|at most|or equal to|<=|\d >|between \d+ and|\(inclusive\) to|` +
-		`(?:maximum|limit)(?: allowed)?(?: value)?(?: is| of|:)|not exceed|no more than)\s*'?(\d{2,9})'?( \(exclusive\))?`)
-})
+// pattern compiles an expression when it is first used, so that no start pays for it.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+var capPattern = pattern(`(?:[\[(]\s*\d+\s*[,，]|at most|or equal to|<=|\d >|between \d+ and|\(inclusive\) to|` +
+	`(?:maximum|limit)(?: allowed)?(?: value)?(?: is| of|:)|not exceed|no more than)` +
+	`\s*'?(\d{2,9})'?( \(exclusive\))?`)
 
 func largestCap(text string) int {
 	match := capPattern().FindStringSubmatch(text)
 	if match == nil || strings.Contains(text, "greater than or equal to") {
 		return 0
 	}
-	limit, _ := strconv.Atoi(match[1])
+	limit := whole(match[1])
 	if match[2] != "" {
 		limit--
 	}
 	return limit
 }
 
-var roomPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`context length is (?:only )?(\d+) tokens.*?(\d+) (?:input tokens|in the messages|of text input)|` +
-		`exceed context limit: (\d+) \+ \d+ > (\d+)`)
-})
+var roomPattern = pattern(`context length is (?:only )?(\d+) tokens` +
+	`.*?(\d+) (?:input tokens|in the messages|of text input)|exceed context limit: (\d+) \+ \d+ > (\d+)`)
 
 // roomLeft reads a refusal that counts the prompt and the output cap against one context.
 func roomLeft(text string) (room int, named bool) {
@@ -155,8 +160,8 @@ func roomLeft(text string) (room int, named bool) {
 	if match == nil {
 		return 0, false
 	}
-	context, _ := strconv.Atoi(match[1] + match[4])
-	prompt, _ := strconv.Atoi(match[2] + match[3])
+	context := whole(match[1] + match[4])
+	prompt := whole(match[2] + match[3])
 	return context - prompt, true
 }
 
@@ -164,14 +169,10 @@ func roomLeft(text string) (room int, named bool) {
 const leastAllowance = 512
 
 var (
-	perMinutePattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\(tpm\): limit (\d{1,12}), requested (\d{1,12})`)
-	})
-	affordPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`can only afford (\d{1,12})`) })
+	perMinutePattern = pattern(`\(tpm\): limit (\d{1,12}), requested (\d{1,12})`)
+	affordPattern    = pattern(`can only afford (\d{1,12})`)
 	// A quotation mark inside a prompt is escaped, so this matches only a field of the body.
-	sentCapPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`[{,]"max_(?:completion_|output_)?tokens":(\d+)`)
-	})
+	sentCapPattern = pattern(`[{,]"max_(?:completion_|output_)?tokens":(\d+)`)
 )
 
 // allowance reads a refusal that counts the whole output cap against the account's tokens a minute, or

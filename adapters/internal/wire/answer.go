@@ -28,12 +28,14 @@ type answer struct {
 }
 
 func (a answer) failure(body []byte) *adapters.Error {
-	return classify.Failure(classify.Answer{Status: a.response.StatusCode, Header: a.response.Header, Body: body, Sent: a.sent})
+	arrived := classify.Answer{Status: a.response.StatusCode, Header: a.response.Header, Body: body, Sent: a.sent}
+	return classify.Failure(arrived)
 }
 
 func (a answer) refusal() *adapters.Error {
 	if location, err := a.response.Location(); err == nil && a.response.StatusCode < http.StatusBadRequest {
-		failure := refuse(adapters.BadRequest, "the redirect to %s was not followed; if you trust it, change the endpoint's baseUrl", shown(location))
+		failure := refuse(adapters.BadRequest,
+			"the redirect to %s was not followed; if you trust it, change the endpoint's baseUrl", shown(location))
 		failure.Status = a.response.StatusCode
 		return failure
 	}
@@ -83,7 +85,8 @@ func (a answer) stream(reader Reader) *adapters.Error {
 	if first == '<' || first == '{' || first == '[' {
 		return a.unstreamed(reader)
 	}
-	for events := sse.NewReader(a.body); ; {
+	events := sse.NewReader(a.body)
+	for {
 		event, err := events.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -91,7 +94,8 @@ func (a answer) stream(reader Reader) *adapters.Error {
 		if err != nil {
 			return a.broken(err)
 		}
-		if last, failure := a.feed(reader, event); last || failure != nil {
+		last, failure := a.feed(reader, event)
+		if last || failure != nil {
 			return failure
 		}
 	}
@@ -103,11 +107,14 @@ func (a answer) unstreamed(reader Reader) *adapters.Error {
 		return failure
 	}
 	frames := []json.RawMessage{body}
-	if body[0] == '[' && json.Unmarshal(body, &frames) != nil {
-		return endedEarly()
+	if body[0] == '[' {
+		if err := json.Unmarshal(body, &frames); err != nil {
+			return endedEarly()
+		}
 	}
 	for _, frame := range frames {
-		if last, failure := a.feed(reader, sse.Event{Data: frame}); last || failure != nil {
+		last, failure := a.feed(reader, sse.Event{Data: frame})
+		if last || failure != nil {
 			return failure
 		}
 	}
@@ -143,11 +150,11 @@ func (a answer) feed(reader Reader, event sse.Event) (last bool, failure *adapte
 	case cut:
 		return true, endedEarly()
 	case err != nil:
-		return true, &adapters.Error{Kind: adapters.BadReply, Message: "the reply cannot be read; check the endpoint's protocol: " + err.Error()}
+		return true, failed(adapters.BadReply, "the reply cannot be read; check the endpoint's protocol: %v", err)
 	}
 	return last, nil
 }
 
 func endedEarly() *adapters.Error {
-	return &adapters.Error{Kind: adapters.Unavailable, Message: "the reply broke off before its end", Retryable: true}
+	return transient(adapters.Unavailable, "the reply broke off before its end")
 }

@@ -30,7 +30,8 @@ const (
 	maxReply = 64 << 20
 	// lingering is how long the end of a finished reply is awaited, so that its connection can be reused.
 	lingering = 50 * time.Millisecond
-	// patience is how many times the longest silence a reply may go on without content, as a model that thinks unseen does.
+	// patience times the longest silence is how long a reply may stay open without content,
+	// as it does while a model thinks unseen.
 	patience = 10
 )
 
@@ -64,7 +65,9 @@ var client = sync.OnceValue(func() *http.Client {
 })
 
 // exchange makes one HTTP request, and hands a successful answer to read.
-func (m *model) exchange(ctx context.Context, method string, target *url.URL, body []byte, read func(answer) *adapters.Error) *adapters.Error {
+func (m *model) exchange(
+	ctx context.Context, method string, target *url.URL, body []byte, read func(answer) *adapters.Error,
+) *adapters.Error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	silence := m.endpoint.Silence
@@ -95,7 +98,8 @@ func (m *model) exchange(ctx context.Context, method string, target *url.URL, bo
 	defer response.Body.Close()
 
 	source := watched{http.MaxBytesReader(nil, response.Body, maxReply), watchdog, silence}
-	a := answer{response: response, body: bufio.NewReader(source), sent: body, broken: broken, progressed: func() { idling.Reset(patience * silence) }}
+	progressed := func() { idling.Reset(patience * silence) }
+	a := answer{response: response, body: bufio.NewReader(source), sent: body, broken: broken, progressed: progressed}
 	if response.StatusCode >= http.StatusMultipleChoices {
 		return a.refusal()
 	}
@@ -107,7 +111,9 @@ func (m *model) exchange(ctx context.Context, method string, target *url.URL, bo
 	return failure
 }
 
-func (m *model) request(ctx context.Context, method string, target *url.URL, body []byte) (*http.Request, *adapters.Error) {
+func (m *model) request(
+	ctx context.Context, method string, target *url.URL, body []byte,
+) (*http.Request, *adapters.Error) {
 	request, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, refuse(adapters.BadRequest, "the endpoint's baseUrl and path do not make a URL")
@@ -157,22 +163,22 @@ func brokenBy(ctx context.Context, err error, silence time.Duration) *adapters.E
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
 	case errors.Is(context.Cause(ctx), errSilence):
-		return &adapters.Error{Kind: adapters.Timeout, Retryable: true,
-			Message: fmt.Sprintf("nothing arrived for %s; raise timeoutMs if the model is only slow", silence)}
+		return transient(adapters.Timeout, "nothing arrived for %s; raise timeoutMs if the model is only slow", silence)
 	case errors.Is(context.Cause(ctx), errNoContent):
-		return &adapters.Error{Kind: adapters.Timeout, Retryable: true,
-			Message: fmt.Sprintf("the reply stayed open for %s without content; raise timeoutMs if the model thinks that long", patience*silence)}
+		return transient(adapters.Timeout,
+			"the reply stayed open for %s without content; raise timeoutMs if the model thinks that long",
+			patience*silence)
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return &adapters.Error{Kind: adapters.Timeout, Message: "time ran out before the reply was complete"}
+		return failed(adapters.Timeout, "time ran out before the reply was complete")
 	case ctx.Err() != nil:
-		return &adapters.Error{Kind: adapters.Cancelled, Message: "the request was cancelled"}
+		return failed(adapters.Cancelled, "the request was cancelled")
 	case tooLarge:
-		return &adapters.Error{Kind: adapters.BadReply, Message: fmt.Sprintf("the reply is past the limit of %d MiB", maxReply>>20)}
+		return failed(adapters.BadReply, "the reply is past the limit of %d MiB", maxReply>>20)
 	case untrusted, errors.Is(err, http.ErrSchemeMismatch), strings.Contains(err.Error(), "invalid header field"):
-		return &adapters.Error{Kind: adapters.Unavailable, Message: fmt.Sprintf("%v; check the endpoint's baseUrl and headers", err)}
+		return failed(adapters.Unavailable, "%v; check the endpoint's baseUrl and headers", err)
 	}
-	return &adapters.Error{Kind: adapters.Unavailable, Retryable: true,
-		Message: fmt.Sprintf("the connection failed: %v; check that the server is running and can be reached", err)}
+	return transient(adapters.Unavailable,
+		"the connection failed: %v; check that the server is running and can be reached", err)
 }
 
 const (
@@ -180,6 +186,16 @@ const (
 	// A key shorter than this is a dummy such as "ollama", and hiding it would garble messages.
 	shortestSecret = 8
 )
+
+// failed is a failure that another try would not mend.
+func failed(kind adapters.ErrorKind, format string, args ...any) *adapters.Error {
+	return &adapters.Error{Kind: kind, Message: fmt.Sprintf(format, args...)}
+}
+
+// transient is a failure that is worth another try.
+func transient(kind adapters.ErrorKind, format string, args ...any) *adapters.Error {
+	return &adapters.Error{Kind: kind, Message: fmt.Sprintf(format, args...), Retryable: true}
+}
 
 // refuse is a failure found before anything was sent.
 func refuse(kind adapters.ErrorKind, format string, args ...any) *adapters.Error {
@@ -199,13 +215,15 @@ func (m *model) present(e *adapters.Error, target *url.URL) *adapters.Error {
 	}
 	// A refusal of the key is the one message that is likely to quote it, so there even a short one goes.
 	if key := m.endpoint.Key; key != "" && e.Kind == adapters.Auth {
-		word := regexp.MustCompile(`(^|[^[:alnum:]])` + regexp.QuoteMeta(strings.ToValidUTF8(key, "")) + `($|[^[:alnum:]])`)
+		quoted := regexp.QuoteMeta(strings.ToValidUTF8(key, ""))
+		word := regexp.MustCompile(`(^|[^[:alnum:]])` + quoted + `($|[^[:alnum:]])`)
 		e.Message = word.ReplaceAllString(e.Message, "${1}[redacted]${2}")
 	}
 	if len(e.Message) > longestMessage {
 		e.Message = e.Message[:longestMessage] + "…"
 	}
-	words := strings.FieldsFunc(strings.ToValidUTF8(e.Message, ""), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	isBlank := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
+	words := strings.FieldsFunc(strings.ToValidUTF8(e.Message, ""), isBlank)
 	e.Message = strings.Join(words, " ")
 	if advice != "" {
 		e.Message = strings.TrimRight(e.Message, ".") + ". " + advice

@@ -72,7 +72,8 @@ func (m *model) List(ctx context.Context) ([]adapters.Listed, error) {
 		return nil, m.present(failure, nil)
 	}
 	var models []adapters.Listed
-	asked, seen := map[string]bool{}, map[string]bool{"": true}
+	asked := map[string]bool{}
+	seen := map[string]bool{"": true}
 	// The first cursor is empty, so the end of the list looks like any repeated cursor.
 	for cursor := ""; !asked[cursor] && len(asked) < maxPages; {
 		asked[cursor] = true
@@ -83,8 +84,9 @@ func (m *model) List(ctx context.Context) ([]adapters.Listed, error) {
 			return nil, m.present(failure, target)
 		}
 		for _, e := range slices.Concat(p.Data, p.Models) {
-			if listed := e.listed(); !seen[listed.ID] && (e.Methods == nil ||
-				slices.Contains(e.Methods, "generateContent")) {
+			listed := e.listed()
+			generates := e.Methods == nil || slices.Contains(e.Methods, "generateContent")
+			if generates && !seen[listed.ID] {
 				seen[listed.ID] = true
 				models = append(models, listed)
 			}
@@ -107,7 +109,8 @@ func (p *page) read(a answer) *adapters.Error {
 		into = &p.Data
 	}
 	if err := json.Unmarshal(body, into); err != nil {
-		return &adapters.Error{Kind: adapters.BadReply, Message: "the list of models cannot be read; check the endpoint's baseUrl and protocol: " + err.Error()}
+		return failed(adapters.BadReply,
+			"the list of models cannot be read; check the endpoint's baseUrl and protocol: %v", err)
 	}
 	return nil
 }

@@ -91,7 +91,8 @@ func history(req adapters.Request, origin string) []adapters.Message {
 			}
 		}
 		if req.Quirks.NoVision && len(m.Images) > 0 {
-			m.Text, m.Images = paragraphs(m.Text, strings.TrimSpace(imagePlaceholder)), nil
+			m.Text = paragraphs(m.Text, strings.TrimSpace(imagePlaceholder))
+			m.Images = nil
 		}
 		// Several vendors refuse an empty turn.
 		if m.Role != adapters.Assistant || strings.TrimSpace(m.Text) != "" || len(m.ToolCalls) > 0 {
@@ -165,7 +166,8 @@ func addExtra(body Object, req adapters.Request) *adapters.Error {
 		return refuse(adapters.BadRequest, "the model's extraBody cannot be written as JSON: %v", err)
 	}
 	if name, set := extra["model"]; set && name != req.Model {
-		return refuse(adapters.BadRequest, "extraBody.model would call one model at the price of another; name it in the model's own model field")
+		return refuse(adapters.BadRequest,
+			"extraBody.model would call one model at the price of another; name it in the model's own model field")
 	}
 	merge(body, extra)
 	return nil
@@ -199,7 +201,9 @@ type Cap struct {
 // in returns the most output tokens that the final body can be billed for.
 func (c Cap) in(body Object) (int, *adapters.Error) {
 	if lookUp(body, c.Field) == nil {
-		return 0, refuse(adapters.BadRequest, "the model's extraBody removes %s, on which the spending caps rest; take that out and set maxTokens", c.Field)
+		return 0, refuse(adapters.BadRequest,
+			"the model's extraBody removes %s, on which the spending caps rest; take that out and set maxTokens",
+			c.Field)
 	}
 	tokens, failure := largest(body, append([]string{c.Field}, c.Rivals...))
 	if failure != nil {
@@ -219,7 +223,8 @@ func largest(body Object, paths []string) (int64, *adapters.Error) {
 		_, quoted := value.(string)
 		n, ok := number(fmt.Append(nil, value))
 		if quoted || !ok || n < 1 || n > math.MaxInt32 || n != math.Trunc(n) {
-			return 0, refuse(adapters.BadRequest, "%s must be a whole number from 1 to %d, since the spending caps rest on it; mend the model's extraBody or maxTokens", path, math.MaxInt32)
+			return 0, refuse(adapters.BadRequest, "%s must be a whole number from 1 to %d, "+
+				"since the spending caps rest on it; mend the model's extraBody or maxTokens", path, math.MaxInt32)
 		}
 		most = max(most, int64(n))
 	}

@@ -85,7 +85,7 @@ func (t Turn) reply(body adapters.Body, origin string) (adapters.Reply, *adapter
 	}
 	for _, call := range t.Calls {
 		if call.Name == "" {
-			return adapters.Reply{}, &adapters.Error{Kind: adapters.BadToolCall, Message: "the model called a tool without naming it"}
+			return adapters.Reply{}, failed(adapters.BadToolCall, "the model called a tool without naming it")
 		}
 		if strings.TrimSpace(call.Arguments) == "" {
 			call.Arguments = "{}"

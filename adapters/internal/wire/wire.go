@@ -94,7 +94,8 @@ func (m *model) Send(ctx context.Context, body adapters.Body) (adapters.Reply, e
 		return adapters.Reply{}, m.present(failure, target)
 	}
 	reader := m.spec.NewReader()
-	failure = m.exchange(ctx, http.MethodPost, target, body.JSON, func(a answer) *adapters.Error { return a.stream(reader) })
+	read := func(a answer) *adapters.Error { return a.stream(reader) }
+	failure = m.exchange(ctx, http.MethodPost, target, body.JSON, read)
 	reply, failure := reader.Turn().settle(failure, body, m.origin(target, body.Model))
 	if failure != nil {
 		return adapters.Reply{}, m.present(failure, target)
@@ -119,9 +120,11 @@ func marshal(value any) ([]byte, error) {
 func (m *model) parseBase() (*url.URL, *adapters.Error) {
 	base, err := url.Parse(strings.TrimSpace(m.endpoint.BaseURL))
 	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
-		return nil, refuse(adapters.BadRequest, "the endpoint's baseUrl must be an http or https URL, such as https://api.example.com/v1")
+		return nil, refuse(adapters.BadRequest,
+			"the endpoint's baseUrl must be an http or https URL, such as https://api.example.com/v1")
 	}
-	base.Path, base.RawPath, base.Fragment = strings.TrimRight(base.Path, "/"), "", ""
+	base.Path = strings.TrimRight(base.Path, "/")
+	base.RawPath, base.Fragment = "", ""
 	return base, nil
 }
 
