@@ -46,7 +46,8 @@ func Decode[A any](data []byte) (*A, error) {
 	if decoder.More() {
 		return nil, fault.New(fault.Argument, "the arguments must be one JSON object, but more text follows it")
 	}
-	if broken, ok := errors.AsType[validator.ValidationErrors](rules().Struct(&decoded)); ok {
+	err := rules().Struct(&decoded)
+	if broken, ok := errors.AsType[validator.ValidationErrors](err); ok {
 		return nil, invalid(broken[0])
 	}
 	return &decoded, nil
@@ -71,7 +72,8 @@ func jsonName(field reflect.StructField) string {
 func malformed(err error, data []byte, t reflect.Type) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		name := strings.TrimPrefix(wrong.Field, "RunArgs.")
-		if field, known := fieldNamed(t, name); name == "" {
+		field, known := fieldNamed(t, name)
+		if name == "" {
 			name = "the arguments"
 		} else if known && field.Type.Kind() == reflect.Slice && field.Type.Elem() == wrong.Type {
 			name = "each item of " + name
@@ -135,7 +137,8 @@ func shapeOf(t reflect.Type) string {
 func invalid(broken validator.FieldError) error {
 	path := slices.DeleteFunc(strings.Split(broken.Namespace(), ".")[1:],
 		func(part string) bool { return part == "RunArgs" })
-	name, limit := strings.Join(path, "."), broken.Param()
+	name := strings.Join(path, ".")
+	limit := broken.Param()
 	switch broken.Tag() {
 	case "required", "notblank":
 		return fault.New(fault.Argument, "%s is required, and may not be empty", name)

@@ -25,7 +25,8 @@ func mend(value json.RawMessage, t reflect.Type) json.RawMessage {
 		}
 	case kind == reflect.Int || kind == reflect.Int64 || kind == reflect.Float64:
 		var number float64
-		if text := unquoted(value); text != "null" && json.Unmarshal([]byte(text), &number) == nil {
+		text := unquoted(value)
+		if err := json.Unmarshal([]byte(text), &number); err == nil && text != "null" {
 			return strconv.AppendFloat(nil, number, 'f', -1, 64) // which also takes 2.0 for 2
 		}
 	case kind == reflect.Slice:
@@ -61,7 +62,7 @@ func mendList(value json.RawMessage, item reflect.Type) json.RawMessage {
 		text = "[" + text + "]"
 	}
 	var items []json.RawMessage
-	if json.Unmarshal([]byte(text), &items) != nil {
+	if err := json.Unmarshal([]byte(text), &items); err != nil {
 		return value
 	}
 	for i := range items {
@@ -73,7 +74,7 @@ func mendList(value json.RawMessage, item reflect.Type) json.RawMessage {
 func mendObject(value json.RawMessage, t reflect.Type) json.RawMessage {
 	text := json.RawMessage(unquoted(value))
 	var given map[string]json.RawMessage
-	if json.Unmarshal(text, &given) != nil {
+	if err := json.Unmarshal(text, &given); err != nil {
 		return value
 	}
 	if reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()) {
@@ -155,8 +156,11 @@ var addedByHosts = []string{
 // withoutHostArguments returns anything but an object as it is, for the decoder to refuse.
 func withoutHostArguments(data json.RawMessage) json.RawMessage {
 	isGiven := func(name string) bool { return bytes.Contains(data, []byte(name)) }
+	if !slices.ContainsFunc(addedByHosts, isGiven) {
+		return data
+	}
 	var given map[string]json.RawMessage
-	if !slices.ContainsFunc(addedByHosts, isGiven) || json.Unmarshal(data, &given) != nil {
+	if err := json.Unmarshal(data, &given); err != nil {
 		return data
 	}
 	for _, name := range addedByHosts {

@@ -126,12 +126,13 @@ func (c *Client) get(ctx context.Context, address, accept string, limit int64) (
 	case ctx.Err() != nil:
 		return download{}, ctx.Err()
 	case bounded.Err() != nil:
-		return download{}, fault.New(fault.Limit, "fetching %.200q took longer than %s; try again later, or another page",
-			u.Redacted(), c.timeout)
+		return download{}, fault.New(fault.Limit,
+			"fetching %.200q took longer than %s; try again later, or another page", u.Redacted(), c.timeout)
 	case kind != fault.Internal:
 		return download{}, fault.New(kind, "fetching %.200q: %w", u.Redacted(), err)
 	}
-	return download{}, fault.New(fault.Argument, "fetching %.200q: %w; check the URL and the network", u.Redacted(), err)
+	return download{}, fault.New(fault.Argument,
+		"fetching %.200q: %w; check the URL and the network", u.Redacted(), err)
 }
 
 func (c *Client) download(ctx context.Context, u *url.URL, accept string, limit int64) (download, error) {

@@ -110,13 +110,15 @@ func (c *Client) Image(ctx context.Context, address string) (adapters.Image, err
 // ImageOf tells a picture's type by its content, since names and headers are often wrong.
 func ImageOf(data []byte) (adapters.Image, error) {
 	if len(data) > MaxImageBytes {
-		return adapters.Image{}, fault.New(fault.Limit, "the image is larger than %d MiB; scale it down or crop it", MaxImageBytes>>20)
+		return adapters.Image{}, fault.New(fault.Limit,
+			"the image is larger than %d MiB; scale it down or crop it", MaxImageBytes>>20)
 	}
 	switch mediaType := http.DetectContentType(data); mediaType {
 	case "image/png", "image/jpeg", "image/gif", "image/webp":
 		return adapters.Image{MediaType: mediaType, Data: data}, nil
 	default:
-		return adapters.Image{}, fault.New(fault.Argument, "the content is %s, not an image that models take; give a PNG, JPEG, GIF or WebP", mediaType)
+		return adapters.Image{}, fault.New(fault.Argument,
+			"the content is %s, not an image that models take; give a PNG, JPEG, GIF or WebP", mediaType)
 	}
 }
 
@@ -130,7 +132,8 @@ func dataImage(address string) (adapters.Image, error) {
 	decoder := base64.NewDecoder(base64.RawStdEncoding, strings.NewReader(strings.TrimRight(payload, "=\r\n")))
 	data, err := io.ReadAll(io.LimitReader(decoder, MaxImageBytes+1))
 	if err != nil || !strings.HasSuffix(strings.ToLower(header), ";base64") {
-		return adapters.Image{}, fault.New(fault.Argument, "the data: URL does not hold valid base64; write it as data:image/png;base64,…")
+		return adapters.Image{}, fault.New(fault.Argument,
+			"the data: URL does not hold valid base64; write it as data:image/png;base64,…")
 	}
 	return ImageOf(data)
 }

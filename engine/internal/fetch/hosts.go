@@ -54,7 +54,8 @@ func newHostSet(entries []string) hostSet {
 }
 
 func (set hostSet) has(u *url.URL) bool {
-	host, port := canonical(u.Hostname()), "443"
+	host := canonical(u.Hostname())
+	port := "443"
 	if u.Scheme == "http" {
 		port = "80"
 	}

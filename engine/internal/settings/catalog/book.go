@@ -151,7 +151,8 @@ func (b *Book) find(vendor, name string) Tariff {
 		return Tariff{}
 	}
 	found := entries[i].Tariff
-	found.Source, found.Date = cmp.Or(found.Source, FromFeed), cmp.Or(found.Date, b.Date)
+	found.Source = cmp.Or(found.Source, FromFeed)
+	found.Date = cmp.Or(found.Date, b.Date)
 	return found
 }
 

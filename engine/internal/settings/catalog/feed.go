@@ -17,7 +17,8 @@ import (
 
 // The price feed is that of pydantic's genai-prices.
 const (
-	FeedURL      = "https://raw.githubusercontent.com/pydantic/genai-prices/refs/heads/main/prices/new_data/v2/data.json"
+	FeedURL = "https://raw.githubusercontent.com/pydantic/genai-prices/" +
+		"refs/heads/main/prices/new_data/v2/data.json"
 	MaxFeedBytes = 16 << 20
 )
 
@@ -226,7 +227,8 @@ func readPrice(data json.RawMessage) (p feedPrice, err error) {
 
 // above is the price of a prompt that is just longer than size.
 func (p feedPrice) above(size int64) decimal.Decimal {
-	price, reached := cmp.Or(p.Base, new(0.0)), int64(-1)
+	price := cmp.Or(p.Base, new(0.0))
+	reached := int64(-1)
 	for _, tier := range p.Tiers {
 		if tier.Start <= size && tier.Start > reached {
 			price, reached = tier.Price, tier.Start
