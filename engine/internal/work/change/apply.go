@@ -100,7 +100,9 @@ type ApplyResult struct {
 
 // ApplyAccepted applies accepted work, as a step of its run, and takes a recheck into the change's evidence.
 // A conflict is an outcome, not an error: the run is done, and its patch is kept.
-func (s *SavedChange) ApplyAccepted(ctx context.Context, scope run.Scope, info *api.RunInfo, changes *api.Changes) error {
+func (s *SavedChange) ApplyAccepted(
+	ctx context.Context, scope run.Scope, info *api.RunInfo, changes *api.Changes,
+) error {
 	start, err := checkoutAtStart(ctx, scope)
 	if err != nil {
 		return err

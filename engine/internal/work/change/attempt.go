@@ -62,7 +62,8 @@ func (l ladder) attempt(ctx context.Context, scope run.Scope, from start, name s
 		if attempt.Skipped(i) {
 			continue
 		}
-		draft.Changes, draft.Overwrites = draft.Changes.Merge(worker.Changes, l.Jobs[i].May), draft.Overwrites.With(worker)
+		draft.Changes = draft.Changes.Merge(worker.Changes, l.Jobs[i].May)
+		draft.Overwrites = draft.Overwrites.With(worker)
 		attempt.Latest = append(attempt.Latest, worker.Box)
 		attempt.lastCheck = cmp.Or(caches[i].last, attempt.lastCheck)
 		// With several workers, the fix commands have yet to see all of their files together.
@@ -79,7 +80,8 @@ func (l ladder) attempt(ctx context.Context, scope run.Scope, from start, name s
 
 // disowning is how a worker says in prose that the old failures are not its job.
 var disowning = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(outside|not part of|unrelated to) (of )?(my|the|this) (task|scope)\b|\bout of scope\b`)
+	const notMyTask = `\b(outside|not part of|unrelated to) (of )?(my|the|this) (task|scope)\b`
+	return regexp.MustCompile(`(?i)` + notMyTask + `|\bout of scope\b`)
 })
 
 // conclude checks the work of an attempt. That of a worker who gave up is checked too on a red suite,
@@ -109,13 +111,16 @@ func (l ladder) conclude(ctx context.Context, scope run.Scope, attempt Attempt, 
 
 func (l ladder) job(from start, worker int, cache *runCache) agent.Job {
 	job := l.Jobs[worker]
-	job.ModelID, job.Base, job.Brief = from.modelID, from.base, job.Brief+from.feedback
+	job.ModelID, job.Base = from.modelID, from.base
+	job.Brief += from.feedback
 	job.FixCommands = l.FixCommands
 	if len(l.Commands) > 0 {
-		job.Commands, job.Check = l.Commands, cache.checkTool
+		job.Commands = l.Commands
+		job.Check = cache.checkTool
 	}
 	if from.last != nil {
-		job.Continue, job.FollowUp = from.last.Workers[worker].Conversation, from.followUp
+		job.Continue = from.last.Workers[worker].Conversation
+		job.FollowUp = from.followUp
 	}
 	return job
 }
@@ -163,7 +168,8 @@ func (a Attempt) Skipped(worker int) bool {
 
 // Blocked reports whether a worker gave up.
 func (a Attempt) Blocked() bool {
-	return !a.disowns && slices.ContainsFunc(a.Workers, func(w agent.Work) bool { return w.Report != nil && w.Report.Status == agent.Blocked })
+	gaveUp := func(w agent.Work) bool { return w.Report != nil && w.Report.Status == agent.Blocked }
+	return !a.disowns && slices.ContainsFunc(a.Workers, gaveUp)
 }
 
 // workersVerdict fails an attempt whose workers did not finish. A worker that needs
@@ -206,11 +212,13 @@ func (a Attempt) Verdict() handoff.Verdict {
 		return verdict
 	}
 	verdict := a.Run.Verdict()
-	if failing := a.Independent.Failing(); a.Evidence.Findings.Disputed {
-		text := "Tests that another author wrote from the task alone fail with this change. You cannot see or edit their files: " +
-			proof.NamesOf(failing)
+	if a.Evidence.Findings.Disputed {
+		failing := a.Independent.Failing()
+		text := "Tests that another author wrote from the task alone fail with this change. " +
+			"You cannot see or edit their files: " + proof.NamesOf(failing)
+		issue := handoff.Issue{Severity: handoff.Blocker, Text: text, Quote: ownOutputs(failing)}
 		verdict.Outcome = handoff.Fail
-		verdict.Issues = append(verdict.Issues, handoff.Issue{Severity: handoff.Blocker, Text: text, Quote: ownOutputs(failing)})
+		verdict.Issues = append(verdict.Issues, issue)
 	}
 	return verdict
 }

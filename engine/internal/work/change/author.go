@@ -20,7 +20,8 @@ import (
 
 const (
 	authorTurns = 8
-	// maxDisputes bounds the rounds with the author in one attempt. A withdrawn file may uncover the failures of another.
+	// maxDisputes bounds the rounds with the author in one attempt.
+	// One is not enough, since a withdrawn file may uncover the failures of another.
 	maxDisputes = 3
 )
 
@@ -59,7 +60,8 @@ func (s *Session) standing(scope run.Scope) (*author, error) {
 			return nil, nil
 		}
 		tests := *s.Prior.Independent
-		tests.Files = slices.DeleteFunc(slices.Clone(tests.Files), func(file workspace.Entry) bool { return !s.isNew(scope, file.Path) })
+		isInProject := func(file workspace.Entry) bool { return !s.isNew(scope, file.Path) }
+		tests.Files = slices.DeleteFunc(slices.Clone(tests.Files), isInProject)
 		return &tests, nil
 	})
 	if err != nil || tests == nil {
@@ -85,7 +87,8 @@ func (s *Session) chooseAuthor(ctx context.Context, scope run.Scope) (string, er
 			return "", nil
 		}
 		id := cmp.Or(s.due.ModelID, s.Role.ModelID)
-		if usesTools, err := agent.UsesTools(ctx, scope.Setup, id); !usesTools && err == nil {
+		usesTools, err := agent.UsesTools(ctx, scope.Setup, id)
+		if err == nil && !usesTools {
 			return "", nil
 		}
 		return id, nil
@@ -109,18 +112,22 @@ func (s *Session) writeTests(ctx context.Context, scope run.Scope) (*author, err
 	a.ModelID = id
 	// The outcome is journaled, since tests that came only on a resume would change all that followed.
 	var work agent.Work
+	isNew := func(path string) bool { return s.isNew(scope, path) && !slices.Contains(a.Files.Paths(), path) }
 	write := func() (err error) {
-		job := s.authorsJob(a, writeTest(func(path string) bool { return s.isNew(scope, path) && !slices.Contains(a.Files.Paths(), path) }, scope))
-		work, err = agent.RunInBox(ctx, scope.At("author"), run.Label{Kind: "author", Name: "independent tests", After: s.Boxes()}, job)
+		job := s.authorsJob(a, writeTest(isNew, scope))
+		label := run.Label{Kind: "author", Name: "independent tests", After: s.Boxes()}
+		work, err = agent.RunInBox(ctx, scope.At("author"), label, job)
 		return err
 	}
 	refusal, err := run.Once(scope.At("asked"), func() (string, error) {
-		if err := write(); cannotBeAsked(err) {
+		err := write()
+		switch {
+		case cannotBeAsked(err):
 			return err.Error(), nil
-		} else if err != nil || !work.NoTools {
-			return "", err
+		case err == nil && work.NoTools:
+			return "it cannot call tools", nil
 		}
-		return "it cannot call tools", nil
+		return "", err
 	})
 	if refusal != "" {
 		scope.Warn("no independent tests were written, as %q cannot be asked: %s", id, refusal)
@@ -132,7 +139,8 @@ func (s *Session) writeTests(ctx context.Context, scope run.Scope) (*author, err
 	if err != nil {
 		return nil, err
 	}
-	a.Files, a.conversation, a.box = s.origin().Reverse().With(work.Changes), work.Conversation, work.Box
+	a.Files = s.origin().Reverse().With(work.Changes)
+	a.conversation, a.box = work.Conversation, work.Box
 	return a, s.runOnOldSource(ctx, scope, a)
 }
 
@@ -149,7 +157,10 @@ func (s *Session) authorsJob(a *author, tools ...agent.Tool) agent.Job {
 func writeTest(isNew func(path string) bool, scope run.Scope) agent.Tool {
 	return agent.Tool{
 		Name: "write_test", Description: "Create a new test file, or rewrite one that you have created.",
-		Arguments: []agent.Argument{{Name: "path", Description: "From the workspace"}, {Name: "content", Description: "The whole file"}},
+		Arguments: []agent.Argument{
+			{Name: "path", Description: "From the workspace"},
+			{Name: "content", Description: "The whole file"},
+		},
 		Run: func(args map[string]string, write agent.WriteFunc) (workspace.Effect, error) {
 			path, err := scope.Workspace.Clean(args["path"])
 			switch {
@@ -169,7 +180,9 @@ func writeTest(isNew func(path string) bool, scope run.Scope) agent.Tool {
 }
 
 // authorsCheck runs the author's files on the old source.
-func (s *Session) authorsCheck(ctx context.Context, place run.Scope, changes workspace.Changeset, _ int) (string, workspace.Changeset, error) {
+func (s *Session) authorsCheck(
+	ctx context.Context, place run.Scope, changes workspace.Changeset, _ int,
+) (string, workspace.Changeset, error) {
 	tests := proof.IndependentTests{Files: s.origin().Reverse().With(changes)}
 	if len(tests.Files) == 0 {
 		return "You have written no test yet.", nil, nil
@@ -206,7 +219,9 @@ func (s *Session) independentRun(overlay, files workspace.Changeset) request {
 	return r
 }
 
-func (s *Session) runForAuthor(ctx context.Context, scope run.Scope, files workspace.Changeset, after []string) (*CommandRun, error) {
+func (s *Session) runForAuthor(
+	ctx context.Context, scope run.Scope, files workspace.Changeset, after []string,
+) (*CommandRun, error) {
 	if _, err := s.baselines(); err != nil {
 		return nil, err
 	}
@@ -219,13 +234,14 @@ func (s *Session) runForAuthor(ctx context.Context, scope run.Scope, files works
 func (s *Session) runOnOldSource(ctx context.Context, scope run.Scope, a *author) error {
 	a.before = nil
 	after := slices.DeleteFunc([]string{a.box}, func(box string) bool { return box == "" })
+	failed := func(test testreport.Test) bool { return test.Status == testreport.Failed }
 	for i := 0; i < 2 && len(a.Files) > 0; i++ {
 		ran, err := s.runForAuthor(ctx, scope.At("old-source", a.Files.Hash()[:16], i), a.Files, after)
 		if err != nil {
 			return err
 		}
 		a.before = append(a.before, ran.Results)
-		if !slices.ContainsFunc(a.Results(ran.Results), func(test testreport.Test) bool { return test.Status == testreport.Failed }) {
+		if !slices.ContainsFunc(a.Results(ran.Results), failed) {
 			break
 		}
 		a.FailedBefore = true

@@ -53,14 +53,17 @@ func (s *Session) repeat(ctx context.Context, scope run.Scope) ([]*CommandRun, e
 	if err != nil || first.passes() {
 		return []*CommandRun{first}, err
 	}
-	runs, known := []*CommandRun{first}, first.Results
+	runs := []*CommandRun{first}
+	known := first.Results
 	// A runner that stops at a failure hides the tests that a change could then switch off unseen.
 	if unreached := known.Unreached(); len(unreached) > 0 {
-		rest, err := again.of(slices.Concat(known.Failures(), unreached)).run(ctx, scope.At("rest"), label("before the change, the rest"))
+		hidden := again.of(slices.Concat(known.Failures(), unreached))
+		rest, err := hidden.run(ctx, scope.At("rest"), label("before the change, the rest"))
 		if err != nil {
 			return nil, err
 		}
-		runs, known = append(runs, rest), known.Updated(rest.Results)
+		runs = append(runs, rest)
+		known = known.Updated(rest.Results)
 	}
 	if known.FailsOnlyInTests() {
 		again = again.of(known.Failures())
@@ -144,6 +147,7 @@ func (m memory) confirm(ctx context.Context, scope run.Scope, r request) (*Comma
 	if ran.Fingerprint != now || !kept.Results.FailsAgain(ran.Results) {
 		return nil, nil
 	}
-	ran.Results, ran.Remembered = kept.Results.Updated(ran.Results), true
+	ran.Results = kept.Results.Updated(ran.Results)
+	ran.Remembered = true
 	return ran, nil
 }

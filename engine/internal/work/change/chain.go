@@ -102,10 +102,12 @@ func (c *Carried) add(ws *workspace.Workspace, l link) {
 	lacking := l.Lacking(l.Changes)
 	// A patch that has been applied may be edited at will. Reverted whole, it is as good as undone.
 	if l.Applied != "" && len(l.Has) > 0 {
-		c.Reverted, lacking = append(c.Reverted, l.Lacks...), nil
+		c.Reverted = append(c.Reverted, l.Lacks...)
+		lacking = nil
 	}
 	merged, clashes := ws.RebaseOver(c.Changes, lacking)
-	c.Changes, c.Clashes = c.Changes.With(merged), c.Clashes.With(clashes)
+	c.Changes = c.Changes.With(merged)
+	c.Clashes = c.Clashes.With(clashes)
 	there := l.Changes.Without(lacking)
 	c.Earlier = c.Earlier.With(there)
 	if len(there) > 0 && l.runID != "" {
@@ -130,8 +132,10 @@ func Presence(setup run.Setup, runID string) (workspace.Presence, error) {
 	}
 	later, err := followUps(setup, runID)
 	chain := append([]link{own}, later...)
-	if err == nil && len(later) > 0 && lookFor(ws, chain) == nil && chain[0].Whole() {
-		return chain[0].Presence, nil
+	if err == nil && len(later) > 0 {
+		if err := lookFor(ws, chain); err == nil && chain[0].Whole() {
+			return chain[0].Presence, nil
+		}
 	}
 	if presence.Applied != "" || len(presence.Kept) > 0 || len(presence.Has) == 0 {
 		return presence, nil

@@ -50,7 +50,9 @@ func SandboxOptions(setup run.Setup) sandbox.Options {
 }
 
 // RunCommands runs commands on the workspace plus a changeset.
-func RunCommands(ctx context.Context, scope run.Scope, after []string, changes workspace.Changeset, commands []string) (*CommandRun, error) {
+func RunCommands(
+	ctx context.Context, scope run.Scope, after []string, changes workspace.Changeset, commands []string,
+) (*CommandRun, error) {
 	return request{changes: changes, commands: commands}.run(ctx, scope, run.Label{Name: "commands", After: after})
 }
 
@@ -84,7 +86,9 @@ func (r request) run(ctx context.Context, scope run.Scope, label run.Label) (*Co
 }
 
 // runTrusted runs the whole commands after all, if a run of some tests does not answer for them or is not trusted.
-func (r request) runTrusted(ctx context.Context, scope run.Scope, label run.Label, trusted func(proof.Run) bool) (*CommandRun, error) {
+func (r request) runTrusted(
+	ctx context.Context, scope run.Scope, label run.Label, trusted func(proof.Run) bool,
+) (*CommandRun, error) {
 	ran, err := r.run(ctx, scope, label)
 	if err != nil || !ran.Results.Selected() || len(r.only.Files)+len(r.only.Except) > 0 {
 		return ran, err
@@ -124,15 +128,18 @@ func (r request) share(ctx context.Context, scope run.Scope) (*CommandRun, error
 func (r request) execute(ctx context.Context, setup run.Setup) (_ *CommandRun, err error) {
 	ran := &CommandRun{Subject: r.changes.Hash(), Folder: r.folder, Started: time.Now()}
 	options := SandboxOptions(setup)
-	options.ReadTests, options.Folder, options.Only, options.OnFirstPass = true, r.folder, r.only, r.onFirstPass
+	options.ReadTests = true
+	options.Folder, options.Only, options.OnFirstPass = r.folder, r.only, r.onFirstPass
 	changed := r.changes.Paths()
 	options.Watch = slices.DeleteFunc(slices.Clone(r.listed), func(file string) bool {
 		return slices.Contains(changed, file)
 	})
-	if ran.Fingerprint, err = setup.Workspace.Fingerprint(ctx); err != nil {
+	ran.Fingerprint, err = setup.Workspace.Fingerprint(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if ran.Results, ran.Sandbox, err = sandbox.Run(ctx, options, setup.Workspace.Root, r.changes, r.commands); err != nil {
+	ran.Results, ran.Sandbox, err = sandbox.Run(ctx, options, setup.Workspace.Root, r.changes, r.commands)
+	if err != nil {
 		return nil, err
 	}
 	now, err := setup.Workspace.Fingerprint(ctx)

@@ -28,7 +28,8 @@ const (
 )
 
 var failureLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(fail(ed|ure|s)?|\w*error|panic(ked)?|assert\w*|expected|traceback|\w*exception|not ok)\b|^E |^\S+:\d+:|[✗✖×]`)
+	return regexp.MustCompile(`(?i)\b(fail(ed|ure|s)?|\w*error|panic(ked)?|assert\w*|expected|traceback|\w*exception` +
+		`|not ok)\b|^E |^\S+:\d+:|[✗✖×]`)
 })
 
 // describe says how a command ended, and quotes what explains that.
@@ -37,12 +38,14 @@ func (r *CommandRun) describe(result sandbox.Result) handoff.Issue {
 	if result.TimedOut {
 		issue.Text = fmt.Sprintf("`%s` ran out of time", result.Command)
 	}
-	failures, remark := proof.Failures(result), r.Remarks[result.Command]
+	failures := proof.Failures(result)
+	remark := r.Remarks[result.Command]
 	switch {
 	case remark.Complaint != "":
 		issue.Text += ", but " + remark.Complaint
 	case remark.Excused:
-		issue.Text += ", which counts as a pass, since the caller has excused these old failures: " + proof.NamesOf(failures)
+		issue.Text += ", which counts as a pass, since the caller has excused these old failures: " +
+			proof.NamesOf(failures)
 	case len(failures) > 0:
 		isOld := func(test testreport.Test) bool { return slices.Contains(remark.Old, test.Name) }
 		old := slices.DeleteFunc(slices.Clone(failures), func(test testreport.Test) bool { return !isOld(test) })
@@ -79,11 +82,13 @@ func (r *CommandRun) eachFailure() (issues []handoff.Issue) {
 
 // ownOutputs gives the first failed tests an equal share of the room, each under its name.
 func ownOutputs(failures []testreport.Test) string {
-	failures = slices.DeleteFunc(failures, func(test testreport.Test) bool { return strings.TrimSpace(test.Output) == "" })
+	isSilent := func(test testreport.Test) bool { return strings.TrimSpace(test.Output) == "" }
+	failures = slices.DeleteFunc(failures, isSilent)
 	failures = failures[:min(len(failures), maxFailuresShown)]
 	var parts []string
 	for _, test := range failures {
-		parts = append(parts, clip.Middle("--- "+test.Name+"\n"+strings.TrimSpace(test.Output), usefulBytes/len(failures)))
+		text := "--- " + test.Name + "\n" + strings.TrimSpace(test.Output)
+		parts = append(parts, clip.Middle(text, usefulBytes/len(failures)))
 	}
 	return strings.Join(parts, "\n\n")
 }
@@ -152,7 +157,8 @@ func Checks(before, after *CommandRun) []api.Check {
 	checks := []api.Check{}
 	if before != nil {
 		for _, result := range before.Results {
-			checks = append(checks, api.Check{Command: result.Command, Before: &result.Exit, Ms: result.Ms, Tail: before.tail(result)})
+			check := api.Check{Command: result.Command, Before: &result.Exit, Ms: result.Ms, Tail: before.tail(result)}
+			checks = append(checks, check)
 		}
 	}
 	if after == nil {
@@ -161,7 +167,8 @@ func Checks(before, after *CommandRun) []api.Check {
 	for _, result := range after.Results {
 		i := slices.IndexFunc(checks, func(c api.Check) bool { return c.Command == result.Command && c.After == nil })
 		if i < 0 {
-			i, checks = len(checks), append(checks, api.Check{Command: result.Command})
+			i = len(checks)
+			checks = append(checks, api.Check{Command: result.Command})
 		}
 		checks[i].After, checks[i].Ms, checks[i].Tail = &result.Exit, result.Ms, after.tail(result)
 	}

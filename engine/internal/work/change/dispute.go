@@ -23,7 +23,8 @@ func (s *Session) settleDispute(ctx context.Context, scope run.Scope, checked Ch
 		if err != nil {
 			return checked, err
 		}
-		files, failing := len(a.Files), checked.Independent.Failing()
+		files := len(a.Files)
+		failing := checked.Independent.Failing()
 		place := scope.At("dispute", checked.Evidence.Subject[:16], round)
 		answered, err := s.askAuthor(ctx, place, a, checked)
 		if err == nil && len(a.Files) < files {
@@ -60,12 +61,15 @@ func (s *Session) askAuthor(ctx context.Context, scope run.Scope, a *author, che
 	a.conversation, a.box = work.Conversation, work.Box
 	for _, use := range work.Used {
 		w := proof.Withdrawal{Test: strings.TrimSpace(use.Arguments["test"]), Reason: sentence(use.Arguments["reason"])}
-		if use.Tool != "withdraw" || slices.ContainsFunc(a.Withdrawn, func(old proof.Withdrawal) bool { return old.Test == w.Test }) {
+		isRepeat := slices.ContainsFunc(a.Withdrawn, func(old proof.Withdrawal) bool { return old.Test == w.Test })
+		if use.Tool != "withdraw" || isRepeat {
 			continue
 		}
-		w.Tests = withoutOutput(slices.DeleteFunc(slices.Clone(known), func(test testreport.Test) bool { return !w.Covers(test) }))
+		isOther := func(test testreport.Test) bool { return !w.Covers(test) }
+		w.Tests = withoutOutput(slices.DeleteFunc(slices.Clone(known), isOther))
 		a.Withdrawn = append(slices.Clip(a.Withdrawn), w)
-		a.Files = slices.DeleteFunc(slices.Clone(a.Files), func(file workspace.Entry) bool { return file.Path == w.Test })
+		isWithdrawn := func(file workspace.Entry) bool { return file.Path == w.Test }
+		a.Files = slices.DeleteFunc(slices.Clone(a.Files), isWithdrawn)
 	}
 	return work.StopReason == agent.Completed && strings.TrimSpace(work.Output) != "", err
 }
@@ -79,7 +83,8 @@ func withdraw(known []testreport.Test) agent.Tool {
 		},
 		Run: func(args map[string]string, _ agent.WriteFunc) (workspace.Effect, error) {
 			if !slices.ContainsFunc(known, proof.Withdrawal{Test: strings.TrimSpace(args["test"])}.Covers) {
-				return workspace.Effect{}, errors.New("no test of yours has that name; they are " + proof.NamesOf(known))
+				names := proof.NamesOf(known)
+				return workspace.Effect{}, errors.New("no test of yours has that name; they are " + names)
 			}
 			return workspace.Effect{Text: "Withdrawn."}, nil
 		},
@@ -93,7 +98,8 @@ func standingTests(tests proof.IndependentTests, beside workspace.Changeset) (st
 		withdrawn = append(withdrawn, w.Tests...)
 	}
 	for _, file := range tests.Files {
-		own := slices.DeleteFunc(slices.Clone(withdrawn), func(test testreport.Test) bool { return test.File != file.Path })
+		isElsewhere := func(test testreport.Test) bool { return test.File != file.Path }
+		own := slices.DeleteFunc(slices.Clone(withdrawn), isElsewhere)
 		if len(own) > 0 {
 			file = inspect.WithoutTests(file, own)
 		}

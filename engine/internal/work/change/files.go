@@ -43,7 +43,8 @@ func WarnOfChangedTests(scope run.Scope, changes workspace.Changeset) {
 		}
 	}
 	if len(altered) > 0 {
-		scope.Warn("the worker changed tests (%s); check that they still test what they should", clip.Head(strings.Join(altered, ", "), tailBytes, "…"))
+		names := clip.Head(strings.Join(altered, ", "), tailBytes, "…")
+		scope.Warn("the worker changed tests (%s); check that they still test what they should", names)
 	}
 }
 
@@ -73,7 +74,8 @@ func (a Attempt) warn(scope run.Scope) {
 	findings := a.Evidence.Findings
 	// Beside a mended test, those that always skip are no news, unless the sandbox may be why they do.
 	if skipped := findings.Skipped; len(skipped) > 0 && (findings.Level != api.ProofTests || !a.Run.Sandbox.Loopback) {
-		scope.Warn("these tests were skipped, and show nothing: %s", clip.Head(strings.Join(skipped, ", "), 2*maxSentenceBytes, "…"))
+		names := clip.Head(strings.Join(skipped, ", "), 2*maxSentenceBytes, "…")
+		scope.Warn("these tests were skipped, and show nothing: %s", names)
 	}
 	for _, result := range a.Run.Results {
 		if len(result.Regenerated) > 0 {

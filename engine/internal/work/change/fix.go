@@ -20,7 +20,9 @@ type fixes struct {
 
 func (f fixes) run() *CommandRun { return &CommandRun{Results: f.Results} }
 
-func (s *Session) runFixCommands(ctx context.Context, scope run.Scope, changes workspace.Changeset, allow func(string) bool) (f fixes, err error) {
+func (s *Session) runFixCommands(
+	ctx context.Context, scope run.Scope, changes workspace.Changeset, allow func(string) bool,
+) (f fixes, err error) {
 	release, err := scope.Workspace.Share(ctx)
 	if err != nil {
 		return f, err
@@ -34,7 +36,9 @@ func (s *Session) runFixCommands(ctx context.Context, scope run.Scope, changes w
 
 // fix returns a change with what the fix commands wrote to the allowed files. A failure of theirs
 // decides nothing: many fixers fail on what they cannot mend.
-func (s *Session) fix(ctx context.Context, scope run.Scope, after []string, changes workspace.Changeset, allow func(string) bool) (workspace.Changeset, fixes, error) {
+func (s *Session) fix(
+	ctx context.Context, scope run.Scope, after []string, changes workspace.Changeset, allow func(string) bool,
+) (workspace.Changeset, fixes, error) {
 	if len(s.FixCommands) == 0 {
 		return changes, fixes{}, nil
 	}
@@ -43,7 +47,8 @@ func (s *Session) fix(ctx context.Context, scope run.Scope, after []string, chan
 	}
 	box := scope.Open(run.Label{Kind: "commands", Name: "fix commands", After: after})
 	f, err := run.Once(box.Scope, func() (fixes, error) { return s.runFixCommands(ctx, scope, changes, allow) })
-	box.Close(string(f.run().Verdict().Outcome), api.BoxDetail{Checks: Checks(nil, f.run()), Diff: f.Edits.Changes.Diff()}, err)
+	detail := api.BoxDetail{Checks: Checks(nil, f.run()), Diff: f.Edits.Changes.Diff()}
+	box.Close(string(f.run().Verdict().Outcome), detail, err)
 	return changes.With(f.Edits.Changes), f, err
 }
 

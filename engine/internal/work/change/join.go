@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"triad/engine/internal/project/sandbox"
 	"triad/engine/internal/project/testreport"
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/run"
@@ -49,20 +48,24 @@ func (s *Session) Join(ctx context.Context, scope run.Scope, after []string, com
 		why, _ := st.Unexcused(part.Run.Commands())
 		joint.Unexcused = append(joint.Unexcused, why)
 	}
-	joint.Clash, joint.Details = st.Clash(judged), Complaint(joint.Run.Verdict())
+	joint.Clash = st.Clash(judged)
+	joint.Details = Complaint(joint.Run.Verdict())
 	joint.Evidence = st.Joined(joint.Evidence.Subject, judged)
 	if joint.Clash != "" {
 		return joint, nil
 	}
 	failing, err := st.failingIndependently(ctx, scope.At("independent"), parts)
 	if len(failing) > 0 {
-		joint.Clash, joint.Details = "independent tests fail: "+proof.NamesOf(failing), ownOutputs(failing)
+		joint.Clash = "independent tests fail: " + proof.NamesOf(failing)
+		joint.Details = ownOutputs(failing)
 	}
 	return joint, err
 }
 
 // failingIndependently gives each part's tests a run of their own, since two authors may use the same names.
-func (s *study) failingIndependently(ctx context.Context, scope run.Scope, parts []SavedChange) ([]testreport.Test, error) {
+func (s *study) failingIndependently(
+	ctx context.Context, scope run.Scope, parts []SavedChange,
+) ([]testreport.Test, error) {
 	source, _ := s.Split()
 	slots := make(chan struct{}, maxJoinRuns)
 	failing, errs := run.Each(len(parts), func(i int) ([]testreport.Test, error) {
@@ -78,7 +81,8 @@ func (s *study) failingIndependently(ctx context.Context, scope run.Scope, parts
 		if err != nil {
 			return nil, err
 		}
-		failing := (&proof.Independent{IndependentTests: *tests, Before: []proof.Run{nil}, After: ran.Results}).Failing()
+		independent := proof.Independent{IndependentTests: *tests, Before: []proof.Run{nil}, After: ran.Results}
+		failing := independent.Failing()
 		// Old test files beside them may no longer build, which the parts' own experiments have judged.
 		return slices.DeleteFunc(failing, func(test testreport.Test) bool { return test.Name == test.File }), nil
 	})
@@ -97,7 +101,7 @@ func (r *CommandRun) Passing() *CommandRun {
 		return nil
 	}
 	part := *r
-	part.Results = slices.DeleteFunc(slices.Clone(r.Results), func(result sandbox.Result) bool { return r.fails(result) })
+	part.Results = slices.DeleteFunc(slices.Clone(r.Results), r.fails)
 	if len(part.Results) == 0 {
 		return nil
 	}

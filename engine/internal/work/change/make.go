@@ -50,7 +50,8 @@ type Work struct {
 	Retries, Candidates int
 	// AttemptsUsed are left out at the foot of the ladder. Work that has used some has its independent tests already.
 	AttemptsUsed int
-	// LeavesOldFailures ends the ladder at a change that mends something and harms nothing, as others may mend the rest.
+	// LeavesOldFailures ends the ladder at a change that mends something and harms nothing,
+	// since other tasks may mend the rest.
 	LeavesOldFailures bool
 	// After holds the boxes that the first attempt takes up.
 	After []string
@@ -134,7 +135,9 @@ func (s *Session) addAuthor(attempt *Attempt) {
 	attempt.Independent = cmp.Or(attempt.Independent, &proof.Independent{})
 	attempt.Independent.IndependentTests = author.IndependentTests
 	findings := &attempt.Evidence.Findings
-	findings.Independent = cmp.Or(findings.Independent, &api.Independent{ModelID: author.ModelID, Withdrawn: len(author.Withdrawn)})
+	if findings.Independent == nil {
+		findings.Independent = &api.Independent{ModelID: author.ModelID, Withdrawn: len(author.Withdrawn)}
+	}
 }
 
 // Unstarted is the outcome of a run that stopped before any worker had answered.
@@ -150,15 +153,17 @@ type ladder struct {
 	Work
 }
 
-const oldFailuresAdvice = "Your change mends something and breaks nothing, but tests that failed before it still do. Mend them if they are " +
-	"part of your task. If they are outside it, change nothing more, and report blocked with that reason."
+const oldFailuresAdvice = "Your change mends something and breaks nothing, but tests that failed before it still do. " +
+	"Mend them if they are part of your task. " +
+	"If they are outside it, change nothing more, and report blocked with that reason."
 
 // judge returns the complaint about an attempt. It is a fail exactly if another attempt could help.
 func (l ladder) judge(ctx context.Context, scope run.Scope, attempt *Attempt) (verdict handoff.Verdict, err error) {
 	if !attempt.Finished() {
 		return attempt.Verdict(), nil
 	}
-	if attempt.Checked, err = l.settleDispute(ctx, scope, attempt.Checked); err != nil {
+	attempt.Checked, err = l.settleDispute(ctx, scope, attempt.Checked)
+	if err != nil {
 		return verdict, err
 	}
 	evidence := &attempt.Evidence

@@ -61,14 +61,18 @@ func withRivals(attempts []Attempt, winner int) Attempt {
 	return attempt
 }
 
-// compete cancels the rest at the first change that is proven beyond doubt. Without one, the candidate nearest to it wins.
-func (l ladder) compete(ctx context.Context, candidate func(context.Context, int) (Attempt, error)) ([]Attempt, standing, error) {
+// compete cancels the rest at the first change that is proven beyond doubt.
+// Without one, the candidate that comes nearest wins.
+func (l ladder) compete(
+	ctx context.Context, candidate func(context.Context, int) (Attempt, error),
+) ([]Attempt, standing, error) {
 	racing, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var first atomic.Int32 // the winner's index plus one
 	attempts, errs := run.Each(l.Candidates, func(i int) (Attempt, error) {
 		attempt, err := candidate(racing, i)
-		if err == nil && l.distance(attempt) == 0 && first.CompareAndSwap(0, int32(i+1)) {
+		if err == nil && l.distance(attempt) == 0 {
+			first.CompareAndSwap(0, int32(i+1))
 			stop(errOutrun)
 		}
 		return attempt, err
@@ -104,7 +108,8 @@ const (
 	unfinished
 )
 
-// distance ranks a candidate by its kind, and within that by how many things fail. It is zero for one that ends the race.
+// distance ranks a candidate by its kind, and within that by how many things fail.
+// It is zero for one that ends the race.
 func (l ladder) distance(attempt Attempt) int {
 	failures := 2 * len(attempt.Independent.Failing())
 	if verdict := attempt.Run.Verdict(); verdict.Outcome == handoff.Fail {

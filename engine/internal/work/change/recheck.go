@@ -39,7 +39,9 @@ func (s SavedChange) recheck(ctx context.Context, setup run.Setup, changes works
 	}
 	redact(setup, after.Results)
 	// Only what was excused in the proof still is, since a pattern would also cover the test that the change mended.
-	e := proof.Experiments{Changes: changes, Excuses: s.Run.excused(), Before: []proof.Run{after.Results}, After: after.Results}
+	e := proof.Experiments{
+		Changes: changes, Excuses: s.Run.excused(), Before: []proof.Run{after.Results}, After: after.Results,
+	}
 	e.Kinds = projectOf(setup.Workspace, nil, r.commands).Kinds(changes)
 	tests, err := s.Run.inQuestion(ctx, setup, after)
 	if err != nil {
@@ -57,7 +59,8 @@ func (s SavedChange) recheck(ctx context.Context, setup run.Setup, changes works
 	findings := e.Rechecked(evidence.Findings)
 	after.Remarks = e.Remarks()
 	for command, remark := range after.Remarks {
-		after.Remarks[command] = proof.Remark{Complaint: remark.Complaint, Excused: remark.Excused && findings.Why == ""}
+		excused := remark.Excused && findings.Why == ""
+		after.Remarks[command] = proof.Remark{Complaint: remark.Complaint, Excused: excused}
 	}
 	return &Recheck{Run: after, Findings: findings}, nil
 }

@@ -55,9 +55,11 @@ func (l ladder) start(scope run.Scope, modelID string, failed []Round) start {
 		return next
 	}
 	last := failed[len(failed)-1]
-	next.after, next.rework = last.Work.Latest, true
+	next.after = last.Work.Latest
+	next.rework = true
 	// A model that has gone round in a circle is only held there by seeing its own work again.
-	repeated := slices.ContainsFunc(failed[:len(failed)-1], func(r Round) bool { return r.Work.Changes.Hash() == last.Work.Changes.Hash() })
+	isSame := func(r Round) bool { return r.Work.Changes.Hash() == last.Work.Changes.Hash() }
+	repeated := slices.ContainsFunc(failed[:len(failed)-1], isSame)
 	if repeated && last.Work.ModelID == modelID {
 		return next
 	}
@@ -68,7 +70,8 @@ func (l ladder) start(scope run.Scope, modelID string, failed []Round) start {
 		"Said":      clip.Middle(last.Work.Answer(), diffShown),
 		"Complaint": complaint,
 	})
-	next.followUp = strings.TrimSpace(retryPrompt.Fill(map[string]string{"Diff": "", "Said": "", "Complaint": complaint}))
+	followUp := retryPrompt.Fill(map[string]string{"Diff": "", "Said": "", "Complaint": complaint})
+	next.followUp = strings.TrimSpace(followUp)
 	next.skippedWorkers = l.unconcerned(last)
 	return next
 }
@@ -103,7 +106,8 @@ func (l ladder) unconcerned(last Round) []bool {
 		}
 	}
 	for i, job := range l.Jobs {
-		skipped[i] = len(issues) > 0 && !slices.ContainsFunc(issues, func(issue handoff.Issue) bool { return concerns(job, issue) })
+		isConcerned := slices.ContainsFunc(issues, func(issue handoff.Issue) bool { return concerns(job, issue) })
+		skipped[i] = len(issues) > 0 && !isConcerned
 	}
 	return skipped
 }
@@ -113,6 +117,9 @@ func (l ladder) unconcerned(last Round) []bool {
 func mentions(text string, files []string) bool {
 	return slices.ContainsFunc(files, func(file string) bool {
 		name := path.Base(file)
-		return strings.Contains(text, name) && !inspect.IsTestFile(file) && regexp.MustCompile(`(^|[^\w.-])`+regexp.QuoteMeta(name)+`($|\W)`).MatchString(text)
+		if !strings.Contains(text, name) || inspect.IsTestFile(file) {
+			return false
+		}
+		return regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(name) + `($|\W)`).MatchString(text)
 	})
 }

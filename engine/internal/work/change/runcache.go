@@ -28,12 +28,19 @@ type runCache struct {
 	last *CommandRun
 }
 
-// run fixes a change and runs the command of that number on it, or all of them for zero.
-func (c *runCache) run(ctx context.Context, scope run.Scope, after []string, changes workspace.Changeset, command int) (cachedRun, error) {
-	commands := c.Commands
+// chosen returns the command of that number, or all of them for zero.
+func (c *runCache) chosen(command int) []string {
 	if command > 0 {
-		commands = commands[command-1 : command]
+		return c.Commands[command-1 : command]
 	}
+	return c.Commands
+}
+
+// run fixes a change and runs the chosen commands on it.
+func (c *runCache) run(
+	ctx context.Context, scope run.Scope, after []string, changes workspace.Changeset, command int,
+) (cachedRun, error) {
+	commands := c.chosen(command)
 	key := func(changes workspace.Changeset) string {
 		if _, all := c.known[changes.Hash()]; all || len(commands) == len(c.Commands) {
 			return changes.Hash()
@@ -57,7 +64,9 @@ func (c *runCache) run(ctx context.Context, scope run.Scope, after []string, cha
 }
 
 // checkTool is the agent's `check`.
-func (c *runCache) checkTool(ctx context.Context, place run.Scope, changes workspace.Changeset, command int) (string, workspace.Changeset, error) {
+func (c *runCache) checkTool(
+	ctx context.Context, place run.Scope, changes workspace.Changeset, command int,
+) (string, workspace.Changeset, error) {
 	found, err := c.run(ctx, place, nil, changes, command)
 	if err != nil {
 		return "", nil, err
@@ -66,17 +75,15 @@ func (c *runCache) checkTool(ctx context.Context, place run.Scope, changes works
 	if err != nil {
 		return "", nil, err
 	}
-	commands := c.Commands
-	if command > 0 {
-		commands = commands[command-1 : command]
-	}
+	commands := c.chosen(command)
 	var before []proof.Run
 	for _, baseline := range baselines {
 		before = append(before, baseline.Only(commands).Results)
 	}
 	c.last = c.remarked(before, found.ran.Only(commands))
 	for line, remark := range c.last.Remarks {
-		remark.Complaint = "" // a test that the worker removed on purpose is told from a lost one only by the full proof
+		// Only the full proof can tell a test that the worker removed on purpose from a lost one.
+		remark.Complaint = ""
 		c.last.Remarks[line] = remark
 	}
 	return prompt.Paragraphs(Complaint(found.fixes.run().Verdict()), c.last.Transcript()), found.changes, nil

@@ -47,7 +47,8 @@ func (s SavedChange) Draft() Draft { return Draft{s.Changes, s.AuthorID, s.Overw
 // Take makes a checked change the saved one.
 func (s *SavedChange) Take(checked Checked) {
 	s.Changes, s.AuthorID, s.Overwrites = checked.Changes, checked.ModelID, checked.Overwrites
-	s.Run, s.Proof = cmp.Or(checked.Run, s.Run), &checked.Evidence
+	s.Run = cmp.Or(checked.Run, s.Run)
+	s.Proof = &checked.Evidence
 	if checked.Independent != nil {
 		s.Independent = &checked.Independent.IndependentTests
 	}
@@ -69,16 +70,21 @@ func Load(setup run.Setup, runID string) (saved SavedChange, err error) {
 		return saved, err
 	}
 	if err := json.Unmarshal(setup.Secrets.RestoreJSON(data), &saved); err != nil {
-		return saved, fault.New(fault.Storage, "cannot read the change of run %s; its patch may still be in %s: %w", runID, store.Dir(runID), err)
+		return saved, fault.New(fault.Storage,
+			"cannot read the change of run %s; its patch may still be in %s: %w", runID, store.Dir(runID), err)
 	}
 	return saved, saved.Version.Check("the change of run " + runID)
 }
 
 // Save keeps the change in the journal, and its patch in the run's folder.
 func (s SavedChange) Save(scope run.Scope) (changes api.Changes, err error) {
-	changes = api.Changes{Files: append([]string{}, s.Changes.Paths()...), Diff: s.Changes.Diff(), Applied: Applied(scope.Journal, scope.ID)}
 	added, removed := s.Changes.LineCounts()
-	changes.Stat = &api.Stat{Files: len(s.Changes), Added: added, Removed: removed}
+	changes = api.Changes{
+		Files:   append([]string{}, s.Changes.Paths()...),
+		Diff:    s.Changes.Diff(),
+		Applied: Applied(scope.Journal, scope.ID),
+		Stat:    &api.Stat{Files: len(s.Changes), Added: added, Removed: removed},
+	}
 	if err := s.saveIndependent(scope); err != nil {
 		return changes, err
 	}
@@ -99,7 +105,8 @@ func (s SavedChange) saveIndependent(scope run.Scope) (err error) {
 		return nil
 	}
 	if standing := standingTests(*s.Independent, s.Whole()); len(standing) > 0 {
-		s.Proof.Findings.Independent.PatchFile, err = scope.WriteFile("independent.patch", []byte(scope.Workspace.Patch(standing)))
+		patch := scope.Workspace.Patch(standing)
+		s.Proof.Findings.Independent.PatchFile, err = scope.WriteFile("independent.patch", []byte(patch))
 	}
 	return err
 }

@@ -13,7 +13,8 @@ import (
 // Session judges the changes of one run against one baseline.
 type Session struct {
 	Spec
-	// Baseline is the first run of the commands. It is nil when there are none, and when the workers start before it has ended.
+	// Baseline is the first run of the commands.
+	// It is nil when there are none, and when the workers start before it has ended.
 	Baseline *CommandRun
 
 	due proof.Verifier
@@ -66,7 +67,8 @@ func Begin(ctx context.Context, scope run.Scope, spec Spec) (*Session, error) {
 	}
 	early, err := run.Once(scope.At("early"), func() (bool, error) {
 		// A worker that cannot run the commands must find their failures in its brief.
-		if usesTools, _ := agent.UsesTools(ctx, scope.Setup, s.Role.ModelID); usesTools && s.WorkersCheck {
+		usesTools, _ := agent.UsesTools(ctx, scope.Setup, s.Role.ModelID)
+		if usesTools && s.WorkersCheck {
 			select {
 			case <-works:
 				return true, nil

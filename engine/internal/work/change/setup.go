@@ -41,7 +41,8 @@ func (t Testing) OrProjects(setup run.Setup) (_ Testing, advice []string) {
 	}
 	var excuses proof.Excuses
 	for _, excuse := range slices.Concat(t.KnownFailures, project.KnownFailures) {
-		if excuse = strings.TrimSpace(excuse); !slices.Contains(excuses, excuse) {
+		excuse = strings.TrimSpace(excuse)
+		if !slices.Contains(excuses, excuse) {
 			excuses = append(excuses, excuse)
 		}
 	}
@@ -74,24 +75,34 @@ const (
 func (s *Session) setupError(ran *CommandRun) error {
 	remarks := s.compared([]proof.Run{ran.Results}, ran).Remarks()
 	for _, result := range ran.Results {
-		command, output := result.Command, strings.TrimSpace(clip.Middle(result.Output, 400))
+		command := result.Command
+		output := strings.TrimSpace(clip.Middle(result.Output, 400))
 		switch {
 		case remarks[command].Excused:
 		case result.Hindrance != "":
-			return fault.New(fault.Sandbox, "the command %q cannot work here, before any change: %s", command, result.Hindrance)
+			return fault.New(fault.Sandbox,
+				"the command %q cannot work here, before any change: %s", command, result.Hindrance)
 		case result.Exit == exitNotFound && result.Hint != "" && !s.mayProvide(command):
-			return fault.New(fault.Sandbox, "the command %q cannot start (exit 127: %s): %s", command, output, result.Hint)
+			return fault.New(fault.Sandbox,
+				"the command %q cannot start (exit 127: %s): %s", command, output, result.Hint)
 		case result.Exit == exitNotFound && !s.mayProvide(command):
-			return fault.New(fault.Argument, "the command %q is missing (exit 127: %s); install it, or %s", command, output, correctIt)
-		case result.Missing != "" && !s.May.Allows(result.Missing) && !slices.Contains(s.Prior.Whole().Paths(), result.Missing):
+			return fault.New(fault.Argument,
+				"the command %q is missing (exit 127: %s); install it, or %s", command, output, correctIt)
+		case result.Missing != "" && !s.mayWrite(result.Missing):
 			return fault.New(fault.Argument, "the command %q finds no %s, and the worker may not create it; "+
 				"correct the command, or add that file to files", command, result.Missing)
 		case result.TimedOut && (result.Tests == nil || !result.Tests.Running):
-			return fault.New(fault.Argument, "the command %q ran out of time before any change, with no test under way (%s); "+
-				"give one that ends by itself and does not watch, or raise sandbox.timeoutMs", command, output)
+			return fault.New(fault.Argument,
+				"the command %q ran out of time before any change, with no test under way (%s); "+
+					"give one that ends by itself and does not watch, or raise sandbox.timeoutMs", command, output)
 		}
 	}
 	return nil
+}
+
+// mayWrite reports whether the work has written a file, or may.
+func (s *Session) mayWrite(file string) bool {
+	return s.May.Allows(file) || slices.Contains(s.Prior.Whole().Paths(), file)
 }
 
 // mayProvide reports whether a command names a file that the work writes or may write, such as a new script.

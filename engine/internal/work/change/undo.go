@@ -31,7 +31,8 @@ func Undo(ctx context.Context, setup run.Setup, runID string) (workspace.Undone,
 		if err != nil || other == "" {
 			return err
 		}
-		return fault.New(fault.Conflict, "nothing was undone, as the patch of run %s rests on this one: undo that first", other)
+		return fault.New(fault.Conflict,
+			"nothing was undone, as the patch of run %s rests on this one: undo that first", other)
 	})
 }
 
@@ -58,7 +59,8 @@ func followUpOn(setup run.Setup, own link) (runID string, _ error) {
 // neighbourWithout returns another applied run of the workspace for which settles holds, given the changeset
 // that would take that run's patch out.
 func neighbourWithout(setup run.Setup, own link, settles func(without workspace.Changeset) bool) (string, error) {
-	ws, searched := setup.Workspace, 0
+	ws := setup.Workspace
+	searched := 0
 	for other, err := range setup.Journal.Search(journal.Query{Workspace: ws.Root}) {
 		searched++
 		if err != nil || searched > neighboursSearched {

@@ -82,7 +82,9 @@ func (s *Session) Verify(ctx context.Context, scope run.Scope, attempt *Attempt)
 	if err != nil {
 		return verdict, err
 	}
-	opinion := proof.Opinion{Verifier: s.due, Subject: attempt.Evidence.Subject, Outcome: verdict.Outcome, Why: verdict.Reason}
+	opinion := proof.Opinion{
+		Verifier: s.due, Subject: attempt.Evidence.Subject, Outcome: verdict.Outcome, Why: verdict.Reason,
+	}
 	for _, issue := range verdict.Issues {
 		switch {
 		case issue.Blocks() && verdict.Outcome == handoff.Fail:
@@ -92,7 +94,8 @@ func (s *Session) Verify(ctx context.Context, scope run.Scope, attempt *Attempt)
 		}
 	}
 	opinion.Why = sentence(opinion.Why)
-	attempt.Evidence.Opinion, attempt.Evidence.Objector = opinion, ""
+	attempt.Evidence.Opinion = opinion
+	attempt.Evidence.Objector = ""
 	s.remember(attempt.Evidence)
 	if opinion.Outcome == handoff.Pass && attempt.Evidence.Findings.OldFailures != "" && s.Review == nil {
 		s.passes[opinion.Subject] = opinion
@@ -112,7 +115,9 @@ func (s *Session) remember(e proof.Evidence) {
 	}
 }
 
-func (s *Session) askVerifier(ctx context.Context, scope run.Scope, attempt *Attempt, evidence string) (handoff.Verdict, error) {
+func (s *Session) askVerifier(
+	ctx context.Context, scope run.Scope, attempt *Attempt, evidence string,
+) (handoff.Verdict, error) {
 	if s.due.Named && attempt.ModelID != "" && team.SameModel(scope.Config, attempt.ModelID, s.due.ModelID) {
 		scope.Warn("the verifier %q is the worker's own model, and shares its blind spots; "+
 			"give the role another verifierModelId", s.due.ModelID)

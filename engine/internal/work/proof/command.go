@@ -35,7 +35,8 @@ func (e Experiments) commands() []command {
 			c.before = c.before.updated(later)
 		}
 		c.after = names.numbered(e.After.result(i))
-		c.oldTests, c.oldSource = names.numbered(e.OldTests.result(i)), names.numbered(e.OldSource.result(i))
+		c.oldTests = names.numbered(e.OldTests.result(i))
+		c.oldSource = names.numbered(e.OldSource.result(i))
 		// A change that is all source or all tests needs no run of its parts.
 		switch {
 		case e.OldTests != nil || e.After == nil:

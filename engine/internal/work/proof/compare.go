@@ -90,7 +90,8 @@ func (n changingNames) numbered(r result) result {
 	for i, test := range tests {
 		if group := groupOf(test); n.groups[group] && !n.steady[test.Name] {
 			counts[group]++
-			tests[i].Function, tests[i].Name = group, fmt.Sprintf("%s%s%d]", group, changingMark, counts[group])
+			tests[i].Function = group
+			tests[i].Name = fmt.Sprintf("%s%s%d]", group, changingMark, counts[group])
 		}
 	}
 	return r.withTests(tests)

@@ -66,13 +66,16 @@ func Decide(e Evidence) Decision {
 	case e.Stopped:
 		d.Reason = "The run stopped before the work was judged; mend the cause and resume it."
 	case e.Findings.Failed:
-		d.Rejected, d.Reason = true, cmp.Or(e.Findings.Why, "The commands fail")+goOn
+		d.Rejected = true
+		d.Reason = cmp.Or(e.Findings.Why, "The commands fail") + goOn
 	case e.Opinion.Outcome == handoff.Fail:
 		d.Rejected = true
 		d.Reason = fmt.Sprintf("The verifier %q rejected the change (%s)", e.Opinion.ModelID, e.Opinion.Why) + goOn
 	default:
-		obstacle, old := e.obstacle(), e.Findings.OldFailures
-		d.Accepted, d.OnlyOldFailures = obstacle == "" && old == "", obstacle == "" && old != ""
+		obstacle := e.obstacle()
+		old := e.Findings.OldFailures
+		d.Accepted = obstacle == "" && old == ""
+		d.OnlyOldFailures = obstacle == "" && old != ""
 		d.Reason = obstacle
 		if d.OnlyOldFailures {
 			d.Reason = old + orYourself
@@ -105,19 +108,23 @@ func (e Evidence) obstacle() string {
 		return fmt.Sprintf("The verifier %q gave no pass (%s); call again with prior to have it asked again",
 			e.Opinion.ModelID, e.Opinion.Why) + orYourself
 	case len(f.Silenced) > 0 && (!e.passed() || !e.Opinion.Named):
-		return "Failing tests were edited so that they pass on the old source (" + listOf(f.Silenced, maxListed) + ")" + setVerifier
+		names := listOf(f.Silenced, maxListed)
+		return "Failing tests were edited so that they pass on the old source (" + names + ")" + setVerifier
 	case e.level() == api.ProofNone:
 		return f.whyUnproven()
 	case slices.ContainsFunc(f.Doubts, func(doubt api.Doubt) bool { return doubt.Text == WipesWork }):
-		return "The change wipes work of yours that git does not hold; read the diff, and apply it yourself if you want that."
+		return "The change wipes work of yours that git does not hold; " +
+			"read the diff, and apply it yourself if you want that."
 	case e.passed():
 		return ""
 	case e.Due.ModelID != "":
-		return fmt.Sprintf("The verifier %q has not read this change; call again with prior", e.Due.ModelID) + orYourself
+		unread := fmt.Sprintf("The verifier %q has not read this change; call again with prior", e.Due.ModelID)
+		return unread + orYourself
 	case len(f.Doubts) > 0:
 		return "No verifier has settled the doubt " + f.Doubts[0].Kind + setVerifier
 	case e.Idle:
-		return "The worker changed nothing, and no verifier has said that the task needed no change; give the role a verifierModelId."
+		return "The worker changed nothing, and no verifier has said that the task needed no change; " +
+			"give the role a verifierModelId."
 	}
 	return ""
 }
@@ -131,7 +138,8 @@ func (f Findings) whyUnproven() string {
 	case f.Level == api.ProofNoRegression:
 		return "The change breaks no test, but none shows what it does, and no verifier has passed it" + setVerifier
 	}
-	return "No failing test or command was mended, so nothing shows that the task is done; pass a command that fails without the change" + orYourself
+	return "No failing test or command was mended, so nothing shows that the task is done; " +
+		"pass a command that fails without the change" + orYourself
 }
 
 // passed holds only for the very work that the verifier read.
@@ -160,7 +168,8 @@ func (e Evidence) AwaitsVerifier() bool {
 	if e.Due.ModelID == "" || e.passed() || e.Opinion.Outcome == handoff.Fail {
 		return false
 	}
-	e.Opinion, e.Objector = Opinion{Verifier: e.Due, Subject: e.Subject, Outcome: handoff.Pass}, ""
+	e.Opinion = Opinion{Verifier: e.Due, Subject: e.Subject, Outcome: handoff.Pass}
+	e.Objector = ""
 	decision := Decide(e)
 	return decision.Accepted || decision.OnlyOldFailures
 }
@@ -178,7 +187,8 @@ func (e Evidence) Renewed(findings Findings) Evidence {
 
 // Proof is the evidence as a result shows it.
 func (e Evidence) Proof() *api.Proof {
-	f, decision := e.Findings, Decide(e)
+	f := e.Findings
+	decision := Decide(e)
 	shown := &api.Proof{
 		Level: decision.Level, Reason: decision.Reason, Before: f.Before, After: f.After,
 		StillFailing: f.StillFailing, Independent: f.Independent,

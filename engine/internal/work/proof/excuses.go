@@ -30,7 +30,8 @@ func matches(pattern, name string) bool {
 		return ok && rest == ""
 	}
 	for _, part := range parts[1 : len(parts)-1] {
-		if _, rest, ok = strings.Cut(rest, part); !ok {
+		_, rest, ok = strings.Cut(rest, part)
+		if !ok {
 			return false
 		}
 	}
@@ -51,23 +52,29 @@ func (e Experiments) unexcused(c command) string {
 	case len(c.after.failures()) == 0:
 		return c.quoted() + " fails as it did before the change; mend that first, or leave the command out"
 	case len(c.after.Unbuilt) > 0:
-		return NamesOf(c.after.Unbuilt) + " did not build before the change either; mend that first, or narrow the command"
+		return NamesOf(c.after.Unbuilt) +
+			" did not build before the change either; mend that first, or narrow the command"
 	case len(left) > 0:
 		return "Tests that failed before the change still fail (" + listOf(namesOf(left), 3) + "); " +
 			"if they are outside the task, name them in knownFailures"
 	case c.after.StoppedEarly:
 		return c.quoted() + " stops at an excused failure, so the rest did not run; let it go on after a failure"
 	case c.runnerIsFollowed():
-		return c.quoted() + " ends at an excused failure, so its later steps did not run; give each step as a command of its own"
+		return c.quoted() +
+			" ends at an excused failure, so its later steps did not run; give each step as a command of its own"
 	}
 	return ""
 }
 
+// pattern compiles an expression when it is first used, so that no start pays for it.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
 var (
-	stepSeparator = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`&&|;|\n`) })
-	runnerName    = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\b(py\.?test|unittest|manage\.py|go test|gotestsum|jest|vitest|mocha|node|cargo|mvnw?|gradlew?|ctest)\b`)
-	})
+	stepSeparator = pattern(`&&|;|\n`)
+	runnerName    = pattern(`\b(py\.?test|unittest|manage\.py|go test|gotestsum|jest|vitest|mocha|node|cargo` +
+		`|mvnw?|gradlew?|ctest)\b`)
 )
 
 // runnerIsFollowed reports whether a command may have steps after its test runner, which a failing test

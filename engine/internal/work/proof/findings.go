@@ -49,7 +49,8 @@ func (f Findings) Mends() bool {
 
 // Findings applies the rules to the experiments made so far.
 func (e Experiments) Findings() Findings {
-	commands, remarks := e.commands(), e.Remarks()
+	commands := e.commands()
+	remarks := e.Remarks()
 	f := Findings{Level: api.ProofNone, Doubts: e.doubts(), Independent: e.Independent.counts()}
 	for _, c := range commands {
 		f.Before = c.before.addCounts(f.Before, c.after)
@@ -93,14 +94,15 @@ func (f *Findings) fail(why string) {
 
 func (f *Findings) addDispute(tests *Independent) {
 	failing := tests.Failing()
+	names := listOf(namesOf(failing), 3)
 	switch {
 	case len(failing) == 0 || f.Why != "":
 	case tests.Unanswered:
-		f.Why = "Independent tests fail with the change (" + listOf(namesOf(failing), 3) + "), and their author gave no usable " +
-			"answer on them; read them in proof.independent.patchFile, and apply the change yourself if they are wrong"
+		f.Why = "Independent tests fail with the change (" + names + "), and their author gave no usable answer " +
+			"on them; read them in proof.independent.patchFile, and apply the change yourself if they are wrong"
 	default:
 		f.Disputed = true
-		f.fail("Tests that were written from the task alone fail with the change (" + listOf(namesOf(failing), 3) + ")")
+		f.fail("Tests that were written from the task alone fail with the change (" + names + ")")
 	}
 }
 
@@ -121,9 +123,11 @@ func (e Experiments) findLevel(f *Findings, commands []command) {
 	case len(objecting) == 0 && slices.ContainsFunc(commands, command.mendedByExitCode):
 		f.Level = api.ProofExitCode
 	case !slices.ContainsFunc(objecting, e.passesOnlyThroughEdits) && f.Independent != nil && f.Independent.Proving > 0:
-		f.Level, f.ByWorkersModel = api.ProofIndependentTests, e.Independent.ByWorkersModel
+		f.Level = api.ProofIndependentTests
+		f.ByWorkersModel = e.Independent.ByWorkersModel
 	case !dodged && (len(own) > 0 || slices.ContainsFunc(commands, e.ownScript)):
-		f.Level, f.Fixed = api.ProofOwnTests, withNames(f.Fixed, own)
+		f.Level = api.ProofOwnTests
+		f.Fixed = withNames(f.Fixed, own)
 	case len(objecting) > 0:
 		f.PassesOnlyWithEditedTests = true
 	case e.showsNoRegression(commands):
@@ -162,7 +166,8 @@ func withNames(names []string, tests []testreport.Test) []string {
 // Rechecked returns the findings on a change that was judged earlier, now that the project has moved.
 // A failure that is not excused takes its proof away, and so does a test that has stopped running since.
 func (e Experiments) Rechecked(earlier Findings) Findings {
-	earlier.Failed, earlier.Why, earlier.After = false, e.After.Rewrote(), nil
+	earlier.Failed, earlier.Why = false, e.After.Rewrote()
+	earlier.After = nil
 	for _, c := range e.commands() {
 		earlier.After = c.after.addCounts(earlier.After, result{})
 		lost, doubts := e.lost(c, c.after, e.Changes)

@@ -49,14 +49,18 @@ func (t IndependentTests) own(run Run) result {
 		r := resultOf(raw)
 		for _, test := range where(r.Tests, func(test testreport.Test) bool { return t.fileOf(test) != "" }) {
 			if i, again := seen[test.Name]; !again {
-				seen[test.Name], tests = len(tests), append(tests, test)
+				seen[test.Name] = len(tests)
+				tests = append(tests, test)
 			} else if test.Status == testreport.Failed {
 				tests[i] = test
 			}
 		}
 		for _, file := range t.Files.Paths() {
-			if i := slices.IndexFunc(r.Unbuilt, func(unbuilt testreport.Test) bool { return holds(unbuilt.File, file) }); i >= 0 {
-				found.Unbuilt = append(found.Unbuilt, testreport.Test{Name: file, File: file, Status: testreport.Failed, Output: r.Unbuilt[i].Output})
+			i := slices.IndexFunc(r.Unbuilt, func(unbuilt testreport.Test) bool { return holds(unbuilt.File, file) })
+			if i >= 0 {
+				failure := testreport.Test{Name: file, File: file, Status: testreport.Failed}
+				failure.Output = r.Unbuilt[i].Output
+				found.Unbuilt = append(found.Unbuilt, failure)
 			}
 		}
 	}
@@ -142,7 +146,8 @@ func (t *Independent) doubts() (doubts []api.Doubt) {
 		return nil
 	}
 	for _, w := range t.Withdrawn[:min(len(t.Withdrawn), maxListed)] {
-		doubts = append(doubts, api.Doubt{Kind: api.DoubtWithdrawnTest, Text: listOf([]string{w.Test + ": " + w.Reason}, 1)})
+		text := listOf([]string{w.Test + ": " + w.Reason}, 1)
+		doubts = append(doubts, api.Doubt{Kind: api.DoubtWithdrawnTest, Text: text})
 	}
 	return doubts
 }

@@ -28,18 +28,22 @@ func (e Experiments) Clash(parts []Part) string {
 		}
 		changed := compare(c.before, c.after)
 		added := where(changed.Added, func(test testreport.Test) bool { return !c.before.failed(test) })
-		broken, wasGreen := slices.Concat(changed.Broken, changed.Unbuilt, added), c.before.green
+		broken := slices.Concat(changed.Broken, changed.Unbuilt, added)
+		wasGreen := c.before.green
 		for i, part := range parts {
 			alone := part.Alone.of(c.line)
 			changed := compare(alone, c.after)
-			broken, wasGreen = append(broken, changed.Broken...), wasGreen || alone.green
-			if lost := lostOf(changed.Lost, alone, c.after, slices.Delete(slices.Clone(parts), i, i+1)); len(lost) > 0 {
+			broken = append(broken, changed.Broken...)
+			wasGreen = wasGreen || alone.green
+			others := slices.Delete(slices.Clone(parts), i, i+1)
+			if lost := lostOf(changed.Lost, alone, c.after, others); len(lost) > 0 {
 				return c.quoted() + " no longer runs " + NamesOf(lost)
 			}
 		}
 		switch {
 		case len(broken) > 0:
-			return c.quoted() + " fails in " + listOf(slices.Compact(slices.Sorted(slices.Values(namesOf(broken)))), maxListed)
+			names := slices.Compact(slices.Sorted(slices.Values(namesOf(broken))))
+			return c.quoted() + " fails in " + listOf(names, maxListed)
 		case wasGreen && !c.after.green:
 			return c.quoted() + " fails"
 		}
@@ -85,7 +89,8 @@ func (e Experiments) Unexcused(lines []string) (why string, stillFailing []strin
 }
 
 var strongestFirst = []string{
-	api.ProofTests, api.ProofExitCode, api.ProofIndependentTests, api.ProofOwnTests, api.ProofReview, api.ProofNoRegression,
+	api.ProofTests, api.ProofExitCode, api.ProofIndependentTests, api.ProofOwnTests,
+	api.ProofReview, api.ProofNoRegression,
 }
 
 // LevelIfExcused is the level that the work has once its old failures are mended or excused.
@@ -105,15 +110,18 @@ func (e Experiments) Joined(subject string, parts []Part) Evidence {
 	var lines []string
 	for _, part := range parts {
 		own := part.Evidence.Findings
-		f.Fixed, f.Doubts = append(f.Fixed, own.Fixed...), append(f.Doubts, own.Doubts...)
+		f.Fixed = append(f.Fixed, own.Fixed...)
+		f.Doubts = append(f.Doubts, own.Doubts...)
 		for _, result := range part.Alone {
 			lines = append(lines, result.Command)
 		}
 	}
-	f.Fixed, f.Doubts = f.Fixed[:min(len(f.Fixed), maxShown)], f.Doubts[:min(len(f.Doubts), maxShown)]
+	f.Fixed = f.Fixed[:min(len(f.Fixed), maxShown)]
+	f.Doubts = f.Doubts[:min(len(f.Doubts), maxShown)]
 	f.OldFailures, f.StillFailing = e.Unexcused(lines)
 	for _, c := range e.commands() {
-		f.Before, f.After = c.before.addCounts(f.Before, c.after), c.after.addCounts(f.After, result{})
+		f.Before = c.before.addCounts(f.Before, c.after)
+		f.After = c.after.addCounts(f.After, result{})
 	}
 	return joined
 }

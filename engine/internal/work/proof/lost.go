@@ -11,9 +11,12 @@ import (
 	"triad/engine/internal/work/proof/inspect"
 )
 
-// lost returns the tests that ran without the change, and no longer do. One that changes may have removed on
-// purpose is a doubt instead, and so is a case that has given way to others. A run left with no tests has lost them all.
-func (e Experiments) lost(c command, now result, changes workspace.Changeset) (lost []testreport.Test, doubts []api.Doubt) {
+// lost returns the tests that ran without the change, and no longer do. A test that the change may have removed
+// on purpose is a doubt instead, and so is a case that has given way to others. A run that is left with no tests
+// has lost them all.
+func (e Experiments) lost(
+	c command, now result, changes workspace.Changeset,
+) (lost []testreport.Test, doubts []api.Doubt) {
 	if !c.passes(now) {
 		return nil, nil // it fails anyway, and may have stopped early
 	}
@@ -24,7 +27,9 @@ func (e Experiments) lost(c command, now result, changes workspace.Changeset) (l
 	doubted := map[string][]testreport.Test{}
 	for _, test := range compare(c.before, now).Lost {
 		file, changed := e.holder(test, changes)
-		gone, group := !now.has(test), groupOf(test)
+		gone := !now.has(test)
+		group := groupOf(test)
+		hasSuccessors := runNow[group] >= ranBefore[group] || runNow[group] > 0 && test.Function != ""
 		switch {
 		case gone && e.MovedSince && !c.baselines[0].has(test):
 			// The user has added it since the commands ran on the change.
@@ -32,7 +37,7 @@ func (e Experiments) lost(c command, now result, changes workspace.Changeset) (l
 			// A new row has renumbered the cases. The old ones ran under the old tests.
 		case changed:
 			doubted[file] = append(doubted[file], test)
-		case gone && !isNumbered(test) && (runNow[group] >= ranBefore[group] || runNow[group] > 0 && test.Function != ""):
+		case gone && !isNumbered(test) && hasSuccessors:
 			doubted[test.File] = append(doubted[test.File], test)
 		default:
 			lost = append(lost, test)

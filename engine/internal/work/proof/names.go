@@ -29,7 +29,8 @@ func isNamedIn(task string, test testreport.Test) bool {
 	if !strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsLower(r) }) {
 		edge = "[`'\"“”]"
 	}
-	named, _ := regexp.MatchString(edge+regexp.QuoteMeta(name)+edge, " "+task+" ") // a name that is not UTF-8 is in no task
+	// The pattern fails to compile only for a name that is not UTF-8, and no task holds that.
+	named, _ := regexp.MatchString(edge+regexp.QuoteMeta(name)+edge, " "+task+" ")
 	return named
 }
 

@@ -3,10 +3,8 @@ package proof
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"triad/engine/api"
 	"triad/engine/internal/project/sandbox"
@@ -32,7 +30,8 @@ func (r Run) Failures() (failed []testreport.Test) {
 
 // Selected reports whether a runner ran only some of its tests.
 func (r Run) Selected() bool {
-	return slices.ContainsFunc(r, func(result sandbox.Result) bool { return result.Tests != nil && result.Tests.Selected })
+	isSelection := func(result sandbox.Result) bool { return result.Tests != nil && result.Tests.Selected }
+	return slices.ContainsFunc(r, isSelection)
 }
 
 // Answers reports whether a run of some tests has a result for each, and failed by nothing but tests.
@@ -72,7 +71,8 @@ func (r Run) Updated(later Run) Run {
 	for i, now := range later {
 		if now.Tests != nil && now.Tests.Selected && r[i].Tests != nil {
 			merged := resultOf(r[i]).updated(resultOf(now))
-			updated[i].Tests, updated[i].Exit = &merged.Report, cmp.Or(r[i].Exit, now.Exit)
+			updated[i].Tests = &merged.Report
+			updated[i].Exit = cmp.Or(r[i].Exit, now.Exit)
 		}
 	}
 	return updated
@@ -107,7 +107,8 @@ func resultOf(raw sandbox.Result) result {
 }
 
 func (r result) withTests(tests []testreport.Test) result {
-	r.Tests, r.status = tests, make(map[string]testreport.Status, len(tests))
+	r.Tests = tests
+	r.status = make(map[string]testreport.Status, len(tests))
 	for _, test := range tests {
 		r.status[test.Name] = test.Status
 	}
@@ -177,7 +178,7 @@ func (r result) covered(test testreport.Test, isNamed func(testreport.Test) bool
 	return isNamed(test) || strings.TrimSpace(test.Output) == "" && slices.ContainsFunc(r.Tests, isChild)
 }
 
-var wordWithDigit = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w:.+-]*\d[\w:.+-]*`) })
+var wordWithDigit = pattern(`[\w:.+-]*\d[\w:.+-]*`)
 
 // shapeOf takes times, counts and random ids out of a text.
 func shapeOf(text string) string {

@@ -2,10 +2,8 @@ package proof
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"triad/engine/internal/project/testreport"
 	"triad/engine/internal/project/workspace"
@@ -40,7 +38,8 @@ func (r Run) Unreached() (tests []testreport.Test) {
 func (r Run) FailsAgain(later Run) bool {
 	return all(Experiments{Before: []Run{r, later}}.commands(), func(c command) bool {
 		first, second := c.baselines[0], c.baselines[1]
-		return first.red == second.red && len(first.failures()) == len(second.failures()) && all(first.failing(), second.failed)
+		sameCount := len(first.failures()) == len(second.failures())
+		return first.red == second.red && sameCount && all(first.failing(), second.failed)
 	})
 }
 
@@ -77,7 +76,8 @@ func (e Experiments) InQuestion() (tests []testreport.Test) {
 // Silent returns the files of the tests that are newly skipped or gone.
 func (e Experiments) Silent() (files []testreport.Test) {
 	for _, c := range e.commands() {
-		skipped := where(c.after.withStatus(testreport.Skipped), func(test testreport.Test) bool { return !c.before.has(test) })
+		isNew := func(test testreport.Test) bool { return !c.before.has(test) }
+		skipped := where(c.after.withStatus(testreport.Skipped), isNew)
 		files = slices.Concat(files, filesOf(compare(c.before, c.after).Lost), filesOf(skipped))
 	}
 	return files
@@ -98,7 +98,8 @@ func filesOf(tests []testreport.Test) (files []testreport.Test) {
 func (e Experiments) Blames() bool {
 	return slices.ContainsFunc(e.commands(), func(c command) bool {
 		changed := compare(c.before, c.after)
-		return len(changed.Broken)+len(changed.Unbuilt)+len(changed.Lost) > 0 || c.before.green && c.after.red && !c.after.known
+		turnedRed := c.before.green && c.after.red && !c.after.known
+		return len(changed.Broken)+len(changed.Unbuilt)+len(changed.Lost) > 0 || turnedRed
 	})
 }
 
@@ -123,23 +124,22 @@ func (e Experiments) Touched() (old, now []testreport.Test, ok bool) {
 	for _, c := range e.commands() {
 		own := where(c.after.Tests, inFiles)
 		old = slices.Concat(old, c.before.failures(), where(c.before.Tests, inFiles))
-		now, reported = slices.Concat(now, c.before.failures(), own), append(reported, own...)
+		now = slices.Concat(now, c.before.failures(), own)
+		reported = append(reported, own...)
 	}
 	ok = all(e.Changes, func(file workspace.Entry) bool {
 		holdsOne := slices.ContainsFunc(reported, func(test testreport.Test) bool { return holdsTest(file, test) })
-		return e.Kinds[file.Path] == inspect.Source || e.Kinds[file.Path] == inspect.TestFile && holdsOne && OnlyAddsTests(file)
+		kind := e.Kinds[file.Path]
+		return kind == inspect.Source || kind == inspect.TestFile && holdsOne && OnlyAddsTests(file)
 	})
 	return old, now, ok
 }
 
 var (
-	importLine = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^\s*($|(import|from|use)\b|.*\brequire\()`)
-	})
+	importLine = pattern(`^\s*($|(import|from|use)\b|.*\brequire\()`)
 	// reachesOut matches a line that can change what the tests of other files see.
-	reachesOut = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^\s*[\w.]+(\.\w+|\[.*\])\s*=[^=]|setattr\(|sys\.modules|Setenv\(|\.start\(\)|^func (init|TestMain)\(|^var .*=`)
-	})
+	reachesOut = pattern(`^\s*[\w.]+(\.\w+|\[.*\])\s*=[^=]|setattr\(|sys\.modules|Setenv\(|\.start\(\)` +
+		`|^func (init|TestMain)\(|^var .*=`)
 )
 
 // OnlyAddsTests reports whether a change to a test file keeps all but its imports, and cannot affect other tests.

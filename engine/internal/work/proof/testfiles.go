@@ -2,10 +2,8 @@ package proof
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"triad/engine/api"
 	"triad/engine/internal/project/testreport"
@@ -20,7 +18,8 @@ func (e Experiments) ownTests(c command) []testreport.Test {
 	}
 	return slices.DeleteFunc(c.after.passing(), func(test testreport.Test) bool {
 		_, inChangedFile := e.holder(test, e.Changes)
-		// A test that only the worker's test files make fail is the worker's, even where its file is unchanged or unknown.
+		// A test that only the worker's test files make fail is the worker's,
+		// even where its file is unchanged or unknown.
 		turnedRed := !c.before.failed(test) && c.oldSource.status[test.Name] == testreport.Failed
 		// One that was red, and that the source alone mends, is the user's, whatever else changed in its file.
 		mended := c.before.status[test.Name] == testreport.Failed && c.oldTests.passed(test)
@@ -71,7 +70,8 @@ func (e Experiments) weakened() (doubts []api.Doubt) {
 		for _, edit := range e.Edits[file] {
 			if edit.LostAssertions && len(doubts) < maxListed {
 				text := listOf([]string{edit.Name}, 1) + " has lost assertions"
-				doubts = append(doubts, api.Doubt{Kind: api.DoubtChangesJudges, File: file, Line: edit.Line, Text: text})
+				doubt := api.Doubt{Kind: api.DoubtChangesJudges, File: file, Line: edit.Line, Text: text}
+				doubts = append(doubts, doubt)
 			}
 		}
 	}
@@ -104,10 +104,9 @@ func (e Experiments) dodged(c command) bool {
 
 // linter matches the commands that read code without running it. Any other command that reports no
 // single tests may be a script of assertions, which an emptied test file would satisfy as well.
-var linter = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(^|[^a-z])(\w*lint\w*|vet|\w*fmt|format\w*|(code|check)?style|typecheck|staticcheck|goimports|ruff|flake8|pyflakes|pycodestyle|` +
-		`mypy|pyright|black|isort|py_compile|compileall|tsc|prettier|biome|clippy|shellcheck|rubocop|spotless|grep|rg|node (--check|-c))($|[^a-z])`)
-})
+var linter = pattern(`(?i)(^|[^a-z])(\w*lint\w*|vet|\w*fmt|format\w*|(code|check)?style|typecheck|staticcheck` +
+	`|goimports|ruff|flake8|pyflakes|pycodestyle|mypy|pyright|black|isort|py_compile|compileall|tsc|prettier|biome` +
+	`|clippy|shellcheck|rubocop|spotless|grep|rg|node (--check|-c))($|[^a-z])`)
 
 // isLinterMendedInTests reports whether a linter that failed passes now that test files were changed,
 // with its own settings as they were.
