@@ -190,7 +190,8 @@ func (f Folder) examine(name string, siblings int) (guarded bool, passwords []st
 // IsCredential reports whether a settings file is named for a credential and holds one, as token.json may.
 func IsCredential(name, text string) bool {
 	extension := strings.ToLower(path.Ext(name))
-	isSettings := settingsExtensions[extension] && extension != ".sh" || credentialWords[strings.TrimPrefix(extension, ".")]
+	isSettings := settingsExtensions[extension] && extension != ".sh" ||
+		credentialWords[strings.TrimPrefix(extension, ".")]
 	return isSettings && len(text) <= maxCredentialBytes && namesOneOf(credentialWords, name) &&
 		(len(redact.PasswordsIn(text)) > 0 || redact.HasKey(text))
 }

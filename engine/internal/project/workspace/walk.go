@@ -112,7 +112,8 @@ func (v *View) list(ctx context.Context, dir string, changes overlay, keep func(
 		return path.Base(file) == ".gitignore"
 	})
 	err := v.w.walk(ctx, dir, changes, func(path string, kind fs.FileMode) {
-		if _, changed := changes[path]; !changed && keep(path) && v.w.isListed(path, kind) && !(strays && v.hides(path)) {
+		_, changed := changes[path]
+		if !changed && keep(path) && v.w.isListed(path, kind) && (!strays || !v.hides(path)) {
 			mu.Lock()
 			defer mu.Unlock()
 			paths = append(paths, path)

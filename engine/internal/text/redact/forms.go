@@ -147,8 +147,11 @@ func isSignedToken(body string) bool {
 func findZhipuKeys(text string) (spans []span) {
 	const idBytes, secretBytes = 32, 16
 	for dot := idBytes; dot+secretBytes < len(text); dot++ {
+		if text[dot] != '.' {
+			continue
+		}
 		start, end := dot-idBytes, dot+1+secretBytes
-		if text[dot] != '.' || !isHex(text[start:dot]) || !startsWord(text, start) || isAlnum(byteAt(text, end)) {
+		if isAlnum(byteAt(text, end)) || !startsWord(text, start) || !isHex(text[start:dot]) {
 			continue
 		}
 		secret := text[dot+1 : end]

@@ -68,7 +68,7 @@ func StillParses(name, before, after string) error {
 		if strings.EqualFold(path.Ext(name), ".ipynb") {
 			advice = `In a notebook each line of a cell is a JSON string of its own, as in "x = 1\n",`
 		}
-		return fmt.Errorf("the file is no longer valid %s (%.300s). %s", kind, err, advice)
+		return fmt.Errorf("the file is no longer valid %s (%.300s). %s", kind, err.Error(), advice)
 	}
 	return nil
 }
