@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime"
 	"strings"
 	"time"
 
@@ -23,9 +22,12 @@ import (
 // patience is long because a loaded machine is slow; a test that passes never waits it out.
 var patience = flag.Duration("patience", 2*time.Minute, "how long to wait for the page")
 
+// testsAtOnce keeps two cores busy, since a test often waits for the page's next poll.
+const testsAtOnce = 3
+
 // windows lends each test a Chromium of its own, so that its page has the focus. One is started when first needed.
 var windows = func() chan *window {
-	free := make(chan *window, min(runtime.GOMAXPROCS(0), 4))
+	free := make(chan *window, testsAtOnce)
 	for range cap(free) {
 		free <- &window{stop: func() {}}
 	}
@@ -39,13 +41,19 @@ type window struct {
 }
 
 func (w *window) start() error {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium()), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("accept-lang", "en-US"),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.WSURLReadTimeout(*patience))
-	// Chromium's own toolbar and a new process for each page would take most of the tests' time.
-	options = append(options, chromedp.Flag("process-per-site", true), chromedp.Flag("disable-site-isolation-trials", true),
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(findChromium()), chromedp.WSURLReadTimeout(*patience), chromedp.DisableGPU,
+		chromedp.Flag("accept-lang", "en-US"),
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		// Animations, Chromium's own toolbar and a new process for each page would take much of the tests' time.
+		chromedp.Flag("force-prefers-reduced-motion", true),
+		chromedp.Flag("process-per-site", true),
+		chromedp.Flag("disable-site-isolation-trials", true),
 		chromedp.Flag("disable-features", "Translate,BackForwardCache,SpareRendererForSitePerProcess,RenderDocument,"+
-			"WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,InitialWebUI"))
+			"WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,InitialWebUI"),
+	)
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox) // Chromium does not start as root without it
 	}
@@ -113,9 +121,19 @@ func (w *world) open(route string) *tab {
 	p := &tab{w, ctx}
 	w.Cleanup(func() { stop(); <-ended })
 	w.Cleanup(func() { evaluate[chromedp.Void](p, leave) })
-	p.do(chromedp.EmulateViewport(1280, 800))
+	p.resize(1280, 800)
 	p.load(w.url + "#/" + route)
 	return p
+}
+
+// resize draws few pixels unless someone will look at them. The layout is the same.
+func (p *tab) resize(width, height int64) {
+	p.Helper()
+	scale := 0.125
+	if *screenshots != "" || *pictures != "" {
+		scale = 1
+	}
+	p.do(chromedp.EmulateViewport(width, height, chromedp.EmulateScale(scale)))
 }
 
 func (p *tab) load(url string) {
@@ -157,14 +175,22 @@ func truthy(expression string) string {
 // until waits for an expression to be truthy.
 func (p *tab) until(expression string) {
 	p.Helper()
-	began := time.Now()
-	for !evaluate[bool](p, truthy(expression)) {
-		waited := time.Since(began)
-		if waited > *patience {
-			p.Fatalf("never true: %s\nThe page says:\n%s", expression, evaluate[string](p, "document.body.innerText"))
+	await[bool](p, truthy(expression))
+}
+
+// await returns an expression's value as soon as that is not zero.
+func await[T comparable](p *tab, expression string) T {
+	p.Helper()
+	var zero T
+	for began := time.Now(); time.Since(began) < *patience; {
+		value := evaluate[T](p, expression)
+		if value != zero {
+			return value
 		}
-		time.Sleep(5*time.Millisecond + waited/8) // asking often would slow a loaded machine further
+		time.Sleep(5*time.Millisecond + time.Since(began)/8) // asking often would slow a loaded machine further
 	}
+	p.Fatalf("never true: %s\nThe page says:\n%s", expression, evaluate[string](p, "document.body.innerText"))
+	return zero
 }
 
 // element is an expression for the first visible match whose text or accessible name holds text.
@@ -210,8 +236,13 @@ func (p *tab) agree() {
 
 func (p *tab) focus(selector string) {
 	p.Helper()
-	p.see(selector, "")
-	evaluate[chromedp.Void](p, element(selector, "")+".focus()")
+	p.with(selector, "e.focus()")
+}
+
+// with waits for an element, and runs statements on it as e.
+func (p *tab) with(selector, statements string) {
+	p.Helper()
+	p.until(`{ const e = ` + element(selector, "") + `; if (e) { ` + statements + ` } Boolean(e) }`)
 }
 
 // returnToWindow waits until the page has read the config again, as it does when the user comes back to it.
@@ -228,9 +259,10 @@ func (p *tab) visit(route string) {
 func (p *tab) clickNumber(n int, selector, text string) {
 	p.Helper()
 	target := element(selector+`:not([aria-disabled="true"])`, text)
-	p.until(`!document.querySelector('[aria-busy="true"]') && ` + target) // a busy card may yet move what is below it
-	at := evaluate[[2]float64](p, `{ const e = `+target+`; e.scrollIntoView({block: 'center', inline: 'center'});
-		const r = e.getBoundingClientRect(); [r.x + r.width / 2, r.y + r.height / 2] }`)
+	// A busy card may yet move what is below it.
+	at := await[[2]float64](p, `{ const e = document.querySelector('[aria-busy="true"]') ? null : `+target+`;
+		e?.scrollIntoView({block: 'center', inline: 'center'});
+		const r = e?.getBoundingClientRect() ?? new DOMRect(); [r.x + r.width / 2, r.y + r.height / 2] }`)
 	p.do(chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(n)))
 }
 
@@ -243,8 +275,7 @@ func (p *tab) goTo(route string) {
 // fill replaces a field's text, as pasting does.
 func (p *tab) fill(selector, text string) {
 	p.Helper()
-	p.see(selector, "")
-	evaluate[chromedp.Void](p, `{ const e = `+element(selector, "")+`; e.focus(); e.select() }`)
+	p.with(selector, "e.focus(); e.select()")
 	_, err := chromedp.Call(p.ctx, input.InsertText, input.InsertTextParams{Text: text})
 	p.must(err)
 }
@@ -252,8 +283,7 @@ func (p *tab) fill(selector, text string) {
 // choose picks from a select, whose list is no part of the page and cannot be clicked.
 func (p *tab) choose(selector, value string) {
 	p.Helper()
-	p.see(selector, "")
-	evaluate[chromedp.Void](p, `{ const e = `+element(selector, "")+`; e.value = `+encode(value)+`; e.dispatchEvent(new Event('input')) }`)
+	p.with(selector, `e.value = `+encode(value)+`; e.dispatchEvent(new Event('input'))`)
 	p.holds(selector, value)
 }
 

@@ -75,7 +75,7 @@ func (p *tab) take(name, first, last string) {
 	}
 	height := evaluate[int64](p, `Math.ceil(document.querySelector(`+encode(last)+`).getBoundingClientRect().bottom
 		- document.querySelector(`+encode(first)+`).getBoundingClientRect().top)`)
-	p.do(chromedp.EmulateViewport(1280, height+16))
+	p.resize(1280, height+16)
 	evaluate[chromedp.Void](p, `{ document.activeElement.blur(); document.querySelector(`+encode(first)+`).scrollIntoView() }`)
 	if text := evaluate[string](p, "document.body.innerText"); strings.Contains(text, os.TempDir()) {
 		p.Errorf("%s shows a scratch folder:\n%s", name, text)
@@ -98,7 +98,7 @@ func TestPicturesOfARunAndThePipeline(t *testing.T) {
 	p.take("transcript", "#diagram", ".turns")
 
 	p.goTo("pipeline")
-	p.do(chromedp.EmulateViewport(1280, 800))
+	p.resize(1280, 800)
 	p.click(".switches .square", "")
 	p.click("button", "中文")
 	p.click(".box", "review")

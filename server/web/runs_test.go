@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"triad/adapters/scripted"
@@ -98,7 +97,7 @@ func TestTheGraphFollowsALiveRun(t *testing.T) {
 	verdicts := make(chan string, 2)
 	w := newWorld(t, team, held(verdicts))
 	p := w.open("runs")
-	p.do(chromedp.EmulateViewport(320, 800))
+	p.resize(320, 800)
 	w.background("tri_run", object{"task": "Write."})
 	p.click(".runs a", "running")
 	for _, boxes := range []int{3, 5} {

@@ -89,7 +89,7 @@ func TestEveryScreenFitsInBothLanguages(t *testing.T) {
 func (p *tab) inspect(name string) {
 	p.Helper()
 	for _, width := range []int64{320, 1280} {
-		p.do(chromedp.EmulateViewport(width, 800))
+		p.resize(width, 800)
 		evaluate[chromedp.Void](p, `document.querySelector('.switches .square').click()`)
 		for _, language := range []string{"zh", "en"} {
 			evaluate[chromedp.Void](p, `document.querySelector('.switches [lang=`+language+`]').click()`)

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -50,6 +51,7 @@ func TestMain(m *testing.M) {
 	}
 	cache, _ := os.MkdirTemp("", "triad-page") // for a bench's copies
 	_ = os.Setenv("XDG_CACHE_HOME", cache)
+	_ = flag.Set("test.parallel", fmt.Sprint(testsAtOnce))
 	code := m.Run()
 	closeWindows()
 	_ = os.RemoveAll(cache)
