@@ -30,15 +30,24 @@ function route() {
   const home = store.config?.models.length ? 'runs' : 'endpoints';
   const name = Object.hasOwn(screens, wanted) ? wanted : home;
   current.visit.abort();
-  current = { name, screen: name === 'runs' && id ? runScreen : screens[name], visit: new AbortController(), visits: current.visits + 1 };
+  current = {
+    name,
+    screen: name === 'runs' && id ? runScreen : screens[name],
+    visit: new AbortController(),
+    visits: current.visits + 1,
+  };
   current.screen.enter(current.visit.signal, id);
 }
 
 /** @param {Icon} name */
 function link(name) {
-  return h('a', { href: `#/${name}`, 'aria-current': name === current.name ? 'page' : null },
-    icon(name), screens[name].title(),
-    unsaved(name).length > 0 && h('span.dot', { role: 'img', 'aria-label': t('Unsaved'), title: t('Unsaved') }));
+  return h(
+    'a',
+    { href: `#/${name}`, 'aria-current': name === current.name ? 'page' : null },
+    icon(name),
+    screens[name].title(),
+    unsaved(name).length > 0 && h('span.dot', { role: 'img', 'aria-label': t('Unsaved'), title: t('Unsaved') }),
+  );
 }
 
 function switchTheme() {
@@ -55,9 +64,12 @@ function switches() {
     chooseLanguage(other);
     redraw();
   };
-  return h('div.switches', {},
+  return h(
+    'div.switches',
+    {},
     button(other === 'zh' ? '中文' : 'English', switchLanguage, { look: 'quiet', lang: other }),
-    iconButton('theme', t('Switch between light and dark'), switchTheme));
+    iconButton('theme', t('Switch between light and dark'), switchTheme),
+  );
 }
 
 function app() {
@@ -66,12 +78,26 @@ function app() {
   document.documentElement.style.colorScheme = localStorage.getItem('theme') ?? '';
   return [
     button(t('Skip to content'), () => afterRedraw('title'), { look: 'skip' }),
-    h('aside.side', {},
+    h(
+      'aside.side',
+      {},
       h('div.brand', {}, h('img', { src: '/icon.svg', alt: '', width: 26, height: 26 }), 'triad'),
-      h('nav', { 'aria-label': t('Sections') },
-        h('p', {}, t('Activity')), link('runs'), link('spend'),
-        h('p', {}, t('Settings')), link('endpoints'), link('models'), link('pipeline'), link('roles'), link('projects'), link('limits')),
-      switches()),
+      h(
+        'nav',
+        { 'aria-label': t('Sections') },
+        h('p', {}, t('Activity')),
+        link('runs'),
+        link('spend'),
+        h('p', {}, t('Settings')),
+        link('endpoints'),
+        link('models'),
+        link('pipeline'),
+        link('roles'),
+        link('projects'),
+        link('limits'),
+      ),
+      switches(),
+    ),
     h('main', { key: current.visits }, current.screen.view()),
     questionView(),
   ];

@@ -3,7 +3,10 @@ import { afterRedraw, h, redraw } from './dom.js';
 import { t } from './i18n.js';
 import { button } from './parts.js';
 
-/** @typedef {{title: string, text: Child, yes: string, other?: string}} Question `yes` and `other` label the ways to go on. */
+/**
+ * @typedef {{title: string, text: Child, yes: string, other?: string}} Question `yes` and `other` label the ways to go
+ *   on.
+ */
 
 /** @type {(Question & {answer: (agreed: boolean | 'other') => void}) | null} */
 let asked = null;
@@ -30,9 +33,26 @@ export function answerQuestion(agreed) {
 }
 
 export function questionView() {
-  return asked && h('dialog', { id: 'question', role: 'alertdialog', 'aria-labelledby': 'question-title', 'aria-describedby': 'question-text', oncancel: () => answerQuestion(false) },
-    h('h2', { id: 'question-title' }, asked.title),
-    h('div', { id: 'question-text' }, asked.text),
-    h('div.row', {}, button(t('Go back'), () => answerQuestion(false), { autofocus: true }),
-      asked.other && button(asked.other, () => answerQuestion('other')), button(asked.yes, () => answerQuestion(true), { look: 'danger' })));
+  return (
+    asked &&
+    h(
+      'dialog',
+      {
+        id: 'question',
+        role: 'alertdialog',
+        'aria-labelledby': 'question-title',
+        'aria-describedby': 'question-text',
+        oncancel: () => answerQuestion(false),
+      },
+      h('h2', { id: 'question-title' }, asked.title),
+      h('div', { id: 'question-text' }, asked.text),
+      h(
+        'div.row',
+        {},
+        button(t('Go back'), () => answerQuestion(false), { autofocus: true }),
+        asked.other && button(asked.other, () => answerQuestion('other')),
+        button(asked.yes, () => answerQuestion(true), { look: 'danger' }),
+      ),
+    )
+  );
 }

@@ -14,12 +14,32 @@ export const size = { width: 164, height: 84, gapX: 34, gapY: 16 };
  * @param {Child} boxes
  */
 export function diagram(label, corner, arrows, boxes) {
-  const heads = ['flow', 'rework'].map((kind) => h(`marker.${kind}`,
-    { id: `head-${kind}`, viewBox: '0 0 8 8', refX: 7, refY: 4, markerWidth: 8, markerHeight: 8, markerUnits: 'userSpaceOnUse', orient: 'auto' },
-    h('path', { d: 'M0 0 8 4 0 8z' })));
-  return h('div.diagram', { id: 'diagram', role: 'group', 'aria-label': label },
-    h('div.canvas', { style: `width:${corner.x}px;height:${corner.y}px` },
-      h('svg', { width: corner.x, height: corner.y, 'aria-hidden': true }, heads, arrows), boxes));
+  const heads = ['flow', 'rework'].map((kind) =>
+    h(
+      `marker.${kind}`,
+      {
+        id: `head-${kind}`,
+        viewBox: '0 0 8 8',
+        refX: 7,
+        refY: 4,
+        markerWidth: 8,
+        markerHeight: 8,
+        markerUnits: 'userSpaceOnUse',
+        orient: 'auto',
+      },
+      h('path', { d: 'M0 0 8 4 0 8z' }),
+    ),
+  );
+  return h(
+    'div.diagram',
+    { id: 'diagram', role: 'group', 'aria-label': label },
+    h(
+      'div.canvas',
+      { style: `width:${corner.x}px;height:${corner.y}px` },
+      h('svg', { width: corner.x, height: corner.y, 'aria-hidden': true }, heads, arrows),
+      boxes,
+    ),
+  );
 }
 
 /**
@@ -35,6 +55,11 @@ export const arrow = (kind, d) => h(`path.arrow.${kind}`, { d, 'marker-end': `ur
  */
 export function box(at, { name, model, foot }, props) {
   const style = `left:${at.x}px;top:${at.y}px;width:${size.width}px;height:${size.height}px`;
-  return h('button.box', { type: 'button', style, ...props },
-    h('strong', {}, name), model && h('span.model', {}, model), h('span.foot', {}, foot));
+  return h(
+    'button.box',
+    { type: 'button', style, ...props },
+    h('strong', {}, name),
+    model && h('span.model', {}, model),
+    h('span.foot', {}, foot),
+  );
 }

@@ -23,7 +23,8 @@ const justCreated = [];
 /**
  * Describes an element. Siblings that come and go need an `id` or a `key`.
  * @param {string} selector a tag and its classes, as in `p.hint.wide`
- * @param {Props} props attributes, `on…` handlers, `value`, `checked`, `style`, and `shown`, which is called with a new element
+ * @param {Props} props attributes, `on…` handlers, `value`, `checked`, `style`, and `shown`, which is called with a new
+ *   element
  * @param {Child[]} children
  * @returns {View}
  */
@@ -45,7 +46,8 @@ export function redraw() {
   queueMicrotask(() => {
     scheduled = false;
     const around = [];
-    for (let element = document.activeElement; element instanceof HTMLElement; element = element.parentElement) around.push(element);
+    for (let element = document.activeElement; element instanceof HTMLElement; element = element.parentElement)
+      around.push(element);
     patch(/** @type {Element} */ (document.getElementById('app')), [describe()]);
     // An element that was moved has lost the focus. One that is gone leaves it to the nearest around it.
     const heir = around.find((element) => element.isConnected);
@@ -66,7 +68,8 @@ function focus(element) {
  */
 export function bringIntoView(id) {
   afterRedraw(id, (element) => {
-    for (let fold = element.closest('details'); fold; fold = fold.parentElement?.closest('details') ?? null) fold.open = true;
+    for (let fold = element.closest('details'); fold; fold = fold.parentElement?.closest('details') ?? null)
+      fold.open = true;
     (element.closest('.field') ?? element).scrollIntoView({ block: element.matches('summary') ? 'start' : 'nearest' });
     focus(element);
   });
@@ -127,7 +130,9 @@ function patch(parent, children) {
  */
 function create(view) {
   if (typeof view === 'string') return document.createTextNode('');
-  return svgTags.includes(view.tag) ? document.createElementNS('http://www.w3.org/2000/svg', view.tag) : document.createElement(view.tag);
+  return svgTags.includes(view.tag)
+    ? document.createElementNS('http://www.w3.org/2000/svg', view.tag)
+    : document.createElement(view.tag);
 }
 
 /**

@@ -23,7 +23,13 @@ export function number(value, options = {}) {
 export function money(amount, currency) {
   if (amount === null) return t('unknown');
   const digits = amount > 0 && amount < 1 ? Math.min(2 - Math.floor(Math.log10(amount)), 20) : 2;
-  return number(amount, { style: 'currency', currency, currencyDisplay: 'narrowSymbol', minimumFractionDigits: 2, maximumFractionDigits: digits });
+  return number(amount, {
+    style: 'currency',
+    currency,
+    currencyDisplay: 'narrowSymbol',
+    minimumFractionDigits: 2,
+    maximumFractionDigits: digits,
+  });
 }
 
 /**
@@ -33,12 +39,18 @@ export function money(amount, currency) {
  */
 export function withoutSign(typed, currency) {
   /** @type {(currencyDisplay: 'symbol' | 'narrowSymbol', locale: string) => string} */
-  const sign = (currencyDisplay, locale) => (0).toLocaleString(locale, { style: 'currency', currency, currencyDisplay })
-    .replace(/[\d.,\s]/g, '').normalize('NFKC').toUpperCase();
+  const sign = (currencyDisplay, locale) =>
+    (0)
+      .toLocaleString(locale, { style: 'currency', currency, currencyDisplay })
+      .replace(/[\d.,\s]/g, '')
+      .normalize('NFKC')
+      .toUpperCase();
   const signs = [currency, sign('symbol', 'zh'), sign('symbol', 'en'), sign('narrowSymbol', 'en')];
   if (currency === 'CNY') signs.push('元');
   const text = typed.normalize('NFKC').toUpperCase().trim();
-  const [used = ''] = signs.filter((one) => text.startsWith(one) || text.endsWith(one)).sort((a, b) => b.length - a.length);
+  const [used = ''] = signs
+    .filter((one) => text.startsWith(one) || text.endsWith(one))
+    .sort((a, b) => b.length - a.length);
   return text.replace(used, '').trim() || typed;
 }
 
@@ -81,7 +93,13 @@ const clocks = {};
 
 /** @param {string} time */
 export function moment(time) {
-  clocks[language()] ??= new Intl.DateTimeFormat(language(), { month: 'short', day: 'numeric', hour: '2-digit', minute: '2-digit', hourCycle: 'h23' });
+  clocks[language()] ??= new Intl.DateTimeFormat(language(), {
+    month: 'short',
+    day: 'numeric',
+    hour: '2-digit',
+    minute: '2-digit',
+    hourCycle: 'h23',
+  });
   return clocks[language()].format(new Date(time));
 }
 

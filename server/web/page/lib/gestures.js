@@ -8,10 +8,19 @@ function swallow(event) {
 }
 
 export function actOncePerGesture() {
-  addEventListener('click', (event) => {
-    if (event.detail > 1 && event.target instanceof Element && event.target.closest('button, input[type="checkbox"]')) swallow(event);
-  }, true);
-  addEventListener('keydown', (event) => {
-    if (event.repeat && event.key === 'Enter' && !(event.target instanceof HTMLTextAreaElement)) swallow(event);
-  }, true);
+  addEventListener(
+    'click',
+    (event) => {
+      if (event.detail > 1 && event.target instanceof Element && event.target.closest('button, input[type="checkbox"]'))
+        swallow(event);
+    },
+    true,
+  );
+  addEventListener(
+    'keydown',
+    (event) => {
+      if (event.repeat && event.key === 'Enter' && !(event.target instanceof HTMLTextAreaElement)) swallow(event);
+    },
+    true,
+  );
 }

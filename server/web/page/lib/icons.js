@@ -25,4 +25,5 @@ const shapes = {
 /** @typedef {keyof typeof shapes} Icon */
 
 /** @param {Icon} name */
-export const icon = (name) => h('svg.icon', { viewBox: '0 0 20 20', 'aria-hidden': true }, h('path', { d: shapes[name] }));
+export const icon = (name) =>
+  h('svg.icon', { viewBox: '0 0 20 20', 'aria-hidden': true }, h('path', { d: shapes[name] }));

@@ -12,7 +12,19 @@ import { icon } from './icons.js';
 const tones = {
   good: ['pass', 'passed', 'accepted', 'clean', 'ok', 'joined'],
   bad: ['fail', 'failed', 'rejected', 'error', 'findings', 'blocker', 'major'],
-  warn: ['paused', 'interrupted', 'inconclusive', 'unproven', 'unreviewed', 'blocked', 'needs_decision', 'cut_off', 'empty', 'stopped', 'clash'],
+  warn: [
+    'paused',
+    'interrupted',
+    'inconclusive',
+    'unproven',
+    'unreviewed',
+    'blocked',
+    'needs_decision',
+    'cut_off',
+    'empty',
+    'stopped',
+    'clash',
+  ],
   live: ['running'],
 };
 
@@ -38,7 +50,11 @@ export const status = (name) => badge(word(name), toneOf(name));
  * @param {{look?: string, off?: boolean} & Props} options
  */
 export function button(label, act, { look = 'normal', off = false, ...props } = {}) {
-  return h(`button.button.${look}`, { type: 'button', 'aria-disabled': off, onclick: () => void (off || act()), ...props }, label);
+  return h(
+    `button.button.${look}`,
+    { type: 'button', 'aria-disabled': off, onclick: () => void (off || act()), ...props },
+    label,
+  );
 }
 
 /**
@@ -46,7 +62,8 @@ export function button(label, act, { look = 'normal', off = false, ...props } = 
  * @param {string} label
  * @param {() => unknown} act
  */
-export const iconButton = (name, label, act, off = false) => button(icon(name), act, { look: 'quiet.square', off, title: label, 'aria-label': label });
+export const iconButton = (name, label, act, off = false) =>
+  button(icon(name), act, { look: 'quiet.square', off, title: label, 'aria-label': label });
 
 /**
  * @param {Tone} tone
@@ -72,7 +89,12 @@ export const notices = (all) => all.map((note) => notice(note.tone, note.text));
  * @param {Child[]} tools
  */
 export function heading(title, lead, ...tools) {
-  return h('header.heading', {}, h('div', {}, h('h1', { id: 'title', tabindex: -1 }, title), h('p.lead', {}, lead)), h('div.row', {}, tools));
+  return h(
+    'header.heading',
+    {},
+    h('div', {}, h('h1', { id: 'title', tabindex: -1 }, title), h('p.lead', {}, lead)),
+    h('div.row', {}, tools),
+  );
 }
 
 /**
@@ -81,13 +103,20 @@ export function heading(title, lead, ...tools) {
  * @param {string} advice
  * @param {Child[]} more
  */
-export const empty = (name, title, advice, ...more) => h('div.empty', {}, icon(name), h('h2', {}, title), h('p', {}, advice), more);
+export const empty = (name, title, advice, ...more) =>
+  h('div.empty', {}, icon(name), h('h2', {}, title), h('p', {}, advice), more);
 
 /** @param {string} problem stands in for the wait once there is one */
-export const loading = (problem) => (problem ? notice('bad', problem) : h('p.loading', { role: 'status' }, t('Loading…')));
+export const loading = (problem) =>
+  problem ? notice('bad', problem) : h('p.loading', { role: 'status' }, t('Loading…'));
 
 /** @param {[string, Child][]} pairs */
-export const facts = (pairs) => h('dl.facts', {}, pairs.map(([name, value]) => value && h('div', {}, h('dt', {}, name), h('dd', {}, value))));
+export const facts = (pairs) =>
+  h(
+    'dl.facts',
+    {},
+    pairs.map(([name, value]) => value && h('div', {}, h('dt', {}, name), h('dd', {}, value))),
+  );
 
 /**
  * The first column is text, and the others are figures.
@@ -96,9 +125,34 @@ export const facts = (pairs) => h('dl.facts', {}, pairs.map(([name, value]) => v
  * @param {Child[][]} rows
  */
 export function table(label, columns, rows) {
-  return h('div.scroll', { tabindex: 0, role: 'group', 'aria-label': label }, h('table', {},
-    h('thead', {}, h('tr', {}, columns.map((name) => h('th', { scope: 'col' }, name)))),
-    h('tbody', {}, rows.map((row) => h('tr', {}, row.map((cell) => h('td', {}, cell)))))));
+  return h(
+    'div.scroll',
+    { tabindex: 0, role: 'group', 'aria-label': label },
+    h(
+      'table',
+      {},
+      h(
+        'thead',
+        {},
+        h(
+          'tr',
+          {},
+          columns.map((name) => h('th', { scope: 'col' }, name)),
+        ),
+      ),
+      h(
+        'tbody',
+        {},
+        rows.map((row) =>
+          h(
+            'tr',
+            {},
+            row.map((cell) => h('td', {}, cell)),
+          ),
+        ),
+      ),
+    ),
+  );
 }
 
 /**
@@ -107,19 +161,27 @@ export function table(label, columns, rows) {
  * @param {string} title
  * @param {Child[]} content
  */
-export const panel = (id, title, ...content) => flatten(content).length > 0 && h('section.panel', { id }, h('header', {}, h('h2', {}, title)), content);
+export const panel = (id, title, ...content) =>
+  flatten(content).length > 0 && h('section.panel', { id }, h('header', {}, h('h2', {}, title)), content);
 
 /**
  * @param {string} title
  * @param {Child} content
  */
-export const part = (title, content) => flatten(content).length > 0 && h('section.part', { key: title }, h('h3', {}, title), content);
+export const part = (title, content) =>
+  flatten(content).length > 0 && h('section.part', { key: title }, h('h3', {}, title), content);
 
 /**
  * @param {Child[]} items
  * @returns {Child}
  */
-export const list = (items) => items.length > 0 && h('ul.issues', {}, items.map((item) => h('li', {}, item)));
+export const list = (items) =>
+  items.length > 0 &&
+  h(
+    'ul.issues',
+    {},
+    items.map((item) => h('li', {}, item)),
+  );
 
 /**
  * @param {string} runId

@@ -10,11 +10,15 @@ const here = () => location.hash || '#/runs';
 export function keepPlaces() {
   history.scrollRestoration = 'manual';
   addEventListener('scroll', () => places.set(here(), { ...places.get(here()), top: scrollY }));
-  addEventListener('click', ({ target }) => {
-    const link = target instanceof Element ? target.closest('a') : null;
-    places.set(here(), { top: scrollY, link: link?.getAttribute('href') });
-    if (link && !link.matches('.back')) places.delete(link.hash);
-  }, true);
+  addEventListener(
+    'click',
+    ({ target }) => {
+      const link = target instanceof Element ? target.closest('a') : null;
+      places.set(here(), { top: scrollY, link: link?.getAttribute('href') });
+      if (link && !link.matches('.back')) places.delete(link.hash);
+    },
+    true,
+  );
 }
 
 /**

@@ -20,16 +20,31 @@ import { needsAttention } from './standing.js';
  */
 function describe(action, accepted) {
   switch (action) {
-    case 'resume': return { label: t('Resume'), primary: true };
-    case 'cancel': return {
-      label: t('Cancel run'), asks: { title: t('Cancel this run?'), text: t('Finished steps are kept. A request that is under way is lost, and may still be charged.') },
-    };
-    case 'undo': return {
-      label: t('Undo changes'), asks: { title: t('Undo this patch?'), text: t('Its lines are taken out, and your later edits stay.') },
-    };
-    default: return accepted ? { label: t('Apply changes'), primary: true } : {
-      label: t('Apply without a pass'), asks: { title: t('Apply a patch that did not pass?'), text: t('It is written to the workspace as it is. You can undo it.') },
-    };
+    case 'resume':
+      return { label: t('Resume'), primary: true };
+    case 'cancel':
+      return {
+        label: t('Cancel run'),
+        asks: {
+          title: t('Cancel this run?'),
+          text: t('Finished steps are kept. A request that is under way is lost, and may still be charged.'),
+        },
+      };
+    case 'undo':
+      return {
+        label: t('Undo changes'),
+        asks: { title: t('Undo this patch?'), text: t('Its lines are taken out, and your later edits stay.') },
+      };
+    default:
+      return accepted
+        ? { label: t('Apply changes'), primary: true }
+        : {
+            label: t('Apply without a pass'),
+            asks: {
+              title: t('Apply a patch that did not pass?'),
+              text: t('It is written to the workspace as it is. You can undo it.'),
+            },
+          };
   }
 }
 
@@ -41,7 +56,9 @@ function describe(action, accepted) {
 function newCap(typed, { ownCap = 0, cost: { currency } }) {
   const amount = Number(withoutSign(typed, currency));
   if (amount > ownCap && Number.isFinite(amount)) return amount;
-  throw new Error(t('The run has reached its cap of {0}. Enter a higher amount to resume it.', money(ownCap, currency)));
+  throw new Error(
+    t('The run has reached its cap of {0}. Enter a higher amount to resume it.', money(ownCap, currency)),
+  );
 }
 
 /**
@@ -50,7 +67,11 @@ function newCap(typed, { ownCap = 0, cost: { currency } }) {
  * @returns {Promise<Result>}
  */
 async function request({ id, graph, budget }, action) {
-  return call('tri_job', { action, runId: id, budget: action === 'resume' && graph?.ownCap ? newCap(budget, graph) : undefined });
+  return call('tri_job', {
+    action,
+    runId: id,
+    budget: action === 'resume' && graph?.ownCap ? newCap(budget, graph) : undefined,
+  });
 }
 
 /**
@@ -67,11 +88,12 @@ async function act(state, action, reload) {
   const { graph } = state;
   const hadEnded = graph?.status === 'done' || graph?.status === 'error';
   if (action === 'cancel' && hadEnded) failure = t('The run had already ended, so nothing was cancelled.');
-  const shown = [graph?.patchNote, ...state.evidence?.result.warnings ?? []];
+  const shown = [graph?.patchNote, ...(state.evidence?.result.warnings ?? [])];
   state.news = (answer?.warnings ?? []).filter((text) => action !== 'resume' && !shown.includes(text));
   state.resumed = action === 'resume' && !failure;
   // A conflict is both the action's failure and the patch's state, and is shown once.
-  const shownAsState = graph?.patch === 'conflict' && action === 'apply' && failure.includes(graph.patchNote?.slice(0, 80) ?? '');
+  const shownAsState =
+    graph?.patch === 'conflict' && action === 'apply' && failure.includes(graph.patchNote?.slice(0, 80) ?? '');
   Object.assign(state, { busy: false, failure: shownAsState ? '' : failure, budget: failure ? state.budget : '' });
   if (state.failure) bringIntoView('failure');
   else if (graph && needsAttention(graph)) bringIntoView('patch');
@@ -87,13 +109,23 @@ async function act(state, action, reload) {
 export function actions(state, graph, result, reload) {
   const oninput = (/** @type {Event} */ event) => (state.budget = inputOf(event).value);
   const off = state.busy || state.settling > 0;
-  const onkeydown = (/** @type {KeyboardEvent} */ event) => void (event.key === 'Enter' && !event.isComposing && !off && act(state, 'resume', reload));
+  const onkeydown = (/** @type {KeyboardEvent} */ event) =>
+    void (event.key === 'Enter' && !event.isComposing && !off && act(state, 'resume', reload));
   const cap = graph.ownCap && t('New cap, above {0}', money(graph.ownCap, graph.cost.currency));
   return [
-    cap && h('input.budget', { type: 'text', inputmode: 'decimal', value: state.budget, placeholder: cap, 'aria-label': cap, oninput, onkeydown }),
+    cap &&
+      h('input.budget', {
+        type: 'text',
+        inputmode: 'decimal',
+        value: state.budget,
+        placeholder: cap,
+        'aria-label': cap,
+        oninput,
+        onkeydown,
+      }),
     graph.actions.map((action) => {
       const { label, primary, asks } = describe(action, Boolean(result && isAccepted(result)));
-      const press = async () => (!asks || await agrees({ ...asks, yes: label })) && act(state, action, reload);
+      const press = async () => (!asks || (await agrees({ ...asks, yes: label }))) && act(state, action, reload);
       return button(label, press, { key: action, off, look: primary ? 'primary' : 'normal' });
     }),
   ];

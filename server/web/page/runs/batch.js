@@ -42,17 +42,31 @@ function taskView(task, graph, clashes) {
   const runs = graph.boxes.filter((box) => box.kind === 'run');
   const tries = runs.filter((box) => box.name === id);
   const sources = runs.filter((box) => tries[0]?.after?.includes(box.key)).map((box) => box.name);
-  const figures = joined(Boolean(accepted) && levelName(level), Boolean(stat?.files) && t('Files: {0}', stat?.files ?? 0));
+  const figures = joined(
+    Boolean(accepted) && levelName(level),
+    Boolean(stat?.files) && t('Files: {0}', stat?.files ?? 0),
+  );
   /** @type {(box: Box, i: number) => import('../lib/dom.js').Child} */
-  const clashView = (box, i) => box.key in clashes
-    && h('p.clash', {}, runLink(box.runId ?? '', t('Try {0} clashed', i + 1)), `: ${clashes[box.key]}`);
+  const clashView = (box, i) =>
+    box.key in clashes &&
+    h('p.clash', {}, runLink(box.runId ?? '', t('Try {0} clashed', i + 1)), `: ${clashes[box.key]}`);
   return [
     verdict(task, graph, tries),
-    h('div', {},
-      h('p', {}, h('strong', {}, runId ? runLink(runId, id) : id), ' ', h('small', {}, figures, stat?.files ? ' · ' : ''), stat && counts(stat)),
+    h(
+      'div',
+      {},
+      h(
+        'p',
+        {},
+        h('strong', {}, runId ? runLink(runId, id) : id),
+        ' ',
+        h('small', {}, figures, stat?.files ? ' · ' : ''),
+        stat && counts(stat),
+      ),
       sources.length > 0 && h('p', {}, t('Started from the work of: {0}', sources.join(', '))),
       tries.map(clashView),
-      h('p', {}, joining(tries, graph), ' ', reason)),
+      h('p', {}, joining(tries, graph), ' ', reason),
+    ),
   ];
 }
 

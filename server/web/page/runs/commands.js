@@ -22,14 +22,25 @@ const plain = (text) => text.replace(/\x1b\[[0-9;?]*[A-Za-z]/g, '');
  * @param {boolean} failed
  */
 function outputView(text, failed) {
-  const at = failed ? failures.map((pattern) => pattern.exec(text)).map((found) => found && found.index + found[0].length).find(Boolean) : null;
+  const at = failed
+    ? failures
+        .map((pattern) => pattern.exec(text))
+        .map((found) => found && found.index + found[0].length)
+        .find(Boolean)
+    : null;
   const start = at ? text.lastIndexOf('\n', at - 1) + 1 : text.length;
   const end = at ? `${text}\n`.indexOf('\n', at) : text.length;
   /** @param {HTMLElement} frame */
   const shown = (frame) => {
     frame.scrollTop = (frame.querySelector('mark')?.offsetTop ?? frame.scrollHeight) - frame.clientHeight / 4;
   };
-  return h('pre.output', { tabindex: 0, key: text.length, shown }, text.slice(0, start), at && h('mark', {}, text.slice(start, end)), text.slice(end));
+  return h(
+    'pre.output',
+    { tabindex: 0, key: text.length, shown },
+    text.slice(0, start),
+    at && h('mark', {}, text.slice(start, end)),
+    text.slice(end),
+  );
 }
 
 /**
@@ -46,13 +57,29 @@ function ending({ after }, whole) {
  * @param {Output[]} outputs where one is missing, the check's own excerpt stands in
  */
 export function checkList(checks, outputs) {
-  return Boolean(checks?.length) && checks?.map((check) => {
-    const { command, before, after, ms, tail } = check;
-    const whole = outputs.findLast((one) => one.command === command && one.ms === ms && one.exit === (after ?? before));
-    const text = whole?.output ?? plain(tail);
-    const failed = (after ?? before) !== 0;
-    return h('div.check', {},
-      h('div.row', {}, h('code', {}, `$ ${command}`), before !== null && badge(t('before: exit {0}', before)), ending(check, whole), h('small', {}, duration(ms))),
-      text && (failed ? outputView(text, true) : h('details', {}, h('summary', {}, t('Output')), outputView(text, false))));
-  });
+  return (
+    Boolean(checks?.length) &&
+    checks?.map((check) => {
+      const { command, before, after, ms, tail } = check;
+      const whole = outputs.findLast(
+        (one) => one.command === command && one.ms === ms && one.exit === (after ?? before),
+      );
+      const text = whole?.output ?? plain(tail);
+      const failed = (after ?? before) !== 0;
+      return h(
+        'div.check',
+        {},
+        h(
+          'div.row',
+          {},
+          h('code', {}, `$ ${command}`),
+          before !== null && badge(t('before: exit {0}', before)),
+          ending(check, whole),
+          h('small', {}, duration(ms)),
+        ),
+        text &&
+          (failed ? outputView(text, true) : h('details', {}, h('summary', {}, t('Output')), outputView(text, false))),
+      );
+    })
+  );
 }

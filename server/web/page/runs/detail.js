@@ -16,14 +16,18 @@ import { transcript } from './transcript.js';
 /** @param {ModelRequest[]} requests */
 function requestTable(requests) {
   const unknown = t('unknown');
-  return table(t('Requests'), [t('Model'), t('Input'), t('Cached'), t('Output'), t('Time'), t('Cost')], requests.map((one) => [
-    [one.modelId, ' ', one.failure ? badge(word(one.failure), 'bad') : !one.usage && badge(word(one.state))],
-    one.usage ? number(inputTokens(one.usage)) : unknown,
-    one.usage ? number(one.usage.cacheRead) : unknown,
-    one.usage ? number(one.usage.output) : unknown,
-    duration(one.ms),
-    (one.estimated && one.cost !== null ? '≈ ' : '') + money(one.cost, one.currency),
-  ]));
+  return table(
+    t('Requests'),
+    [t('Model'), t('Input'), t('Cached'), t('Output'), t('Time'), t('Cost')],
+    requests.map((one) => [
+      [one.modelId, ' ', one.failure ? badge(word(one.failure), 'bad') : !one.usage && badge(word(one.state))],
+      one.usage ? number(inputTokens(one.usage)) : unknown,
+      one.usage ? number(one.usage.cacheRead) : unknown,
+      one.usage ? number(one.usage.output) : unknown,
+      duration(one.ms),
+      (one.estimated && one.cost !== null ? '≈ ' : '') + money(one.cost, one.currency),
+    ]),
+  );
 }
 
 /**
@@ -33,7 +37,8 @@ function requestTable(requests) {
 function parts(box, { detail, outputs, turns }) {
   const { error, text, issues, checks, diff, requests } = detail;
   // A lone answer is the report, and needs no second showing.
-  const words = (answer = '') => (['review', 'reviewer', 'verifier', 'judge', 'route'].includes(box.kind) ? inWords(answer) : answer).trim();
+  const words = (answer = '') =>
+    (['review', 'reviewer', 'verifier', 'judge', 'route'].includes(box.kind) ? inWords(answer) : answer).trim();
   const report = words(text);
   const saysMore = turns.length > 1 || turns.some((turn) => turn.calls || !['', report].includes(words(turn.text)));
   return [
@@ -54,11 +59,18 @@ function parts(box, { detail, outputs, turns }) {
  */
 export function boxPanel(box, content, close) {
   const onkeydown = (/** @type {KeyboardEvent} */ event) => void (event.key === 'Escape' && close());
-  return h('section.panel', { id: 'detail', tabindex: -1, 'aria-label': boxName(box), onkeydown },
+  return h(
+    'section.panel',
+    { id: 'detail', tabindex: -1, 'aria-label': boxName(box), onkeydown },
     h('header', {}, h('h2', {}, boxName(box)), status(box.status), iconButton('close', t('Close'), close)),
     facts([
-      [t('Model'), box.model], [t('Time'), duration(box.ms)], [t('Requests'), box.model && number(box.calls)],
-      [t('Tokens'), box.model && tokens(box.usage)], [t('Cost'), (box.model || box.runId) && cost(box.cost)], [t('Its own run'), box.runId && runLink(box.runId, box.runId)],
+      [t('Model'), box.model],
+      [t('Time'), duration(box.ms)],
+      [t('Requests'), box.model && number(box.calls)],
+      [t('Tokens'), box.model && tokens(box.usage)],
+      [t('Cost'), (box.model || box.runId) && cost(box.cost)],
+      [t('Its own run'), box.runId && runLink(box.runId, box.runId)],
     ]),
-    content ? parts(box, content) : loading(''));
+    content ? parts(box, content) : loading(''),
+  );
 }

@@ -30,7 +30,8 @@ export function diffView(holder, read) {
     Object.assign(last, { limit: last.limit + linesAtOnce, language: '' });
     redraw();
   };
-  if (last.language !== language()) Object.assign(last, { language: language(), view: describe(read(), last.limit, more) });
+  if (last.language !== language())
+    Object.assign(last, { language: language(), view: describe(read(), last.limit, more) });
   drawn.set(holder, last);
   return last.view;
 }
@@ -43,22 +44,51 @@ export function diffView(holder, read) {
 function describe({ id, files, remarks }, limit, more) {
   let left = limit;
   const views = files.map((file, i) => {
-    const shown = left > 0 && fileView(`${id}-file-${i}`, file, file.lines.slice(0, left), remarks.filter((remark) => (remark.file ?? '') === file.path));
+    const shown =
+      left > 0 &&
+      fileView(
+        `${id}-file-${i}`,
+        file,
+        file.lines.slice(0, left),
+        remarks.filter((remark) => (remark.file ?? '') === file.path),
+      );
     left -= file.lines.length + 1;
     return shown;
   });
   const sum = (/** @type {'added' | 'removed'} */ kind) => files.reduce((count, file) => count + file[kind], 0);
-  return h(limit - left > 5 * linesInBlock ? 'div.diff.long' : 'div.diff', {},
-    h('p.row', {}, h('strong', {}, t('Files: {0}', number(files.length))), counts({ added: sum('added'), removed: sum('removed') })),
-    files.length > 1 && h('ul.diffstat', {}, files.map((file, i) => h('li', {},
-      button(file.path, () => bringIntoView(`${id}-file-${i}`), { look: 'link', off: !views[i] }), counts(file)))),
+  return h(
+    limit - left > 5 * linesInBlock ? 'div.diff.long' : 'div.diff',
+    {},
+    h(
+      'p.row',
+      {},
+      h('strong', {}, t('Files: {0}', number(files.length))),
+      counts({ added: sum('added'), removed: sum('removed') }),
+    ),
+    files.length > 1 &&
+      h(
+        'ul.diffstat',
+        {},
+        files.map((file, i) =>
+          h(
+            'li',
+            {},
+            button(file.path, () => bringIntoView(`${id}-file-${i}`), { look: 'link', off: !views[i] }),
+            counts(file),
+          ),
+        ),
+      ),
     views,
-    left < -1 && button(t('Show more ({0} lines left)', number(-left - 1)), more));
+    left < -1 && button(t('Show more ({0} lines left)', number(-left - 1)), more),
+  );
 }
 
 /** @param {{added: number, removed: number}} file */
 export function counts({ added, removed }) {
-  return added + removed > 0 && h('span.counts', {}, h('ins', {}, `+${number(added)}`), ' ', h('del', {}, `−${number(removed)}`));
+  return (
+    added + removed > 0 &&
+    h('span.counts', {}, h('ins', {}, `+${number(added)}`), ' ', h('del', {}, `−${number(removed)}`))
+  );
 }
 
 /**
@@ -73,13 +103,25 @@ function fileView(id, file, lines, remarks) {
   const numbers = new Set(remarks.length > 0 ? lines.map((line) => line.now) : []);
   for (const remark of remarks) {
     const at = remark.line && numbers.has(remark.line) ? remark.line : undefined;
-    byLine.set(at, [...byLine.get(at) ?? [], h(`div.remark.${remark.tone}`, {}, remark.view)]);
+    byLine.set(at, [...(byLine.get(at) ?? []), h(`div.remark.${remark.tone}`, {}, remark.view)]);
   }
-  const blocks = Array.from({ length: Math.ceil(lines.length / linesInBlock) }, (_, i) => lines.slice(i * linesInBlock, (i + 1) * linesInBlock));
-  return h('details.file', { open: true },
+  const blocks = Array.from({ length: Math.ceil(lines.length / linesInBlock) }, (_, i) =>
+    lines.slice(i * linesInBlock, (i + 1) * linesInBlock),
+  );
+  return h(
+    'details.file',
+    { open: true },
     h('summary', { id }, h('code', {}, file.path || t('Text')), file.note && badge(word(file.note)), counts(file)),
     byLine.get(undefined),
-    blocks.map((block) => h('div.lines', { style: `contain-intrinsic-height:auto ${block.length * 1.25}rem` }, block.map((line) => [
-      h(`div.line.${line.kind}`, { 'data-old': line.old, 'data-now': line.now }, line.text), line.now !== undefined && byLine.get(line.now),
-    ]))));
+    blocks.map((block) =>
+      h(
+        'div.lines',
+        { style: `contain-intrinsic-height:auto ${block.length * 1.25}rem` },
+        block.map((line) => [
+          h(`div.line.${line.kind}`, { 'data-old': line.old, 'data-now': line.now }, line.text),
+          line.now !== undefined && byLine.get(line.now),
+        ]),
+      ),
+    ),
+  );
 }

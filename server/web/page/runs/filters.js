@@ -48,20 +48,64 @@ export function filters(found, changed) {
   const field = (name, label, type, options) => {
     const value = query.get(name) ?? '';
     // Each letter that is typed would otherwise be a step for the Back button.
-    const props = { id: `filter-${name}`, name, value, oninput: (/** @type {Event} */ event) => set({ [name]: inputOf(event).value }, !options && value !== '') };
+    const props = {
+      id: `filter-${name}`,
+      name,
+      value,
+      oninput: (/** @type {Event} */ event) => set({ [name]: inputOf(event).value }, !options && value !== ''),
+    };
     const unlisted = value && !options?.some(([choice]) => choice === value) ? [[value]] : [];
-    return h(`div.field.${type}`, {}, h('label', { for: props.id }, label), options
-      ? h('select', props, [['', t('All')], ...options, ...unlisted].map(([choice, text]) => h('option', { value: choice }, text ?? choice)))
-      : h('input', { ...props, type, autocomplete: 'off', maxlength: 200, placeholder: type === 'search' ? t('Words of the task, or a run’s id') : null }));
+    return h(
+      `div.field.${type}`,
+      {},
+      h('label', { for: props.id }, label),
+      options
+        ? h(
+            'select',
+            props,
+            [['', t('All')], ...options, ...unlisted].map(([choice, text]) =>
+              h('option', { value: choice }, text ?? choice),
+            ),
+          )
+        : h('input', {
+            ...props,
+            type,
+            autocomplete: 'off',
+            maxlength: 200,
+            placeholder: type === 'search' ? t('Words of the task, or a run’s id') : null,
+          }),
+    );
   };
-  return h('div.filters', { role: 'search' },
+  return h(
+    'div.filters',
+    { role: 'search' },
     field('text', t('Search'), 'search'),
-    field('tool', t('Tool'), 'choice', (found?.tools ?? []).map((tool) => [tool])),
+    field(
+      'tool',
+      t('Tool'),
+      'choice',
+      (found?.tools ?? []).map((tool) => [tool]),
+    ),
     field('outcome', t('Outcome'), 'choice', [
-      ['passed', t('Passed')], ['failed', t('Failed')], ['unproven', t('Unproven')], ['running', t('Running')], ['stopped', t('Stopped')],
-      ['applied', t('Patch applied')], ['attention', t('Patch needs attention')],
+      ['passed', t('Passed')],
+      ['failed', t('Failed')],
+      ['unproven', t('Unproven')],
+      ['running', t('Running')],
+      ['stopped', t('Stopped')],
+      ['applied', t('Patch applied')],
+      ['attention', t('Patch needs attention')],
     ]),
-    field('project', t('Project'), 'choice', (found?.workspaces ?? []).map((path) => [path, `${path.split(/[\\/]/).at(-1)} (${path})`])),
-    field('from', t('From'), 'date'), field('to', t('To'), 'date'),
-    button(t('Clear'), () => set(Object.fromEntries(names.map((name) => [name, '']))), { look: 'quiet', off: !isFiltered() }));
+    field(
+      'project',
+      t('Project'),
+      'choice',
+      (found?.workspaces ?? []).map((path) => [path, `${path.split(/[\\/]/).at(-1)} (${path})`]),
+    ),
+    field('from', t('From'), 'date'),
+    field('to', t('To'), 'date'),
+    button(t('Clear'), () => set(Object.fromEntries(names.map((name) => [name, '']))), {
+      look: 'quiet',
+      off: !isFiltered(),
+    }),
+  );
 }

@@ -15,9 +15,19 @@ const severity = (issue) => (issue.unverified ? badge(t('unverified')) : status(
 
 /** @param {Issue} issue */
 function testView({ test, testSource, testOutput, reproduced }) {
-  return test && h('details', { open: reproduced },
-    h('summary', {}, reproduced ? t('The test that reproduces it: {0}', test) : t('A test that does not reproduce it: {0}', test)),
-    h('div.part', {}, testSource && passage('output', testSource), testOutput && passage('output', testOutput)));
+  return (
+    test &&
+    h(
+      'details',
+      { open: reproduced },
+      h(
+        'summary',
+        {},
+        reproduced ? t('The test that reproduces it: {0}', test) : t('A test that does not reproduce it: {0}', test),
+      ),
+      h('div.part', {}, testSource && passage('output', testSource), testOutput && passage('output', testOutput)),
+    )
+  );
 }
 
 /** @param {boolean | null} mended */
@@ -32,11 +42,24 @@ function issueView(issue) {
   const standing = joined(
     models && t('Found by {0}', models.join(', ')),
     Boolean(earlier) && t('Found in the earlier review too'),
-    unverified && t('Its quote is not in the text, so it does not block by itself. A lone reviewer’s fail still stands'),
-    refutedBy && t('Refuted as a blocker by {0}', refutedBy));
-  return h('li', {}, mended === undefined ? severity(issue) : mendedBadge(mended), h('div', {},
-    h('p', {}, text, ' ', reproduced && !refutedBy && badge(t('reproduced'), 'bad')),
-    place(issue), quote && h('blockquote', {}, quote), standing && h('p', {}, h('small', {}, standing)), testView(issue)));
+    unverified &&
+      t('Its quote is not in the text, so it does not block by itself. A lone reviewer’s fail still stands'),
+    refutedBy && t('Refuted as a blocker by {0}', refutedBy),
+  );
+  return h(
+    'li',
+    {},
+    mended === undefined ? severity(issue) : mendedBadge(mended),
+    h(
+      'div',
+      {},
+      h('p', {}, text, ' ', reproduced && !refutedBy && badge(t('reproduced'), 'bad')),
+      place(issue),
+      quote && h('blockquote', {}, quote),
+      standing && h('p', {}, h('small', {}, standing)),
+      testView(issue),
+    ),
+  );
 }
 
 /** @param {Issue[] | undefined} issues */
@@ -47,6 +70,12 @@ export const issueList = (issues) => Boolean(issues?.length) && h('ul.issues', {
  * @returns {Remark[]}
  */
 export function issueRemarks(issues) {
-  return (issues ?? []).filter((issue) => issue.file || issue.line)
-    .map((issue) => ({ file: issue.file, line: issue.line, tone: issue.unverified ? 'plain' : toneOf(issue.severity), view: [severity(issue), ' ', issue.text] }));
+  return (issues ?? [])
+    .filter((issue) => issue.file || issue.line)
+    .map((issue) => ({
+      file: issue.file,
+      line: issue.line,
+      tone: issue.unverified ? 'plain' : toneOf(issue.severity),
+      view: [severity(issue), ' ', issue.text],
+    }));
 }

@@ -23,13 +23,20 @@ function layOut(boxes) {
   /** @type {Set<number>[]} the rows that are taken, by column */
   const taken = [];
   for (const one of boxes) {
-    const sources = [...new Set([one.parent ?? '', ...one.after ?? []])].flatMap((key) => placed.get(key) ?? []);
+    const sources = [...new Set([one.parent ?? '', ...(one.after ?? [])])].flatMap((key) => placed.get(key) ?? []);
     const column = Math.max(-1, ...sources.map((source) => source.column)) + 1;
     let row = sources.length > 0 ? Math.min(...sources.map((source) => source.row)) : 0;
     taken[column] ??= new Set();
     while (taken[column].has(row)) row++;
     taken[column].add(row);
-    placed.set(one.key, { box: one, column, row, sources, x: origin + column * (size.width + size.gapX), y: row * (size.height + size.gapY) });
+    placed.set(one.key, {
+      box: one,
+      column,
+      row,
+      sources,
+      x: origin + column * (size.width + size.gapX),
+      y: row * (size.height + size.gapY),
+    });
   }
   return [...placed.values()];
 }
@@ -67,17 +74,43 @@ export function graphView(graph, selected, select) {
   // All the arrows into a box are one path with one head, which keeps a dense graph quick to paint.
   const arrows = placed.map((to) => {
     const edges = to.sources.map((from) => ({ x: from.x + size.width, y: from.y + size.height / 2 }));
-    return arrow(to.box.rework ? 'rework' : 'flow', (edges.length > 0 ? edges : [start]).map((from) => link(from, to)).join(''));
+    return arrow(
+      to.box.rework ? 'rework' : 'flow',
+      (edges.length > 0 ? edges : [start]).map((from) => link(from, to)).join(''),
+    );
   });
-  const boxes = placed.map(({ box: one, x, y }) => box({ x, y },
-    { name: boxName(one), model: one.model && [one.rework && h('span.again', {}, t('rework')), one.model], foot: [status(one.status), duration(one.ms)] },
-    { id: boxId(one.key), title: joined(boxName(one), one.model), 'data-tone': toneOf(one.status), 'aria-pressed': one.key === selected, onclick: () => select(one.key) }));
-  const corner = { x: Math.max(...placed.map(({ x }) => x)) + size.width, y: Math.max(...placed.map(({ y }) => y)) + size.height + size.gapY / 2 + 1 };
-  return diagram(t('Call graph'), corner, [h('path.origin', { d: `M0 ${start.y}a5 5 0 1 0 10 0a5 5 0 1 0 -10 0` }), arrows], boxes);
+  const boxes = placed.map(({ box: one, x, y }) =>
+    box(
+      { x, y },
+      {
+        name: boxName(one),
+        model: one.model && [one.rework && h('span.again', {}, t('rework')), one.model],
+        foot: [status(one.status), duration(one.ms)],
+      },
+      {
+        id: boxId(one.key),
+        title: joined(boxName(one), one.model),
+        'data-tone': toneOf(one.status),
+        'aria-pressed': one.key === selected,
+        onclick: () => select(one.key),
+      },
+    ),
+  );
+  const corner = {
+    x: Math.max(...placed.map(({ x }) => x)) + size.width,
+    y: Math.max(...placed.map(({ y }) => y)) + size.height + size.gapY / 2 + 1,
+  };
+  return diagram(
+    t('Call graph'),
+    corner,
+    [h('path.origin', { d: `M0 ${start.y}a5 5 0 1 0 10 0a5 5 0 1 0 -10 0` }), arrows],
+    boxes,
+  );
 }
 
 /**
- * Keeps the newest box of a live run inside the graph's frame, unless the user has opened a box. Only the frame scrolls, never the page.
+ * Keeps the newest box of a live run inside the graph's frame, unless the user has opened a box. Only the frame
+ * scrolls, never the page.
  * @param {Graph} graph
  * @param {Graph | null} before
  * @param {string | null} selected
@@ -87,6 +120,9 @@ export function followRun({ boxes, status: now }, before, selected) {
   if (!grew || selected !== null) return;
   afterRedraw(boxId(boxes[boxes.length - 1].key), (newest) => {
     const frame = document.getElementById('diagram');
-    frame?.scrollTo(newest.offsetLeft + size.width + size.gapX * 2 - frame.clientWidth, newest.offsetTop + size.height + size.gapX * 2 - frame.clientHeight);
+    frame?.scrollTo(
+      newest.offsetLeft + size.width + size.gapX * 2 - frame.clientWidth,
+      newest.offsetTop + size.height + size.gapX * 2 - frame.clientHeight,
+    );
   });
 }

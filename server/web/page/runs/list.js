@@ -10,7 +10,10 @@ import { store } from '../settings/store.js';
 import { filters, isFiltered, searchQuery } from './filters.js';
 import { standing } from './standing.js';
 
-/** @type {{found: Found | null, problem: string, href: string, newer: Map<string, string>}} `newer` leads back from a page to the one before. */
+/**
+ * @type {{found: Found | null, problem: string, href: string, newer: Map<string, string>}} `newer` leads back from a
+ *   page to the one before.
+ */
 const state = { found: null, problem: '', href: '#/runs', newer: new Map() };
 
 /** The address of the list as the user left it. */
@@ -76,25 +79,52 @@ function pager({ runs, more }) {
     state.newer.set(runs[runs.length - 1].runId, before);
     return turnTo(runs[runs.length - 1].runId);
   };
-  return (more || before) && h('div.row.pager', {},
-    button(before && !state.newer.has(before) ? t('Newest') : t('Newer'), () => turnTo(state.newer.get(before) ?? ''), { off: !before }),
-    button(t('Older'), older, { off: !more }));
+  return (
+    (more || before) &&
+    h(
+      'div.row.pager',
+      {},
+      button(
+        before && !state.newer.has(before) ? t('Newest') : t('Newer'),
+        () => turnTo(state.newer.get(before) ?? ''),
+        { off: !before },
+      ),
+      button(t('Older'), older, { off: !more }),
+    )
+  );
 }
 
 /** @param {Run} run */
 function row(run) {
-  return h('li', { key: run.runId }, h('a', { href: `#/runs/${run.runId}` },
-    h('span.state', {}, standing(run)),
-    h('strong', { title: run.title }, run.parentRunId && [badge(t('subtask')), ' '], run.title || run.runId),
-    h('code', {}, run.tool),
-    h('span.cost', {}, cost(run.cost)),
-    h('time', { datetime: run.created }, moment(run.created))));
+  return h(
+    'li',
+    { key: run.runId },
+    h(
+      'a',
+      { href: `#/runs/${run.runId}` },
+      h('span.state', {}, standing(run)),
+      h('strong', { title: run.title }, run.parentRunId && [badge(t('subtask')), ' '], run.title || run.runId),
+      h('code', {}, run.tool),
+      h('span.cost', {}, cost(run.cost)),
+      h('time', { datetime: run.created }, moment(run.created)),
+    ),
+  );
 }
 
 function none() {
   if (state.found?.tools.length) return empty('runs', t('No run matches'), t('Try fewer words, or clear the filters.'));
   if (!store.config?.models.length) {
-    return empty('runs', t('No runs yet'), t('Connect a vendor first. Runs then appear here as they happen.'), linkTo('endpoints', t('Go to Endpoints')));
+    return empty(
+      'runs',
+      t('No runs yet'),
+      t('Connect a vendor first. Runs then appear here as they happen.'),
+      linkTo('endpoints', t('Go to Endpoints')),
+    );
   }
-  return empty('runs', t('No runs yet'), t('Ask your agent host to use tri_run, or start one in a terminal:'), h('pre', {}, `triad run "${t('Write a haiku about tests')}"`));
+  return empty(
+    'runs',
+    t('No runs yet'),
+    t('Ask your agent host to use tri_run, or start one in a terminal:'),
+    h('pre', {}, `triad run "${t('Write a haiku about tests')}"`),
+  );
 }

@@ -75,8 +75,12 @@ async function loadEvidence({ runId: run, status, boxes }) {
   const result = await call('tri_job', { action: 'wait', runId: run });
   const { checks, proof, changes } = workOf(result);
   // Rival candidates may have been read after the one that was kept.
-  const verifier = boxes.findLast((box) => ['verifier', 'reviewer', 'review'].includes(box.kind)
-    && box.model === proof?.verifier?.modelId && toneOf(box.status) === toneOf(proof?.verifier?.verdict ?? ''));
+  const verifier = boxes.findLast(
+    (box) =>
+      ['verifier', 'reviewer', 'review'].includes(box.kind) &&
+      box.model === proof?.verifier?.modelId &&
+      toneOf(box.status) === toneOf(proof?.verifier?.verdict ?? ''),
+  );
   /** @type {[Output[], Detail | null, string, string, Evidence['clashes']]} */
   const [outputs, verification, patch, independent, clashes] = await Promise.all([
     checks?.length ? request('outputs', { run }) : [],
@@ -93,11 +97,13 @@ async function loadEvidence({ runId: run, status, boxes }) {
  * @param {Box[]} boxes
  */
 async function loadClashes(run, boxes) {
-  const reasons = boxes.filter((box) => box.kind === 'clash').map(async ({ key, after = [] }) => {
-    /** @type {Detail} */
-    const { text = '' } = await request('box', { run, key });
-    return [after[0], text];
-  });
+  const reasons = boxes
+    .filter((box) => box.kind === 'clash')
+    .map(async ({ key, after = [] }) => {
+      /** @type {Detail} */
+      const { text = '' } = await request('box', { run, key });
+      return [after[0], text];
+    });
   return Object.fromEntries(await Promise.all(reasons));
 }
 
@@ -132,7 +138,11 @@ export async function loadBox(state) {
   const query = { run: state.id, key: box.key };
   const isCommands = box.kind === 'commands';
   /** @type {[Detail, Output[], Turn[]]} */
-  const [detail, outputs, turns] = await Promise.all([request('box', query), isCommands ? request('outputs', query) : [], isCommands ? [] : request('transcript', query)]);
+  const [detail, outputs, turns] = await Promise.all([
+    request('box', query),
+    isCommands ? request('outputs', query) : [],
+    isCommands ? [] : request('transcript', query),
+  ]);
   /** @type {BoxContent} */
   const content = { detail, outputs, turns, version: stateOfBox(box) };
   if (state.selected === box.key) state.content = content;

@@ -16,9 +16,13 @@ const fileAt = (path = '', note = '') => ({ path, note, lines: [], added: 0, rem
  */
 function unquote(path) {
   if (!path.startsWith('"')) return path.replace(/\t$/, '');
-  return path.slice(1, -1).replace(/((?:\\[0-7]{3})+)|\\(.)/g, (_, octal, letter) => (octal
-    ? new TextDecoder().decode(Uint8Array.from(octal.split('\\').slice(1), (digits) => parseInt(String(digits), 8)))
-    : { n: '\n', t: '\t', r: '\r' }[String(letter)] ?? letter));
+  return path
+    .slice(1, -1)
+    .replace(/((?:\\[0-7]{3})+)|\\(.)/g, (_, octal, letter) =>
+      octal
+        ? new TextDecoder().decode(Uint8Array.from(octal.split('\\').slice(1), (digits) => parseInt(String(digits), 8)))
+        : ({ n: '\n', t: '\t', r: '\r' }[String(letter)] ?? letter),
+    );
 }
 
 /**
@@ -39,7 +43,8 @@ function addLine(file, text, next) {
  */
 function addHeader(file, line) {
   if (line.startsWith('rename to ')) file.path = unquote(line.slice('rename to '.length));
-  else if (/^(new file|deleted file|rename from|new mode)/.test(line)) file.note = line.replace(/^(\w+ file) mode.*/, '$1');
+  else if (/^(new file|deleted file|rename from|new mode)/.test(line))
+    file.note = line.replace(/^(\w+ file) mode.*/, '$1');
   else if (/^(GIT binary|Binary files)/.test(line)) file.note = 'binary';
   else if (line.startsWith('\\')) file.lines.push({ kind: 'hunk', text: line });
 }
@@ -66,7 +71,7 @@ export function filesOfPatch(patch) {
     } else if (line.startsWith('diff --git ')) {
       // Both paths are the same, unless a line of the header says otherwise.
       const paths = line.slice('diff --git '.length);
-      files.push(file = fileAt(unquote(paths.slice(Math.ceil(paths.length / 2))).slice('b/'.length)));
+      files.push((file = fileAt(unquote(paths.slice(Math.ceil(paths.length / 2))).slice('b/'.length))));
     } else {
       addHeader(file, line);
     }

@@ -15,12 +15,27 @@ import { needsAttention } from './standing.js';
 
 /** @type {Record<string, [Phrase, Phrase]>} */
 const levels = {
-  'tests': ['Proven by your tests', 'Tests that failed before now pass. They ran as you had them, on the new source alone.'],
-  'exit-code': ['Proven by an exit code', 'A command that failed before now passes. It names no single tests, so triad saw only its exit code.'],
-  'independent-tests': ['Proven by independent tests', 'A test written from the task alone, without sight of the change, fails on the old source and passes on the new.'],
-  'own-tests': ['Proven by its own tests', 'A test that the worker wrote fails on the old source and passes on the new, and a verifier passed the work. Read that test.'],
+  'tests': [
+    'Proven by your tests',
+    'Tests that failed before now pass. They ran as you had them, on the new source alone.',
+  ],
+  'exit-code': [
+    'Proven by an exit code',
+    'A command that failed before now passes. It names no single tests, so triad saw only its exit code.',
+  ],
+  'independent-tests': [
+    'Proven by independent tests',
+    'A test written from the task alone, without sight of the change, fails on the old source and passes on the new.',
+  ],
+  'own-tests': [
+    'Proven by its own tests',
+    'A test that the worker wrote fails on the old source and passes on the new, and a verifier passed the work. Read that test.',
+  ],
   'review': ['Passed by a review', 'A model read the change and passed it. No test went from failing to passing.'],
-  'no-regression': ['Nothing broke', 'Your commands passed before the change and still do, and a verifier passed it. No test shows any new behaviour.'],
+  'no-regression': [
+    'Nothing broke',
+    'Your commands passed before the change and still do, and a verifier passed it. No test shows any new behaviour.',
+  ],
   'none': ['Not proven', 'Nothing independent showed this change to be right. Read it before you take it.'],
 };
 
@@ -51,13 +66,19 @@ const doubtBadge = ({ kind }) => badge(Object.hasOwn(doubtKinds, kind) ? t(doubt
  * @param {Proof | undefined} proof
  * @returns {Remark[]}
  */
-export const doubtRemarks = (proof) => (proof?.doubts ?? []).map((doubt) => ({ ...doubt, tone: 'warn', view: [doubtBadge(doubt), ' ', !doubt.line && doubt.text] }));
+export const doubtRemarks = (proof) =>
+  (proof?.doubts ?? []).map((doubt) => ({
+    ...doubt,
+    tone: 'warn',
+    view: [doubtBadge(doubt), ' ', !doubt.line && doubt.text],
+  }));
 
 /** A note is a finding that was cut short, and put on one line. */
 const opening = (/** @type {string} */ text) => text.trim().replace(/\s+/g, ' ').slice(0, 30);
 
 /** @param {Counts | null} counts */
-const tally = (counts) => counts && t('{0} passed, {1} failed, {2} skipped', counts.passed, counts.failed, counts.skipped);
+const tally = (counts) =>
+  counts && t('{0} passed, {1} failed, {2} skipped', counts.passed, counts.failed, counts.skipped);
 
 /** @typedef {{accepted: boolean, graph: Graph, tasks?: Task[]}} Standing */
 
@@ -102,8 +123,18 @@ function headline(proof, standing) {
   const isSound = standing.accepted && proof.level !== 'none' && !needsAttention(standing.graph);
   const tone = isSound ? 'good' : 'warn';
   const [title, meaning] = summary(proof, standing);
-  return h(`div.level.${tone}`, {}, icon(tone),
-    h('div', {}, h('h3', {}, title), h('p', {}, meaning), proof.reason && h('p.reason', {}, h('strong', {}, proof.reason))));
+  return h(
+    `div.level.${tone}`,
+    {},
+    icon(tone),
+    h(
+      'div',
+      {},
+      h('h3', {}, title),
+      h('p', {}, meaning),
+      proof.reason && h('p.reason', {}, h('strong', {}, proof.reason)),
+    ),
+  );
 }
 
 /**
@@ -113,10 +144,21 @@ function headline(proof, standing) {
 export function independentView(independent, patch) {
   const { modelId, proving, guarding, withdrawn, patchFile } = independent;
   return [
-    facts([[t('Author'), modelId], [t('Failed before, pass now'), number(proving)], [t('Pass before and after'), number(guarding)], [t('Withdrawn'), number(withdrawn)]]),
-    proving + guarding === 0 && h('p', {}, patch ? t('None of these tests passed with the change.') : t('No test stands.')),
+    facts([
+      [t('Author'), modelId],
+      [t('Failed before, pass now'), number(proving)],
+      [t('Pass before and after'), number(guarding)],
+      [t('Withdrawn'), number(withdrawn)],
+    ]),
+    proving + guarding === 0 &&
+      h('p', {}, patch ? t('None of these tests passed with the change.') : t('No test stands.')),
     patch && diffView(independent, () => ({ id: 'independent', files: filesOfPatch(patch), remarks: [] })),
-    patch && h('p.hint', {}, t('These tests are not added to your workspace. To keep them, apply this patch: {0}', patchFile ?? '')),
+    patch &&
+      h(
+        'p.hint',
+        {},
+        t('These tests are not added to your workspace. To keep them, apply this patch: {0}', patchFile ?? ''),
+      ),
   ];
 }
 
@@ -130,8 +172,17 @@ export function inWords(answer) {
   try {
     const said = JSON.parse(answer.slice(start, end));
     if (!['pass', 'verdict', 'issues', 'choice'].some((name) => name in said)) return answer;
-    const parts = [answer.slice(0, start).replace(/```\w*\s*$/, ''), said.choice, said.summary, said.reason, answer.slice(end).replace(/^\s*```/, '')];
-    return parts.map((text) => String(text ?? '').trim()).filter(Boolean).join('\n');
+    const parts = [
+      answer.slice(0, start).replace(/```\w*\s*$/, ''),
+      said.choice,
+      said.summary,
+      said.reason,
+      answer.slice(end).replace(/^\s*```/, ''),
+    ];
+    return parts
+      .map((text) => String(text ?? '').trim())
+      .filter(Boolean)
+      .join('\n');
   } catch {
     return answer;
   }
@@ -146,20 +197,52 @@ export function proofView(proof, standing, verification) {
   const { fixed, stillFailing = [], before, after, verifier, doubts } = proof;
   const settled = verifier?.verdict === 'pass';
   // The verifier's box lists its findings in full. A note is shown where that box is missing, or in another run.
-  const notes = (verifier?.notes ?? []).filter((note) => !verification?.issues?.some(({ text }) => note.includes(opening(text))));
+  const notes = (verifier?.notes ?? []).filter(
+    (note) => !verification?.issues?.some(({ text }) => note.includes(opening(text))),
+  );
   const said = inWords(verification?.text ?? '');
   return [
     headline(proof, standing),
-    (before || after) && facts([[t('Tests before'), tally(before)], [t('Tests after'), tally(after)]]),
-    fixed?.length > 0 && part(t('Tests mended'), h('ul.mended', {}, fixed.map((name) => h('li', {}, icon('good'), h('code', {}, name))))),
-    stillFailing.length > 0 && part(t('Tests that still fail'), h('ul.mended.failing', {}, stillFailing.map((name) => h('li', {}, icon('bad'), h('code', {}, name))))),
-    doubts?.length > 0 && part(settled ? t('Doubts, settled by the verifier') : t('Doubts'),
-      h('ul.issues', {}, doubts.map((doubt) => h('li', {}, doubtBadge(doubt), h('div', {}, h('p', {}, doubt.text), place(doubt)))))),
+    (before || after) &&
+      facts([
+        [t('Tests before'), tally(before)],
+        [t('Tests after'), tally(after)],
+      ]),
+    fixed?.length > 0 &&
+      part(
+        t('Tests mended'),
+        h(
+          'ul.mended',
+          {},
+          fixed.map((name) => h('li', {}, icon('good'), h('code', {}, name))),
+        ),
+      ),
+    stillFailing.length > 0 &&
+      part(
+        t('Tests that still fail'),
+        h(
+          'ul.mended.failing',
+          {},
+          stillFailing.map((name) => h('li', {}, icon('bad'), h('code', {}, name))),
+        ),
+      ),
+    doubts?.length > 0 &&
+      part(
+        settled ? t('Doubts, settled by the verifier') : t('Doubts'),
+        h(
+          'ul.issues',
+          {},
+          doubts.map((doubt) => h('li', {}, doubtBadge(doubt), h('div', {}, h('p', {}, doubt.text), place(doubt)))),
+        ),
+      ),
     // No verifier reads a batch as a whole. Each task's run has its own.
-    verifier && !standing.tasks && part(t('Verifier'), [
-      h('p.row', {}, h('code', {}, verifier.modelId), status(verifier.verdict)),
-      said && passage('prose', said), issueList(verification?.issues),
-      list(notes.map((text) => [badge(t('note')), h('div', {}, text)])),
-    ]),
+    verifier &&
+      !standing.tasks &&
+      part(t('Verifier'), [
+        h('p.row', {}, h('code', {}, verifier.modelId), status(verifier.verdict)),
+        said && passage('prose', said),
+        issueList(verification?.issues),
+        list(notes.map((text) => [badge(t('note')), h('div', {}, text)])),
+      ]),
   ];
 }

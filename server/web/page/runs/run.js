@@ -37,8 +37,20 @@ const openBoxes = new Map();
 
 /** @returns {State} */
 const stateOf = (id = '') => ({
-  id, graph: null, brief: null, evidence: null, selected: openBoxes.get(id) ?? null, content: null, loading: Promise.resolve(0),
-  budget: '', busy: false, resumed: false, settling: 0, failure: '', news: [], problem: '',
+  id,
+  graph: null,
+  brief: null,
+  evidence: null,
+  selected: openBoxes.get(id) ?? null,
+  content: null,
+  loading: Promise.resolve(0),
+  budget: '',
+  busy: false,
+  resumed: false,
+  settling: 0,
+  failure: '',
+  news: [],
+  problem: '',
 });
 
 let shown = stateOf();
@@ -50,7 +62,10 @@ export const runScreen = {
     const state = (shown = stateOf(id));
     watch(signal, state, () => load(state));
   },
-  view: () => [h('a.back', { href: listAddress() }, icon('back'), t('Runs')), shown.graph ? view(shown, shown.graph) : loading(shown.problem)],
+  view: () => [
+    h('a.back', { href: listAddress() }, icon('back'), t('Runs')),
+    shown.graph ? view(shown, shown.graph) : loading(shown.problem),
+  ],
 };
 
 /**
@@ -85,10 +100,14 @@ function wayOn({ ownCap }, { kind, message }) {
  */
 function stopNotice({ resumed }, graph, problem) {
   const isCapped = graph.status === 'paused' && problem.kind === 'budget';
-  const again = isCapped ? t('It was resumed, and paused again. Raise the cap first.') : t('It was resumed, and stopped again.');
-  return notice(graph.status === 'error' ? 'bad' : 'warn',
+  const again = isCapped
+    ? t('It was resumed, and paused again. Raise the cap first.')
+    : t('It was resumed, and stopped again.');
+  return notice(
+    graph.status === 'error' ? 'bad' : 'warn',
     h('p', {}, resumed && graph.status !== 'cancelled' && h('strong', {}, again, '\n'), problem.message),
-    wayOn(graph, problem));
+    wayOn(graph, problem),
+  );
 }
 
 /** @param {Run[]} runs */
@@ -102,12 +121,26 @@ function about(graph, brief) {
   const more = brief && (brief.task.trim() !== graph.title || brief.acceptance);
   return [
     facts([
-      [t('Cost'), cost(graph.cost)], [t('Tokens'), tokens(graph.usage)], [t('Started'), moment(graph.created)], [t('Workspace'), graph.workspace],
+      [t('Cost'), cost(graph.cost)],
+      [t('Tokens'), tokens(graph.usage)],
+      [t('Started'), moment(graph.created)],
+      [t('Workspace'), graph.workspace],
       [t('Part of'), graph.parentRunId && runLink(graph.parentRunId, brief?.parent || graph.parentRunId)],
-      [t('Follows up on'), brief && links(brief.priors)], [t('Followed up by'), brief && links(brief.followUps)],
+      [t('Follows up on'), brief && links(brief.priors)],
+      [t('Followed up by'), brief && links(brief.followUps)],
     ]),
-    more && h('details', { id: 'task' }, h('summary', {}, t('The whole task')),
-      h('div.part', {}, passage('prose', brief.task), part(t('Acceptance'), brief.acceptance && passage('prose', brief.acceptance)))),
+    more &&
+      h(
+        'details',
+        { id: 'task' },
+        h('summary', {}, t('The whole task')),
+        h(
+          'div.part',
+          {},
+          passage('prose', brief.task),
+          part(t('Acceptance'), brief.acceptance && passage('prose', brief.acceptance)),
+        ),
+      ),
   ];
 }
 
@@ -117,11 +150,17 @@ function about(graph, brief) {
  */
 function steps(state, graph) {
   const box = graph.boxes.find(({ key }) => key === state.selected);
-  if (graph.boxes.length === 0) return notice('info', graph.status === 'running' ? t('Waiting for the first step…') : t('This run has no steps to show.'));
+  if (graph.boxes.length === 0)
+    return notice(
+      'info',
+      graph.status === 'running' ? t('Waiting for the first step…') : t('This run has no steps to show.'),
+    );
   return [
     h('h2', {}, t('Steps')),
     graphView(graph, state.selected, (key) => select(state, key)),
-    box ? boxPanel(box, state.content, () => select(state, box.key)) : h('p.hint', {}, t('Open a box to see its report, turns and cost.')),
+    box
+      ? boxPanel(box, state.content, () => select(state, box.key))
+      : h('p.hint', {}, t('Open a box to see its report, turns and cost.')),
   ];
 }
 
@@ -131,9 +170,19 @@ function steps(state, graph) {
  */
 function view(state, graph) {
   const { evidence, brief } = state;
-  const lead = h('span.row', { id: 'standing', role: 'status' }, graph.verdict && status(graph.status), standing(graph), h('code', {}, `${graph.tool} · ${graph.runId}`));
+  const lead = h(
+    'span.row',
+    { id: 'standing', role: 'status' },
+    graph.verdict && status(graph.status),
+    standing(graph),
+    h('code', {}, `${graph.tool} · ${graph.runId}`),
+  );
   return [
-    heading(graph.title || graph.runId, lead, actions(state, graph, evidence?.result, () => load(state))),
+    heading(
+      graph.title || graph.runId,
+      lead,
+      actions(state, graph, evidence?.result, () => load(state)),
+    ),
     trouble(state.problem),
     state.failure && !isOver(state.failure) && h('div', { id: 'failure' }, notice('bad', state.failure)),
     state.news.map((text) => notice('warn', text)),

@@ -15,15 +15,19 @@ const state = { stats: null, changes: [], problem: '' };
 /** @type {Screen} */
 export const spend = {
   title: () => t('Spend'),
-  enter: (signal) => watch(signal, state, async () => {
-    /** @type {[Stats, ChangeSpend[]]} */
-    const [stats, changes] = await Promise.all([request('stats'), request('changes')]);
-    Object.assign(state, { stats, changes });
-    return 3000;
-  }),
+  enter: (signal) =>
+    watch(signal, state, async () => {
+      /** @type {[Stats, ChangeSpend[]]} */
+      const [stats, changes] = await Promise.all([request('stats'), request('changes')]);
+      Object.assign(state, { stats, changes });
+      return 3000;
+    }),
   view() {
     const { stats, problem } = state;
-    return [heading(t('Spend'), t('The last 30 days, against your caps.')), stats ? [trouble(problem), view(stats)] : loading(problem)];
+    return [
+      heading(t('Spend'), t('The last 30 days, against your caps.')),
+      stats ? [trouble(problem), view(stats)] : loading(problem),
+    ];
   },
 };
 
@@ -33,19 +37,38 @@ function view(stats) {
   const cap = (/** @type {number} */ amount) => (amount > 0 ? money(amount, currency) : t('no cap'));
   const used = (stats.today.cost.amount ?? 0) / stats.dailyBudget;
   return [
-    h('div.tiles', {},
-      tile(t('Today'), costParts(stats.today.cost), t('Daily cap: {0}', cap(stats.dailyBudget)), stats.dailyBudget > 0 && meter(used, used >= 0.9 ? 'warn' : 'live')),
+    h(
+      'div.tiles',
+      {},
+      tile(
+        t('Today'),
+        costParts(stats.today.cost),
+        t('Daily cap: {0}', cap(stats.dailyBudget)),
+        stats.dailyBudget > 0 && meter(used, used >= 0.9 ? 'warn' : 'live'),
+      ),
       tile(t('30 days'), costParts(stats.total.cost), tokens(stats.total.usage)),
       tile(t('Runs'), [number(stats.runs)], t('Cap for each: {0}', cap(stats.runBudget))),
-      tile(t('Cost of a pass'), stats.costPerPass === null ? ['—'] : costParts({ ...stats.total.cost, amount: stats.costPerPass }), t('Failed runs included'))),
-    unknownCalls > 0 && notice('warn', t('Calls of unknown price: {0}. The money caps do not cover them; give their models a price.', number(unknownCalls))),
+      tile(
+        t('Cost of a pass'),
+        stats.costPerPass === null ? ['—'] : costParts({ ...stats.total.cost, amount: stats.costPerPass }),
+        t('Failed runs included'),
+      ),
+    ),
+    unknownCalls > 0 &&
+      notice(
+        'warn',
+        t(
+          'Calls of unknown price: {0}. The money caps do not cover them; give their models a price.',
+          number(unknownCalls),
+        ),
+      ),
     stats.days.length === 0
       ? empty('spend', t('Nothing spent yet'), t('Each request is counted here by day and by model.'))
       : [
-        panel('days', t('By day'), chart(stats), dayTable(stats.days)),
-        panel('accepted', t('Cost of an accepted change'), state.changes.length > 0 && byAuthor(state.changes)),
-        panel('models', t('By model'), byModel(stats.models)),
-      ],
+          panel('days', t('By day'), chart(stats), dayTable(stats.days)),
+          panel('accepted', t('Cost of an accepted change'), state.changes.length > 0 && byAuthor(state.changes)),
+          panel('models', t('By model'), byModel(stats.models)),
+        ],
   ];
 }
 
@@ -56,14 +79,26 @@ function view(stats) {
  * @param {Child} [more]
  */
 function tile(name, [figure, qualifier], remark, more) {
-  return h('div.tile', {}, h('span', {}, name), h('p', {}, h('strong', {}, figure), ' ', h('em', {}, qualifier)), more, h('small', {}, remark));
+  return h(
+    'div.tile',
+    {},
+    h('span', {}, name),
+    h('p', {}, h('strong', {}, figure), ' ', h('em', {}, qualifier)),
+    more,
+    h('small', {}, remark),
+  );
 }
 
 /**
  * @param {number} share from 0 to 1
  * @param {string} tone
  */
-const meter = (share, tone) => h(`div.meter.${tone}`, { 'aria-hidden': true }, share > 0 && h('div', { style: `width:${Math.min(share, 1) * 100}%` }));
+const meter = (share, tone) =>
+  h(
+    `div.meter.${tone}`,
+    { 'aria-hidden': true },
+    share > 0 && h('div', { style: `width:${Math.min(share, 1) * 100}%` }),
+  );
 
 /** @param {NamedSpend[]} all */
 const highest = (all) => Math.max(0, ...all.map((one) => one.cost.amount ?? 0));
@@ -85,7 +120,10 @@ export function roundUp(amount) {
 function dayOf(today, ago) {
   const date = new Date(today);
   date.setUTCDate(date.getUTCDate() - ago);
-  return { name: date.toISOString().slice(0, today.length), label: date.toLocaleDateString(language(), { month: 'short', day: 'numeric', timeZone: 'UTC' }) };
+  return {
+    name: date.toISOString().slice(0, today.length),
+    label: date.toLocaleDateString(language(), { month: 'short', day: 'numeric', timeZone: 'UTC' }),
+  };
 }
 
 /** @param {Stats} stats */
@@ -99,32 +137,82 @@ function chart({ day: today, days: spent, dailyBudget, total }) {
   const bars = Array.from({ length: days }, (_, i) => {
     const { name, label } = dayOf(today, days - 1 - i);
     const day = spent.find((one) => one.name === name)?.cost;
-    return h('div.day', { title: joined(label, day && cost(day)) },
-      day?.unknownCalls ? h('div.unknown') : null, day?.amount ? h('div.bar', { style: `height:${percent(day.amount)}` }) : null);
+    return h(
+      'div.day',
+      { title: joined(label, day && cost(day)) },
+      day?.unknownCalls ? h('div.unknown') : null,
+      day?.amount ? h('div.bar', { style: `height:${percent(day.amount)}` }) : null,
+    );
   });
-  return h('div.chart', {},
-    h('div.axis', { 'aria-hidden': true }, [top, top / 2, 0].map((amount) => h('span', {}, money(amount, currency)))),
-    h('div.plot', { role: 'img', 'aria-label': t('By day') }, bars, capDrawn && h('div.cap', { style: `bottom:${percent(dailyBudget)}` })),
-    h('div.dates', { 'aria-hidden': true }, [days - 1, days / 2, 0].map((ago) => h('span', {}, dayOf(today, ago).label))),
-    h('div.legend', {},
+  return h(
+    'div.chart',
+    {},
+    h(
+      'div.axis',
+      { 'aria-hidden': true },
+      [top, top / 2, 0].map((amount) => h('span', {}, money(amount, currency))),
+    ),
+    h(
+      'div.plot',
+      { role: 'img', 'aria-label': t('By day') },
+      bars,
+      capDrawn && h('div.cap', { style: `bottom:${percent(dailyBudget)}` }),
+    ),
+    h(
+      'div.dates',
+      { 'aria-hidden': true },
+      [days - 1, days / 2, 0].map((ago) => h('span', {}, dayOf(today, ago).label)),
+    ),
+    h(
+      'div.legend',
+      {},
       h('span', {}, h('i.bar'), t('Known cost')),
       total.cost.unknownCalls > 0 && h('span', {}, h('i.unknown'), t('Unknown cost, not to scale')),
-      dailyBudget > 0 && h('span', {}, h('i.cap'), joined(t('Daily cap: {0}', money(dailyBudget, currency)), !capDrawn && t('above this chart')))));
+      dailyBudget > 0 &&
+        h(
+          'span',
+          {},
+          h('i.cap'),
+          joined(t('Daily cap: {0}', money(dailyBudget, currency)), !capDrawn && t('above this chart')),
+        ),
+    ),
+  );
 }
 
 /** @param {NamedSpend[]} spent */
 function dayTable(spent) {
-  const rows = spent.map((day) => [day.name, number(day.calls), number(inputTokens(day.usage)), number(day.usage.output), cost(day.cost)]);
-  return h('details', {}, h('summary', {}, t('Show as a table')), table(t('By day'), [t('Day'), t('Requests'), t('Input'), t('Output'), t('Cost')], rows));
+  const rows = spent.map((day) => [
+    day.name,
+    number(day.calls),
+    number(inputTokens(day.usage)),
+    number(day.usage.output),
+    cost(day.cost),
+  ]);
+  return h(
+    'details',
+    {},
+    h('summary', {}, t('Show as a table')),
+    table(t('By day'), [t('Day'), t('Requests'), t('Input'), t('Output'), t('Cost')], rows),
+  );
 }
 
 /** @param {NamedSpend[]} models */
 function byModel(models) {
   const peak = highest(models) || 1;
-  return h('ul.shares', {}, models.map((model) => h('li', { key: model.name },
-    h('strong', {}, model.name), h('span', {}, cost(model.cost)),
-    meter((model.cost.amount ?? 0) / peak, model.cost.amount === null ? 'unknown' : 'live'),
-    h('small', {}, joined(t('Requests: {0}', number(model.calls)), tokens(model.usage), pricesOf(model.name))))));
+  return h(
+    'ul.shares',
+    {},
+    models.map((model) =>
+      h(
+        'li',
+        { key: model.name },
+        h('strong', {}, model.name),
+        h('span', {}, cost(model.cost)),
+        meter((model.cost.amount ?? 0) / peak, model.cost.amount === null ? 'unknown' : 'live'),
+        h('small', {}, joined(t('Requests: {0}', number(model.calls)), tokens(model.usage), pricesOf(model.name))),
+      ),
+    ),
+  );
 }
 
 /**
@@ -140,7 +228,10 @@ function pricesOf(name) {
 /** @param {ChangeSpend[]} changes */
 function byAuthor(changes) {
   const rows = changes.map((one) => [
-    one.name, t('{0} of {1}', number(one.accepted), number(one.attempts)), cost(one.cost), one.accepted > 0 ? cost({ ...one.cost, amount: one.costPerAccepted }) : '—',
+    one.name,
+    t('{0} of {1}', number(one.accepted), number(one.attempts)),
+    cost(one.cost),
+    one.accepted > 0 ? cost({ ...one.cost, amount: one.costPerAccepted }) : '—',
   ]);
   return [
     table(t('Cost of an accepted change'), [t('Model'), t('Accepted'), t('Cost'), t('For each accepted')], rows),

@@ -10,12 +10,18 @@ import { badge, status } from '../lib/parts.js';
  */
 export function patchState(patch) {
   switch (patch) {
-    case 'applied': return { name: t('applied'), tone: 'good', text: t('The patch is in the workspace.') };
-    case 'undone': return { name: t('undone'), tone: 'info', text: t('The patch was applied and then undone.') };
-    case 'conflict': return { name: t('conflict'), tone: 'bad', text: t('The patch could not be applied, and nothing was written.') };
-    case 'partly-undone': return { name: t('partly undone'), tone: 'warn', text: t('The files have only a part of the patch.') };
-    case 'unfinished': return { name: t('unfinished'), tone: 'bad', text: t('An apply or undo was cut short.') };
-    default: return { name: t('not applied'), tone: 'info', text: t('The patch is not in the workspace.') };
+    case 'applied':
+      return { name: t('applied'), tone: 'good', text: t('The patch is in the workspace.') };
+    case 'undone':
+      return { name: t('undone'), tone: 'info', text: t('The patch was applied and then undone.') };
+    case 'conflict':
+      return { name: t('conflict'), tone: 'bad', text: t('The patch could not be applied, and nothing was written.') };
+    case 'partly-undone':
+      return { name: t('partly undone'), tone: 'warn', text: t('The files have only a part of the patch.') };
+    case 'unfinished':
+      return { name: t('unfinished'), tone: 'bad', text: t('An apply or undo was cut short.') };
+    default:
+      return { name: t('not applied'), tone: 'info', text: t('The patch is not in the workspace.') };
   }
 }
 

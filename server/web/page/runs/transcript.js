@@ -14,8 +14,14 @@ import { badge, notice, passage } from '../lib/parts.js';
 function argumentsOf(json) {
   try {
     const given = JSON.parse(json);
-    if (given?.constructor === Object) return Object.entries(given).map(([name, value]) => [name, typeof value === 'string' ? value : JSON.stringify(value)]);
-  } catch { /* see above */ }
+    if (given?.constructor === Object)
+      return Object.entries(given).map(([name, value]) => [
+        name,
+        typeof value === 'string' ? value : JSON.stringify(value),
+      ]);
+  } catch {
+    /* see above */
+  }
   return json ? [[t('Arguments'), json]] : [];
 }
 
@@ -24,16 +30,44 @@ function callView({ name, arguments: json, result, failed }) {
   const given = argumentsOf(json);
   const [, subject = ''] = given.find(([key]) => key === 'path') ?? given[0] ?? [];
   const parts = result ? [...given, [t('Result'), result]] : given;
-  return h('details.call', { open: failed },
-    h('summary', {}, h('code', {}, name || t('a call in the text')), ' ', subject.slice(0, 80), ' ', failed && badge(t('refused'), 'bad')),
-    h('dl.part', {}, parts.map(([key, value]) => [h('dt', {}, key), h('dd', {}, passage('output', value))])));
+  return h(
+    'details.call',
+    { open: failed },
+    h(
+      'summary',
+      {},
+      h('code', {}, name || t('a call in the text')),
+      ' ',
+      subject.slice(0, 80),
+      ' ',
+      failed && badge(t('refused'), 'bad'),
+    ),
+    h(
+      'dl.part',
+      {},
+      parts.map(([key, value]) => [h('dt', {}, key), h('dd', {}, passage('output', value))]),
+    ),
+  );
 }
 
 /** @param {Turn[]} turns */
 export function transcript(turns) {
-  return h('ol.turns', {}, turns.map((turn, i) => h('li', {},
-    h('small', {}, joined(t('Turn {0}', i + 1), turn.modelId, duration(turn.ms), turn.cutOff && t('cut off at the output cap'))),
-    turn.text && passage('prose', turn.text),
-    turn.rejected && notice('warn', turn.rejected),
-    turn.calls?.map(callView))));
+  return h(
+    'ol.turns',
+    {},
+    turns.map((turn, i) =>
+      h(
+        'li',
+        {},
+        h(
+          'small',
+          {},
+          joined(t('Turn {0}', i + 1), turn.modelId, duration(turn.ms), turn.cutOff && t('cut off at the output cap')),
+        ),
+        turn.text && passage('prose', turn.text),
+        turn.rejected && notice('warn', turn.rejected),
+        turn.calls?.map(callView),
+      ),
+    ),
+  );
 }

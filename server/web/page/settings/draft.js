@@ -31,13 +31,24 @@ const drafts = new Map();
 
 /** @param {string} key the screen and the entry's id, as in `models:cheap`; a new entry has no id */
 export function draftOf(key) {
-  const draft = drafts.get(key) ?? { key, edits: new Map(), began: new Map(), revision: '', base: {}, open: false, busy: false, test: null, notes: [] };
+  const draft = drafts.get(key) ?? {
+    key,
+    edits: new Map(),
+    began: new Map(),
+    revision: '',
+    base: {},
+    open: false,
+    busy: false,
+    test: null,
+    notes: [],
+  };
   drafts.set(key, draft);
   return draft;
 }
 
 /** Lists the keys of the drafts that hold edits, on one screen or on all. */
-export const unsaved = (screen = '') => [...drafts].filter(([key, draft]) => key.startsWith(screen) && draft.edits.size > 0).map(([key]) => key);
+export const unsaved = (screen = '') =>
+  [...drafts].filter(([key, draft]) => key.startsWith(screen) && draft.edits.size > 0).map(([key]) => key);
 
 /** @param {string} key */
 export function forget(key) {
@@ -66,7 +77,8 @@ export function setEdit(draft, field, raw, saved) {
  * The notes that are still true: the file has not changed since, and no outage that they tell of has ended.
  * @param {Draft} draft
  */
-export const notesOn = (draft) => (draft.notedAt === store.config?.revision ? draft.notes.filter((note) => !isOver(note.text)) : []);
+export const notesOn = (draft) =>
+  draft.notedAt === store.config?.revision ? draft.notes.filter((note) => !isOver(note.text)) : [];
 
 /** A screen that is entered anew starts without the news of the last visit. */
 export function dropOldNotes() {
@@ -127,9 +139,11 @@ export async function attempt(draft, work) {
 export async function send(edit, revision = store.config?.revision, fields = []) {
   const known = store.config?.warnings ?? [];
   /** @type {Edited} */
-  const edited = await request('edit', {}, { method: 'POST', body: JSON.stringify({ ...edit, revision }) }).finally(reload);
+  const edited = await request('edit', {}, { method: 'POST', body: JSON.stringify({ ...edit, revision }) }).finally(
+    reload,
+  );
   if (!edited.clashes) return { ...edited, warnings: store.config?.warnings.filter((text) => !known.includes(text)) };
-  return await agrees(overwriting(edited.clashes, fields)) ? send(edit, edited.revision, fields) : undefined;
+  return (await agrees(overwriting(edited.clashes, fields))) ? send(edit, edited.revision, fields) : undefined;
 }
 
 /**

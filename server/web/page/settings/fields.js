@@ -14,7 +14,13 @@ export const inputOf = (event) => /** @type {HTMLInputElement} */ (event.target)
  * @param {Props} props
  */
 export function toggle(checked, set, props) {
-  return h('input.toggle', { type: 'checkbox', role: 'switch', checked, onchange: (/** @type {Event} */ e) => set(inputOf(e).checked), ...props });
+  return h('input.toggle', {
+    type: 'checkbox',
+    role: 'switch',
+    checked,
+    onchange: (/** @type {Event} */ e) => set(inputOf(e).checked),
+    ...props,
+  });
 }
 
 /**
@@ -23,11 +29,15 @@ export function toggle(checked, set, props) {
  * @param {(raw: Raw) => void} set
  */
 function checks({ path, options = [] }, chosen, set) {
-  return h('div.checks', {}, options.map(([value, label]) => {
-    const checked = chosen.includes(value);
-    const onchange = () => set(checked ? chosen.filter((other) => other !== value) : [...chosen, value]);
-    return h('label', {}, h('input', { type: 'checkbox', name: path, value, checked, onchange }), label);
-  }));
+  return h(
+    'div.checks',
+    {},
+    options.map(([value, label]) => {
+      const checked = chosen.includes(value);
+      const onchange = () => set(checked ? chosen.filter((other) => other !== value) : [...chosen, value]);
+      return h('label', {}, h('input', { type: 'checkbox', name: path, value, checked, onchange }), label);
+    }),
+  );
 }
 
 /**
@@ -38,10 +48,23 @@ function checks({ path, options = [] }, chosen, set) {
  */
 function control({ type = 'text', options, placeholder }, value, set, common) {
   const props = { ...common, value, oninput: (/** @type {Event} */ event) => set(inputOf(event).value) };
-  const choices = options ?? (type === 'maybe' ? [['', t('Automatic')], ['true', t('Yes')], ['false', t('No')]] : null);
+  const choices =
+    options ??
+    (type === 'maybe'
+      ? [
+          ['', t('Automatic')],
+          ['true', t('Yes')],
+          ['false', t('No')],
+        ]
+      : null);
   // A value that is no longer on offer must not pass for the first one that is.
   const unlisted = choices?.some(([choice]) => choice === value) ? [] : [[value, value]];
-  if (choices) return h('select', props, [...choices, ...unlisted].map(([choice, label]) => h('option', { value: choice }, label)));
+  if (choices)
+    return h(
+      'select',
+      props,
+      [...choices, ...unlisted].map(([choice, label]) => h('option', { value: choice }, label)),
+    );
   const typed = { ...props, placeholder, spellcheck: 'false', autocapitalize: 'off', autocomplete: 'off' };
   if (tall.includes(type)) return h('textarea', { ...typed, rows: type === 'prompt' ? 4 : 2 });
   // A number input reports a typing slip as empty, which would silently reset a cap.
@@ -53,11 +76,24 @@ function control({ type = 'text', options, placeholder }, value, set, common) {
  * @param {{id: string, raw: Raw, set: (raw: Raw) => void, remark: Child, invalid: boolean}} state `id` is its control's
  */
 export function fieldView(field, { id, raw, set, remark, invalid }) {
-  const common = { id, name: field.path, 'aria-describedby': field.hint ? `${id}-hint` : null, 'aria-invalid': invalid || null };
+  const common = {
+    id,
+    name: field.path,
+    'aria-describedby': field.hint ? `${id}-hint` : null,
+    'aria-invalid': invalid || null,
+  };
   const label = h('label', { for: id }, field.label);
   const below = [field.hint && h('p.hint', { id: `${id}-hint` }, field.hint), remark];
   const key = field.path;
-  if (Array.isArray(raw)) return h('fieldset.field.wide', { key }, h('legend', {}, field.label), checks(field, raw, set), below);
-  if (typeof raw === 'boolean') return h('div.field.wide', { key }, h('div.row', {}, toggle(raw, set, common), label), below);
-  return h(invalid || tall.includes(field.type ?? '') ? 'div.field.wide' : 'div.field', { key }, label, control(field, raw, set, common), below);
+  if (Array.isArray(raw))
+    return h('fieldset.field.wide', { key }, h('legend', {}, field.label), checks(field, raw, set), below);
+  if (typeof raw === 'boolean')
+    return h('div.field.wide', { key }, h('div.row', {}, toggle(raw, set, common), label), below);
+  return h(
+    invalid || tall.includes(field.type ?? '') ? 'div.field.wide' : 'div.field',
+    { key },
+    label,
+    control(field, raw, set, common),
+    below,
+  );
 }

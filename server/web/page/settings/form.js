@@ -22,8 +22,10 @@ import { idFrom, isTaken, specOf, toRaw, valueAt } from './values.js';
  * @property {Child} [actions] buttons beside Save
  * @property {object} saved the entry in the config, or a new one's first values
  * @property {(read: Read) => Field[]} fields
- * @property {(spec: Spec, read: Read, agreed: boolean) => object} save gives the edit; `agreed` says that its question got a yes
- * @property {(edits: Map<string, Raw>, read: Read) => Question | false} [asks] before a save that changes more than its own fields
+ * @property {(spec: Spec, read: Read, agreed: boolean) => object} save gives the edit; `agreed` says that its question
+ *   got a yes
+ * @property {(edits: Map<string, Raw>, read: Read) => Question | false} [asks] before a save that changes more than its
+ *   own fields
  * @property {() => void} [onSaved]
  * @property {{label: string, args: object, warning?: string}} [remove]
  * @property {{taken: string[], from: (read: Read) => string}} [fresh] for a new entry, what its id follows
@@ -37,10 +39,18 @@ export function formOf(card) {
   const draft = draftOf(card.key);
   const read = reader(card.saved, draft.edits);
   const fields = card.fields(read);
-  // A change in the file may take a field off the form. One that the user has edited stays, or the edit would be dropped.
-  const hidden = card.fields(reader(draft.base, draft.edits)).filter(({ path }) => draft.edits.has(path) && !fields.some((field) => field.path === path));
+  // A change in the file may take a field off the form.
+  // One that the user has edited stays, or the edit would be dropped.
+  const hidden = card
+    .fields(reader(draft.base, draft.edits))
+    .filter(({ path }) => draft.edits.has(path) && !fields.some((field) => field.path === path));
   const followed = card.fresh && idFrom(card.fresh.from(read), card.fresh.taken);
-  return { draft, read, fields: [...fields, ...hidden], saved: card.fresh ? { ...card.saved, id: followed } : card.saved };
+  return {
+    draft,
+    read,
+    fields: [...fields, ...hidden],
+    saved: card.fresh ? { ...card.saved, id: followed } : card.saved,
+  };
 }
 
 /**
@@ -50,7 +60,9 @@ export function formOf(card) {
  */
 function lostFields(card, shown) {
   const isFilled = (/** @type {Field} */ field) => String(toRaw(field, valueAt(card.saved, field.path))) !== '';
-  return card.fields(reader(card.saved)).filter((field) => !field.replaced && isFilled(field) && !shown.some(({ path }) => path === field.path));
+  return card
+    .fields(reader(card.saved))
+    .filter((field) => !field.replaced && isFilled(field) && !shown.some(({ path }) => path === field.path));
 }
 
 /** @param {Field[]} lost */
@@ -68,19 +80,21 @@ export async function save(card) {
   const sent = new Map(draft.edits);
   const revision = sent.size > 0 ? draft.revision : store.config?.revision;
   const lost = lostFields(card, fields);
-  if (draft.busy || (lost.length > 0 && !await agrees(clearing(lost)))) return undefined;
+  if (draft.busy || (lost.length > 0 && !(await agrees(clearing(lost))))) return undefined;
   const question = card.asks?.(sent, reader(saved, sent));
   const answer = question ? await agrees(question) : true;
-  const edited = answer && await attempt(draft, async () => {
-    const { id, ...spec } = specOf(fields, sent, draft.began);
-    for (const { path } of lost) spec[path.split('.')[0]] = null;
-    const edit = card.save(spec, read, Boolean(question) && answer === true);
-    if (!card.fresh) return send(edit, revision, fields);
-    const freshId = String(id ?? valueAt(saved, 'id'));
-    // Some of the engine's actions would update the entry that has this id.
-    if (isTaken(freshId, card.fresh.taken)) throw new Error(t('The id “{0}” is taken. Choose another.', freshId));
-    return send({ ...edit, id: freshId }, revision, fields);
-  });
+  const edited =
+    answer &&
+    (await attempt(draft, async () => {
+      const { id, ...spec } = specOf(fields, sent, draft.began);
+      for (const { path } of lost) spec[path.split('.')[0]] = null;
+      const edit = card.save(spec, read, Boolean(question) && answer === true);
+      if (!card.fresh) return send(edit, revision, fields);
+      const freshId = String(id ?? valueAt(saved, 'id'));
+      // Some of the engine's actions would update the entry that has this id.
+      if (isTaken(freshId, card.fresh.taken)) throw new Error(t('The id “{0}” is taken. Choose another.', freshId));
+      return send({ ...edit, id: freshId }, revision, fields);
+    }));
   if (!edited) return undefined;
   // What was typed while the save was under way is still unsaved.
   for (const [path, raw] of sent) {
@@ -105,10 +119,13 @@ export async function remove(card) {
   const revision = store.config?.revision;
   const text = [t('Its entry is taken out of the config. This cannot be undone.'), ' ', card.remove?.warning];
   const agreed = await agrees({ title: t('Remove “{0}”?', card.title), text, yes: t('Yes, remove') });
-  const edited = agreed && await attempt(draft, () => send(card.remove?.args ?? {}, revision, formOf(card).fields));
+  const edited = agreed && (await attempt(draft, () => send(card.remove?.args ?? {}, revision, formOf(card).fields)));
   if (!edited) return;
   forget(card.key);
-  report(draftOf(card.key.split(':')[0]), [{ tone: 'good', text: t('Removed “{0}”.', card.title) }, ...notesOf(edited)]);
+  report(draftOf(card.key.split(':')[0]), [
+    { tone: 'good', text: t('Removed “{0}”.', card.title) },
+    ...notesOf(edited),
+  ]);
   bringIntoView('title');
 }
 
@@ -128,4 +145,8 @@ export function reveal(key) {
 export const asText = (raw) => (typeof raw === 'boolean' ? t(raw ? 'Yes' : 'No') : String(raw) || '—');
 
 /** @param {string} title of a card */
-export const discarding = (title) => ({ title: t('Discard your edits?'), text: t('What you typed in “{0}” is not saved.', title), yes: t('Discard') });
+export const discarding = (title) => ({
+  title: t('Discard your edits?'),
+  text: t('What you typed in “{0}” is not saved.', title),
+  yes: t('Discard'),
+});

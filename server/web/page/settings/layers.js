@@ -18,15 +18,32 @@ const checks = (/** @type {string} */ kind) => kind === 'review' || kind === 'ju
 const takesSeveral = (/** @type {string} */ kind) => drafts(kind) || kind === 'review';
 
 export const layers = settingsScreen(
-  { name: 'pipeline', title: 'Pipeline', lead: 'The layers that tri_run passes a task through. A gate sends failed work back.' },
-  (config) => (config.models.length === 0
-    ? { cards: [], none: empty('pipeline', t('The pipeline needs a model'), t('With one model, triad plans, executes and reviews by default.'), linkTo('models', t('Go to Models'))) }
-    : {
-      cards: config.layers.map((layer, index) => cardOf(config, layer, index)),
-      fresh: freshCard(config),
-      above: config.layers.length > 0 && flow(config),
-      none: empty('pipeline', t('No layers'), t('Add an execute layer, so that tri_run has something to write its product.')),
-    }),
+  {
+    name: 'pipeline',
+    title: 'Pipeline',
+    lead: 'The layers that tri_run passes a task through. A gate sends failed work back.',
+  },
+  (config) =>
+    config.models.length === 0
+      ? {
+          cards: [],
+          none: empty(
+            'pipeline',
+            t('The pipeline needs a model'),
+            t('With one model, triad plans, executes and reviews by default.'),
+            linkTo('models', t('Go to Models')),
+          ),
+        }
+      : {
+          cards: config.layers.map((layer, index) => cardOf(config, layer, index)),
+          fresh: freshCard(config),
+          above: config.layers.length > 0 && flow(config),
+          none: empty(
+            'pipeline',
+            t('No layers'),
+            t('Add an execute layer, so that tri_run has something to write its product.'),
+          ),
+        },
 );
 
 /**
@@ -39,16 +56,38 @@ export const layers = settingsScreen(
 function wiring(config, read, index) {
   if (read('kind') === 'route') {
     return [
-      { path: 'target', label: t('Chooses a model for'), options: optionsOf(config.layers.slice(index + 1), t('Automatic')) },
-      { path: 'choices', type: 'choices', label: t('Choices'), hint: t('One on each line: a model’s id, a colon, and when to pick it.') },
+      {
+        path: 'target',
+        label: t('Chooses a model for'),
+        options: optionsOf(config.layers.slice(index + 1), t('Automatic')),
+      },
+      {
+        path: 'choices',
+        type: 'choices',
+        label: t('Choices'),
+        hint: t('One on each line: a model’s id, a colon, and when to pick it.'),
+      },
     ];
   }
   if (!checks(read('kind'))) return [];
   const writers = config.layers.slice(0, index).filter((layer) => !checks(layer.kind));
   /** @type {Field} */
-  const gate = { path: 'gate.reworkTo', label: t('On failure, go back to'), options: optionsOf(writers, t('No rework')) };
+  const gate = {
+    path: 'gate.reworkTo',
+    label: t('On failure, go back to'),
+    options: optionsOf(writers, t('No rework')),
+  };
   if (!read('gate.reworkTo')) return [gate];
-  return [gate, { path: 'gate.maxRounds', type: 'number', replaced: true, label: t('Reworks at most'), placeholder: String(config.settings.maxRounds) }];
+  return [
+    gate,
+    {
+      path: 'gate.maxRounds',
+      type: 'number',
+      replaced: true,
+      label: t('Reworks at most'),
+      placeholder: String(config.settings.maxRounds),
+    },
+  ];
 }
 
 /**
@@ -65,15 +104,27 @@ function fieldsOf(config, read, index, naming) {
   const fields = [
     { path: 'kind', label: t('Kind'), options: kinds.map((name) => [name, word(name)]) },
     ...naming,
-    !(takesSeveral(kind) && read('models'))
-      && { path: 'model', replaced: true, label: t('Model'), options: optionsOf(config.models, automatic(config, `layers.${layer?.id}.model`, layer?.model)) },
+    !(takesSeveral(kind) && read('models')) && {
+      path: 'model',
+      replaced: true,
+      label: t('Model'),
+      options: optionsOf(config.models, automatic(config, `layers.${layer?.id}.model`, layer?.model)),
+    },
     { path: 'fallbackModelId', label: t('Fallback in an outage'), options: optionsOf(config.models, t('None')) },
     ...wiring(config, read, index),
-    takesSeveral(kind) && config.models.length > 1
-      && { path: 'models', type: 'checks', label: drafts(kind) ? t('Or rival drafts from several models') : t('Or a panel of several models'), options: optionsOf(config.models) },
+    takesSeveral(kind) &&
+      config.models.length > 1 && {
+        path: 'models',
+        type: 'checks',
+        label: drafts(kind) ? t('Or rival drafts from several models') : t('Or a panel of several models'),
+        options: optionsOf(config.models),
+      },
     { path: 'system', type: 'prompt', label: t('System prompt'), placeholder: t('Empty uses the built-in prompt.') },
     {
-      path: 'template', type: 'prompt', label: t('Template'), placeholder: t('Empty uses the built-in prompt.'),
+      path: 'template',
+      type: 'prompt',
+      label: t('Template'),
+      placeholder: t('Empty uses the built-in prompt.'),
       hint: t('May use {0}.', '{{task}}, {{plan}}, {{draft}}, {{output}}, {{issuesBlock}}'),
     },
     { path: 'params.maxTokens', type: 'number', label: t('Output cap (tokens)'), advanced: true },
@@ -99,10 +150,15 @@ function freshCard(config) {
   // A route needs a later layer to choose for.
   const place = (/** @type {Read} */ read) => (read('kind') === 'route' ? 0 : end);
   return {
-    key: 'pipeline:', title: t('Add layer'), saved: { kind: 'execute' },
+    key: 'pipeline:',
+    title: t('Add layer'),
+    saved: { kind: 'execute' },
     fresh: { taken: config.layers.map(({ id }) => id), from: (read) => read('label') || read('kind') },
-    fields: (read) => fieldsOf(config, read, read('kind') === 'route' ? -1 : end,
-      [{ path: 'label', label: t('Label') }, { path: 'id', label: t('Id'), hint: t('Follows the label until you edit it.') }]),
+    fields: (read) =>
+      fieldsOf(config, read, read('kind') === 'route' ? -1 : end, [
+        { path: 'label', label: t('Label') },
+        { path: 'id', label: t('Id'), hint: t('Follows the label until you edit it.') },
+      ]),
     save: (spec, read) => ({ action: 'add-layer', index: place(read), spec: { ...spec, kind: read('kind') } }),
   };
 }
@@ -118,19 +174,41 @@ function cardOf(config, layer, index) {
   const key = `pipeline:${id}`;
   const title = nameOf(layer);
   const draft = draftOf(key);
-  const change = (/** @type {object} */ args) => attempt(draft, async () => {
-    const notes = notesOf(await send({ id, ...args }) ?? {});
-    draft.open ||= notes.length > 0;
-    report(draft, notes);
-  });
+  const change = (/** @type {object} */ args) =>
+    attempt(draft, async () => {
+      const notes = notesOf((await send({ id, ...args })) ?? {});
+      draft.open ||= notes.length > 0;
+      report(draft, notes);
+    });
   return {
-    key, title, saved: asWritten(config, `layers.${id}`, layer),
-    summary: joined(word(layer.kind), modelsOf(layer), config.automatic.includes(`layers.${id}.model`) && t('automatic'),
-      layer.gate && t('back to {0}', layer.gate.reworkTo), layer.target && t('chooses for {0}', layer.target)),
+    key,
+    title,
+    saved: asWritten(config, `layers.${id}`, layer),
+    summary: joined(
+      word(layer.kind),
+      modelsOf(layer),
+      config.automatic.includes(`layers.${id}.model`) && t('automatic'),
+      layer.gate && t('back to {0}', layer.gate.reworkTo),
+      layer.target && t('chooses for {0}', layer.target),
+    ),
     tools: [
-      iconButton('up', t('Move {0} earlier', title), () => change({ action: 'move-layer', index: index - 1 }), index === 0),
-      iconButton('down', t('Move {0} later', title), () => change({ action: 'move-layer', index: index + 1 }), index === config.layers.length - 1),
-      toggle(layer.enabled !== false, (on) => change({ action: 'update-layer', spec: { enabled: on ? null : false } }), { 'aria-label': t('Run {0}', title) }),
+      iconButton(
+        'up',
+        t('Move {0} earlier', title),
+        () => change({ action: 'move-layer', index: index - 1 }),
+        index === 0,
+      ),
+      iconButton(
+        'down',
+        t('Move {0} later', title),
+        () => change({ action: 'move-layer', index: index + 1 }),
+        index === config.layers.length - 1,
+      ),
+      toggle(
+        layer.enabled !== false,
+        (on) => change({ action: 'update-layer', spec: { enabled: on ? null : false } }),
+        { 'aria-label': t('Run {0}', title) },
+      ),
     ],
     fields: (read) => fieldsOf(config, read, index, [{ path: 'label', label: t('Label'), placeholder: id }]),
     save: (spec) => ({ action: 'update-layer', id, spec: pruned(spec) }),

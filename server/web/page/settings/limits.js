@@ -8,8 +8,14 @@ import { sandboxFields, unconfining } from './sandbox.js';
 import { settingsScreen } from './screen.js';
 
 export const limits = settingsScreen(
-  { name: 'limits', title: 'Limits', lead: 'Caps on money and tokens, time limits, and what commands may reach. An empty field takes its default.' },
-  ({ settings, models }) => ({ cards: [caps(settings), currencyCard(settings, models), calls(settings), sandbox(settings), display(settings)] }),
+  {
+    name: 'limits',
+    title: 'Limits',
+    lead: 'Caps on money and tokens, time limits, and what commands may reach. An empty field takes its default.',
+  },
+  ({ settings, models }) => ({
+    cards: [caps(settings), currencyCard(settings, models), calls(settings), sandbox(settings), display(settings)],
+  }),
 );
 
 draftOf('limits:caps').open = true;
@@ -22,7 +28,13 @@ draftOf('limits:caps').open = true;
  * @returns {Card}
  */
 function cardOf(saved, name, head, fields) {
-  return { key: `limits:${name}`, ...head, saved, fields: () => fields, save: (settings) => ({ action: 'set-settings', settings }) };
+  return {
+    key: `limits:${name}`,
+    ...head,
+    saved,
+    fields: () => fields,
+    save: (settings) => ({ action: 'set-settings', settings }),
+  };
 }
 
 /** @param {Settings} settings */
@@ -30,16 +42,35 @@ function caps(settings) {
   const { currency } = settings;
   const cap = (/** @type {number} */ amount) => (amount > 0 ? money(amount, currency) : t('no cap'));
   const off = t('0 switches it off.');
-  return cardOf(settings, 'caps', { title: t('Caps'), summary: joined(t('run: {0}', cap(settings.runBudget)), t('day: {0}', cap(settings.dailyBudget))) }, [
-    { path: 'runBudget', type: 'number', currency, label: t('For a run ({0})', currency), hint: off },
-    { path: 'dailyBudget', type: 'number', currency, label: t('For a day ({0})', currency), hint: off },
-    { path: 'sessionBudget', type: 'number', currency, label: t('For a server process ({0})', currency), hint: off },
-    { path: 'runTokens', type: 'number', label: t('Tokens for a run'), hint: off },
-    { path: 'dailyTokens', type: 'number', label: t('Tokens for a day'), hint: t('Counts calls of unknown price.') },
-    { path: 'dailyCliRuns', type: 'number', label: t('Launches of agent programs for a day'), hint: off },
-    { path: 'finalReviewReserve', type: 'number', currency, label: t('Kept for review ({0})', currency), hint: t('Only reviewers and verifiers may spend it.') },
-    { path: 'timeZone', label: t('Time zone of the day'), placeholder: 'Asia/Shanghai', hint: t('Where the daily caps start again. Empty keeps the zone that triad first saw.') },
-  ]);
+  return cardOf(
+    settings,
+    'caps',
+    {
+      title: t('Caps'),
+      summary: joined(t('run: {0}', cap(settings.runBudget)), t('day: {0}', cap(settings.dailyBudget))),
+    },
+    [
+      { path: 'runBudget', type: 'number', currency, label: t('For a run ({0})', currency), hint: off },
+      { path: 'dailyBudget', type: 'number', currency, label: t('For a day ({0})', currency), hint: off },
+      { path: 'sessionBudget', type: 'number', currency, label: t('For a server process ({0})', currency), hint: off },
+      { path: 'runTokens', type: 'number', label: t('Tokens for a run'), hint: off },
+      { path: 'dailyTokens', type: 'number', label: t('Tokens for a day'), hint: t('Counts calls of unknown price.') },
+      { path: 'dailyCliRuns', type: 'number', label: t('Launches of agent programs for a day'), hint: off },
+      {
+        path: 'finalReviewReserve',
+        type: 'number',
+        currency,
+        label: t('Kept for review ({0})', currency),
+        hint: t('Only reviewers and verifiers may spend it.'),
+      },
+      {
+        path: 'timeZone',
+        label: t('Time zone of the day'),
+        placeholder: 'Asia/Shanghai',
+        hint: t('Where the daily caps start again. Empty keeps the zone that triad first saw.'),
+      },
+    ],
+  );
 }
 
 /**
@@ -49,26 +80,54 @@ function caps(settings) {
  */
 function currencyCard(settings, models) {
   const { currency, usdRate } = settings;
-  const card = cardOf(settings, 'currency', { title: t('Currency'), summary: joined(currency, usdRate > 0 && t('{0} to the US dollar', usdRate)) }, [
-    { path: 'currency', label: t('Currency'), hint: t('A three-letter code, such as USD or CNY.') },
-    { path: 'usdRate', type: 'number', label: t('Units to the US dollar'), hint: t('Converts the catalogue’s prices.') },
-  ]);
-  const wanted = String(draftOf(card.key).edits.get('currency') ?? currency).trim().toUpperCase() || 'USD';
+  const card = cardOf(
+    settings,
+    'currency',
+    { title: t('Currency'), summary: joined(currency, usdRate > 0 && t('{0} to the US dollar', usdRate)) },
+    [
+      { path: 'currency', label: t('Currency'), hint: t('A three-letter code, such as USD or CNY.') },
+      {
+        path: 'usdRate',
+        type: 'number',
+        label: t('Units to the US dollar'),
+        hint: t('Converts the catalogue’s prices.'),
+      },
+    ],
+  );
+  const wanted =
+    String(draftOf(card.key).edits.get('currency') ?? currency)
+      .trim()
+      .toUpperCase() || 'USD';
   const priced = models.some(({ prices }) => prices.input || prices.output);
   return {
     ...card,
-    // The old currency's rate says nothing of a new one, so that field starts empty and any number in it counts as given.
+    // The old currency's rate says nothing of a new one, so that field starts empty and any number in it counts as
+    // given.
     saved: wanted === currency || currency === 'USD' ? settings : { currency },
     save: (spec, _, rescale) => ({ action: 'set-settings', settings: spec, rescale }),
     asks(_, read) {
       const rate = Number(read('usdRate').normalize('NFKC'));
-      if (wanted === currency) return currency !== 'USD' && usdRate > 0 && rate > 0 && rate !== usdRate && correcting(usdRate, rate);
+      if (wanted === currency)
+        return currency !== 'USD' && usdRate > 0 && rate > 0 && rate !== usdRate && correcting(usdRate, rate);
       const title = t('Change the currency to {0}?', wanted);
       if ((currency === 'USD' || usdRate > 0) && (wanted === 'USD' || rate > 0)) {
-        return { title, text: t('The money caps and your own prices are converted from {0} at the rate that you give, and rewritten in the config.', currency), yes: t('Convert') };
+        return {
+          title,
+          text: t(
+            'The money caps and your own prices are converted from {0} at the rate that you give, and rewritten in the config.',
+            currency,
+          ),
+          yes: t('Convert'),
+        };
       }
       // With prices and no rate, the engine refuses and says why.
-      return !priced && { title, text: t('Without a rate nothing is converted. The caps keep their numbers, which then count in {0}.', wanted), yes: t('Keep the numbers') };
+      return (
+        !priced && {
+          title,
+          text: t('Without a rate nothing is converted. The caps keep their numbers, which then count in {0}.', wanted),
+          yes: t('Keep the numbers'),
+        }
+      );
     },
   };
 }
@@ -79,21 +138,33 @@ function currencyCard(settings, models) {
  */
 function correcting(from, to) {
   return {
-    title: t('Change the rate from {0} to {1}?', from, to), yes: t('Convert'), other: t('Keep the numbers'),
-    text: t('If your caps and prices were converted at the old rate, convert them again. If you typed them yourself, keep their numbers.'),
+    title: t('Change the rate from {0} to {1}?', from, to),
+    yes: t('Convert'),
+    other: t('Keep the numbers'),
+    text: t(
+      'If your caps and prices were converted at the old rate, convert them again. If you typed them yourself, keep their numbers.',
+    ),
   };
 }
 
 /** @param {Settings} settings */
 function calls(settings) {
-  const summary = joined(t('{0} output tokens', number(settings.maxOutputTokens)), t('silence up to {0}', duration(settings.timeoutMs)));
+  const summary = joined(
+    t('{0} output tokens', number(settings.maxOutputTokens)),
+    t('silence up to {0}', duration(settings.timeoutMs)),
+  );
   return cardOf(settings, 'calls', { title: t('Calls'), summary }, [
     { path: 'maxRounds', type: 'number', label: t('Reworks at most') },
     { path: 'maxOutputTokens', type: 'number', label: t('Output cap (tokens)') },
     { path: 'timeoutMs', type: 'number', label: t('Longest silence (ms)') },
     { path: 'runTimeoutMs', type: 'number', label: t('Longest run (ms)') },
     { path: 'waitSeconds', type: 'number', label: t('A tool call waits (s)'), hint: t('Then it answers “running”.') },
-    { path: 'inlineBytes', type: 'number', label: t('Largest result (bytes)'), hint: t('A longer one is read in pages.') },
+    {
+      path: 'inlineBytes',
+      type: 'number',
+      label: t('Largest result (bytes)'),
+      hint: t('A longer one is read in pages.'),
+    },
   ]);
 }
 
@@ -113,10 +184,19 @@ function sandbox(settings) {
  */
 function display(settings) {
   /** @type {[string, string][]} */
-  const options = [['auto', t('Automatic')], ['en', 'English'], ['zh', '中文']];
-  const card = cardOf(settings, 'display', { title: t('Display'), summary: new Map(options).get(settings.language) ?? '' }, [
-    { path: 'language', label: t('Language'), options, hint: t('For this page, and the headings of results.') },
-    { path: 'historyLimit', type: 'number', label: t('Requests shown for an agent') },
-  ]);
+  const options = [
+    ['auto', t('Automatic')],
+    ['en', 'English'],
+    ['zh', '中文'],
+  ];
+  const card = cardOf(
+    settings,
+    'display',
+    { title: t('Display'), summary: new Map(options).get(settings.language) ?? '' },
+    [
+      { path: 'language', label: t('Language'), options, hint: t('For this page, and the headings of results.') },
+      { path: 'historyLimit', type: 'number', label: t('Requests shown for an agent') },
+    ],
+  );
   return { ...card, onSaved: () => chooseLanguage(null) };
 }

@@ -44,10 +44,14 @@ function groupOf(endpoint) {
   const listing = listingOf(endpoint.id);
   const typed = query.trim();
   const terms = typed.toLowerCase().split(/\s+/);
-  const found = (listing?.models ?? []).filter((model) => terms.every((term) => `${nameOf(endpoint)} ${model.id} ${model.name ?? ''}`.toLowerCase().includes(term)));
+  const found = (listing?.models ?? []).filter((model) =>
+    terms.every((term) => `${nameOf(endpoint)} ${model.id} ${model.name ?? ''}`.toLowerCase().includes(term)),
+  );
   const exact = found.filter(({ id }) => id.toLowerCase() === typed.toLowerCase());
   /** @type {Choice[]} */
-  const choices = [...new Set([...exact, ...found])].slice(0, shownOfEach).map((model) => ({ ...model, endpoint: endpoint.id }));
+  const choices = [...new Set([...exact, ...found])]
+    .slice(0, shownOfEach)
+    .map((model) => ({ ...model, endpoint: endpoint.id }));
   if (typed && exact.length === 0) choices.push({ id: typed, endpoint: endpoint.id, typed: true });
   return { endpoint, listing, choices, hidden: found.length - shownOfEach };
 }
@@ -66,7 +70,9 @@ function sourceOf(listing) {
  */
 function activeOf(all, endpoint) {
   if (reached >= 0) return reached;
-  return all.findIndex((choice) => choice.endpoint === endpoint && choice.id.toLowerCase() === query.trim().toLowerCase());
+  return all.findIndex(
+    (choice) => choice.endpoint === endpoint && choice.id.toLowerCase() === query.trim().toLowerCase(),
+  );
 }
 
 /**
@@ -100,26 +106,56 @@ export function picker(config, chosen, pick) {
   const option = (choice) => {
     const index = all.indexOf(choice);
     const selected = choice.endpoint === chosen.endpoint && choice.id === chosen.id;
-    return h('div.option', { id: `choice-${index}`, role: 'option', 'aria-selected': selected, 'data-active': index === active, onclick: () => pick(choice) },
+    return h(
+      'div.option',
+      {
+        id: `choice-${index}`,
+        role: 'option',
+        'aria-selected': selected,
+        'data-active': index === active,
+        onclick: () => pick(choice),
+      },
       h('span', {}, choice.typed ? t('Use “{0}” as typed', choice.id) : choice.id),
-      choice.prices && h('small', {}, `${price(choice.prices, 'USD')} · ${t('catalogue price')}`));
+      choice.prices && h('small', {}, `${price(choice.prices, 'USD')} · ${t('catalogue price')}`),
+    );
   };
   const oninput = (/** @type {Event} */ event) => {
     query = inputOf(event).value;
     reached = -1;
     redraw();
   };
-  return h('div.field.picker', {},
+  return h(
+    'div.field.picker',
+    {},
     h('label', { for: 'search' }, t('Find a model')),
     h('input', {
-      id: 'search', type: 'search', role: 'combobox', value: query, placeholder: t('Search, or type a model’s id'), autocomplete: 'off', spellcheck: 'false',
-      'aria-expanded': true, 'aria-controls': 'choices', 'aria-autocomplete': 'list', 'aria-activedescendant': all[active] ? `choice-${active}` : null,
-      oninput, onkeydown: (/** @type {KeyboardEvent} */ event) => onKey(all, active, pick, event),
+      id: 'search',
+      type: 'search',
+      role: 'combobox',
+      value: query,
+      placeholder: t('Search, or type a model’s id'),
+      autocomplete: 'off',
+      spellcheck: 'false',
+      'aria-expanded': true,
+      'aria-controls': 'choices',
+      'aria-autocomplete': 'list',
+      'aria-activedescendant': all[active] ? `choice-${active}` : null,
+      oninput,
+      onkeydown: (/** @type {KeyboardEvent} */ event) => onKey(all, active, pick, event),
     }),
-    h('div.options', { id: 'choices', role: 'listbox', tabindex: -1, 'aria-label': t('Models') }, groups.map(({ endpoint, listing, choices, hidden }) =>
-      h('div', { role: 'group', 'aria-label': nameOf(endpoint) },
-        h('p.vendor', {}, h('strong', {}, nameOf(endpoint)), h('small', {}, sourceOf(listing))),
-        listing?.error && h('p.hint', {}, listing.error),
-        choices.map(option),
-        hidden > 0 && h('p.hint', {}, t('{0} more. Type to narrow the list.', hidden))))));
+    h(
+      'div.options',
+      { id: 'choices', role: 'listbox', tabindex: -1, 'aria-label': t('Models') },
+      groups.map(({ endpoint, listing, choices, hidden }) =>
+        h(
+          'div',
+          { role: 'group', 'aria-label': nameOf(endpoint) },
+          h('p.vendor', {}, h('strong', {}, nameOf(endpoint)), h('small', {}, sourceOf(listing))),
+          listing?.error && h('p.hint', {}, listing.error),
+          choices.map(option),
+          hidden > 0 && h('p.hint', {}, t('{0} more. Type to narrow the list.', hidden)),
+        ),
+      ),
+    ),
+  );
 }

@@ -34,10 +34,13 @@ export async function probeModel(model, signal) {
   /** @type {{models?: Health[], error?: Problem}} */
   const { models, error } = await call('tri_doctor', { model }, { signal });
   const health = models?.[0];
-  if (!health?.ok) return [{ tone: 'bad', text: t('{0} did not answer: {1}', model, health?.error ?? error?.message ?? '') }];
+  if (!health?.ok)
+    return [{ tone: 'bad', text: t('{0} did not answer: {1}', model, health?.error ?? error?.message ?? '') }];
   /** @type {Note} */
   const answered = { tone: 'good', text: t('{0} answered in {1}.', model, duration(health.ms)) };
-  return health.degraded.length > 0 ? [answered, { tone: 'info', text: t('It needed adjustments: {0}', health.degraded.join(', ')) }] : [answered];
+  return health.degraded.length > 0
+    ? [answered, { tone: 'info', text: t('It needed adjustments: {0}', health.degraded.join(', ')) }]
+    : [answered];
 }
 
 /**
@@ -47,17 +50,31 @@ export async function probeModel(model, signal) {
  * @returns {Promise<Note[]>}
  */
 export async function probeEndpoint(id, signal) {
-  const [cheapest] = (store.config?.models ?? []).filter((model) => model.endpoint === id)
+  const [cheapest] = (store.config?.models ?? [])
+    .filter((model) => model.endpoint === id)
     .sort((a, b) => (a.prices.output ?? Number.MAX_VALUE) - (b.prices.output ?? Number.MAX_VALUE));
   const [listing, reply] = await Promise.all([listModels(id, signal), cheapest ? probeModel(cheapest.id, signal) : []]);
   if (listing.source !== 'endpoint') {
     /** @type {Note[]} */
-    const standIn = listing.models.length > 0 ? [{ tone: 'info', text: t('The catalogue stands in for the list, with {0} models.', listing.models.length) }] : [];
-    return [...reply, { tone: reply[0]?.tone === 'good' ? 'info' : 'bad', text: t('Its list of models could not be read: {0}', listing.error ?? '') }, ...standIn];
+    const standIn =
+      listing.models.length > 0
+        ? [{ tone: 'info', text: t('The catalogue stands in for the list, with {0} models.', listing.models.length) }]
+        : [];
+    return [
+      ...reply,
+      {
+        tone: reply[0]?.tone === 'good' ? 'info' : 'bad',
+        text: t('Its list of models could not be read: {0}', listing.error ?? ''),
+      },
+      ...standIn,
+    ];
   }
   const listed = t('Reached the endpoint. Models on its list: {0}.', listing.models.length);
   if (cheapest) return [...reply, { tone: 'info', text: listed }];
-  return [{ tone: 'good', text: listed }, { tone: 'info', text: t('Add a model and test again: only a reply proves the key.') }];
+  return [
+    { tone: 'good', text: listed },
+    { tone: 'info', text: t('Add a model and test again: only a reply proves the key.') },
+  ];
 }
 
 /**

@@ -33,7 +33,8 @@ export function settingsScreen({ name, title, lead }, contentOf) {
     title: () => t(title),
     enter(signal) {
       dropOldNotes();
-      // Only a problem is read again unasked, so that its message ends when it does and no form moves under the user's hands.
+      // Only a problem is read again unasked, so that its message ends when it does and no form moves under the user's
+      // hands.
       watch(signal, { problem: '' }, async () => {
         if (store.problem) await reload();
         return 1000;
@@ -47,13 +48,24 @@ export function settingsScreen({ name, title, lead }, contentOf) {
       const { cards, fresh, above, none } = contentOf(config);
       const adding = fresh && draftOf(fresh.key).open;
       return [
-        heading(t(title), t(lead), fresh && button([icon('add'), fresh.title], () => reveal(fresh.key), { id: 'add', look: 'primary' })),
-        stale, notices(notesOn(draftOf(name))), orphans(name, cards), above,
+        heading(
+          t(title),
+          t(lead),
+          fresh && button([icon('add'), fresh.title], () => reveal(fresh.key), { id: 'add', look: 'primary' }),
+        ),
+        stale,
+        notices(notesOn(draftOf(name))),
+        orphans(name, cards),
+        above,
         adding && cardView(fresh),
         cards.length > 1 && foldAll(cards),
         cards.length > 0 ? h('div.cards', {}, cards.map(cardView)) : !adding && none,
         config.models.length > 0 && warnings(config.warnings),
-        h('p.path', {}, t('Settings are kept in {0}. A change applies to the next call of any running server.', config.path)),
+        h(
+          'p.path',
+          {},
+          t('Settings are kept in {0}. A change applies to the next call of any running server.', config.path),
+        ),
       ];
     },
   };
@@ -65,13 +77,29 @@ function foldAll(cards) {
     for (const card of cards) draftOf(card.key).open = open;
     redraw();
   };
-  return h('div.row.folding', {}, button(t('Expand all'), setAll(true), { look: 'quiet' }), button(t('Collapse all'), setAll(false), { look: 'quiet' }));
+  return h(
+    'div.row.folding',
+    {},
+    button(t('Expand all'), setAll(true), { look: 'quiet' }),
+    button(t('Collapse all'), setAll(false), { look: 'quiet' }),
+  );
 }
 
 /** @param {string[]} all */
 function warnings(all) {
-  return all.length > 0 && h('details.warnings', { open: true },
-    h('summary', {}, t('Warnings about this config ({0})', all.length)), h('ul', {}, all.map((text) => h('li', {}, withLabels(text)))));
+  return (
+    all.length > 0 &&
+    h(
+      'details.warnings',
+      { open: true },
+      h('summary', {}, t('Warnings about this config ({0})', all.length)),
+      h(
+        'ul',
+        {},
+        all.map((text) => h('li', {}, withLabels(text))),
+      ),
+    )
+  );
 }
 
 /**
@@ -80,12 +108,20 @@ function warnings(all) {
  * @param {Card[]} cards
  */
 function orphans(name, cards) {
-  return unsaved(name).filter((key) => key !== `${name}:` && !cards.some((card) => card.key === key)).map((key) => {
-    const edits = [...draftOf(key).edits].filter(([path]) => path !== 'apiKey').map(([path, raw]) => `${path}: ${asText(raw)}`);
-    const title = key.slice(name.length + 1);
-    return notice('warn', h('p', {}, t('“{0}” was removed elsewhere. These edits to it were not saved:', title)),
-      h('pre', {}, edits.join('\n')), button(t('Discard'), async () => await agrees(discarding(title)) && forget(key)));
-  });
+  return unsaved(name)
+    .filter((key) => key !== `${name}:` && !cards.some((card) => card.key === key))
+    .map((key) => {
+      const edits = [...draftOf(key).edits]
+        .filter(([path]) => path !== 'apiKey')
+        .map(([path, raw]) => `${path}: ${asText(raw)}`);
+      const title = key.slice(name.length + 1);
+      return notice(
+        'warn',
+        h('p', {}, t('“{0}” was removed elsewhere. These edits to it were not saved:', title)),
+        h('pre', {}, edits.join('\n')),
+        button(t('Discard'), async () => (await agrees(discarding(title))) && forget(key)),
+      );
+    });
 }
 
 /**

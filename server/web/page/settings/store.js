@@ -56,7 +56,9 @@ export function optionsOf(entries, none) {
  * @returns {Partial<T>}
  */
 export function asWritten(config, path, entry) {
-  return /** @type {Partial<T>} */ (Object.fromEntries(Object.entries(entry).filter(([name]) => !config.automatic.includes(`${path}.${name}`))));
+  return /** @type {Partial<T>} */ (
+    Object.fromEntries(Object.entries(entry).filter(([name]) => !config.automatic.includes(`${path}.${name}`)))
+  );
 }
 
 /**
@@ -65,4 +67,5 @@ export function asWritten(config, path, entry) {
  * @param {string} path of the field
  * @param {string | undefined} value
  */
-export const automatic = (config, path, value) => (value && config.automatic.includes(path) ? t('Automatic (now {0})', value) : t('Automatic'));
+export const automatic = (config, path, value) =>
+  value && config.automatic.includes(path) ? t('Automatic (now {0})', value) : t('Automatic');

@@ -11,7 +11,8 @@ import { t } from '../lib/i18n.js';
  * @typedef {object} Field
  * @property {string} path in the entry, as in `gate.maxRounds`
  * @property {string} label
- * @property {'text' | 'secret' | 'number' | 'numbers' | 'select' | 'maybe' | 'switch' | 'checks' | 'prompt' | 'lines' | 'headers' | 'choices' | 'json'} [type]
+ * @property {'text' | 'secret' | 'number' | 'numbers' | 'select' | 'maybe' | 'switch' | 'checks' | 'prompt' | 'lines' |
+ *   'headers' | 'choices' | 'json'} [type]
  * @property {[string, string][]} [options] values with their labels
  * @property {Child} [hint]
  * @property {string} [placeholder]
@@ -30,7 +31,8 @@ const isMapping = (value) => typeof value === 'object' && value !== null && !Arr
  * @param {unknown} entry
  * @param {string} path
  */
-export const valueAt = (entry, path) => path.split('.').reduce((value, name) => (isMapping(value) ? value[name] : undefined), entry);
+export const valueAt = (entry, path) =>
+  path.split('.').reduce((value, name) => (isMapping(value) ? value[name] : undefined), entry);
 
 /**
  * @param {Field} field
@@ -40,19 +42,33 @@ export const valueAt = (entry, path) => path.split('.').reduce((value, name) => 
 export function toRaw({ type }, value) {
   const list = Array.isArray(value) ? value : [];
   switch (type) {
-    case 'switch': return Boolean(value);
-    case 'checks': return list;
-    case 'lines': return list.join('\n');
-    case 'numbers': return list.join(', ');
-    case 'choices': return list.map((choice) => `${choice.model}: ${choice.when ?? ''}`).join('\n');
-    case 'headers': return Object.entries(value ?? {}).map(([name, text]) => `${name}: ${text}`).join('\n');
-    case 'json': return value ? JSON.stringify(value, null, 2) : '';
-    default: return String(value ?? '');
+    case 'switch':
+      return Boolean(value);
+    case 'checks':
+      return list;
+    case 'lines':
+      return list.join('\n');
+    case 'numbers':
+      return list.join(', ');
+    case 'choices':
+      return list.map((choice) => `${choice.model}: ${choice.when ?? ''}`).join('\n');
+    case 'headers':
+      return Object.entries(value ?? {})
+        .map(([name, text]) => `${name}: ${text}`)
+        .join('\n');
+    case 'json':
+      return value ? JSON.stringify(value, null, 2) : '';
+    default:
+      return String(value ?? '');
   }
 }
 
 /** @param {string} text */
-const linesOf = (text) => text.split('\n').map((line) => line.trim()).filter(Boolean);
+const linesOf = (text) =>
+  text
+    .split('\n')
+    .map((line) => line.trim())
+    .filter(Boolean);
 
 /**
  * @param {string} text
@@ -61,7 +77,8 @@ const linesOf = (text) => text.split('\n').map((line) => line.trim()).filter(Boo
 const pairsOf = (text, line) => linesOf(text).map((whole) => line.exec(whole)?.slice(1) ?? [whole, '']);
 
 /**
- * An item of the file that spans lines, or has outer spaces, stays whole while its text does. It is never split unasked.
+ * An item of the file that spans lines, or has outer spaces, stays whole while its text does. It is never split
+ * unasked.
  * @param {Field} field
  * @param {string} raw
  * @param {unknown} before
@@ -78,7 +95,8 @@ function itemsOf(field, raw, before) {
     rest = rest.slice(item.length + 1);
   }
   const broken = odd.map(linesOf).some((lines) => lines.length > 1 && lines.some((line) => items.includes(line)));
-  if (broken) throw new Error(`${field.label}: ${t('an entry of several lines would be split; change it in the file')}`);
+  if (broken)
+    throw new Error(`${field.label}: ${t('an entry of several lines would be split; change it in the file')}`);
   return items;
 }
 
@@ -90,9 +108,11 @@ function itemsOf(field, raw, before) {
  */
 function headersOf(field, text, before) {
   const bare = linesOf(text).findIndex((line) => !/.[:：]/.test(line));
-  if (bare >= 0) throw new Error(`${field.label}: ${t('header {0} needs a colon between its name and its value', bare + 1)}`);
+  if (bare >= 0)
+    throw new Error(`${field.label}: ${t('header {0} needs a colon between its name and its value', bare + 1)}`);
   const pairs = pairsOf(text, /^(.+?)\s*[:：]\s*(.*)$/);
-  if (new Set(pairs.map(([name]) => name.toLowerCase())).size < pairs.length) throw new Error(`${field.label}: ${t('a name is given twice; keep one')}`);
+  if (new Set(pairs.map(([name]) => name.toLowerCase())).size < pairs.length)
+    throw new Error(`${field.label}: ${t('a name is given twice; keep one')}`);
   return Object.fromEntries([...Object.keys(before ?? {}).map((name) => [name, null]), ...pairs]);
 }
 
@@ -115,16 +135,28 @@ function fromRaw(field, raw, before) {
   const text = raw.trim();
   if (text === '') return null;
   switch (field.type) {
-    case 'prompt': return raw;
-    case 'maybe': return text === 'true';
-    case 'number': return numberOf(field.currency ? withoutSign(text, field.currency) : text);
-    case 'numbers': return text.split(/[\s,，、;]+/).filter(Boolean).map(numberOf);
-    case 'lines': return itemsOf(field, raw, before);
+    case 'prompt':
+      return raw;
+    case 'maybe':
+      return text === 'true';
+    case 'number':
+      return numberOf(field.currency ? withoutSign(text, field.currency) : text);
+    case 'numbers':
+      return text
+        .split(/[\s,，、;]+/)
+        .filter(Boolean)
+        .map(numberOf);
+    case 'lines':
+      return itemsOf(field, raw, before);
     // A model's id may hold a colon, but none that a space follows.
-    case 'choices': return pairsOf(text, /^(.+?)(?::\s+|:$|：)(.*)$/).map(([model, when]) => ({ model, when }));
-    case 'headers': return headersOf(field, text, before);
-    case 'json': return checkedJSON(field, text);
-    default: return text;
+    case 'choices':
+      return pairsOf(text, /^(.+?)(?::\s+|:$|：)(.*)$/).map(([model, when]) => ({ model, when }));
+    case 'headers':
+      return headersOf(field, text, before);
+    case 'json':
+      return checkedJSON(field, text);
+    default:
+      return text;
   }
 }
 

@@ -11,12 +11,24 @@ import { store } from './store.js';
 
 /** @type {Record<string, Phrase>} The fields that a message may name while their own card is out of sight. */
 const elsewhere = {
-  mainModelId: 'Main model', workerModelId: 'Worker model', verifierModelId: 'Verifier', usdRate: 'Units to the US dollar',
-  runBudget: 'For a run ({0})', dailyBudget: 'For a day ({0})', sessionBudget: 'For a server process ({0})',
-  finalReviewReserve: 'Kept for review ({0})', inputPrice: 'Input price ({0})', outputPrice: 'Output price ({0})',
-  cacheReadPrice: 'Cache read price ({0})', cacheWritePrice: 'Cache write price ({0})',
-  baseUrl: 'Base URL', envKey: 'Variable that holds the key', toolAllow: 'Only these tools',
-  model: 'Model', gate: 'On failure, go back to', order: 'Order',
+  mainModelId: 'Main model',
+  workerModelId: 'Worker model',
+  verifierModelId: 'Verifier',
+  usdRate: 'Units to the US dollar',
+  runBudget: 'For a run ({0})',
+  dailyBudget: 'For a day ({0})',
+  sessionBudget: 'For a server process ({0})',
+  finalReviewReserve: 'Kept for review ({0})',
+  inputPrice: 'Input price ({0})',
+  outputPrice: 'Output price ({0})',
+  cacheReadPrice: 'Cache read price ({0})',
+  cacheWritePrice: 'Cache write price ({0})',
+  baseUrl: 'Base URL',
+  envKey: 'Variable that holds the key',
+  toolAllow: 'Only these tools',
+  model: 'Model',
+  gate: 'On failure, go back to',
+  order: 'Order',
 };
 
 /** @param {string} name */
@@ -66,7 +78,17 @@ export function overwriting(clashes, fields) {
   const lines = clashes.map(({ id, field, file, typed, saved }) => {
     const label = fields.find(({ path }) => path === field)?.label ?? (labelOf(field) || field);
     const was = typed && typed !== saved ? t('You entered: {0}', shown(typed)) : t('In the file: {0}', shown(file));
-    return h('p.theirs', {}, h('strong', {}, joined(id, label)), ' ', joined(was, t('After saving: {0}', shown(saved))));
+    return h(
+      'p.theirs',
+      {},
+      h('strong', {}, joined(id, label)),
+      ' ',
+      joined(was, t('After saving: {0}', shown(saved))),
+    );
   });
-  return { title: t('Overwrite what was changed elsewhere?'), text: [h('p', {}, t('The config has changed since you began, and the two changes clash.')), lines], yes: t('Overwrite') };
+  return {
+    title: t('Overwrite what was changed elsewhere?'),
+    text: [h('p', {}, t('The config has changed since you began, and the two changes clash.')), lines],
+    yes: t('Overwrite'),
+  };
 }

@@ -25,7 +25,8 @@ export const runs = {
   'Issues': '问题',
   'unverified': '未核实',
   'Found by {0}': '由 {0} 提出',
-  'Its quote is not in the text, so it does not block by itself. A lone reviewer’s fail still stands': '原文中找不到它引用的内容，因此它本身不构成阻塞。唯一审查者给出的“不通过”仍然有效',
+  'Its quote is not in the text, so it does not block by itself. A lone reviewer’s fail still stands':
+    '原文中找不到它引用的内容，因此它本身不构成阻塞。唯一审查者给出的“不通过”仍然有效',
   'Refuted as a blocker by {0}': '{0} 认为不构成阻塞',
   'Commands': '命令',
   'Changes': '改动',
@@ -70,7 +71,8 @@ export const runs = {
   'Steps': '步骤',
   'Open a box to see its report, turns and cost.': '点开方框可查看它的报告、各轮对话和费用。',
   'Cancel this run?': '取消这次运行？',
-  'Finished steps are kept. A request that is under way is lost, and may still be charged.': '已完成的步骤会保留。进行中的请求会丢失，且仍可能计费。',
+  'Finished steps are kept. A request that is under way is lost, and may still be charged.':
+    '已完成的步骤会保留。进行中的请求会丢失，且仍可能计费。',
   'Undo this patch?': '撤销这个补丁？',
   'Its lines are taken out, and your later edits stay.': '补丁的改动将被撤销，你之后的修改会保留。',
   'Apply a patch that did not pass?': '应用未通过检查的补丁？',
@@ -89,19 +91,25 @@ export const runs = {
   'The files have only a part of the patch.': '文件中只有补丁的一部分。',
   'An apply or undo was cut short.': '应用或撤销中途被打断。',
   'Proven by your tests': '已由你的测试证实',
-  'Tests that failed before now pass. They ran as you had them, on the new source alone.': '原先失败的测试现已通过。测试保持你原来的样子，只换了源码。',
+  'Tests that failed before now pass. They ran as you had them, on the new source alone.':
+    '原先失败的测试现已通过。测试保持你原来的样子，只换了源码。',
   'Proven by an exit code': '已由退出码证实',
-  'A command that failed before now passes. It names no single tests, so triad saw only its exit code.': '原先失败的命令现已通过。它不报告单个测试，所以 triad 只看到了退出码。',
+  'A command that failed before now passes. It names no single tests, so triad saw only its exit code.':
+    '原先失败的命令现已通过。它不报告单个测试，所以 triad 只看到了退出码。',
   'Proven by its own tests': '已由它自己写的测试证实',
-  'A test that the worker wrote fails on the old source and passes on the new, and a verifier passed the work. Read that test.': '实现者写的测试在旧源码上失败、在新源码上通过，验收者也认可。请读一读这个测试。',
+  'A test that the worker wrote fails on the old source and passes on the new, and a verifier passed the work. Read that test.':
+    '实现者写的测试在旧源码上失败、在新源码上通过，验收者也认可。请读一读这个测试。',
   'Passed by a review': '已通过审查',
-  'A model read the change and passed it. No test went from failing to passing.': '有模型读过改动并认可，但没有测试由失败转为通过。',
+  'A model read the change and passed it. No test went from failing to passing.':
+    '有模型读过改动并认可，但没有测试由失败转为通过。',
   'Not proven': '未证实',
-  'Nothing independent showed this change to be right. Read it before you take it.': '没有独立的证据表明改动是对的。采用前请先阅读。',
+  'Nothing independent showed this change to be right. Read it before you take it.':
+    '没有独立的证据表明改动是对的。采用前请先阅读。',
   'Not accepted': '未验收',
   'The verifier objected.': '验收者提出了异议。',
   'A doubt is not settled.': '仍有疑点未排除。',
-  'This run has no record of its proof. Its verdict rests on exit codes or on a model’s reading.': '这次运行没有证据记录，结论依据的是退出码或模型的判读。',
+  'This run has no record of its proof. Its verdict rests on exit codes or on a model’s reading.':
+    '这次运行没有证据记录，结论依据的是退出码或模型的判读。',
   '{0} passed, {1} failed, {2} skipped': '通过 {0}，失败 {1}，跳过 {2}',
   'Tests before': '改动前的测试',
   'Tests after': '改动后的测试',
@@ -153,7 +161,8 @@ export const runs = {
   'Accepted': '通过验收',
   '{0} of {1}': '{0} / {1}',
   'For each accepted': '平均每个',
-  'Attempts count for the model that made them, with the cost of verifying them.': '每次尝试记在做出它的模型名下，并计入验证它的费用。',
+  'Attempts count for the model that made them, with the cost of verifying them.':
+    '每次尝试记在做出它的模型名下，并计入验证它的费用。',
   'prices of {0}': '{0} 的价格',
   'Spend': '花费',
   'The last 30 days, against your caps.': '最近 30 天的花费，对照你设的上限。',
@@ -164,7 +173,8 @@ export const runs = {
   'Cap for each: {0}': '每次上限：{0}',
   'Cost of a pass': '每次通过的成本',
   'Failed runs included': '含失败的运行',
-  'Calls of unknown price: {0}. The money caps do not cover them; give their models a price.': '有 {0} 次调用价格未知，不受金额上限约束。请为相应模型填写价格。',
+  'Calls of unknown price: {0}. The money caps do not cover them; give their models a price.':
+    '有 {0} 次调用价格未知，不受金额上限约束。请为相应模型填写价格。',
   'Nothing spent yet': '还没有花费',
   'Each request is counted here by day and by model.': '每次请求都会按日期和模型统计在这里。',
   'By day': '按日期',
@@ -175,7 +185,8 @@ export const runs = {
   'Show as a table': '以表格显示',
   'Day': '日期',
   'Requests: {0}': '{0} 次请求',
-  'The run has reached its cap of {0}. Enter a higher amount to resume it.': '这次运行已达到 {0} 的上限。请输入更高的金额再继续。',
+  'The run has reached its cap of {0}. Enter a higher amount to resume it.':
+    '这次运行已达到 {0} 的上限。请输入更高的金额再继续。',
   'The run had already ended, so nothing was cancelled.': '运行已经结束，没有取消任何内容。',
   'It was resumed, and paused again. Raise the cap first.': '已继续运行，但又暂停了。请先提高上限。',
   'Go to Limits': '前往限额',
@@ -183,13 +194,15 @@ export const runs = {
   'Accepted but wrong': '已验收但错误',
   'Right but not accepted': '正确但未验收',
   'For each right one': '每个正确结果',
-  'Across: the cost of one task. Up: the share that was right, with a line for its 95% interval.': '横轴：每个任务的费用。纵轴：正确的比例，竖线为其 95% 置信区间。',
+  'Across: the cost of one task. Up: the share that was right, with a line for its 95% interval.':
+    '横轴：每个任务的费用。纵轴：正确的比例，竖线为其 95% 置信区间。',
   'Not plotted, since the cost is unknown: {0}': '费用未知，未画入图中：{0}',
   '95% interval': '95% 置信区间',
   'right': '正确',
   'wrong': '错误',
   'Cost against the share right': '费用与正确率',
-  'The cheapest model that this sample cannot tell from the best: {0}': '在这批样本中与最佳模型无明显差别、且最便宜的模型：{0}',
+  'The cheapest model that this sample cannot tell from the best: {0}':
+    '在这批样本中与最佳模型无明显差别、且最便宜的模型：{0}',
   'Tasks': '任务',
   'Skipped commits': '跳过的提交',
   'not accepted': '未验收',
@@ -206,7 +219,8 @@ export const runs = {
   'Try {0} clashed': '第 {0} 次尝试发生冲突',
   'Started from the work of: {0}': '基于这些任务的成果：{0}',
   'Fails: {0}': '未通过：{0}',
-  'This dry run found the tasks, and called no model. A bench would try: {0}': '这次试运行只查找了任务，没有调用模型。正式评测将使用：{0}',
+  'This dry run found the tasks, and called no model. A bench would try: {0}':
+    '这次试运行只查找了任务，没有调用模型。正式评测将使用：{0}',
   'It was resumed, and stopped again.': '已继续运行，但又停止了。',
   'To have the worker redo it, run this in the workspace:': '如要让实现者重做，请在工作区中运行：',
   'The run stopped before its work was judged.': '运行在成果得到判定之前就停止了。',
@@ -217,16 +231,19 @@ export const runs = {
   'No test stands.': '没有留下任何测试。',
   'Independent tests': '独立测试',
   'Proven by independent tests': '已由独立测试证实',
-  'A test written from the task alone, without sight of the change, fails on the old source and passes on the new.': '一个仅根据任务编写、没有看过改动的测试，在旧源码上失败，在新源码上通过。',
+  'A test written from the task alone, without sight of the change, fails on the old source and passes on the new.':
+    '一个仅根据任务编写、没有看过改动的测试，在旧源码上失败，在新源码上通过。',
   'Nothing broke': '没有破坏任何东西',
-  'Your commands passed before the change and still do, and a verifier passed it. No test shows any new behaviour.': '你的命令在改动前后都能通过，验收者也已认可。没有测试证明任何新行为。',
+  'Your commands passed before the change and still do, and a verifier passed it. No test shows any new behaviour.':
+    '你的命令在改动前后都能通过，验收者也已认可。没有测试证明任何新行为。',
   'drops code': '丢失了代码',
   'a test was withdrawn': '有测试被撤回',
   'Author': '编写者',
   'Failed before, pass now': '原先失败，现在通过',
   'Pass before and after': '前后都通过',
   'Withdrawn': '已撤回',
-  'These tests are not added to your workspace. To keep them, apply this patch: {0}': '这些测试不会加入你的工作区。如要保留，请应用这个补丁：{0}',
+  'These tests are not added to your workspace. To keep them, apply this patch: {0}':
+    '这些测试不会加入你的工作区。如要保留，请应用这个补丁：{0}',
   'Tests that still fail': '仍然失败的测试',
   'note': '备注',
   'Part of': '所属运行',

@@ -33,23 +33,27 @@ export const settings = {
   'In the file: {0}': '文件中为：{0}',
   '“{0}” was removed elsewhere. These edits to it were not saved:': '“{0}”已在别处被删除，以下修改没有保存：',
   'Warnings about this config ({0})': '配置提醒（{0}）',
-  'Settings are kept in {0}. A change applies to the next call of any running server.': '配置保存在 {0}。修改后，运行中的服务从下一次调用起生效。',
+  'Settings are kept in {0}. A change applies to the next call of any running server.':
+    '配置保存在 {0}。修改后，运行中的服务从下一次调用起生效。',
 
   // Endpoints
   'An agent program': '智能体程序',
   'Command': '命令',
-  'The program and its arguments, one on each line. {0} stands for the model’s name.': '程序及其参数，每行一个。{0} 代表模型名称。',
+  'The program and its arguments, one on each line. {0} stands for the model’s name.':
+    '程序及其参数，每行一个。{0} 代表模型名称。',
   'Where it keeps its login': '登录信息所在的路径',
   'Longest launch (ms)': '单次启动的最长时间（毫秒）',
   'Erase the key of “{0}”?': '清除“{0}”的密钥？',
   'triad keeps no other copy of it.': 'triad 没有它的其他副本。',
   'The catalogue stands in for the list, with {0} models.': '改用内置目录，其中有 {0} 个模型。',
   'Endpoints': '端点',
-  'The services that answer model calls. Keys go to the keyring, and are never shown again.': '提供模型的服务。密钥存入密钥环，此后不再显示。',
+  'The services that answer model calls. Keys go to the keyring, and are never shown again.':
+    '提供模型的服务。密钥存入密钥环，此后不再显示。',
   'Add endpoint': '添加端点',
   'One step is left: choose a model.': '还差一步：选择一个模型。',
   'Connect your first vendor': '接入第一家厂商',
-  'Pick a vendor and paste its key, or give the address of a local model. One endpoint is enough to start.': '选择厂商并粘贴密钥，或填写本地模型的地址。有一个端点就能开始。',
+  'Pick a vendor and paste its key, or give the address of a local model. One endpoint is enough to start.':
+    '选择厂商并粘贴密钥，或填写本地模型的地址。有一个端点就能开始。',
   'Choose a vendor': '选择厂商',
   'Vendor': '厂商',
   'Base URL': '接口地址',
@@ -83,10 +87,12 @@ export const settings = {
 
   // Models
   'Models': '模型',
-  'The models that layers and roles can use. Prices are for a million tokens.': '各层和各角色可用的模型。价格按每百万 token 计。',
+  'The models that layers and roles can use. Prices are for a million tokens.':
+    '各层和各角色可用的模型。价格按每百万 token 计。',
   'Add model': '添加模型',
   'No models yet': '还没有模型',
-  'Pick one from your endpoint’s list. triad builds a pipeline from it.': '从端点的列表中选一个，triad 会用它搭好流水线。',
+  'Pick one from your endpoint’s list. triad builds a pipeline from it.':
+    '从端点的列表中选一个，triad 会用它搭好流水线。',
   'A model is served by an endpoint, so add one of those first.': '模型由端点提供，请先添加端点。',
   'Find a model': '查找模型',
   'Search, or type a model’s id': '搜索，或直接输入模型 ID',
@@ -121,12 +127,15 @@ export const settings = {
 
   // Pipeline
   'Pipeline': '流水线',
-  'The layers that tri_run passes a task through. A gate sends failed work back.': 'tri_run 让任务依次经过这些层，未通过的成果会被关卡退回返工。',
+  'The layers that tri_run passes a task through. A gate sends failed work back.':
+    'tri_run 让任务依次经过这些层，未通过的成果会被关卡退回返工。',
   'Add layer': '添加层',
   'The pipeline needs a model': '流水线需要模型',
-  'With one model, triad plans, executes and reviews by default.': '只要有一个模型，triad 就会默认完成规划、执行和审查。',
+  'With one model, triad plans, executes and reviews by default.':
+    '只要有一个模型，triad 就会默认完成规划、执行和审查。',
   'No layers': '没有任何层',
-  'Add an execute layer, so that tri_run has something to write its product.': '请添加一个执行层，tri_run 才能产出成品。',
+  'Add an execute layer, so that tri_run has something to write its product.':
+    '请添加一个执行层，tri_run 才能产出成品。',
   'rework, at most {0}×': '返工，最多 {0} 次',
   'off': '已停用',
   'back to {0}': '退回 {0}',
@@ -152,9 +161,11 @@ export const settings = {
 
   // Roles
   'Have another model read each change': '让另一个模型审读每个改动',
-  'Where a role names no verifier, the first review layer’s model reads a change before it is accepted.': '角色未指定验收者时，由第一个审查层的模型在验收前审读改动。',
+  'Where a role names no verifier, the first review layer’s model reads a change before it is accepted.':
+    '角色未指定验收者时，由第一个审查层的模型在验收前审读改动。',
   'Roles': '角色',
-  'Which model plays each agent, who takes over when it fails, and who checks its work.': '每个智能体由哪个模型担任，失败时由谁接手，成果由谁验收。',
+  'Which model plays each agent, who takes over when it fails, and who checks its work.':
+    '每个智能体由哪个模型担任，失败时由谁接手，成果由谁验收。',
   'Add role': '添加角色',
   'The roles need a model': '角色需要模型',
   'Seven roles are ready as soon as there is a model to play them.': '有了模型，七个内置角色即可使用。',
@@ -185,9 +196,11 @@ export const settings = {
   'your own': '自定义',
   'Remove my changes': '删除我的设置',
   'text-only model': '纯文本模型',
-  '{0} cannot see images. Choose a model that can before using the vision stage.': '{0} 无法识别图像。使用识图阶段前，请换成支持图像的模型。',
+  '{0} cannot see images. Choose a model that can before using the vision stage.':
+    '{0} 无法识别图像。使用识图阶段前，请换成支持图像的模型。',
   'same family as the worker': '与实现者同系列',
-  'Reviewer and worker are both of the {0} family, and share its blind spots. Another vendor’s model catches more.': '审查者与实现者同属 {0} 系列，盲点相同。换用其他厂商的模型能发现更多问题。',
+  'Reviewer and worker are both of the {0} family, and share its blind spots. Another vendor’s model catches more.':
+    '审查者与实现者同属 {0} 系列，盲点相同。换用其他厂商的模型能发现更多问题。',
   'Describes images for the roles that cannot see them.': '为看不到图像的角色描述图像。',
   'Finds where and how the repository does something.': '查明仓库在何处、如何实现某项功能。',
   'Answers a question from allowed web pages.': '根据允许访问的网页回答问题。',
@@ -199,13 +212,16 @@ export const settings = {
   // Limits
   'Launches of agent programs for a day': '智能体程序每日启动次数',
   'Time zone of the day': '计日时区',
-  'Where the daily caps start again. Empty keeps the zone that triad first saw.': '每日上限按此时区重新计算。留空则沿用 triad 首次见到的时区。',
+  'Where the daily caps start again. Empty keeps the zone that triad first saw.':
+    '每日上限按此时区重新计算。留空则沿用 triad 首次见到的时区。',
   '{0} to the US dollar': '1 美元兑 {0}',
   'Change the currency to {0}?': '把货币改为 {0}？',
-  'The money caps and your own prices are converted from {0} at the rate that you give, and rewritten in the config.': '金额上限和你自填的价格将按你给的汇率从 {0} 换算，并写回配置。',
+  'The money caps and your own prices are converted from {0} at the rate that you give, and rewritten in the config.':
+    '金额上限和你自填的价格将按你给的汇率从 {0} 换算，并写回配置。',
   'Convert': '换算',
   'Limits': '限额',
-  'Caps on money and tokens, time limits, and what commands may reach. An empty field takes its default.': '金额与 token 上限、时限，以及命令可访问的范围。留空则取默认值。',
+  'Caps on money and tokens, time limits, and what commands may reach. An empty field takes its default.':
+    '金额与 token 上限、时限，以及命令可访问的范围。留空则取默认值。',
   'Caps': '上限',
   'run: {0}': '每次：{0}',
   'day: {0}': '每日：{0}',
@@ -243,17 +259,21 @@ export const settings = {
   'For this page, and the headings of results.': '用于本页面和结果中的标题。',
   'Requests shown for an agent': '每个智能体显示的请求数',
   'Projects': '项目',
-  'Commands and sandbox settings for one folder, its subfolders and its git worktrees.': '某个文件夹及其子文件夹、git 工作树所用的命令和沙箱设置。',
+  'Commands and sandbox settings for one folder, its subfolders and its git worktrees.':
+    '某个文件夹及其子文件夹、git 工作树所用的命令和沙箱设置。',
   'Add project': '添加项目',
   'Folder': '文件夹',
   'No projects yet': '还没有项目',
   'Choose a folder': '选择文件夹',
-  'Save a project’s test commands once, and every change in its folder is checked with them.': '保存一次项目的测试命令，该文件夹中的每次改动都会用它们检查。',
-  'One on each line. They check a change whose call names no commands.': '每行一条。调用没有给出命令时，用它们检查改动。',
+  'Save a project’s test commands once, and every change in its folder is checked with them.':
+    '保存一次项目的测试命令，该文件夹中的每次改动都会用它们检查。',
+  'One on each line. They check a change whose call names no commands.':
+    '每行一条。调用没有给出命令时，用它们检查改动。',
   'Fix commands': '整理命令',
   'One on each line. Their edits join the patch.': '每行一条。它们所做的修改会并入补丁。',
   'Known failures': '已知失败',
-  'One test or pattern on each line. It is excused only if it also failed before the change.': '每行一个测试名或通配模式。只有改动前也失败的测试才会被豁免。',
+  'One test or pattern on each line. It is excused only if it also failed before the change.':
+    '每行一个测试名或通配模式。只有改动前也失败的测试才会被豁免。',
   'unconfined': '不受隔离',
   'As in Limits ({0})': '同“限额”（{0}）',
   'One on each line. They replace those in Limits.': '每行一项，会取代“限额”中的设置。',
@@ -267,12 +287,14 @@ export const settings = {
   'Saved values are hidden.': '已保存的值不会显示。',
   'Run commands without a sandbox?': '不用沙箱运行命令？',
   'Run unconfined': '不隔离运行',
-  'Code that a model wrote then runs with all your rights: it can read your keys, change any of your files and use the network. On Windows, WSL keeps the sandbox.': '模型写的代码将以你的全部权限运行：可以读取你的密钥、修改你的任何文件并访问网络。在 Windows 上，使用 WSL 可以保留沙箱。',
+  'Code that a model wrote then runs with all your rights: it can read your keys, change any of your files and use the network. On Windows, WSL keeps the sandbox.':
+    '模型写的代码将以你的全部权限运行：可以读取你的密钥、修改你的任何文件并访问网络。在 Windows 上，使用 WSL 可以保留沙箱。',
   'an entry of several lines would be split; change it in the file': '一个跨多行的条目会被拆开，请在文件中修改它',
   'Order': '顺序',
   'Clear other fields too?': '同时清除其他字段？',
   'These no longer apply, so saving clears them: {0}': '以下字段不再适用，保存时会被清除：{0}',
-  'A key for {0} is still stored under “{1}”, which is no endpoint now.': '“{1}”已不是端点，但它名下仍保存着用于 {0} 的密钥。',
+  'A key for {0} is still stored under “{1}”, which is no endpoint now.':
+    '“{1}”已不是端点，但它名下仍保存着用于 {0} 的密钥。',
   'Use the old key again?': '再次使用旧密钥？',
   'Use it': '使用',
   'Send these to {0} too?': '把这些内容也发送到 {0}？',
@@ -281,14 +303,17 @@ export const settings = {
   'absent': '无',
   'You entered: {0}': '你输入的：{0}',
   'After saving: {0}': '保存后：{0}',
-  'The config has changed since you began, and the two changes clash.': '你开始编辑后配置发生了变化，两处修改互相冲突。',
+  'The config has changed since you began, and the two changes clash.':
+    '你开始编辑后配置发生了变化，两处修改互相冲突。',
   'header {0} needs a colon between its name and its value': '第 {0} 个请求头的名称和值之间缺少冒号',
   'a name is given twice; keep one': '有名称重复，请只保留一个',
   'Its stored key is erased too.': '已保存的密钥也会被清除。',
   'Have tests written from the task alone': '仅根据任务编写独立测试',
   'Their author never sees the worker’s change first.': '编写者事先看不到实现者的改动。',
-  'Without a rate nothing is converted. The caps keep their numbers, which then count in {0}.': '没有汇率就不会换算。各项上限的数字不变，之后按 {0} 计。',
+  'Without a rate nothing is converted. The caps keep their numbers, which then count in {0}.':
+    '没有汇率就不会换算。各项上限的数字不变，之后按 {0} 计。',
   'Keep the numbers': '数字不变',
   'Change the rate from {0} to {1}?': '把汇率从 {0} 改为 {1}？',
-  'If your caps and prices were converted at the old rate, convert them again. If you typed them yourself, keep their numbers.': '如果上限和价格是按旧汇率换算来的，请重新换算；如果是你自己填写的，请保持数字不变。',
+  'If your caps and prices were converted at the old rate, convert them again. If you typed them yourself, keep their numbers.':
+    '如果上限和价格是按旧汇率换算来的，请重新换算；如果是你自己填写的，请保持数字不变。',
 };
