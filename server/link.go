@@ -114,9 +114,10 @@ func (l *link) receive(ctx context.Context, handler *server.MCPServer, next line
 }
 
 // cancel ends the request with an id or, if there is none, the one whose id is the same but for its type.
-// Some hosts send request 77 and cancel "77".
+// Some hosts send request 77 and cancel "77" or 77.0.
 func (l *link) cancel(id json.RawMessage) {
 	bare := strings.Trim(string(id), `"`)
+	bare = strings.TrimSuffix(bare, ".0")
 	for _, key := range []string{string(id), bare, `"` + bare + `"`} {
 		if _, listening := l.listeners.LoadAndDelete(key); listening {
 			return

@@ -84,7 +84,7 @@ func TestCancellationsAreReadAmongManyCallsAndCloseTheirRequests(t *testing.T) {
 	}
 	arrived.Wait()
 	for i, id := range ids {
-		written := []any{id, strconv.Itoa(id)}[i%2] // some hosts cancel request 77 as "77"
+		written := []any{id, strconv.Itoa(id), json.Number(strconv.Itoa(id) + ".0")}[i%3] // some hosts cancel request 77 as "77"
 		h.write(object{"method": "notifications/cancelled", "params": object{"requestId": written}})
 	}
 	closed.Wait()

@@ -132,3 +132,10 @@ func TestTheReviewStageReadsWhatTheScribeHasAdded(t *testing.T) {
 		kit.Contains(lastBrief(kit, "reviewer"), "+a new note")
 	}
 }
+
+func TestCommandsJudgeAChangeWithoutATestStage(t *testing.T) {
+	t.Parallel()
+	kit := project(t, parts{"worker": {writes("a.txt", "wrong\n")}})
+	result := orchestrate(kit, fix(testkit.Args{"plan": []string{"implement", "review"}}))
+	expect(kit, result, "failed", false, "broken\n")
+}

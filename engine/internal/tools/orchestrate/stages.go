@@ -46,9 +46,13 @@ func (p *Plan) assignStages(ctx context.Context, setup run.Setup, args *api.Orch
 // chooseCommands takes the project's commands for a call that makes or tests a change, and has none.
 func (p *Plan) chooseCommands(setup run.Setup, args *api.OrchestrateArgs, names []string) {
 	implements, tests := slices.Contains(names, implement), slices.Contains(names, test)
-	if tests && len(args.TestCommands) > 0 {
+	worker, _ := roles.ByStage(implement)
+	isVerified := slices.Contains(names, review) || team.Of(setup.Config, worker).VerifierID != ""
+	// A verifier's pass alone must not accept a change that fails the call's commands.
+	if tests || implements && isVerified {
 		p.Commands = args.TestCommands
-	} else if tests {
+	}
+	if tests && len(p.Commands) == 0 {
 		p.Commands = args.TestTasks
 	}
 	if implements || tests {
@@ -72,6 +76,9 @@ func (p *Plan) warnOfUnused(args *api.OrchestrateArgs, names []string) {
 		test:      len(args.TestCommands) + len(args.TestTasks),
 		review:    len(args.ReviewTasks),
 		scribe:    len(args.ScribeTasks) + len(args.ScribeFiles),
+	}
+	if slices.Equal(p.Commands, args.TestCommands) {
+		given[test] = len(args.TestTasks)
 	}
 	for _, role := range roles.All() {
 		if given[role.Stage] > 0 && !slices.Contains(names, role.Stage) {
