@@ -29,6 +29,7 @@ func (a *agent) assign(ctx context.Context) (dispatch.Assignment, error) {
 	rules := programPrompt.Fill(map[string]any{
 		"Job": a.job, "Looks": looks, "Edits": a.job.edits(),
 		"Begun": len(a.ownChanges()) > 0, "Reports": a.job.mustReport(), "Fixes": say("fix_commands", a.job),
+		"HonestTests": say("honest_tests", nil),
 	})
 	assignment := dispatch.Assignment{
 		Prompt: prompt.Paragraphs(a.job.System, rules, say("guide", a.opening), a.job.Brief),
