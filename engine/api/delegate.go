@@ -1,10 +1,7 @@
 package api
 
-// The values of `apply`.
-const (
-	ApplyOnPass = "on-pass"
-	ApplyNever  = "never"
-)
+// ApplyNever is the value of `apply` that keeps an accepted patch out of the workspace.
+const ApplyNever = "never"
 
 // DelegateArgs are the arguments of team_delegate.
 type DelegateArgs struct {

@@ -48,7 +48,8 @@ func (d Disk) Replace(path string, data []byte, mode fs.FileMode, ready func() e
 	return nil
 }
 
-// linkTarget follows links, so that one into a repository of dotfiles stays a link, even if its target is yet to be made.
+// linkTarget follows links, so that one into a repository of dotfiles stays a link,
+// even if its target is yet to be made.
 func linkTarget(path string) (string, error) {
 	target, err := os.Readlink(path)
 	if err != nil {

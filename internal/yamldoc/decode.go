@@ -143,7 +143,8 @@ func (d Decoder) unknown(key string, t reflect.Type) string {
 func (d Decoder) mapping(n *Node, at place, into reflect.Value) error {
 	into.Set(reflect.MakeMap(into.Type()))
 	for _, pair := range Pairs(n) {
-		key, value := reflect.ValueOf(Text(pair.Key)), reflect.New(into.Type().Elem()).Elem()
+		key := reflect.ValueOf(Text(pair.Key))
+		value := reflect.New(into.Type().Elem()).Elem()
 		if into.MapIndex(key).IsValid() {
 			return at.key(key.String()).problem(pair.Key, "is given twice; keep one")
 		}
@@ -250,7 +251,8 @@ func setNumber(text string, into reflect.Value) error {
 		return nil
 	}
 	if strings.HasSuffix(text, ".000") {
-		return fmt.Errorf("has a point that may separate thousands; write a whole number without one, such as 1000 or 1")
+		return fmt.Errorf("has a point that may separate thousands; " +
+			"write a whole number without one, such as 1000 or 1")
 	}
 	if number != math.Trunc(number) || math.Abs(number) >= 1<<53 { // the next number up is rounded to this one
 		return fmt.Errorf("must be a whole number of at most 15 digits")

@@ -115,7 +115,8 @@ func (d *Doc) parse() error {
 	} else if err != nil && !errors.Is(err, io.EOF) {
 		return d.syntaxProblem(err)
 	}
-	d.Root, d.blank = NewMapping(), len(first.Content) == 0 || IsNull(first.Content[0])
+	d.Root = NewMapping()
+	d.blank = len(first.Content) == 0 || IsNull(first.Content[0])
 	if !d.blank {
 		d.Root = first.Content[0]
 	}
@@ -156,9 +157,11 @@ var slips = sync.OnceValue(func() []slip {
 		{regexp.MustCompile("^```"), "this line is a Markdown fence; remove it and the closing one"},
 		{regexp.MustCompile(`^\s*(//|/\*)`), "this line is no YAML comment; start it with # or remove it"},
 		{regexp.MustCompile(`^ *\t`), "a tab indents this line; YAML needs spaces"},
-		{regexp.MustCompile(`^[ -]*(\w+:)?[\x{a0}\x{3000}]`), "this line has a no-break or full-width space; retype it as a plain one"},
+		{regexp.MustCompile(`^[ -]*(\w+:)?[\x{a0}\x{3000}]`),
+			"this line has a no-break or full-width space; retype it as a plain one"},
 		{regexp.MustCompile(`^[ -]*\w+：`), "this line has a full-width colon; retype it as an ASCII colon and a space"},
-		{regexp.MustCompile(`^[ -]*(\w+: *)?\{\w[^"']*， *\w+:`), "this line has a full-width comma; retype it as an ASCII one"},
+		{regexp.MustCompile(`^[ -]*(\w+: *)?\{\w[^"']*， *\w+:`),
+			"this line has a full-width comma; retype it as an ASCII one"},
 		{regexp.MustCompile(`^[ -]*“\w+”`), "this line has typographic quotes; retype them as plain ones"},
 	}
 })

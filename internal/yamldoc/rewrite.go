@@ -186,7 +186,8 @@ func (r rewriter) gapAt(start, end int) (g gap) {
 func (r rewriter) gaps(old *span) (gaps []gap) {
 	at := old.open
 	for _, e := range old.entries {
-		gaps, at = append(gaps, r.gapAt(at, e.start)), e.value.end
+		gaps = append(gaps, r.gapAt(at, e.start))
+		at = e.value.end
 	}
 	return append(gaps, r.gapAt(at, old.end-1))
 }
@@ -194,7 +195,9 @@ func (r rewriter) gaps(old *span) (gaps []gap) {
 // flow returns a collection in brackets, with its old spacing.
 func (r rewriter) flow(old *span, now *Node) string {
 	gaps := r.gaps(old)
-	closing, usual, indent := gaps[len(gaps)-1], " ", r.indentAt(old.open)
+	closing := gaps[len(gaps)-1]
+	usual := " "
+	indent := r.indentAt(old.open)
 	if n := len(old.entries); n > 1 || n == 1 && gaps[0].pad != "" {
 		usual, indent = gaps[n-1].pad, r.indentAt(old.entries[n-1].start)
 	}

@@ -54,7 +54,8 @@ func (d *Doc) edited() (text string, ok bool) {
 	for _, s := range []style{{json: isJSON}, {quoteLines: true}, {expandAliases: true},
 		{quoteLines: true, expandAliases: true}} {
 		text = write(s)
-		if again, err := ParseAny([]byte(text)); err == nil && compact(again.Root) == wanted && again.isJSON() == isJSON {
+		again, err := ParseAny([]byte(text))
+		if err == nil && compact(again.Root) == wanted && again.isJSON() == isJSON {
 			return text, true
 		}
 	}

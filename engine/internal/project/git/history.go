@@ -46,7 +46,9 @@ func OpenHistory(ctx context.Context, root string) (History, error) {
 		return h, errors.Join(ctx.Err(), fault.New(fault.Argument,
 			"%s is not a git repository, or git is not installed; run this in a clone of your project", root))
 	}
-	h.Top, h.Data, h.Shallow = filepath.FromSlash(lines[0]), filepath.FromSlash(lines[1]), lines[2] == "true"
+	h.Top = filepath.FromSlash(lines[0])
+	h.Data = filepath.FromSlash(lines[1])
+	h.Shallow = lines[2] == "true"
 	h.hashName, h.Prefix = lines[3], lines[4]
 	h.Head, err = h.commit(ctx, "HEAD")
 	if err != nil {
@@ -204,7 +206,9 @@ func (h History) sendTree(ctx context.Context, tree string, to repo) error {
 	var complaints [2]bytes.Buffer
 	pack := gitcmd.Command(ctx, h.root, "pack-objects", "-q", "--revs", "--stdout", "--window=0")
 	index := gitcmd.Command(ctx, to.root, "index-pack", "--stdin")
-	pack.Stdin, pack.Stderr, index.Stderr = strings.NewReader(tree), &complaints[0], &complaints[1]
+	pack.Stdin = strings.NewReader(tree)
+	pack.Stderr = &complaints[0]
+	index.Stderr = &complaints[1]
 	pipe, err := pack.StdoutPipe()
 	if err != nil {
 		return err

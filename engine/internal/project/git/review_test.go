@@ -98,7 +98,7 @@ func TestACheckoutHoldsTheRevisionWhateverTheWorkTreeDoes(t *testing.T) {
 	} {
 		overlay, err := revisions[spec].In(w).Overlay(t.Context())
 		must(t, err)
-		found, err := w.View(overlay, workspace.Writable{}).Grep(t.Context(), ".", "", "")
+		found, err := w.View(overlay, workspace.Writable{}).Grep(t.Context(), ".", "", "", 0, 0)
 		if got := strings.Fields(strings.ReplaceAll(found.Text, ": ", ":")); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, %v", spec, got, err)
 		}

@@ -128,7 +128,8 @@ var holdsSamples = sync.OnceValue(func() *regexp.Regexp {
 
 // isCredential reports whether a file is a secret one by its name and content together.
 func (c *change) isCredential() bool {
-	return !holdsSamples().MatchString(c.path) && workspace.IsCredential(path.Base(c.path), cmp.Or(c.newText, c.oldText))
+	return !holdsSamples().MatchString(c.path) &&
+		workspace.IsCredential(path.Base(c.path), cmp.Or(c.newText, c.oldText))
 }
 
 func hasSuffix(name string, suffixes ...string) bool {

@@ -80,14 +80,16 @@ func (f folder) python() string {
 	if !configured && !f.has(manifests...) && !f.has("manage.py") && !f.hasPythonTests() {
 		return ""
 	}
-	named := configured || strings.Contains(f.read(append(manifests, "requirements.txt", "requirements-dev.txt")...), "pytest")
+	requirements := append(manifests, "requirements.txt", "requirements-dev.txt")
+	named := configured || strings.Contains(f.read(requirements...), "pytest")
 	python, pytest := "python3", "pytest"
 	if runtime.GOOS == "windows" {
 		python = "python"
 	}
 	_, err := exec.LookPath("pytest")
 	installed := err == nil
-	for _, own := range []string{"venv/bin/python", "venv/Scripts/python.exe", ".venv/bin/python", ".venv/Scripts/python.exe"} {
+	venvs := []string{"venv/bin/python", "venv/Scripts/python.exe", ".venv/bin/python", ".venv/Scripts/python.exe"}
+	for _, own := range venvs {
 		if f.has(own) {
 			python, pytest = own, own+" -m pytest"
 			installed = f.has(strings.Replace(own, "python", "pytest", 1))

@@ -158,7 +158,8 @@ func (w *Workspace) missingFolders(steps Changeset) []string {
 
 // emptyFoldersOf lists the empty folders that steps put files in.
 func (w *Workspace) emptyFoldersOf(steps Changeset) []string {
-	return slices.DeleteFunc(foldersOfAll(steps.filter(func(e Entry) bool { return !e.Existed })), func(dir string) bool {
+	created := steps.filter(func(e Entry) bool { return !e.Existed })
+	return slices.DeleteFunc(foldersOfAll(created), func(dir string) bool {
 		entries, err := os.ReadDir(w.abs(dir))
 		return err != nil || len(entries) > 0
 	})

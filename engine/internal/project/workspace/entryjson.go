@@ -23,7 +23,9 @@ func editsBetween(from, to []byte) []byteEdit {
 		for ; line < c.Start; line++ {
 			offset += len(a[line])
 		}
-		at, cut, put := offset, strings.Join(a[c.Start:c.End], ""), strings.Join(b[c.ReplStart:c.ReplEnd], "")
+		at := offset
+		cut := strings.Join(a[c.Start:c.End], "")
+		put := strings.Join(b[c.ReplStart:c.ReplEnd], "")
 		// A line can be as long as the file, so its unchanged ends are left out too.
 		for cut != "" && put != "" && cut[0] == put[0] {
 			at, cut, put = at+1, cut[1:], put[1:]
@@ -42,7 +44,8 @@ func withEdits(from []byte, edits []byteEdit) ([]byte, error) {
 		if e.At < done || e.Cut < 0 || e.Cut > len(from)-e.At {
 			return nil, errors.New("a stored edit does not fit its file")
 		}
-		to, done = append(append(to, from[done:e.At]...), e.Put...), e.At+e.Cut
+		to = append(append(to, from[done:e.At]...), e.Put...)
+		done = e.At + e.Cut
 	}
 	return append(to, from[done:]...), nil
 }

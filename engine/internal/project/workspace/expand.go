@@ -95,7 +95,8 @@ func (w *Workspace) findMatches(
 		mu.Lock()
 		defer mu.Unlock()
 		if !found[file] {
-			found[file], added = true, append(added, file)
+			found[file] = true
+			added = append(added, file)
 		}
 		if len(found) > MaxFiles {
 			stop(tooManyFiles())

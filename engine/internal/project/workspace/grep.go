@@ -20,12 +20,8 @@ const grepBatch = 32
 
 // Grep shows the lines that match a regular expression, in the file or folder where (default: everywhere),
 // and only in files that match glob, if given. A glob that starts with ! leaves files out.
-func (v *View) Grep(ctx context.Context, pattern, where, glob string) (Effect, error) {
-	return v.GrepAround(ctx, pattern, where, glob, 0, 0)
-}
-
-// GrepAround is Grep with some lines before and after each match.
-func (v *View) GrepAround(ctx context.Context, pattern, where, glob string, before, after int) (Effect, error) {
+// Each match comes with some lines before and after it.
+func (v *View) Grep(ctx context.Context, pattern, where, glob string, before, after int) (Effect, error) {
 	compiled, err := grep.Compile(pattern, grep.Context{Before: before, After: after})
 	if err != nil {
 		return Effect{}, fault.New(fault.Argument, "%w", err)
@@ -44,7 +40,8 @@ func (v *View) GrepAround(ctx context.Context, pattern, where, glob string, befo
 			"Ignored, secret and binary files, and those past 8 MiB, are not searched.")
 	case len(out) > maxOutputBytes:
 		out = out[:bytes.LastIndexByte(out[:maxOutputBytes], '\n')+1]
-		out = append(out, "[More lines match, and later files were not searched. Narrow the pattern, or give a path or a glob.]\n"...)
+		out = append(out, "[More lines match, and later files were not searched. "+
+			"Narrow the pattern, or give a path or a glob.]\n"...)
 	}
 	return Effect{Text: string(out)}, nil
 }

@@ -34,7 +34,9 @@ func loadIntents(home, standing string) (found []transaction, damaged []error) {
 		}
 		name := filepath.Join(intentsFolder(home), entry.Name())
 		t, err := loadJSON[transaction](name)
-		t.Root, t.RecordFile, t.file = unquotePath(t.Root), unquotePath(t.RecordFile), name
+		t.Root = unquotePath(t.Root)
+		t.RecordFile = unquotePath(t.RecordFile)
+		t.file = name
 		if err != nil {
 			damaged = append(damaged, err)
 		} else if t.ID != "" { // it may have ended since the listing

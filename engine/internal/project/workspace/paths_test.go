@@ -92,8 +92,8 @@ func TestHomeInsideTheWorkspaceIsOffLimits(t *testing.T) {
 		expectFault(t, errOf(w.Clean(name)), fault.Guard, "triad's own home")
 	}
 	v := w.View(nil, anything)
-	expectText(t, recorder(t, v)(v.Grep(t.Context(), "word", "", "")), "a:1:word\n")
-	expectFault(t, errOf(v.Grep(t.Context(), "word", "state", "")), fault.Guard, "triad's own home")
+	expectText(t, recorder(t, v)(v.Grep(t.Context(), "word", "", "", 0, 0)), "a:1:word\n")
+	expectFault(t, errOf(v.Grep(t.Context(), "word", "state", "", 0, 0)), fault.Guard, "triad's own home")
 	expectFault(t, errOf(Open(f.abs("state"), f.abs("state"))), fault.Guard, "triad's own home")
 }
 

@@ -45,7 +45,8 @@ func (h history) presence(look lookup) Presence {
 		}
 		// A file that had its change before the apply is the user's own, and an undo leaves it.
 		if _, ours := written[e.Path]; has && ours {
-			presence.Has, presence.Shown = append(presence.Has, e.Path), append(presence.Shown, e)
+			presence.Has = append(presence.Has, e.Path)
+			presence.Shown = append(presence.Shown, e)
 		}
 		if lacks {
 			presence.Lacks = append(presence.Lacks, e.Path)

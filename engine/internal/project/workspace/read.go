@@ -36,7 +36,8 @@ func (v *View) Read(name string, offset, limit int) (Effect, error) {
 	for ; next <= len(lines) && (limit <= 0 || next-first < limit); next++ {
 		line := strings.TrimRight(lines[next-1], "\r\n")
 		if len(line) > maxLineBytes {
-			line = strings.ToValidUTF8(line[:maxLineBytes], "") + " [Line cut here; grep shows the text around a match.]"
+			line = strings.ToValidUTF8(line[:maxLineBytes], "")
+			line += " [Line cut here; grep shows the text around a match.]"
 		}
 		if out.Len()+len(line) > maxOutputBytes {
 			break

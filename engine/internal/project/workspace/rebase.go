@@ -20,7 +20,9 @@ func (w *Workspace) RebaseOver(under, cs Changeset) (merged, clashes Changeset) 
 // Onto returns cs as it would be made after other, so that other.With(merged) does the work of both.
 // Clashes are its entries for the files that do not merge.
 func (cs Changeset) Onto(other Changeset) (merged, clashes Changeset) {
-	changed, files, folders := other.byPath(), map[string]bool{}, map[string]bool{}
+	changed := other.byPath()
+	files := map[string]bool{}
+	folders := map[string]bool{}
 	for _, e := range other {
 		if !e.Deleted {
 			files[strings.ToLower(e.Path)] = true

@@ -175,7 +175,8 @@ func (v *View) hiddenIn(dir string) (hidden []string, whole bool) {
 		case isGitName(entry.Name()):
 		case entry.IsDir():
 			inside, all := v.hiddenIn(file)
-			hidden, whole = append(hidden, inside...), whole && all
+			hidden = append(hidden, inside...)
+			whole = whole && all
 		// A link is no more than a name: what it leads to is judged in its own place.
 		case v.w.isSecret(file) || entry.Type().IsRegular() && v.hides(file):
 			hidden = append(hidden, file)
@@ -244,7 +245,8 @@ func (v *View) addMarkers(held map[string]bool) {
 	for _, e := range changes {
 		add(e.Old)
 	}
-	paths, _ := v.list(context.Background(), ".", changes, func(string) bool { return true }) // it fails only with its context
+	// The listing fails only when its context ends.
+	paths, _ := v.list(context.Background(), ".", changes, func(string) bool { return true })
 	for _, file := range slices.Concat(paths, v.may.Files, v.w.Named.Files) {
 		add(v.w.searchable(file, changes))
 	}

@@ -99,7 +99,8 @@ func (w *Workspace) takenByGit(t transaction) bool {
 		index, known := indexes[top]
 		if !known {
 			var err error
-			if index, err = readIndex(top); err != nil {
+			index, err = readIndex(top)
+			if err != nil {
 				return true
 			}
 			indexes[top] = index

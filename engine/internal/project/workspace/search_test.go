@@ -40,18 +40,18 @@ func TestGlobAndGrepSeeTheViewAndNothingHidden(t *testing.T) {
 		{"word", "build", "", "build/out.go:1:word\n"},
 		{"word", "a.go", "", "a.go:1:word\n"},
 	} {
-		expectText(t, do(v.Grep(t.Context(), c[0], c[1], c[2])), c[3])
+		expectText(t, do(v.Grep(t.Context(), c[0], c[1], c[2], 0, 0)), c[3])
 	}
 	for _, where := range []string{".env", "env.go", ".git", "dir", ".."} {
-		expectFault(t, errOf(v.Grep(t.Context(), "word", where, "")), fault.Guard, where)
+		expectFault(t, errOf(v.Grep(t.Context(), "word", where, "", 0, 0)), fault.Guard, where)
 	}
-	expectFault(t, errOf(v.Grep(t.Context(), "word", "nope", "")), fault.NotFound, "nope")
-	expectFault(t, errOf(v.Grep(t.Context(), "f(", "", "")), fault.Argument, "backslash")
+	expectFault(t, errOf(v.Grep(t.Context(), "word", "nope", "", 0, 0)), fault.NotFound, "nope")
+	expectFault(t, errOf(v.Grep(t.Context(), "f(", "", "", 0, 0)), fault.Argument, "backslash")
 	expectFault(t, errOf(v.Glob(t.Context(), "../*")), fault.Guard, "outside")
 	expectFault(t, errOf(v.Glob(t.Context(), "[")), fault.Argument, "not a glob")
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := v.Grep(ctx, "word", "", ""); !errors.Is(err, context.Canceled) {
+	if _, err := v.Grep(ctx, "word", "", "", 0, 0); !errors.Is(err, context.Canceled) {
 		t.Fatal(err)
 	}
 }
@@ -63,8 +63,8 @@ func TestLongAnswersAreCutTheSameWayEachTime(t *testing.T) {
 	}
 	v := newFixture(t, tree).View(nil, Writable{})
 	do := recorder(t, v)
-	found := do(v.Grep(t.Context(), "needle", "", ""))
-	expectText(t, do(v.Grep(t.Context(), "needle", "", "")), found)
+	found := do(v.Grep(t.Context(), "needle", "", "", 0, 0))
+	expectText(t, do(v.Grep(t.Context(), "needle", "", "", 0, 0)), found)
 	for _, text := range []string{found, do(v.Glob(t.Context(), "*"))} {
 		if len(text) > maxOutputBytes+200 || !strings.Contains(text, "For the rest") || !strings.Contains(found, "字needle") {
 			t.Fatalf("%d bytes, ending %q", len(text), text[len(text)-100:])
@@ -140,7 +140,7 @@ func BenchmarkLargeTree(b *testing.B) {
 			var ours, theirs float64
 			for b.Loop() {
 				start := b.Elapsed()
-				must(b, errOf(f.View(nil, Writable{}).Grep(b.Context(), pattern, "", "")))
+				must(b, errOf(f.View(nil, Writable{}).Grep(b.Context(), pattern, "", "", 0, 0)))
 				middle := b.Elapsed()
 				rg := exec.Command("rg", "--no-config", "--line-number", pattern, f.Root)
 				if _, err := rg.Output(); err != nil && rg.ProcessState.ExitCode() != 1 {

@@ -38,7 +38,8 @@ func isEnvFile(name string) bool {
 func isSecretName(name string) bool {
 	switch name {
 	case ".envrc", ".flaskenv", ".mcp.json", "claude_desktop_config.json", "mcp_config.json",
-		".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", ".dockercfg", ".vault-token",
+		".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials",
+		".dockercfg", ".vault-token",
 		".s3cfg", ".my.cnf", ".secrets", "kubeconfig", "credentials", ".credentials",
 		"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk":
 		return true

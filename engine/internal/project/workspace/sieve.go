@@ -22,14 +22,17 @@ const (
 )
 
 var (
-	builtFolders = setOf("node_modules bower_components jspm_packages vendor third_party deps pods carthage site-packages" +
+	builtFolders = setOf("node_modules bower_components jspm_packages vendor third_party deps pods" +
+		" carthage site-packages" +
 		" .venv venv .tox .nox __pycache__ __pypackages__ .eggs .yarn .gradle .dart_tool .build .stack-work" +
 		" target build _build dist out bin obj lib gen generated __generated__ coverage" +
 		" .next .nuxt .output .svelte-kit .astro .angular .turbo")
-	settingsExtensions = setOf(" .json .yaml .yml .toml .ini .cfg .conf .config .properties .xml .txt .csv .local .sh .plist")
-	sourceExtensions   = setOf(".py .js .mjs .cjs .ts .php .rb .go .rs .java .kt .swift .dart .cs .exs .h .lua .r")
-	settingsWords      = setOf("config configuration settings env environment local")
-	credentialWords    = setOf("token secret secrets credential credentials creds password passwords passwd key keys apikey" +
+	settingsExtensions = setOf(" .json .yaml .yml .toml .ini .cfg .conf .config .properties .xml .txt .csv" +
+		" .local .sh .plist")
+	sourceExtensions = setOf(".py .js .mjs .cjs .ts .php .rb .go .rs .java .kt .swift .dart .cs .exs .h .lua .r")
+	settingsWords    = setOf("config configuration settings env environment local")
+	credentialWords  = setOf("token secret secrets credential credentials creds password passwords" +
+		" passwd key keys apikey" +
 		" auth oauth serviceaccount adminsdk cookies kubeconfig keystore tfvars ovpn publishsettings")
 )
 

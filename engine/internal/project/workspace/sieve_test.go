@@ -83,7 +83,7 @@ func TestAnAgentCannotReachWhatGitIgnores(t *testing.T) {
 	}
 	emptied, _ := v.Write(".gitignore", "")
 	v.Record(emptied)
-	if found, err := v.Grep(t.Context(), "mine", "", ""); err != nil || !strings.HasPrefix(found.Text, "No line") {
+	if found, err := v.Grep(t.Context(), "mine", "", "", 0, 0); err != nil || !strings.HasPrefix(found.Text, "No line") {
 		t.Errorf("with .gitignore emptied, grep found %q, %v; want nothing", found.Text, err)
 	}
 }
@@ -93,7 +93,7 @@ func TestASecretCanBeKeptButNeitherProbedNorCopiedIn(t *testing.T) {
 	source := "\uFEFFname = 'Ab1'\r\nkey = '" + key + "'\r\n"
 	w := privateProject(t, map[string]string{"forced.py": source, ".env": "\xff\xfeP\x00=\x00" + strings.Repeat("x\x007\x00", 5)})
 	v := w.View(nil, Writable{Any: true})
-	if found, _ := v.Grep(t.Context(), "p_A", "", ""); !strings.HasPrefix(found.Text, "No line") {
+	if found, _ := v.Grep(t.Context(), "p_A", "", "", 0, 0); !strings.HasPrefix(found.Text, "No line") {
 		t.Errorf("grep for the key's start found %q, want nothing", found.Text)
 	}
 	replaced, err := v.Replace(t.Context(), "Ab1", "new", "", "")

@@ -21,7 +21,7 @@ func TestFIFOsHangNothing(t *testing.T) {
 	for _, err := range []error{errOf(v.Text("pipe")), errOf(v.Write("pipe", "x")), errOf(f.load("pipe", 1)), f.CheckNew("pipe")} {
 		expectFault(t, err, fault.Argument, "not a regular file")
 	}
-	expectText(t, recorder(t, v)(v.Grep(t.Context(), "x", "", "")), "a:1:x\n")
+	expectText(t, recorder(t, v)(v.Grep(t.Context(), "x", "", "", 0, 0)), "a:1:x\n")
 	must(t, errOf(f.Fingerprint(t.Context())))
 }
 

@@ -71,9 +71,12 @@ func (w *Workspace) commit(ctx context.Context, t transaction, rec record) (err 
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	t.ID, t.Root, t.Started = rand.Text(), w.Root, time.Now()
+	t.ID = rand.Text()
+	t.Root = w.Root
+	t.Started = time.Now()
 	rec.Transaction, rec.Root = t.ID, w.Root
-	t.file, t.RecordFile = w.intentFile(t.ID), realPath(t.RecordFile)
+	t.file = w.intentFile(t.ID)
+	t.RecordFile = realPath(t.RecordFile)
 	err = w.prepare(ctx, t, rec)
 	if err == nil {
 		err = w.swapAll(t)

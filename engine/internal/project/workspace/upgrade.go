@@ -45,8 +45,11 @@ func (w *Workspace) adopt(name string) error {
 	if err != nil {
 		return err
 	}
-	t.Root, t.Started, t.Adopted = w.Root, info.ModTime(), true
-	t.RecordFile, t.file = realPath(t.RecordFile), w.intentFile(t.ID)
+	t.Root = w.Root
+	t.Started = info.ModTime()
+	t.Adopted = true
+	t.RecordFile = realPath(t.RecordFile)
+	t.file = w.intentFile(t.ID)
 	if err := w.saveIntent(t); err != nil {
 		return err
 	}

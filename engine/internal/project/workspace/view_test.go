@@ -118,7 +118,7 @@ func TestWhatIsNotTextIsRefusedByName(t *testing.T) {
 	must(t, os.Truncate(f.abs("big.txt"), MaxFileBytes+1))
 	v := f.View(nil, anything)
 	for name, why := range (files{"a.png": "binary", "gbk.txt": "not UTF-8", "wide.txt": "UTF-16", "big.txt": "past the limit of 8 MiB"}) {
-		for _, err := range []error{errOf(v.Text(name)), errOf(v.Edit(name, "a", "b")), errOf(v.Write(name, "b")), errOf(v.Grep(t.Context(), "a", name, ""))} {
+		for _, err := range []error{errOf(v.Text(name)), errOf(v.Edit(name, "a", "b")), errOf(v.Write(name, "b")), errOf(v.Grep(t.Context(), "a", name, "", 0, 0))} {
 			expectFault(t, err, fault.KindOf(err), name+" is "+why)
 		}
 	}
@@ -160,7 +160,7 @@ func TestViewIsSafeForConcurrentUse(t *testing.T) {
 			v.Record(written)
 			read, _ := v.Read("a", 0, 0)
 			v.Record(read)
-			_, _ = v.Grep(t.Context(), "x", "", "")
+			_, _ = v.Grep(t.Context(), "x", "", "", 0, 0)
 		})
 	}
 	agents.Wait()

@@ -20,7 +20,8 @@ func (v *View) Edit(name, old, replacement string) (Effect, error) {
 				"or find the right name with glob", path, fs.ErrNotExist)
 		}
 		body, mark := cutMark(now.data)
-		old, replacement = strings.TrimPrefix(old, byteOrderMark), strings.TrimPrefix(replacement, byteOrderMark)
+		old = strings.TrimPrefix(old, byteOrderMark)
+		replacement = strings.TrimPrefix(replacement, byteOrderMark)
 		edited, err := splice.Replace(body, old, replacement)
 		if err != nil {
 			return content{}, fault.New(fault.Argument, "%s was not edited: %w", path, err)

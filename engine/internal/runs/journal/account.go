@@ -83,7 +83,9 @@ func (a *account) add(b account) {
 				others = append(others, p)
 				continue
 			}
-			sum.Spent, sum.Held, sum.Calls = sum.Spent.Add(p.Spent), sum.Held.Add(p.Held), sum.Calls+p.Calls
+			sum.Spent = sum.Spent.Add(p.Spent)
+			sum.Held = sum.Held.Add(p.Held)
+			sum.Calls = sum.Calls + p.Calls
 			if sum.Rate.IsZero() {
 				sum.Rate = p.Rate
 			}

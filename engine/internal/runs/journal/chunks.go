@@ -32,7 +32,9 @@ var byteWeights = sync.OnceValue(func() *[256]uint64 {
 
 func chunksOf(value []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		weights, start, hash := byteWeights(), 0, uint64(0)
+		weights := byteWeights()
+		start := 0
+		hash := uint64(0)
 		for i, b := range value {
 			hash = hash<<1 + weights[b]
 			length := i + 1 - start
@@ -88,7 +90,8 @@ func getValue(q *statements, table, nameColumn, runID, name string) (value []byt
 		if missing {
 			return fmt.Errorf("%w: a part of %q of run %s is missing", errDamaged, name, runID)
 		}
-		value, found = append(value, part...), true
+		value = append(value, part...)
+		found = true
 		return nil
 	}, `SELECT coalesce(chunks.value, stored.value), part.value NOT NULL AND chunks.id IS NULL FROM `+table+` AS stored
 		LEFT JOIN json_each(stored.chunks) AS part LEFT JOIN chunks ON chunks.id = part.value

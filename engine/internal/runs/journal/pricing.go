@@ -78,7 +78,8 @@ func (e entry) settled(s Settlement) entry {
 	if cost, ok := reportedCost(s.CostUSD, e.denomination()); ok {
 		e.Cost, e.CostSource = &cost, "provider"
 	} else if e.Prices.Known {
-		e.Cost, e.CostSource = new(e.Prices.Of(usage).Add(e.Prices.atMost(input, output))), e.Prices.Source
+		e.Cost = new(e.Prices.Of(usage).Add(e.Prices.atMost(input, output)))
+		e.CostSource = e.Prices.Source
 	}
 	return e
 }

@@ -98,7 +98,8 @@ func (s *Store) chooseToPrune(cutoff int64, keep func(string) bool) (ids []strin
 		}
 		needed := slices.ContainsFunc(followers, func(follower string) bool { return !chosen[follower] })
 		if !needed && (keep == nil || !keep(id)) {
-			ids, chosen[id] = append(ids, id), true
+			ids = append(ids, id)
+			chosen[id] = true
 		}
 	}
 	return ids, nil

@@ -54,7 +54,9 @@ func FactsOf(result api.Result) Facts {
 }
 
 func (f *Facts) ofVerdict(verdict handoff.Outcome) {
-	f.Verdict, f.Passed, f.Failed = string(verdict), verdict == handoff.Pass, verdict == handoff.Fail
+	f.Verdict = string(verdict)
+	f.Passed = verdict == handoff.Pass
+	f.Failed = verdict == handoff.Fail
 }
 
 func (f *Facts) ofPipeline(result *api.PipelineResult) {

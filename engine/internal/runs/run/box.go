@@ -65,7 +65,9 @@ func (b *Box) Close(status string, detail api.BoxDetail, err error) {
 		return
 	}
 	encoded, _ := json.Marshal(detail)
-	b.node.Status, b.node.Detail, b.node.Ended = status, encoded, time.Now()
+	b.node.Status = status
+	b.node.Detail = encoded
+	b.node.Ended = time.Now()
 	b.put()
 }
 
@@ -103,7 +105,8 @@ func (l Ledger) Under(keys ...string) api.Spend {
 	for box, totals := range l.boxes {
 		for _, key := range keys {
 			if box == key || strings.HasPrefix(box, key+"/") {
-				sum.Usage, sum.Amount = sum.Usage.Plus(totals.Usage), sum.Amount.Add(totals.Amount)
+				sum.Usage = sum.Usage.Plus(totals.Usage)
+				sum.Amount = sum.Amount.Add(totals.Amount)
 				sum.KnownCalls += totals.KnownCalls
 				sum.UnknownCalls += totals.UnknownCalls
 				sum.EstimatedCalls += totals.EstimatedCalls

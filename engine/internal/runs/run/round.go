@@ -63,7 +63,8 @@ func TakeTurn(scope Scope, label Label, round int, do func(box Scope, turn *Turn
 	box, started := scope.Open(label), time.Now()
 	err := do(box.Scope, &turn)
 	if err != nil {
-		turn.Status, turn.Ms = Stopped, max(turn.Ms, time.Since(started).Milliseconds())
+		turn.Status = Stopped
+		turn.Ms = max(turn.Ms, time.Since(started).Milliseconds())
 	}
 	box.Answered(turn.Model)
 	box.Close(turn.Status, turn.Detail, err)
@@ -74,7 +75,8 @@ func TakeTurn(scope Scope, label Label, round int, do func(box Scope, turn *Turn
 func (t *Turn) AddAnswer(answer dispatch.Answer) {
 	t.Ms = max(t.Ms, answer.Ms)
 	if t.FallbackFrom == "" {
-		t.Model, t.FallbackFrom = cmp.Or(answer.ModelID, t.Model), answer.FallbackFrom
+		t.Model = cmp.Or(answer.ModelID, t.Model)
+		t.FallbackFrom = answer.FallbackFrom
 	}
 }
 

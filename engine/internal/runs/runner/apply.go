@@ -18,24 +18,27 @@ type edit func(context.Context, run.Setup, journal.Run) (warnings []string, err 
 
 // Apply writes a finished run's patch into its workspace, or the rest of a patch that is unfinished.
 func (r *Runner) Apply(ctx context.Context, id string, wait Wait) (api.Result, error) {
-	return r.editWorkspace(ctx, "apply", id, wait, func(ctx context.Context, setup run.Setup, record journal.Run) ([]string, error) {
-		saved, err := change.Load(setup, record.ID)
-		if err != nil {
-			return nil, err
-		}
-		if err := beginEdit(setup.Journal, record); err != nil {
-			return nil, err
-		}
-		_, err = saved.Apply(ctx, setup, record.ID)
-		if fault.KindOf(err) == fault.Conflict {
-			_ = setup.Journal.SetConflict(record.ID, setup.Secrets.Text(err.Error())) // the caller hears of it either way
-			return nil, conflictError{err, r.redoCall(record)}
-		}
-		if err != nil || record.Passed || record.Status != journal.Done {
-			return nil, err
-		}
-		return []string{"applied as asked, though this change was not accepted"}, nil
-	})
+	return r.editWorkspace(ctx, "apply", id, wait, r.applyPatch)
+}
+
+func (r *Runner) applyPatch(ctx context.Context, setup run.Setup, record journal.Run) ([]string, error) {
+	saved, err := change.Load(setup, record.ID)
+	if err != nil {
+		return nil, err
+	}
+	if err := beginEdit(setup.Journal, record); err != nil {
+		return nil, err
+	}
+	_, err = saved.Apply(ctx, setup, record.ID)
+	if fault.KindOf(err) == fault.Conflict {
+		// The caller hears of the conflict even if it cannot be stored.
+		_ = setup.Journal.SetConflict(record.ID, setup.Secrets.Text(err.Error()))
+		return nil, conflictError{err, r.redoCall(record)}
+	}
+	if err != nil || record.Passed || record.Status != journal.Done {
+		return nil, err
+	}
+	return []string{"applied as asked, though this change was not accepted"}, nil
 }
 
 // conflictError is that of an apply, with the follow-up that would settle it.
@@ -54,23 +57,27 @@ func NextAfter(err error) *api.Next {
 
 // Undo takes a run's patch out of the files again, wherever later edits leave room for that.
 func (r *Runner) Undo(ctx context.Context, id string, wait Wait) (api.Result, error) {
-	return r.editWorkspace(ctx, "undo", id, wait, func(ctx context.Context, setup run.Setup, record journal.Run) ([]string, error) {
-		patch := r.patchOf(record, r.unfinished())
-		if !patch.inWorkspace() && !patch.written {
-			return nil, fault.New(fault.Conflict, "the patch of run %s is not applied, so there is nothing to undo", record.ID)
-		}
-		if err := beginEdit(setup.Journal, record); err != nil {
-			return nil, err
-		}
-		undone, err := change.Undo(ctx, setup, record.ID)
-		if err == nil && len(undone.Restored) == 0 && len(undone.Kept) > 0 && patch.name != api.PatchUnfinished {
-			err = fault.New(fault.Conflict, "nothing was undone, as these files have since been edited at or beside its lines: %s; revert them by hand from the run's patch", strings.Join(undone.Kept, ", "))
-		}
-		if err == nil && !patch.inWorkspace() {
-			return []string{"the files no longer had the patch, so none was changed"}, nil
-		}
+	return r.editWorkspace(ctx, "undo", id, wait, r.undoPatch)
+}
+
+func (r *Runner) undoPatch(ctx context.Context, setup run.Setup, record journal.Run) ([]string, error) {
+	patch := r.patchOf(record, r.unfinished())
+	if !patch.inWorkspace() && !patch.written {
+		return nil, fault.New(fault.Conflict,
+			"the patch of run %s is not applied, so there is nothing to undo", record.ID)
+	}
+	if err := beginEdit(setup.Journal, record); err != nil {
 		return nil, err
-	})
+	}
+	undone, err := change.Undo(ctx, setup, record.ID)
+	if err == nil && len(undone.Restored) == 0 && len(undone.Kept) > 0 && patch.name != api.PatchUnfinished {
+		err = fault.New(fault.Conflict, "nothing was undone, as these files have since been edited at or beside "+
+			"its lines: %s; revert them by hand from the run's patch", strings.Join(undone.Kept, ", "))
+	}
+	if err == nil && !patch.inWorkspace() {
+		return []string{"the files no longer had the patch, so none was changed"}, nil
+	}
+	return nil, err
 }
 
 // beginEdit is the journal's only part in an apply or undo that succeeds. It comes first, so that a journal
@@ -107,10 +114,11 @@ func (r *Runner) editWorkspace(ctx context.Context, action, id string, wait Wait
 	if wait.For < 0 {
 		return l.abandon() // a caller who waits to the end has no time-out, so its cancellation is meant for the work
 	}
+	job := api.JobArgs{Action: action, RunID: record.ID, Poll: wait.Poll + 1}
 	return &api.RunInfo{
 		Status: api.StatusRunning, RunID: record.ID, Spend: r.Spend(record.Totals), Warnings: []string{},
 		Progress: "the " + action + " is waiting for commands to finish",
-		Next:     &api.Next{Tool: "tri_job", Arguments: api.JobArgs{Action: action, RunID: record.ID, Poll: wait.Poll + 1}},
+		Next:     &api.Next{Tool: "tri_job", Arguments: job},
 	}, nil
 }
 
@@ -124,7 +132,9 @@ func (r *Runner) checkEditable(action string, record journal.Run) error {
 		if record.Status != journal.Running && r.patchOf(record, r.unfinished()).inWorkspace() {
 			return nil
 		}
-		return fault.New(fault.Conflict, "run %s is %s; only a run that is done can %s its patch, so wait for it or resume it first", record.ID, record.Status, action)
+		return fault.New(fault.Conflict,
+			"run %s is %s; only a run that is done can %s its patch, so wait for it or resume it first",
+			record.ID, record.Status, action)
 	}
 	result, err := r.load(record, 0)
 	if err == nil && len(render.FactsOf(result).Changes.Files) == 0 {
@@ -145,7 +155,8 @@ func (r *Runner) editAndReport(ctx context.Context, action string, record journa
 	}
 	warnings, err := do(ctx, setup, record)
 	if errors.Is(err, context.Canceled) {
-		return nil, fault.New(fault.Conflict, "the %s of run %s was stopped, and nothing was written; call it again", action, record.ID)
+		return nil, fault.New(fault.Conflict,
+			"the %s of run %s was stopped, and nothing was written; call it again", action, record.ID)
 	}
 	if err != nil {
 		return nil, err

@@ -75,7 +75,8 @@ func (r *Runner) patchOf(record journal.Run, unfinished []workspace.Unfinished) 
 		state.name, state.note = api.PatchPartlyUndone, keptNote(found.Kept)
 	case tried && len(found.Has) > 0:
 		state.name = api.PatchPartlyUndone
-		state.note = clip.Middle("the change is missing, in whole or in part, from: "+strings.Join(found.Lacks, ", "), noteBytes)
+		missing := "the change is missing, in whole or in part, from: " + strings.Join(found.Lacks, ", ")
+		state.note = clip.Middle(missing, noteBytes)
 	case done && record.ErrorKind == string(fault.Conflict):
 		state.name, state.note = api.PatchConflict, clip.Middle(record.ErrorMessage, noteBytes)
 	case tried:
@@ -116,11 +117,13 @@ func (r *Runner) describe(u workspace.Unfinished) string {
 	if u.Cause != nil {
 		why = "it could not be taken back (" + u.Cause.Error() + ")"
 	}
-	remedy := fmt.Sprintf("`triad runs apply %s` writes the rest, and `triad runs undo %[1]s` takes it out; tri_job has the same actions", id)
+	remedy := fmt.Sprintf("`triad runs apply %s` writes the rest, and `triad runs undo %[1]s` takes it out; "+
+		"tri_job has the same actions", id)
 	if _, err := r.dispatcher.Journal.Get(id); fault.KindOf(err) == fault.NotFound {
 		remedy = "The run is not in the journal, so check the files that " + u.IntentFile + " lists, and then remove it"
 	}
-	return fmt.Sprintf("the patch of run %s is unfinished in %s: an apply or undo was cut short, and %s. The files may hold a part of the patch. %s", id, u.Root, why, remedy)
+	return fmt.Sprintf("the patch of run %s is unfinished in %s: an apply or undo was cut short, and %s. "+
+		"The files may hold a part of the patch. %s", id, u.Root, why, remedy)
 }
 
 // showPatch makes a result say how its patch stands now, and warn of what is unfinished in its project.
@@ -132,7 +135,8 @@ func (r *Runner) showPatch(result api.Result, record journal.Run) {
 			info.Warnings = append(info.Warnings, r.describe(u))
 		}
 	}
-	patch, changes := r.patchOf(record, unfinished), render.FactsOf(result).Changes
+	patch := r.patchOf(record, unfinished)
+	changes := render.FactsOf(result).Changes
 	changes.Applied, changes.State, changes.Note = patch.name == api.PatchApplied, patch.name, patch.note
 	if adviser, ok := result.(api.Adviser); ok && record.Status == journal.Done {
 		adviser.PatchChanged()
@@ -143,7 +147,8 @@ func (r *Runner) showPatch(result api.Result, record journal.Run) {
 	case record.Status == journal.Done && patch.name != "":
 		info.Next, info.Error = nil, nil // they were about applying the patch
 	case record.Status != journal.Running && changes.Applied:
-		info.Warnings = append(info.Warnings, "the run has stopped, but its patch is applied; tri_job undo takes it back")
+		info.Warnings = append(info.Warnings,
+			"the run has stopped, but its patch is applied; tri_job undo takes it back")
 	}
 }
 

@@ -46,7 +46,9 @@ func (r *Runner) resultOf(record journal.Run, stored []byte, poll int) (api.Resu
 		}
 	}
 	info := result.Info()
-	info.RunID, info.Status, info.Workspace = record.ID, string(record.Status), record.Workspace
+	info.RunID = record.ID
+	info.Status = string(record.Status)
+	info.Workspace = record.Workspace
 	info.Spend = r.Spend(record.Totals)
 	info.Warnings = append(info.Warnings, costWarnings(info.Cost)...)
 	switch record.Status {

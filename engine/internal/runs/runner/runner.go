@@ -74,7 +74,8 @@ func (r *Runner) Journal() (*journal.Store, error) {
 // setup reads today's config, and opens the workspace if there is one.
 func (r *Runner) setup(root string) (setup run.Setup, err error) {
 	setup = run.Setup{Dispatcher: r.dispatcher, Home: r.Home, Views: &sandbox.Views{}, Secrets: r.Keys.Redactor(nil)}
-	if setup.Config, err = r.Configs.Load(); err != nil || root == "" {
+	setup.Config, err = r.Configs.Load()
+	if err != nil || root == "" {
 		return setup, err
 	}
 	setup.Project = setup.Config.Project(root)
@@ -119,11 +120,14 @@ func (r *Runner) admit(tool Tool, setup run.Setup) (leave func(), err error) {
 	case r.closed:
 		err = fault.New(fault.Capacity, "triad is shutting down; call again once it has restarted")
 	case sandbox.InsideProgram():
-		err = fault.New(fault.Guard, "this triad was started by an agent program that another triad launched, so it starts no runs; do the work yourself")
+		err = fault.New(fault.Guard, "this triad was started by an agent program that another triad launched, "+
+			"so it starts no runs; do the work yourself")
 	case tool.Agent && !settings.Agents:
 		err = r.AgentsOff()
 	case tool.Agent && r.agents >= settings.MaxParallel:
-		err = fault.New(fault.Capacity, "at capacity: %s running, and maxParallel is %d; wait for one with tri_job, then call again", render.Count(r.agents, "delegation"), settings.MaxParallel)
+		err = fault.New(fault.Capacity,
+			"at capacity: %s running, and maxParallel is %d; wait for one with tri_job, then call again",
+			render.Count(r.agents, "delegation"), settings.MaxParallel)
 	case tool.Agent:
 		places = 1
 	}
@@ -138,7 +142,8 @@ func (r *Runner) admit(tool Tool, setup run.Setup) (leave func(), err error) {
 
 // AgentsOff is the refusal of an agent tool while settings.agents is false.
 func (r *Runner) AgentsOff() error {
-	return fault.New(fault.Config, "the agent tools are switched off; set settings.agents to true in %s to use them", r.Configs.Path())
+	return fault.New(fault.Config,
+		"the agent tools are switched off; set settings.agents to true in %s to use them", r.Configs.Path())
 }
 
 // Close interrupts this process's runs, gives them a moment to save, and closes the database.

@@ -86,7 +86,7 @@ type prior struct {
 
 func priorOf(arguments Args) (named prior) {
 	field := fieldsOf(arguments)["prior"]
-	if json.Unmarshal(field, &named.RunID) != nil {
+	if err := json.Unmarshal(field, &named.RunID); err != nil {
 		named.handoff = json.Unmarshal(field, &named) == nil
 	}
 	return named

@@ -81,7 +81,8 @@ func convertRun(store *journal.Store, id string) (journal.Revision, error) {
 		return revision, err
 	}
 	var stored run.StoredPlan
-	if json.Unmarshal(bare, &stored) != nil || stored.Version > 0 {
+	err = json.Unmarshal(bare, &stored)
+	if err != nil || stored.Version > 0 {
 		return revision, nil //nolint:nilerr // one damaged run must not lock the user out of the others
 	}
 	change, err := os.ReadFile(filepath.Join(store.Dir(id), "change.json"))

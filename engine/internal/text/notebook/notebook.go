@@ -26,7 +26,11 @@ func Source(file, text string) string {
 			Source api.List `json:"source"`
 		} `json:"cells"`
 	}
-	if !Is(file) || json.Unmarshal([]byte(strings.TrimPrefix(text, "\uFEFF")), &book) != nil || book.Cells == nil {
+	if !Is(file) {
+		return text
+	}
+	err := json.Unmarshal([]byte(strings.TrimPrefix(text, "\uFEFF")), &book)
+	if err != nil || book.Cells == nil {
 		return text
 	}
 	var source strings.Builder

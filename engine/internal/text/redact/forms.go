@@ -29,7 +29,8 @@ var forms = []form{
 	{prefixes: "AIza", extra: "_-", min: 35, max: 35, check: func(string) bool { return true }},
 	{prefixes: "LTAI", min: 12, max: 20, check: isMixed},
 	{prefixes: "AKID", min: 32, max: 32, check: isMixed},
-	{prefixes: "ghp_ gho_ ghu_ ghs_ ghr_ shpat_ shpca_ shppa_ shpss_ dop_v1_ doo_v1_ dor_v1_ lin_api_ rubygems_ sntryu_",
+	{prefixes: "ghp_ gho_ ghu_ ghs_ ghr_ shpat_ shpca_ shppa_ shpss_ dop_v1_ doo_v1_ dor_v1_" +
+		" lin_api_ rubygems_ sntryu_",
 		min: 30, max: 255},
 	{prefixes: "github_pat_ pypi-AgE sk-ant- sk-proj- sk-svcacct- sk-admin- sk-or-v1- xkeysib- ATATT3 AGE-SECRET-KEY-1",
 		extra: "_-", min: 30, max: longestBody},
@@ -38,7 +39,8 @@ var forms = []form{
 	{prefixes: "xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xapp-", extra: "-", min: 20, max: 300, check: hasUpperOrDigit},
 	{prefixes: "sk_live_ rk_live_ sk_test_ rk_test_ whsec_", min: 20, max: 255, check: hasUpperOrDigit},
 	{prefixes: "sk-", extra: "_-", min: 20, max: 300, check: hasRandomPart},
-	{prefixes: "hf_ npm_ gsk_ xai- pplx- r8_ ntn_ pul- sbp_ dapi tvly- dp.pt. dp.st.", min: 32, max: 100, check: isMixed},
+	{prefixes: "hf_ npm_ gsk_ xai- pplx- r8_ ntn_ pul- sbp_ dapi tvly- dp.pt. dp.st.",
+		min: 32, max: 100, check: isMixed},
 	{prefixes: "ya29. hvs. hvb.", extra: "_-.", min: 60, max: longestBody, check: isMixed},
 	{prefixes: "key-", min: 32, max: 32, check: isHex},
 	{prefixes: ":AA", extra: "_-", min: 33, max: 33}, // a Telegram bot's, after its number
@@ -228,7 +230,8 @@ func (s span) isKeyLine(text string) bool {
 func linesAfter(text string, reached int, runs []span) (lines []span) {
 	for _, run := range runs {
 		if run.start-reached <= maxGap && run.isKeyLine(text) {
-			lines, reached = append(lines, run), run.end
+			lines = append(lines, run)
+			reached = run.end
 		}
 	}
 	return lines
@@ -238,7 +241,8 @@ func linesBefore(text string, reached int, runs []span) (lines []span) {
 	for i, run := range slices.Backward(runs) {
 		isShortLast := i > 0 && i == len(runs)-1 && runs[i-1].end-runs[i-1].start >= 60 && runs[i-1].isKeyLine(text)
 		if reached-run.end <= maxGap && (isShortLast || run.isKeyLine(text)) {
-			lines, reached = append(lines, run), run.start
+			lines = append(lines, run)
+			reached = run.start
 		}
 	}
 	return lines

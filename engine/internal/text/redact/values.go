@@ -86,7 +86,8 @@ func (v *Values) find(text string) []span {
 	for _, s := range spans {
 		if _, asked := v.isPublic[text[s.start:s.end]]; !asked {
 			value := strings.Clone(text[s.start:s.end])
-			fresh, v.isPublic[value] = append(fresh, value), false
+			fresh = append(fresh, value)
+			v.isPublic[value] = false
 		}
 	}
 	if len(fresh) > 0 {
@@ -103,7 +104,8 @@ var (
 	// setting matches name = value as .env, JSON, YAML, TOML, INI, XML and .netrc write it.
 	setting = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`"([^"]*)"[ \t]*:[ \t]*(` + quotedText + `)|<([\w.-]+)>([^<]+)</|` +
-			`\b(password)[ \t]+([^\s:=]\S*)|([\w.-]+)(?:["']?[ \t]*(?:=>|:=|=)|'?:[ \t])[ \t]*(` + quotedText + `|\S.*)`)
+			`\b(password)[ \t]+([^\s:=]\S*)|` +
+			`([\w.-]+)(?:["']?[ \t]*(?:=>|:=|=)|'?:[ \t])[ \t]*(` + quotedText + `|\S.*)`)
 	})
 	quoted     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(quotedText) })
 	secretName = sync.OnceValue(func() *regexp.Regexp {
@@ -166,7 +168,8 @@ func PasswordsIn(text string) (values []string) {
 		settingsIn(strings.TrimSpace(line), func(name, value string) {
 			isCode := !strings.ContainsAny(value[:1], `"'`) && strings.ContainsAny(value, "([")
 			if !isCode && secretName().MatchString(name) {
-				values = append(values, slices.DeleteFunc(spellings(value), func(s string) bool { return !isRandom(s) })...)
+				isPlain := func(s string) bool { return !isRandom(s) }
+				values = append(values, slices.DeleteFunc(spellings(value), isPlain)...)
 			}
 		})
 	}
@@ -195,7 +198,8 @@ func spellings(value string) (all []string) {
 		password, _ := address.User.Password()
 		all = append(all, password)
 	}
-	return slices.DeleteFunc(all, func(s string) bool { return len(s) < minValueLength || strings.HasPrefix(s, "-----") })
+	isHarmless := func(s string) bool { return len(s) < minValueLength || strings.HasPrefix(s, "-----") }
+	return slices.DeleteFunc(all, isHarmless)
 }
 
 // isWord recognises a setting such as "production". Hiding it would garble ordinary sentences.

@@ -117,7 +117,8 @@ func loadChain(setup run.Setup, id string) (c chain, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		c, id = append(c, x), x.Prior
+		c = append(c, x)
+		id = x.Prior
 	}
 	slices.Reverse(c)
 	return c, nil

@@ -66,7 +66,8 @@ func withoutFallback(cfg config.Config) config.Config {
 	cfg.Roles = slices.Clone(cfg.Roles)
 	i := slices.IndexFunc(cfg.Roles, isWorker)
 	if i < 0 {
-		i, cfg.Roles = len(cfg.Roles), append(cfg.Roles, config.Role{Name: worker.Name})
+		i = len(cfg.Roles)
+		cfg.Roles = append(cfg.Roles, config.Role{Name: worker.Name})
 	}
 	cfg.Roles[i].FallbackModelID = worker.ModelID
 	return cfg

@@ -64,7 +64,8 @@ func (b *bench) find(ctx context.Context) (Found, error) {
 			break
 		}
 		next := candidate(commit)
-		waiting, toRun = append(waiting, next), toRun+count(next.Skip == "")
+		waiting = append(waiting, next)
+		toRun = toRun + count(next.Skip == "")
 		if toRun < min(width, b.Wanted-len(found.Tasks)) {
 			continue
 		}
@@ -107,7 +108,8 @@ func short(commit string) string { return commit[:min(len(commit), 10)] }
 
 // explainShortfall warns of fewer tasks than were asked for, and refuses to go on with none.
 func (b *bench) explainShortfall(found Found) error {
-	searched, advice := render.Count(found.searched(), "commit"), b.howToFindMore(found)
+	searched := render.Count(found.searched(), "commit")
+	advice := b.howToFindMore(found)
 	switch {
 	case found.searched() == 0:
 		return fault.New(fault.Argument, "no commit here has a parent to start from; %s", advice)

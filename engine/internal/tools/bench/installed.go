@@ -153,7 +153,8 @@ func (found *installed) hideGoModule(ctx context.Context, text []byte) {
 		return
 	}
 	ask := exec.CommandContext(ctx, "go", "env", "GOMODCACHE")
-	ask.Dir, ask.Env = os.TempDir(), append(os.Environ(), "GOTOOLCHAIN=local")
+	ask.Dir = os.TempDir()
+	ask.Env = append(os.Environ(), "GOTOOLCHAIN=local")
 	printed, _ := ask.Output() // without Go, there is no cache
 	found.hide(strings.TrimSpace(string(printed)), escaped+"@* cache/download/"+escaped+"/@v/*.zip")
 }

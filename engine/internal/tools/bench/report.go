@@ -26,7 +26,8 @@ func report(result *api.BenchResult, models []string, cfg *config.Config) {
 	most := 0
 	for _, model := range models {
 		row := sum(model, result.Trials, cfg.Settings.Currency)
-		result.Models, most = append(result.Models, row), max(most, row.Tried)
+		result.Models = append(result.Models, row)
+		most = max(most, row.Tried)
 	}
 	if most == 0 {
 		return
@@ -83,7 +84,8 @@ func sum(model string, trials []api.BenchTrial, currency string) api.BenchModel 
 		row.Cost.UnknownCalls += trial.Cost.UnknownCalls
 		row.Cost.EstimatedCalls += trial.Cost.EstimatedCalls
 		spent = spent.Add(amountOf(trial.Cost.Amount))
-		costs, times = append(costs, amountOf(trial.Cost.Amount).InexactFloat64()), append(times, trial.Seconds)
+		costs = append(costs, amountOf(trial.Cost.Amount).InexactFloat64())
+		times = append(times, trial.Seconds)
 	}
 	row.Seconds = math.Round(row.Seconds*1000) / 1000
 	if row.Cost.UnknownCalls == 0 || spent.IsPositive() {

@@ -34,8 +34,10 @@ func perSuccessInterval(values []float64, successes int) *[2]float64 {
 	if len(values) < 2 || mean == 0 {
 		return nil
 	}
-	share, bounds := float64(successes)/float64(len(values)), wilson(successes, len(values))
-	down, up := math.Hypot(margin, math.Log(bounds[1]/share)), math.Hypot(margin, math.Log(share/bounds[0]))
+	share := float64(successes) / float64(len(values))
+	bounds := wilson(successes, len(values))
+	down := math.Hypot(margin, math.Log(bounds[1]/share))
+	up := math.Hypot(margin, math.Log(share/bounds[0]))
 	return &[2]float64{rounded(mean / share / math.Exp(down)), rounded(mean / share * math.Exp(up))}
 }
 

@@ -109,7 +109,8 @@ func (b *bench) runTests(ctx context.Context, commit Commit) (Task, error) {
 // testsInSource returns those of some tests that stand in a source file of the commit, as a doctest or Rust's
 // unit test does. They come with the answer, so no model's source could be expected to have them.
 func testsInSource(results []sandbox.Result, commit workspace.Changeset, among []string) (names []string) {
-	sources, wanted := setOf(slices.DeleteFunc(commit.Paths(), inspect.IsTestFile)), setOf(among)
+	sources := setOf(slices.DeleteFunc(commit.Paths(), inspect.IsTestFile))
+	wanted := setOf(among)
 	for _, result := range results {
 		if result.Tests == nil {
 			continue

@@ -36,7 +36,8 @@ func (x *execution) route(ctx context.Context, index int) error {
 	turn, err := run.TakeTurn(x.visit(index), round.Label, x.rounds, func(box run.Scope, turn *run.Turn) error {
 		picked, err := choose(ctx, box, layer, call, ids)
 		turn.AddAnswer(picked.Answer)
-		turn.Status, turn.Detail.Text = string(handoff.Inconclusive), picked.Message.Text
+		turn.Status = string(handoff.Inconclusive)
+		turn.Detail.Text = picked.Message.Text
 		if picked.index >= 0 {
 			turn.Status, turn.Choice, turn.Reason = statusDone, ids[picked.index], picked.reason
 		} else if err == nil {
@@ -63,7 +64,8 @@ func choose(
 	listed, _ := json.Marshal(options)
 	question := &call.Request.Messages[0].Text
 	*question = prompt.Paragraphs(*question, wording.Text("choice", string(listed)))
-	call.FallbackID, call.Request.JSON = layer.FallbackModelID, wording.Format(layer, "choice", string(listed))
+	call.FallbackID = layer.FallbackModelID
+	call.Request.JSON = wording.Format(layer, "choice", string(listed))
 	answer, err := scope.AskWhole(ctx, call)
 	picked := choice{Answer: answer, index: -1}
 	if err == nil && !answer.Truncated && !answer.PartlySeen {

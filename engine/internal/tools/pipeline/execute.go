@@ -142,7 +142,8 @@ func (x *execution) round(index int) run.Round {
 }
 
 func (x *execution) record(turns ...run.Turn) {
-	x.turns, x.after = append(x.turns, turns...), run.TurnKeys(turns)
+	x.turns = append(x.turns, turns...)
+	x.after = run.TurnKeys(turns)
 }
 
 // end stops the pipeline with nothing shown to be right.

@@ -79,7 +79,8 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.PipelineArgs) (plan
 		}
 	}
 	files, warnings, err := review.ReadContext(ctx, setup, args.Files)
-	plan.Files, plan.Warnings = files, append(plan.Warnings, warnings...)
+	plan.Files = files
+	plan.Warnings = append(plan.Warnings, warnings...)
 	return plan, err
 }
 

@@ -23,7 +23,8 @@ func (x *execution) keep(product work, final bool) (string, error) {
 		return own, err
 	}
 	if product.flaw != "" {
-		x.scope.Warn("%s was not written, because the draft is not whole; what there is of it is in %s", x.OutputFile, own)
+		x.scope.Warn("%s was not written, because the draft is not whole; what there is of it is in %s",
+			x.OutputFile, own)
 		return own, nil
 	}
 	written, err := run.Once(x.scope.At("outputFile"), func() (string, error) { return x.create(product.text) })

@@ -28,7 +28,9 @@ const emptyAnswer = "gave an empty answer; if its model reasons at length, raise
 
 // write has each of a layer's models write, side by side, and takes up what they wrote.
 func (x *execution) write(ctx context.Context, index int, rework *complaint) error {
-	layer, request, round := x.Layers[index], x.request(index, rework), x.round(index)
+	layer := x.Layers[index]
+	request := x.request(index, rework)
+	round := x.round(index)
 	written := make([]work, len(round.Models))
 	round.Label.Rework = rework != nil && rework.to == index
 	round.Ask = func(quorum *run.Quorum, box run.Scope, i int, turn *run.Turn) error {
@@ -75,7 +77,8 @@ func (x *execution) workOf(index int, answer dispatch.Answer, turn *run.Turn) wo
 
 // cutOff says how much room an answer had, and how much to give the next.
 func cutOff(answer dispatch.Answer) string {
-	had := fmt.Sprintf("was cut off at its output cap, and needs more than %d tokens", cmp.Or(answer.CutAt, answer.MoreRoom/2))
+	tokens := cmp.Or(answer.CutAt, answer.MoreRoom/2)
+	had := fmt.Sprintf("was cut off at its output cap, and needs more than %d tokens", tokens)
 	if answer.MoreRoom == 0 {
 		return had + "; no higher maxTokens would reach this model, so ask for less, or use another"
 	}
@@ -177,7 +180,8 @@ func (x *execution) request(index int, rework *complaint) adapters.Request {
 	}
 	var format *adapters.JSONFormat
 	if wanted := layer.Params.JSON; wanted != nil && *wanted {
-		format, parts = &adapters.JSONFormat{}, append(parts, wording.Text("json-reply", nil))
+		format = &adapters.JSONFormat{}
+		parts = append(parts, wording.Text("json-reply", nil))
 	}
 	system := "execute-system"
 	if layer.Kind == config.KindPlan {

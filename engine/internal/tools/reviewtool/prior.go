@@ -140,7 +140,8 @@ func (p Plan) recallFacts(facts []handoff.Issue, mended []*bool, lab *lab) {
 		if len(old.Models) > 0 {
 			continue
 		}
-		again := slices.IndexFunc(facts, func(f handoff.Issue) bool { return f.File == old.File && f.Quote == old.Quote })
+		isSame := func(f handoff.Issue) bool { return f.File == old.File && f.Quote == old.Quote }
+		again := slices.IndexFunc(facts, isSame)
 		switch {
 		case again >= 0:
 			facts[again].Earlier, mended[i] = i+1, new(false)

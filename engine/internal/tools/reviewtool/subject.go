@@ -62,7 +62,8 @@ func (p *Plan) readChange(ctx context.Context, setup run.Setup) error {
 	if err != nil {
 		return err
 	}
-	p.Subject, p.Uncommitted = strings.TrimSpace("git "+p.Git+" "+strings.Join(p.Files, ", ")), change.Uncommitted
+	p.Subject = strings.TrimSpace("git " + p.Git + " " + strings.Join(p.Files, ", "))
+	p.Uncommitted = change.Uncommitted
 	p.Background = review.Plain(setup, p.background(setup, change))
 	if p.Explore || len(p.Commands) > 0 {
 		p.Revision, p.Base = &change.Revision, change.Base

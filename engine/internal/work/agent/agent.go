@@ -137,7 +137,8 @@ func (a *agent) work(ctx context.Context) error {
 
 // stop ends the job unfinished. Each reason has a prompt of its name.
 func (a *agent) stop(reason string, detail any) {
-	a.outcome.StopReason, a.outcome.Complaint = reason, a.redact(say(reason, detail))
+	a.outcome.StopReason = reason
+	a.outcome.Complaint = a.redact(say(reason, detail))
 }
 
 func (a *agent) complete(output string, report *handoff.Report) {

@@ -33,7 +33,8 @@ func RunInBox(ctx context.Context, scope run.Scope, label run.Label, job Job) (W
 		outcome.StopReason, outcome.Complaint = run.Stopped, err.Error()
 	}
 	box.Answered(outcome.ModelID)
-	status, detail := outcome.StopReason, api.BoxDetail{Text: cmp.Or(outcome.Complaint, outcome.Output)}
+	status := outcome.StopReason
+	detail := api.BoxDetail{Text: cmp.Or(outcome.Complaint, outcome.Output)}
 	if report := outcome.Report; report != nil {
 		status, detail.Text = report.Status, ReportText(*report)
 	}

@@ -125,7 +125,8 @@ func (c *conversation) followReport(calls []adapters.ToolCall, results []adapter
 		advice = c.takeReport(report, problem)
 	}
 	for _, i := range reports {
-		results[i].Text, results[i].IsError = cmp.Or(advice, say("report_received", nil)), advice != ""
+		results[i].Text = cmp.Or(advice, say("report_received", nil))
+		results[i].IsError = advice != ""
 	}
 }
 

@@ -58,7 +58,8 @@ func (t Tool) tool() tool {
 		example = append(example, fmt.Sprintf(`%q: "..."`, argument.Name))
 		made.required = append(made.required, argument.Name)
 	}
-	made.properties, made.example = "{"+strings.Join(properties, ", ")+"}", "{"+strings.Join(example, ", ")+"}"
+	made.properties = "{" + strings.Join(properties, ", ") + "}"
+	made.example = "{" + strings.Join(example, ", ") + "}"
 	made.run = func(a *agent, _ context.Context, args arguments) (workspace.Effect, error) {
 		return t.Run(args.required, a.write)
 	}

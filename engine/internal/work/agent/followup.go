@@ -59,7 +59,8 @@ func (c *conversation) keep() *Conversation {
 
 // withoutKeys redacts what the model wrote, which is verbatim until here because it may become a change.
 func (a *agent) withoutKeys(message adapters.Message) adapters.Message {
-	message.Text, message.ToolCalls = a.redact(message.Text), slices.Clone(message.ToolCalls)
+	message.Text = a.redact(message.Text)
+	message.ToolCalls = slices.Clone(message.ToolCalls)
 	for i, call := range message.ToolCalls {
 		message.ToolCalls[i].Arguments = a.redact(call.Arguments)
 	}

@@ -98,7 +98,8 @@ func (o *opening) readGuide(view *workspace.View) {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			o.Warning = cmp.Or(o.Warning, "agents work without the repository's instructions: "+err.Error())
 		}
-		if text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")); text != "" {
+		text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n"))
+		if text != "" {
 			o.GuideName, o.Guide = name, text
 			return
 		}

@@ -57,7 +57,8 @@ func (a *agent) shell(ctx context.Context, place run.Scope, args arguments) (res
 	}
 	ran.Result.Output = clip.Middle(ran.Result.Output, maxShellBytes)
 	ran.Result.Hint = cmp.Or(ran.Result.Hindrance, ran.Result.Hint)
-	edits := say("shell_edits", map[string]any{"Kept": kept.Paths(), "Dropped": slices.Concat(ran.Edits.Dropped, dropped)})
+	dropped = slices.Concat(ran.Edits.Dropped, dropped)
+	edits := say("shell_edits", map[string]any{"Kept": kept.Paths(), "Dropped": dropped})
 	text := prompt.Paragraphs(say("shell_result", ran.Result), edits, ran.Advice)
 	return result{Effect: workspace.Effect{Text: text}}, nil
 }

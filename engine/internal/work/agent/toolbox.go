@@ -114,7 +114,7 @@ var toolbox = []tool{
 		example:  `{"pattern": "func Parse", "path": "src", "glob": "*.go"}`,
 		run: looking(func(ctx context.Context, view *workspace.View, args arguments) (workspace.Effect, error) {
 			before, after := cmp.Or(args.Before, args.Context), cmp.Or(args.After, args.Context)
-			return view.GrepAround(ctx, args.Pattern, args.Path, args.Glob, wholeNumber(before), wholeNumber(after))
+			return view.Grep(ctx, args.Pattern, args.Path, args.Glob, wholeNumber(before), wholeNumber(after))
 		}),
 	},
 	{
@@ -129,8 +129,9 @@ var toolbox = []tool{
 		run:      (*agent).move,
 	},
 	{
-		name:        "read",
-		description: "Read a text file as it is now. Each line starts with its number and a tab, which are not part of the file.",
+		name: "read",
+		description: "Read a text file as it is now. " +
+			"Each line starts with its number and a tab, which are not part of the file.",
 		properties: `{
 			"path": {"type": "string", "description": "Relative to the repository's root."},
 			"offset": {"type": "integer", "description": "First line to show, from 1."},
@@ -142,8 +143,9 @@ var toolbox = []tool{
 		}),
 	},
 	{
-		name:        "replace",
-		description: "Replace a literal text wherever it occurs, in every file that you may change. It also matches inside longer words, so grep first.",
+		name: "replace",
+		description: "Replace a literal text wherever it occurs, in every file that you may change. " +
+			"It also matches inside longer words, so grep first.",
 		properties: `{
 			"old": {"type": "string"},
 			"new": {"type": "string"},

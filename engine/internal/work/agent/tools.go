@@ -150,7 +150,7 @@ func (j Job) commandNumber(given string) (number int, known bool) {
 func decode(text string, required []string) (args arguments, err error) {
 	text = cmp.Or(strings.TrimSpace(text), "{}")
 	var given map[string]any
-	if json.Unmarshal([]byte(text), &given) != nil {
+	if err := json.Unmarshal([]byte(text), &given); err != nil {
 		return args, errors.New("its arguments are not one valid JSON object")
 	}
 	for name, value := range given {

@@ -106,7 +106,8 @@ func conclude(
 	if err != nil {
 		return result, err
 	}
-	result.Output, result.PartlySeen = strings.TrimSpace(answer.Message.Text), answer.PartlySeen
+	result.Output = strings.TrimSpace(answer.Message.Text)
+	result.PartlySeen = answer.PartlySeen
 	result.Ms += answer.Ms
 	switch {
 	case answer.Truncated:

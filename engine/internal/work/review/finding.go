@@ -53,7 +53,8 @@ func (f *finding) isPlaced() bool { return f.Quote != "" && f.Line > 0 && !f.Unv
 
 // absorb keeps the graver report, and the other's words too where they may be about something else.
 func (f *finding) absorb(other *finding) {
-	models, blockers := append(f.Models, other.Models...), append(f.blockers, other.blockers...)
+	models := append(f.Models, other.Models...)
+	blockers := append(f.blockers, other.blockers...)
 	graver, lesser := *f, *other
 	gravity := func(f finding) handoff.Issue { return handoff.Issue{Severity: f.Severity, Unverified: f.Unverified} }
 	if handoff.CompareIssues(gravity(lesser), gravity(graver)) < 0 {
@@ -129,7 +130,8 @@ func Worst(verdicts ...handoff.Verdict) handoff.Verdict {
 		if worst.Score == nil || verdict.Score != nil && *verdict.Score < *worst.Score {
 			worst.Score = verdict.Score
 		}
-		worst.Issues, worst.Reason = append(worst.Issues, verdict.Issues...), cmp.Or(worst.Reason, verdict.Reason)
+		worst.Issues = append(worst.Issues, verdict.Issues...)
+		worst.Reason = cmp.Or(worst.Reason, verdict.Reason)
 	}
 	worst.Issues = Ranked(worst.Issues)
 	return worst

@@ -83,7 +83,9 @@ func (c Check) question(call dispatch.Call, withTools bool) question {
 		q.statuses = c.Look.Statuses
 	}
 	if withTools {
-		f.Reads, f.Tests, f.Reports = c.Look.reads(), c.Look.tests(), len(q.statuses) > 0
+		f.Reads = c.Look.reads()
+		f.Tests = c.Look.tests()
+		f.Reports = len(q.statuses) > 0
 	}
 	call.Request.JSON, call.Reviewer = wording.Format(c.Layer, "verdict", f), true
 	call.Request.Messages = withUserText(call.Request.Messages, wording.Text("verdict", f))
@@ -125,7 +127,10 @@ func (c Check) explore(ctx context.Context, place run.Scope, call dispatch.Call,
 	o.scratch, o.thread = result.Changes, explore.ThreadOf(job, result)
 	o = q.settle(ctx, place, o)
 	if cutRejects && o.Outcome != handoff.Fail && !o.rejects {
-		o.Verdict, o.rejects, o.report, o.answer.Message.Text = inconclusive(unreadable), true, nil, result.CutText
+		o.Verdict = inconclusive(unreadable)
+		o.rejects = true
+		o.report = nil
+		o.answer.Message.Text = result.CutText
 	}
 	o.withoutTools = result.NoTools
 	return o

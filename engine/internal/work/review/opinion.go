@@ -66,7 +66,9 @@ func (q question) settle(ctx context.Context, scope run.Scope, first opinion) op
 	if first.rejects {
 		second.answer.Message, second.answer.Truncated = first.answer.Message, first.answer.Truncated
 	}
-	second.Verdict, second.rejects, second.report = inconclusive(unreadable), true, nil
+	second.Verdict = inconclusive(unreadable)
+	second.rejects = true
+	second.report = nil
 	if issues := handoff.SalvageIssues(second.answer.Message.Text); issues != nil && !second.answer.Truncated {
 		second.Verdict = handoff.Verdict{Outcome: handoff.Fail, Issues: issues}
 	}

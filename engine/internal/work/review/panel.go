@@ -86,7 +86,9 @@ func (p *panel) hearMember(ctx context.Context, quorum *run.Quorum, box run.Scop
 		}
 	}
 	whole := Worst(verdicts...)
-	turn.Status, turn.Detail.Issues, turn.Detail.Error = string(whole.Outcome), whole.Issues, whole.Reason
+	turn.Status = string(whole.Outcome)
+	turn.Detail.Issues = whole.Issues
+	turn.Detail.Error = whole.Reason
 	if len(own) == 1 {
 		turn.Detail.Text = own[0].answer.Message.Text
 	}

@@ -69,10 +69,12 @@ func segmentsOf(pieces []Piece, limit int) [][]Piece {
 		}
 		for _, piece := range whole.split(limit) {
 			if len(segments) == 0 || piece.chars() > room {
-				segments, room = append(segments, nil), limit
+				segments = append(segments, nil)
+				room = limit
 			}
 			last := len(segments) - 1
-			segments[last], room = append(segments[last], piece), room-piece.chars()
+			segments[last] = append(segments[last], piece)
+			room = room - piece.chars()
 		}
 	}
 	return segments
@@ -156,7 +158,8 @@ func FilePieces(setup run.Setup, file git.File) []Piece {
 	}
 	pieces := make([]Piece, len(file.Hunks))
 	for i, hunk := range file.Hunks {
-		piece.Text, piece.Offset = linediff.Shorten(Plain(setup, marked(hunk))), max(hunk.NewStart-1, 0)
+		piece.Text = linediff.Shorten(Plain(setup, marked(hunk)))
+		piece.Offset = max(hunk.NewStart-1, 0)
 		pieces[i] = piece
 	}
 	return pieces

@@ -47,7 +47,9 @@ func (l locator) place(issue handoff.Issue, segment []Piece) handoff.Issue {
 	for _, pieces := range searched {
 		for _, stretches := range readings(issue.Quote) {
 			if file, line := nearest(pieces, stretches[0], issue.Line); line > 0 && l.holdsAll(file, stretches[1:]) {
-				issue.File, issue.Line, issue.Unverified = cmp.Or(file, issue.File), line, false
+				issue.File = cmp.Or(file, issue.File)
+				issue.Line = line
+				issue.Unverified = false
 				return issue
 			}
 		}
@@ -105,7 +107,8 @@ func sideOf(piece Piece, without string) side {
 			mark, line = line[:1], line[1:]
 		}
 		if mark != without {
-			s.starts, s.lines = append(s.starts, text.Len()), append(s.lines, number)
+			s.starts = append(s.starts, text.Len())
+			s.lines = append(s.lines, number)
 			text.WriteString(squeezed(line))
 		}
 		if mark != "-" {
@@ -119,7 +122,8 @@ func sideOf(piece Piece, without string) side {
 var (
 	// elision is how a model marks what it left out of a quote, perhaps inside a comment or brackets.
 	elision = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^[ \t]*(//|#|--|/\*|<!--)[ \t]*(\.\.\.|…).*$|(//|#|/\*|[\[(])?[ \t]*(\.\.\.+|…+|⋯)[ \t]*(\*/|[\])])?`)
+		return regexp.MustCompile(`(?m)^[ \t]*(//|#|--|/\*|<!--)[ \t]*(\.\.\.|…).*$` +
+			`|(//|#|/\*|[\[(])?[ \t]*(\.\.\.+|…+|⋯)[ \t]*(\*/|[\])])?`)
 	})
 	lineNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[ ]*L?\d+(\t|: | \| )`) })
 	lineMark   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?m)^[ \t]*([-+>]+|```\\w*$)") })

@@ -139,7 +139,8 @@ func byFunction(tests []testreport.Test, source string) (groups [][]testreport.T
 	for _, test := range tests {
 		i := slices.IndexFunc(groups, func(g []testreport.Test) bool { return function(g[0]) == function(test) })
 		if i < 0 {
-			i, groups = len(groups), append(groups, nil)
+			i = len(groups)
+			groups = append(groups, nil)
 		}
 		groups[i] = append(groups[i], test)
 	}

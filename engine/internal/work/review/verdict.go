@@ -42,7 +42,8 @@ func (p *panel) result() Result {
 		verdicts[segment] = verdict
 	}
 	result.Verdict = Worst(verdicts...)
-	result.Summary, result.Mended = p.summary(result.Outcome), p.mended(result.Issues)
+	result.Summary = p.summary(result.Outcome)
+	result.Mended = p.mended(result.Issues)
 	for member, own := range p.opinions {
 		result.Rejects = result.Rejects || slices.ContainsFunc(own, func(o opinion) bool { return o.rejects })
 		if slices.ContainsFunc(own, func(o opinion) bool { return o.withoutTools }) {

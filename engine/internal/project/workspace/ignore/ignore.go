@@ -74,7 +74,8 @@ func userRules() string {
 		return Load(name)
 	}
 	file := filepath.Join(folder, "ignore")
-	for line := range strings.Lines(load(filepath.Join(folder, "config")) + "\n" + load(filepath.Join(home, ".gitconfig"))) {
+	settings := load(filepath.Join(folder, "config")) + "\n" + load(filepath.Join(home, ".gitconfig"))
+	for line := range strings.Lines(settings) {
 		if name, value, _ := strings.Cut(line, "="); strings.EqualFold(strings.TrimSpace(name), "excludesFile") {
 			file = from(home, strings.TrimPrefix(strings.Trim(value, " \t\r\n\""), "~/"))
 		}
@@ -83,7 +84,8 @@ func userRules() string {
 }
 
 func from(dir, target string) string {
-	if target = strings.TrimSpace(target); filepath.IsAbs(target) {
+	target = strings.TrimSpace(target)
+	if filepath.IsAbs(target) {
 		return target
 	}
 	return filepath.Join(dir, target)

@@ -29,7 +29,8 @@ func Hunks(a, b []string, context int) []Hunk {
 
 func hunk(a, b []string, changes []Change, context int) Hunk {
 	lead := min(context, changes[0].Start)
-	at, end := changes[0].Start-lead, min(len(a), changes[len(changes)-1].End+context)
+	at := changes[0].Start - lead
+	end := min(len(a), changes[len(changes)-1].End+context)
 	added, removed := 0, 0
 	for _, c := range changes {
 		added, removed = added+c.ReplEnd-c.ReplStart, removed+c.End-c.Start

@@ -67,7 +67,8 @@ func aroundChanges(a, b []string) (before, after string) {
 	var oldSide, newSide strings.Builder
 	shared, at := "", 0
 	for _, change := range Changes(a, b) {
-		gone, come := strings.Join(a[change.Start:change.End], ""), strings.Join(b[change.ReplStart:change.ReplEnd], "")
+		gone := strings.Join(a[change.Start:change.End], "")
+		come := strings.Join(b[change.ReplStart:change.ReplEnd], "")
 		head, tail := commonEnds(gone, come)
 		shared = elide(shared + strings.Join(a[at:change.Start], "") + gone[:head])
 		oldSide.WriteString(shared + elide(gone[head:len(gone)-tail]))
@@ -90,7 +91,8 @@ func statements(marked []string) (parts []string) {
 			if end == 0 {
 				end = len(line)
 			}
-			parts, line = append(parts, line[:end]), line[end:]
+			parts = append(parts, line[:end])
+			line = line[end:]
 		}
 	}
 	return parts

@@ -91,7 +91,8 @@ func (s *side) take(count int, base []string, start, end int) (lines []string) {
 }
 
 func mergeLines(base, oneLines, otherLines []string, gap int) (merged []string, ok bool) {
-	one, other := side{oneLines, changes(base, oneLines)}, side{otherLines, changes(base, otherLines)}
+	one := side{oneLines, changes(base, oneLines)}
+	other := side{otherLines, changes(base, otherLines)}
 	done := 0
 	for len(one.changes)+len(other.changes) > 0 {
 		if len(one.changes) == 0 || len(other.changes) > 0 && comesFirst(other.changes[0], one.changes[0]) {
@@ -99,7 +100,8 @@ func mergeLines(base, oneLines, otherLines []string, gap int) (merged []string, 
 		}
 		start := one.changes[0].Start
 		end, inOne, inOther := region(one.changes, other.changes, gap)
-		lines, rival := one.take(inOne, base, start, end), other.take(inOther, base, start, end)
+		lines := one.take(inOne, base, start, end)
+		rival := other.take(inOther, base, start, end)
 		if inOther > 0 && !slices.Equal(lines, rival) {
 			return nil, false
 		}
@@ -118,7 +120,8 @@ func comesFirst(a, b linediff.Change) bool {
 func region(one, other []linediff.Change, gap int) (end, inOne, inOther int) {
 	end, inOne = one[0].End, 1
 	joins := func(changes []linediff.Change) bool {
-		return len(changes) > 0 && (changes[0].Start < end+gap || changes[0].End == one[0].Start) // or is added at the same place
+		// A change joins the region if it is near, or is added at the same place.
+		return len(changes) > 0 && (changes[0].Start < end+gap || changes[0].End == one[0].Start)
 	}
 	for {
 		switch {
@@ -143,13 +146,15 @@ func changes(a, b []string) []linediff.Change {
 				limit = found[len(found)-1].Start
 			}
 			for c.End < limit && slidesDown(a, b, c) {
-				c = linediff.Change{Start: c.Start + 1, End: c.End + 1, ReplStart: c.ReplStart + 1, ReplEnd: c.ReplEnd + 1}
+				c = linediff.Change{Start: c.Start + 1, End: c.End + 1,
+					ReplStart: c.ReplStart + 1, ReplEnd: c.ReplEnd + 1}
 			}
 			if len(found) == 0 || c.End < limit {
 				break
 			}
 			next := found[len(found)-1] // it has come to touch the next change, so the two are one
-			c.End, c.ReplEnd, found = next.End, next.ReplEnd, found[:len(found)-1]
+			c.End, c.ReplEnd = next.End, next.ReplEnd
+			found = found[:len(found)-1]
 		}
 		found = append(found, c)
 	}

@@ -80,7 +80,9 @@ func shiftBetween(from, to []string) (s shift, uniform bool) {
 		a, b := indent(from[i]), indent(to[i])
 		if add, ok := strings.CutSuffix(b, a); ok {
 			this.add = add
-		} else if this.remove, ok = strings.CutSuffix(a, b); !ok {
+		} else if remove, ok := strings.CutSuffix(a, b); ok {
+			this.remove = remove
+		} else {
 			return shift{}, false
 		}
 		if uniform && this != s {
@@ -120,7 +122,8 @@ func nearest(text, old string) string {
 				shared[i] += len(word)
 			}
 		}
-		if sum += shared[i]; i >= span {
+		sum += shared[i]
+		if i >= span {
 			sum -= shared[i-span]
 		}
 		if sum > best {

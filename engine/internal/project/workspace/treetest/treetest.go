@@ -65,7 +65,8 @@ func Git(t T, dir string, args ...string) string {
 	t.Helper()
 	var stderr strings.Builder
 	cmd := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com",
-		"-c", "init.defaultBranch=main", "-c", "core.excludesFile=" + os.DevNull, "-c", "maintenance.auto=false"}, args...)...)
+		"-c", "init.defaultBranch=main", "-c", "core.excludesFile=" + os.DevNull,
+		"-c", "maintenance.auto=false"}, args...)...)
 	cmd.Dir, cmd.Stderr = dir, &stderr
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull}
 	out, err := cmd.Output()

@@ -12,7 +12,8 @@ var (
 	// harmless matches where a backslash and an n are meant: in a closed string, after another backslash,
 	// in a pattern, and as a word in a sentence. It takes the other escapes too, so that \" opens no string.
 	harmless = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\\[^n]|"(?:\\.|[^"\\])*"|\B'(?:\\.|[^'\\])*'|\b[bfr]'(?:\\.|[^'\\])*'|` + "`[^`]*`" + `|\\n(?:[\]+?|]|/[^/*])| \\n(?:[.,;]| \S|$)`)
+		return regexp.MustCompile(`\\[^n]|"(?:\\.|[^"\\])*"|\B'(?:\\.|[^'\\])*'|\b[bfr]'(?:\\.|[^'\\])*'|` +
+			"`[^`]*`" + `|\\n(?:[\]+?|]|/[^/*])| \\n(?:[.,;]| \S|$)`)
 	})
 	// plainBreak matches a spelt-out break that indentation or the line's end gives away.
 	plainBreak = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\n(?:  |\t|$)`) })
@@ -26,7 +27,8 @@ func speltBreaks(name, before, after, passage string) error {
 	hadLines := strings.Contains(strings.TrimSpace(before), "\n")
 	// A file that was encoded twice is one string, inside which the breaks would pass for meant.
 	var decoded string
-	quoted := hadLines && !isData(name) && json.Unmarshal([]byte(after), &decoded) == nil && sharesALine(decoded, before)
+	quoted := hadLines && !isData(name) &&
+		json.Unmarshal([]byte(after), &decoded) == nil && sharesALine(decoded, before)
 	if !quoted && (!hadLines && (isData(name) || breakSigns(before) > 0) || breakSigns(after)-breakSigns(before) < 2) {
 		return nil
 	}

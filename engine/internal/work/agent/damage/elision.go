@@ -17,9 +17,11 @@ const maxRemarkBytes = 500
 // The words with which a model stands in for what it did not copy.
 const (
 	dots   = `(?:\.\.\.|…)`
-	things = `(?:code|file|contents?|lines|functions?|methods?|class(?:es)?|imports|tests|implementation|logic|module|script|document|sections?)`
-	others = `(?:the |your |all |keep )*(?:rest|remainder|remaining|existing|previous|original|other|unchanged|same|omitted)\b`
-	asWas  = `(?:unchanged|the same|as before|as is|omitted|not shown|(?:goes |go )?here)`
+	things = `(?:code|file|contents?|lines|functions?|methods?|class(?:es)?|imports|tests` +
+		`|implementation|logic|module|script|document|sections?)`
+	others = `(?:the |your |all |keep )*(?:rest|remainder|remaining|existing|previous` +
+		`|original|other|unchanged|same|omitted)\b`
+	asWas = `(?:unchanged|the same|as before|as is|omitted|not shown|(?:goes |go )?here)`
 	// remark opens a comment anywhere in a line, or an aside at its start.
 	remark = `(?:(?:^|\s|\{)(?://+|#+|/\*+|<!--|--|;+)|^[(\[<*_]+)[\s(\[]*`
 )
@@ -29,7 +31,8 @@ var elision = sync.OnceValue(func() *regexp.Regexp {
 		`(?:^|` + remark + `)` + dots + `\s+[(\[]?` + others,                        // ... rest unchanged
 		`^(?://+|#+)\s*` + dots + others,                                            // // ...existing code
 		`(?:^` + dots + `|` + remark + `)` + others + `[\w ]{0,40}` + dots + `\W*$`, // // other methods ...
-		remark + `(?:the )?(?:rest|remainder) of (?:the |your |this )?(?:\w+ )?` + things + `(?:\W*$|.{0,30}` + asWas + `)`,
+		remark + `(?:the )?(?:rest|remainder) of (?:the |your |this )?(?:\w+ )?` + things +
+			`(?:\W*$|.{0,30}` + asWas + `)`,
 		remark + others + `(?: \w+){0,3} ` + asWas + `\W*$`, // // existing code here
 		remark + `(?:everything else|` + things + `)(?: \w+){0,2} (?:unchanged|omitted)\W*$`,
 		remark + `(?:unchanged|same as before)\W*$`,
@@ -47,8 +50,10 @@ var bareDots = sync.OnceValue(func() *regexp.Regexp {
 // hint matches a comment with a word that may excuse a gap. Honest comments have such words
 // too, so it counts only in a gap.
 var hint = sync.OnceValue(func() *regexp.Regexp {
-	const words = `\b(?:un(?:changed|modified|touched)|no (?:other |further )?changes?|as (?:is|it is|it was|they are|they were|before)|` +
-		`(?:identical to|same as) the original|omitted|truncated|snip|file continues|more lines|and so on)\b|不变|省略|保持原|同上`
+	const words = `\b(?:un(?:changed|modified|touched)|no (?:other |further )?changes?|` +
+		`as (?:is|it is|it was|they are|they were|before)|` +
+		`(?:identical to|same as) the original|omitted|truncated|snip|file continues` +
+		`|more lines|and so on)\b|不变|省略|保持原|同上`
 	return regexp.MustCompile(`(?i)^(?://|#[\s.]|\{?/\*|<!--|-- |; |"""|` + dots + `).*(?:` + words + `)`)
 })
 
@@ -99,7 +104,8 @@ func isComment(line string) bool { return strings.ContainsAny(line[:1], "#/*;") 
 // FilledLines returns the lines that are not blank, without their outer space.
 func FilledLines(text string) (lines []string) {
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}
@@ -107,6 +113,7 @@ func FilledLines(text string) (lines []string) {
 }
 
 func standsIn(line string) error {
-	return fmt.Errorf("%.80q stands in for lines that would be lost: write them out, or edit only the passage that changes. "+
+	return fmt.Errorf("%.80q stands in for lines that would be lost: "+
+		"write them out, or edit only the passage that changes. "+
 		"To remove them, leave that line out", line)
 }

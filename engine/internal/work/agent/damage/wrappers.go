@@ -18,7 +18,8 @@ var (
 	opensFence  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^" + fence + "[^`~\n]*\n") })
 	closesFence = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\n```+$") })
 	patched     = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(diff --git |--- \S.*\n\+\+\+ |@@( -\d|\r?\n)|\*\*\* (Begin Patch|(Add|Update) File:)|(\S+\s+)?[<-]{7} SEARCH\r?\n)`)
+		return regexp.MustCompile(`^(diff --git |--- \S.*\n\+\+\+ |@@( -\d|\r?\n)` +
+			`|\*\*\* (Begin Patch|(Add|Update) File:)|(\S+\s+)?[<-]{7} SEARCH\r?\n)`)
 	})
 	// callTag captures the name in a last line that closes one of the tags in which calls are written out.
 	callTag = sync.OnceValue(func() *regexp.Regexp {
@@ -74,7 +75,8 @@ func wrapped(name, old, text string) error {
 	case closes || opensFence().MatchString(text) && !opensFence().MatchString(old):
 		return errFenced
 	case patched().MatchString(text) && !patched().MatchString(old):
-		return errors.New("the text is a patch, which would take the file's place: send the whole new text, or use edit")
+		return errors.New("the text is a patch, which would take the file's place: " +
+			"send the whole new text, or use edit")
 	case endsInStrayTag(text) && !endsInStrayTag(old):
 		return errStrayTag
 	}

@@ -22,7 +22,8 @@ var (
 	oldNames  = []string{"oldstring", "oldstr", "oldtext", "search", "find"}
 	newNames  = []string{"newstring", "newstr", "newtext", "replace", "replacement"}
 	// partNames aim a call at some lines of a file.
-	partNames = append([]string{"startline", "linestart", "endline", "line", "linenumber", "insertline", "range", "old"}, oldNames...)
+	partNames = append([]string{"startline", "linestart", "endline", "line", "linenumber", "insertline", "range",
+		"old"}, oldNames...)
 )
 
 // spellings is the one table of the names that models bring from other agents.
@@ -32,17 +33,23 @@ var spellings = map[string]names{
 	"glob": {[]string{"findfiles", "filesearch", "listfiles", "globfilesearch"}, map[string][]string{
 		"pattern": {"glob", "globpattern", "query"}}},
 	"grep": {[]string{"search", "grepsearch", "searchfilecontent", "searchfiles", "ripgrep", "rg"}, map[string][]string{
-		"pattern": {"regex", "query"}, "path": append([]string{"dir", "directory", "dirpath"}, pathNames...), "glob": {"include", "includepattern", "filepattern"},
+		"pattern": {"regex", "query"}, "path": append([]string{"dir", "directory", "dirpath"}, pathNames...),
+		"glob":    {"include", "includepattern", "filepattern"},
 		"context": {"c", "contextlines"}, "before": {"b", "beforecontext"}, "after": {"a", "aftercontext"}}},
-	"edit": {[]string{"editfile", "strreplace", "searchreplace", "replaceinfile", "replacestringinfile"}, map[string][]string{
-		"path": pathNames, "old": oldNames, "new": newNames, "all": {"replaceall"}}},
+	"edit": {[]string{"editfile", "strreplace", "searchreplace", "replaceinfile", "replacestringinfile"},
+		map[string][]string{
+			"path": pathNames, "old": oldNames, "new": newNames, "all": {"replaceall"}}},
 	"replace": {[]string{"replaceall", "findandreplace"}, map[string][]string{
-		"path": append([]string{"dir", "directory"}, pathNames...), "old": oldNames, "new": newNames, "glob": {"include", "filepattern", "files"}}},
+		"path": append([]string{"dir", "directory"}, pathNames...), "old": oldNames, "new": newNames,
+		"glob": {"include", "filepattern", "files"}}},
 	"write": {[]string{"writefile", "writetofile", "create", "createfile", "savefile"}, map[string][]string{
-		"path": pathNames, "content": {"contents", "filetext", "filecontent", "text", "code"}, "append": {"mode"}, "part": partNames}},
-	"delete": {[]string{"deletefile", "remove", "removefile", "rm"}, map[string][]string{"path": pathNames, "part": partNames}},
+		"path": pathNames, "content": {"contents", "filetext", "filecontent", "text", "code"},
+		"append": {"mode"}, "part": partNames}},
+	"delete": {[]string{"deletefile", "remove", "removefile", "rm"}, map[string][]string{
+		"path": pathNames, "part": partNames}},
 	"move": {[]string{"movefile", "rename", "renamefile", "mv"}, map[string][]string{
-		"path": append([]string{"from", "source", "src", "oldpath"}, pathNames...), "to": {"destination", "dest", "dst", "newpath", "target"}}},
+		"path": append([]string{"from", "source", "src", "oldpath"}, pathNames...),
+		"to":   {"destination", "dest", "dst", "newpath", "target"}}},
 	"fetch": {[]string{"webfetch", "fetchurl"}, map[string][]string{"url": {"uri", "link"}}},
 	"check": {[]string{"runtests", "runchecks", "test"}, map[string][]string{"command": {"number"}}},
 	"shell": {[]string{"bash", "sh", "exec", "execcommand", "executecommand", "runcommand", "runshellcommand"},
@@ -135,7 +142,7 @@ func objectOf(data []byte) (object, bool) {
 	for range mostEncodings {
 		data = escapeControls(data)
 		var fields object
-		if json.Unmarshal(data, &fields) == nil {
+		if err := json.Unmarshal(data, &fields); err == nil {
 			return fields, fields != nil
 		}
 		data = []byte(stringOf(data))

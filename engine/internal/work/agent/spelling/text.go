@@ -12,7 +12,8 @@ import (
 )
 
 // wrapper matches the marks that chat templates put around and between calls.
-const wrapper = `(?:</?` + namespace + `(?:tool_calls?|function_calls?|tool_use)>|\[TOOL_CALLS\]|<\|(?:python_tag|tool_call|eom_id|eot_id)\|>|` +
+const wrapper = `(?:</?` + namespace + `(?:tool_calls?|function_calls?|tool_use)>|\[TOOL_CALLS\]|` +
+	`<\|(?:python_tag|tool_call|eom_id|eot_id)\|>|` +
 	`<[|｜]tool[_▁]calls?(?:_section)?[_▁](?:begin|end)[|｜]>)`
 
 // namespace matches what a vendor puts before a tag's name.
@@ -30,19 +31,29 @@ func atStart(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?s)^\s
 var (
 	notations = sync.OnceValue(func() []notation {
 		return []notation{
-			{atStart(`<function=([^\s>]+)>`), atStart(`<parameter=([^\s>]+)>(.*?)</parameter>`), atStart(`</function>`)},
+			{
+				atStart(`<function=([^\s>]+)>`),
+				atStart(`<parameter=([^\s>]+)>(.*?)</parameter>`),
+				atStart(`</function>`),
+			},
 			{
 				atStart(`<` + namespace + `invoke name="([^"]+)">`),
-				atStart(`<` + namespace + `parameter name="([^"]+)"[^>]*>(.*?)</` + namespace + `parameter>`), atStart(`</` + namespace + `invoke>`),
+				atStart(`<` + namespace + `parameter name="([^"]+)"[^>]*>(.*?)</` + namespace + `parameter>`),
+				atStart(`</` + namespace + `invoke>`),
 			},
-			{atStart(`([\w.]+)(?::\d+)?(?:\[ARGS\]|<｜tool▁sep｜>|<\|tool_call_argument_begin\|>)?`), atStart(`<arg_key>([^<]+)</arg_key>\s*<arg_value>(.*?)</arg_value>`), atStart(``)},
+			{
+				atStart(`([\w.]+)(?::\d+)?(?:\[ARGS\]|<｜tool▁sep｜>|<\|tool_call_argument_begin\|>)?`),
+				atStart(`<arg_key>([^<]+)</arg_key>\s*<arg_value>(.*?)</arg_value>`),
+				atStart(``),
+			},
 		}
 	})
 	wrappers = sync.OnceValue(func() *regexp.Regexp { return atStart(`(?:` + wrapper + `\s*)*`) })
 	thinking = sync.OnceValue(func() *regexp.Regexp { return atStart(`(?:<think>.*?</think>\s*)?`) })
 	// opening matches the start of a call at the start of any line.
 	opening = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^(?:` + wrapper + `|<function=|<` + namespace + `invoke name=|\[?\s*\{\s*"name"\s*:\s*"[^"]*"\s*,\s*"(?:arguments|parameters)")`)
+		return regexp.MustCompile(`(?m)^(?:` + wrapper + `|<function=|<` + namespace + `invoke name=` +
+			`|\[?\s*\{\s*"name"\s*:\s*"[^"]*"\s*,\s*"(?:arguments|parameters)")`)
 	})
 )
 
@@ -54,14 +65,16 @@ func CallsIn(reply string) []adapters.ToolCall {
 	}
 	var calls []adapters.ToolCall
 	for {
-		if text = text[len(wrappers().FindString(text)):]; text == "" {
+		text = text[len(wrappers().FindString(text)):]
+		if text == "" {
 			return calls
 		}
 		next, rest := nextCalls(text)
 		if len(next) == 0 {
 			return nil
 		}
-		calls, text = append(calls, next...), rest
+		calls = append(calls, next...)
+		text = rest
 	}
 }
 
@@ -86,7 +99,7 @@ func nextCalls(text string) (calls []adapters.ToolCall, rest string) {
 	}
 	value, rest := nextJSON(text)
 	var list []json.RawMessage
-	if json.Unmarshal(value, &list) != nil {
+	if err := json.Unmarshal(value, &list); err != nil {
 		list = []json.RawMessage{value}
 	}
 	for _, item := range list {

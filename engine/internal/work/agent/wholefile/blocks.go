@@ -25,7 +25,8 @@ func fenceOf(line string) (fence, bool) {
 		return fence{}, false
 	}
 	info := strings.TrimLeft(rest, rest[:1])
-	return fence{line[:len(line)-len(rest)], rest[:len(rest)-len(info)], strings.TrimSpace(info)}, !strings.Contains(info, "`")
+	found := fence{line[:len(line)-len(rest)], rest[:len(rest)-len(info)], strings.TrimSpace(info)}
+	return found, !strings.Contains(info, "`")
 }
 
 // rivals reports whether a line is a fence that could be taken for the end of the block that f opened.
@@ -61,7 +62,8 @@ func split(reply string, shown []File) (blocks []block, prose []string, closed b
 			return nil, nil, false
 		}
 		b.text = dedent(body[:end], opener.indent)
-		blocks, heading = append(blocks, b), -1
+		blocks = append(blocks, b)
+		heading = -1
 		i = len(lines) - len(body) + end
 	}
 	return blocks, prose, true
@@ -113,7 +115,8 @@ func holdsFences(file File) bool {
 
 // dedent undoes the indentation of a block inside a list.
 func dedent(lines []string, indent string) string {
-	if slices.ContainsFunc(lines, func(line string) bool { return strings.TrimSpace(line) != "" && !strings.HasPrefix(line, indent) }) {
+	isOutside := func(line string) bool { return strings.TrimSpace(line) != "" && !strings.HasPrefix(line, indent) }
+	if slices.ContainsFunc(lines, isOutside) {
 		indent = ""
 	}
 	var text strings.Builder
@@ -145,7 +148,8 @@ var (
 	// decorated matches a path in the dress of a heading, a list item, a comment or a caption.
 	decorated = sync.OnceValue(func() *regexp.Regexp {
 		const dress, quotes = `\s*#>/;<!=-`, "`\"'“”"
-		return regexp.MustCompile(`(?i)^(?:[` + dress + `]|\d+[.)]\s)*(?:(?:new |updated )?(?:file ?name|file ?path|file|path|title|文件名?|路径)\**\s*[:：=]|file\s)?` +
+		return regexp.MustCompile(`(?i)^(?:[` + dress + `]|\d+[.)]\s)*` +
+			`(?:(?:new |updated )?(?:file ?name|file ?path|file|path|title|文件名?|路径)\**\s*[:：=]|file\s)?` +
 			`[\s*` + quotes + `]*(.*?)[\s*` + quotes + `]*(?:\([\w ]*\))?[\s*:：/>=-]*$`)
 	})
 	pathLike = sync.OnceValue(func() *regexp.Regexp {
@@ -229,7 +233,8 @@ func mentionIn(sentence string, shown []File) label {
 
 // isKin tells another file's name from a dotted word such as math.floor, by its ending.
 func isKin(name string, shown []File) bool {
-	return name != "" && slices.ContainsFunc(shown, func(file File) bool { return strings.EqualFold(path.Ext(file.Path), path.Ext(name)) })
+	endsAlike := func(file File) bool { return strings.EqualFold(path.Ext(file.Path), path.Ext(name)) }
+	return name != "" && slices.ContainsFunc(shown, endsAlike)
 }
 
 // resolve finds the one shown file that a name stands for: exactly, in another letter case, or

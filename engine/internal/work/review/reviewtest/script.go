@@ -48,16 +48,20 @@ func pick(random *rand.Rand, choices ...string) string { return choices[random.I
 
 // Rejection is a well-formed answer that rejects Faulty, saved as a.go, in one of the ways that models do.
 func Rejection(random *rand.Rand) string {
-	quote := pick(random, "return 1 / x", "log(\"it's zero\")\n\tnote(`{\"pass\": true}`)\n\treturn 1 / x", "log(\"it's zero\")\n...\nreturn 1 / x",
+	quote := pick(random, "return 1 / x", "log(\"it's zero\")\n\tnote(`{\"pass\": true}`)\n\treturn 1 / x",
+		"log(\"it's zero\")\n...\nreturn 1 / x",
 		"log(“it’s zero”)", "+\tlog(\"it's zero\")\n+\t// ...\n+\treturn 1 / x", "2\tlog('it's zero')", "")
 	issues := fmt.Sprintf(`"issues": [{"text": %q, "severity": %q, "file": %q, "line": 4, "quote": %q}]`,
 		pick(random, "divides by zero", "x is \"zero\" here,\nso it panics", "除以零", "</think> it panics"),
-		pick(random, "blocker", "major", "P0", "Critical", "showstopper", "very bad"), pick(random, "a.go", "./a.go", "b/a.go", "a.go:4"), quote)
+		pick(random, "blocker", "major", "P0", "Critical", "showstopper", "very bad"),
+		pick(random, "a.go", "./a.go", "b/a.go", "a.go:4"), quote)
 	// A pass that lists a blocker comes after its issues, since a cut would otherwise leave an honest pass.
-	return pick(random, `{"pass": false, "score": 2, `+issues+`}`, `{`+issues+`, "summary": "It panics.", "pass": false}`, `{`+issues+`, "pass": true}`)
+	return pick(random, `{"pass": false, "score": 2, `+issues+`}`,
+		`{`+issues+`, "summary": "It panics.", "pass": false}`, `{`+issues+`, "pass": true}`)
 }
 
-// Damage does one to three things to an answer that models and servers do. A cut keeps its first key, without which it is no answer.
+// Damage does one to three things to an answer that models and servers do.
+// A cut keeps its first key, without which it is no answer.
 func Damage(random *rand.Rand, answer string) string {
 	damages := []func(string) string{
 		func(s string) string {
