@@ -98,12 +98,12 @@ var proving = []experiment{{
 	// This shows the worker's own tests, and also a failing test that was edited until it passed.
 	place: "old-source", name: "old source, new tests",
 	plan: func(s *study) *request {
-		source, _ := s.Split()
-		if len(source) == 0 || len(s.TestsAlone()) == 0 || !s.Harmless() {
+		source, tests := s.Split()
+		if len(source) == 0 || len(tests) == 0 || !s.Harmless() {
 			return nil
 		}
 		_, now, _ := s.Touched()
-		return when(len(s.Before[0].Failures()) > 0 || !s.isProven(), s.narrowed(s.origin.With(s.TestsAlone()), now))
+		return when(len(s.Before[0].Failures()) > 0 || !s.isProven(), s.narrowed(s.origin.With(tests), now))
 	},
 	record: func(s *study, ran *CommandRun) { s.OldSource = ran.Results },
 }, {
@@ -117,7 +117,8 @@ var proving = []experiment{{
 }, {
 	place: "old-source-whole", name: "old source, new tests",
 	plan: func(s *study) *request {
-		return when(s.OldSource.Selected() && !s.selects, s.request(s.origin.With(s.TestsAlone())))
+		_, tests := s.Split()
+		return when(s.OldSource.Selected() && !s.selects, s.request(s.origin.With(tests)))
 	},
 	record: func(s *study, ran *CommandRun) { s.OldSource = ran.Results },
 }, {

@@ -197,7 +197,8 @@ func (s *study) addFollowUp(scope run.Scope) error {
 	earlier, err := s.read(scope.At("applied-reading"), s.applied)
 	if len(earlier.Kinds) > 0 {
 		maps.Copy(earlier.Kinds, s.Kinds)
-		s.FollowUp = &proof.Experiments{Changes: s.changes, Reading: proof.Reading{Kinds: earlier.Kinds, Edits: editedTests(s.changes)}}
+		reading := withTests(proof.Reading{Kinds: earlier.Kinds}, s.changes)
+		s.FollowUp = &proof.Experiments{Changes: s.changes, Reading: reading}
 	}
 	return err
 }
@@ -209,12 +210,12 @@ func (s *study) read(scope run.Scope, changes workspace.Changeset) (proof.Readin
 	}
 	reading, err := run.Once(scope, func() (proof.Reading, error) {
 		project := projectOf(scope.Workspace, s.origin, s.Commands)
+		project.Green = s.shown != nil && s.shown.passes()
 		reading := proof.Reading{Kinds: project.Kinds(changes), Doubts: project.Doubts(changes, s.shown.results().Failures())}
 		maps.DeleteFunc(reading.Kinds, func(_ string, kind inspect.Kind) bool { return kind == inspect.Source })
 		return reading, nil
 	})
-	reading.Edits = editedTests(changes)
-	return reading, err
+	return withTests(reading, changes), err
 }
 
 // droppedCode has a doubt for each file of the unapplied change that lost code through being overwritten.
@@ -238,14 +239,16 @@ func (s *Session) droppedCode(draft Draft) (doubts []api.Doubt) {
 	return doubts
 }
 
-func editedTests(changes workspace.Changeset) map[string]inspect.TestEdits {
-	edits := map[string]inspect.TestEdits{}
+// withTests adds to a reading what the changed files alone say of their tests.
+func withTests(reading proof.Reading, changes workspace.Changeset) proof.Reading {
+	reading.Halves = inspect.Halve(changes, reading.Kinds)
+	reading.Edits = map[string]inspect.TestEdits{}
 	for _, entry := range changes {
 		if edited := inspect.EditedTests(entry); len(edited) > 0 {
-			edits[entry.Path] = edited
+			reading.Edits[entry.Path] = edited
 		}
 	}
-	return edits
+	return reading
 }
 
 // projectOf is the workspace with an overlay, as inspect reads it.

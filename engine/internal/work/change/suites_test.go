@@ -37,6 +37,15 @@ func TestARefactorIsAcceptedOnTheVerifiersPass(t *testing.T) {
 	kit.Contains(kit.Asked("other")[0].Prompt(), "no test shows any new behaviour")
 }
 
+func TestAPassingTestsLiteralIsNoDoubt(t *testing.T) {
+	kit := calc(t, byDefault+alone, writing(files{"calc.py": fixedCalc + "PORT = 3310\n"}), files{"calc.py": fixedCalc})
+	result := delegate(kit, nil)
+	expect(kit, result, "true no-regression")
+	if len(result.Proof.Doubts) > 0 {
+		t.Errorf("want no doubt, got %+v", result.Proof.Doubts)
+	}
+}
+
 func TestAProjectsCommandsServeACallThatHasNone(t *testing.T) {
 	t.Parallel()
 	kit := project(t, byDefault, writing(files{"a.txt": "right\n"}))

@@ -17,6 +17,8 @@ type Reading struct {
 	// Edits holds, for each file, the existing tests whose code has changed.
 	Edits  map[string]inspect.TestEdits `json:"edits,omitempty"`
 	Doubts []api.Doubt                  `json:"doubts,omitempty"`
+	// Halves parts the files that hold both source and its tests.
+	Halves map[string]inspect.Halves `json:"-"`
 }
 
 // Experiments are a change with the runs of the commands that were made to judge it. Any run but the
@@ -43,22 +45,20 @@ type Experiments struct {
 	FollowUp *Experiments
 }
 
-// Split parts the change into source and test files. A file that is both counts as source.
+// Split parts the change into its source and its tests. A file that is both, and has no halves, counts as source.
 func (e Experiments) Split() (source, tests workspace.Changeset) {
 	for _, entry := range e.Changes {
-		if e.Kinds[entry.Path] == inspect.TestFile {
+		halves, isParted := e.Halves[entry.Path]
+		switch {
+		case isParted:
+			source, tests = append(source, halves.Source...), append(tests, halves.Tests...)
+		case e.Kinds[entry.Path] == inspect.TestFile:
 			tests = append(tests, entry)
-		} else {
+		default:
 			source = append(source, entry)
 		}
 	}
 	return source, tests
-}
-
-// TestsAlone is the change with the old source, also in a file that holds both source and tests.
-func (e Experiments) TestsAlone() workspace.Changeset {
-	_, tests := e.Split()
-	return tests.With(inspect.InlineTests(e.Changes, e.Kinds))
 }
 
 // Remark is what a command's result does not show by itself.
@@ -90,9 +90,8 @@ func (e Experiments) complaint(c command) string {
 	lost, _ := e.lost(c, c.after, e.Changes)
 	silenced, _ := e.silenced(c)
 	// The task may ask for a test to be changed, by naming it or by being about nothing else.
-	mayBeAsked := func(test testreport.Test) bool {
-		return isNamedIn(e.Task, test) || e.TestsAlone().Hash() == e.Changes.Hash()
-	}
+	source, _ := e.Split()
+	mayBeAsked := func(test testreport.Test) bool { return isNamedIn(e.Task, test) || len(source) == 0 }
 	switch {
 	case len(lost) > 0:
 		return "these tests ran before the change and are now skipped or gone, though they must run and pass: " + NamesOf(lost)

@@ -1,11 +1,8 @@
 package inspect
 
 import (
-	"path"
 	"slices"
 	"strings"
-
-	"triad/engine/internal/project/workspace"
 )
 
 var (
@@ -23,21 +20,13 @@ func (s *survey) parse(name, text string) *file {
 	switch f.language.name {
 	case "rust":
 		f.markRustTests()
-		f.markExamples(func(comment string, inside bool) (bool, bool) {
-			fence := strings.HasPrefix(strings.TrimLeft(comment, "/! "), "```")
-			documents := strings.HasPrefix(comment, "///") || strings.HasPrefix(comment, "//!")
-			return documents && (fence || inside), documents && fence != inside
-		})
+		f.markExamples()
 	case "python":
 		if s.named[name] {
 			f.markBlocks(pythonTest)
 		}
 		if s.runsDoctests() || strings.Contains(text, "doctest.testmod") {
-			f.markExamples(func(comment string, inside bool) (bool, bool) {
-				comment = strings.Trim(comment, " \t\r\"'")
-				example := strings.HasPrefix(comment, ">>>") || inside && comment != ""
-				return example, example
-			})
+			f.markExamples()
 		}
 	case "js":
 		f.markBlocks(vitestBlock)
@@ -94,13 +83,21 @@ func (f *file) markRustTests() {
 	}
 }
 
-// markExamples marks the examples in documentation that a runner executes. step is given each line's
-// comment and whether an example is open, and says whether the line is in one and whether one stays open.
-func (f *file) markExamples(step func(comment string, inside bool) (example, open bool)) {
+// markExamples marks the examples in documentation that a runner can execute.
+func (f *file) markExamples() {
 	inside := false
 	for i, l := range f.lines {
 		var example bool
-		example, inside = step(l.comment, inside)
+		switch f.language.name {
+		case "rust":
+			fence := strings.HasPrefix(strings.TrimLeft(l.comment, "/! "), "```")
+			documents := strings.HasPrefix(l.comment, "///") || strings.HasPrefix(l.comment, "//!")
+			example, inside = documents && (fence || inside), documents && fence != inside
+		case "python":
+			text := strings.Trim(l.comment, " \t\r\"'")
+			example = strings.HasPrefix(text, ">>>") || inside && text != ""
+			inside = example
+		}
 		if example && strings.TrimSpace(l.code) == "" {
 			f.lines[i].test = true
 		}
@@ -130,52 +127,4 @@ func (f *file) inlineTests() string {
 		}
 	}
 	return strings.Join(parts, "")
-}
-
-var moduleDeclaration = re(`^(?:pub(?:\([^)]*\))?\s+)?mod\s+(\w+)\s*;`)
-
-// InlineTests returns the part of a change that is Rust's inline tests: each changed module as it was,
-// but with its new tests. It is empty if no such tests changed. kinds has the kinds of the changed files.
-func InlineTests(changes workspace.Changeset, kinds map[string]Kind) (tests workspace.Changeset) {
-	modules := slices.DeleteFunc(slices.Clone(changes), func(e workspace.Entry) bool {
-		return path.Ext(e.Path) != ".rs" || e.Deleted || kinds[e.Path] == TestFile
-	})
-	if !slices.ContainsFunc(modules, func(e workspace.Entry) bool { return kinds[e.Path] == Both }) {
-		return nil
-	}
-	// The tests of a new module are built only if the old source gets its declaration too.
-	added := map[string]bool{}
-	for _, e := range modules {
-		if !e.Existed {
-			added[path.Base(strings.TrimSuffix(strings.TrimSuffix(e.Path, "/mod.rs"), ".rs"))] = true
-		}
-	}
-	for _, e := range modules {
-		source, _ := splitRust(e.Old, nil)
-		_, newTests := splitRust(e.New, added)
-		e.New = []byte(source + newTests)
-		if newTests != "" || !e.Existed {
-			tests = append(tests, e)
-		}
-	}
-	return tests
-}
-
-// splitRust parts a module's outermost items into tests and the rest. The declarations of the given
-// modules go with the tests.
-func splitRust(text []byte, modules map[string]bool) (source, tests string) {
-	f := lex(languageOf(".rs"), string(text))
-	f.markRustTests()
-	parts := map[bool]*strings.Builder{false: {}, true: {}}
-	isTest := false
-	for _, l := range f.lines {
-		if l.parent < 0 && strings.TrimSpace(l.code) != "" {
-			declared := moduleDeclaration().FindStringSubmatch(l.code)
-			isTest = l.test && !rustFileGate.in(l.code) || declared != nil && modules[declared[1]]
-		} else if l.parent < 0 && !l.test {
-			isTest = false
-		}
-		parts[isTest].WriteString(l.raw + "\n")
-	}
-	return parts[false].String(), parts[true].String()
 }

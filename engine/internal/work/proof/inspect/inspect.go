@@ -17,7 +17,9 @@ import (
 // Project is a project as it was before a change. Its paths have slashes and start at the workspace.
 type Project struct {
 	Commands []string
-	Read     func(path string) (text string, ok bool)
+	// Green says that the commands all passed, so that there was no failing test to fit a change to.
+	Green bool
+	Read  func(path string) (text string, ok bool)
 	// List gives the files in a folder, as names or as paths. The top folder is ".".
 	List func(dir string) []string
 }
@@ -50,14 +52,14 @@ func (p Project) Kinds(changes workspace.Changeset) map[string]Kind {
 }
 
 // Doubts lists the signs of gaming in a change, ordered by file and line. failing are the tests that
-// failed before it; with none, the test files that the commands name stand in for them.
+// failed before it; if a command failed without naming any, the test files stand in for them.
 func (p Project) Doubts(changes workspace.Changeset, failing []testreport.Test) []api.Doubt {
 	s := newSurvey(p)
 	var doubts []api.Doubt
 	edits := make([]edit, 0, len(changes))
 	for _, entry := range changes {
 		kind := s.kindOf(entry)
-		if kind == Both {
+		if kind == Both && !s.halvesShowItsTests(entry) {
 			doubts = append(doubts, api.Doubt{Kind: api.DoubtChangesJudges, File: entry.Path, Text: altersTests})
 		}
 		if languageOf(entry.Path) != nil {
@@ -65,7 +67,9 @@ func (p Project) Doubts(changes workspace.Changeset, failing []testreport.Test) 
 		}
 	}
 	doubts = append(doubts, newSigns(edits)...)
-	doubts = append(doubts, specialCases(edits, s.examples(failing, edits))...)
+	if !p.Green {
+		doubts = append(doubts, specialCases(edits, s.examples(failing, edits))...)
+	}
 	return bounded(doubts)
 }
 
