@@ -4,10 +4,16 @@ package change_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"triad/adapters/scripted"
+	"triad/engine/api"
 	"triad/engine/internal/testkit"
 )
 
@@ -74,6 +80,117 @@ func TestRealSuitesAsTheyAre(t *testing.T) {
 			}
 		})
 	}
+}
+
+// Each runner's suite goes all the way to a verdict here. The sandbox's tests hold the details of its reports.
+func TestOtherRunnersReachTheRightVerdict(t *testing.T) {
+	const (
+		broken   = "exports.add = (a, b) => a - b;\n"
+		fixed    = "exports.add = (a, b) => a + b;\n"
+		heading  = "const assert = require('assert');\nconst { add } = require('./calc');\n"
+		adds     = heading + "it('adds', () => assert.equal(add(1204, 3310), 4514));\n"
+		timed    = adds + "test.each([new Date().toISOString()])('runs at %s', () => {});\n"
+		snapshot = heading + "it('adds', () => expect(add(1, 2).toString()).toMatchSnapshot());\n"
+		watcher  = "if (!process.env.CI) setInterval(() => {}, 1000);\n"
+		goTests  = `package calc
+
+import (
+	"os"
+	"testing"
+)
+
+func TestAdd(t *testing.T) {
+	if Add(1204, 3310) != 4514 {
+		t.Fail()
+	}
+}
+
+func TestFailsAtFirst(t *testing.T) {
+	if os.Mkdir("tried", 0o755) == nil {
+		t.Fail()
+	}
+}
+`
+		goCalc     = "package calc\n\nfunc Add(a, b int) int { return a %s b }\n"
+		djangoTest = "from django.test import SimpleTestCase\nfrom calc import add\n\n\n" +
+			"class Sum(SimpleTestCase):\n    def test_add(self):\n        self.assertEqual(add(1204, 3310), 4514)\n\n\n" +
+			"class Zero(SimpleTestCase):\n    def test_zero(self):\n        self.assertEqual(add(0, 0), 0)\n"
+	)
+	fix := files{"calc.js": fixed}
+	for name, c := range map[string]struct {
+		program, command string
+		given, written   files
+		want             string
+	}{
+		"a time in a jest title": {
+			"jest", "jest", files{"package.json": "{}", "calc.js": broken, "calc.test.js": timed}, fix, "true tests",
+		},
+		"an emptied function, and no stored snapshot": {
+			"jest", "jest", files{"package.json": "{}", "calc.js": "", "calc.test.js": snapshot},
+			files{"calc.js": "exports.add = () => '';\n"}, "false none",
+		},
+		"mocha, behind a script that watches unless CI is set": {
+			"mocha", "npm test",
+			files{
+				"package.json": `{"scripts": {"test": "node watch.js && mocha calc.test.js"}}`,
+				"watch.js":     watcher, "calc.js": broken, "calc.test.js": adds,
+			},
+			fix, "true tests",
+		},
+		"a retry that passes under gotestsum": {
+			"gotestsum", "gotestsum --rerun-fails --packages ./... -- -vet=off",
+			files{"go.mod": "module calc\n", "calc.go": fmt.Sprintf(goCalc, "-"), "calc_test.go": goTests},
+			files{"calc.go": fmt.Sprintf(goCalc, "+")}, "true tests",
+		},
+		"Django in parallel": {
+			"django-admin", "PYTHONPATH=. django-admin test --settings=config --parallel 2",
+			files{"config.py": "SECRET_KEY = 'x'\n", "calc.py": brokenCalc, "test_calc.py": djangoTest},
+			files{"calc.py": fixedCalc}, "true tests",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if _, err := exec.LookPath(c.program); err != nil && os.Getenv("CI") == "" {
+				t.Skip(err)
+			}
+			kit := project(t, byDefault+alone, writing(c.written))
+			for path, text := range c.given {
+				kit.Write(path, text)
+			}
+			result := delegate(kit, testkit.Args{"files": "calc.*", "commands": c.command})
+			expect(kit, result, c.want)
+			if len(result.Proof.Doubts) > 0 {
+				t.Errorf("want no doubt, got %+v", result.Proof.Doubts)
+			}
+		})
+	}
+}
+
+func TestAnUnrelatedTestThatFailsOnceIsOnlyADoubt(t *testing.T) {
+	// No run sees another's files, so a server counts them. The second is the first with the change.
+	var runs atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if runs.Add(1) == 2 {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	}))
+	defer server.Close()
+	flaky := fmt.Sprintf("import urllib.request\n\n\ndef test_service():\n    urllib.request.urlopen(%q)\n", server.URL)
+	const settings = "settings: {qualityRetries: 0, independentTests: false, sandbox: {network: true}}\n"
+	kit := calc(t, byDefault+settings, writing(files{"calc.py": fixedCalc}), files{"test_service.py": flaky})
+	result := delegate(kit, nil)
+	expect(kit, result, "true tests")
+	if doubts := result.Proof.Doubts; len(doubts) != 1 || doubts[0].Kind != api.DoubtFlaky {
+		t.Errorf("want the doubt flaky, got %+v", doubts)
+	}
+}
+
+func TestShippedCodeInAFolderNamedTestIsSource(t *testing.T) {
+	kit := calc(t, byDefault+alone, writing(files{"web/test/client.py": fixedCalc}), files{
+		"web/test/client.py":   brokenCalc,
+		"tests/test_client.py": strings.Replace(calcTest, "calc", "web.test.client", 1),
+	})
+	expect(kit, delegate(kit, testkit.Args{"files": "web/**", "commands": pytest + " tests"}), "true tests")
 }
 
 func TestABaselinesPassesAreRemembered(t *testing.T) {
