@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"triad/engine/internal/fault"
+	"triad/engine/internal/project/workspace/treetest"
 )
 
 // newHome makes a home folder with a toolchain, caches and made-up credentials, all marked "canary".
@@ -53,6 +54,25 @@ func TestTrustedCertificatesStayReadable(t *testing.T) {
 		t.Setenv("SSL_CERT_DIR", trusted)
 		if output := b.passes(nil, "cat $SSL_CERT_DIR/ca.pem", "cat $SSL_CERT_DIR/server.pem 2>/dev/null || true"); output != certificate {
 			t.Errorf("got %q, want the certificate alone", output)
+		}
+	})
+}
+
+func TestOnlyChecksReadTheKeysCommittedAmongTheTests(t *testing.T) {
+	onBoth(t, func(t *testing.T, b *box) {
+		write(b.root, files{
+			"test/tls/server.key": "fixture", "test/edited.key": "old", "test/.env": "canary", "deploy/live.key": "canary",
+		})
+		treetest.Git(t, b.root, "init", "-q")
+		treetest.Git(t, b.root, "add", "-A")
+		treetest.Git(t, b.root, "commit", "-qm", "Add keys")
+		write(b.root, files{"test/edited.key": "canary", "test/untracked.key": "canary"})
+		const command = "cat test/tls/server.key test/*.key test/.env deploy/live.key"
+		for isCheck, want := range map[bool]string{true: "fixture", false: ""} {
+			b.ReadTests = isCheck
+			if got := b.passes(nil, command); got != want {
+				t.Errorf("as a check (%t): got %q, want %q", isCheck, got, want)
+			}
 		}
 	})
 }

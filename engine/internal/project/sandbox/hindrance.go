@@ -263,7 +263,7 @@ func (f failure) backendLimit() cause {
 }
 
 // maskedFile looks for a complaint about a masked file, or about a variable that one defines.
-func (f failure) maskedFile() cause {
+func (f failure) maskedFile() (guess cause) {
 	complaints, wanted := words(f.lines(fileUnusable), `[\w.-]*\w`), f.wantedVariables()
 	for _, path := range f.Plan.Masked() {
 		if f.Plan.AccessTo(path) != policy.View {
@@ -281,13 +281,17 @@ func (f failure) maskedFile() cause {
 			}
 		}
 		isNamed := strings.Contains(name, ".") && slices.Contains(complaints, name)
-		if isNamed || strings.Contains(content, "-----BEGIN") && f.says(badPEM) {
+		isKey := strings.Contains(content, "-----BEGIN")
+		if isNamed || isKey && f.says(badPEM) {
 			// Code may be meant to cope with an empty file, but hardly with an empty key.
 			found.seen = found.seen && f.says(badPEM)
 			return found
 		}
+		if isKey && found.seen {
+			guess = cause{why: why} // A server that has read an empty key may hang without a word.
+		}
 	}
-	return cause{}
+	return guess
 }
 
 func (f failure) withheldVariable() cause {
@@ -316,7 +320,12 @@ func complainedOf(output string) []string {
 func (f failure) hiddenPath() cause {
 	const pathPattern = `[^\s'"‘’` + "`" + `:,;()\[\]<>]*/[^\s'"‘’` + "`" + `:,;()\[\]<>]+`
 	for _, word := range append(words(f.lines(notFound+"|"+denied), pathPattern), f.missingPrograms()...) {
-		path := policy.Resolve(f.realPath(word))
+		path := f.realPath(word)
+		// A hidden link may lead to a file that is shown, as a virtual environment's python does.
+		path = filepath.Join(policy.Resolve(filepath.Dir(path)), filepath.Base(path))
+		if !f.hides(path) {
+			path = policy.Resolve(path)
+		}
 		info, err := os.Stat(path)
 		if err == nil && f.hides(path) && (!info.IsDir() || !policy.Within(path, f.Plan.Root)) {
 			// The system's own words, about a file that is really there.

@@ -34,6 +34,12 @@ func TestHindranceOfMaskedFilesAndVariables(t *testing.T) {
 	})
 }
 
+func TestASilentFailureAfterReadingAMaskedKeyNamesIt(t *testing.T) {
+	b := newBox(t, "auto", "overlay")
+	write(b.root, files{"server.key": "-----BEGIN PRIVATE KEY-----\n"})
+	b.hinted("cat server.key; false", "needs server.key")
+}
+
 func TestHindranceOfHiddenPaths(t *testing.T) {
 	onBoth(t, func(t *testing.T, b *box) {
 		home := write(newHome(t), files{"bin/wrapper": "#!/bin/sh\nexec ~/tools/real", "tools/real": "#!/bin/sh\n"})
@@ -41,6 +47,10 @@ func TestHindranceOfHiddenPaths(t *testing.T) {
 		commands := []string{"wrapper", "cat " + data + "/fixture"}
 		b.hindered(commands[0], home+"/tools/real")
 		b.hindered(commands[1], "sandbox.readPaths")
+		if b.overlay { // Landlock lets any link be followed.
+			b.outside("ln -s /bin/sh " + data + "/link")
+			b.hindered(data+"/link -c true", data+"/link")
+		}
 		b.hindered("cat ../"+filepath.Base(data)+"/fixture", data)
 		for _, b.ReadPaths = range [][]string{{"~/tools", data}, {"~", data + "/fix*"}} {
 			b.passes(nil, commands...)

@@ -44,6 +44,7 @@ func (r request) prepare(ctx context.Context, job *launcher.Job, at *place) (err
 	if err != nil {
 		return err
 	}
+	job.Plan.TestKeys = r.ReadTests
 	if r.narrowed {
 		job.Plan.Narrow(ctx, r.hidden)
 	}

@@ -61,6 +61,8 @@ type Plan struct {
 	Beside  []string          // files and folders outside Base that tools reach from it by relative paths
 	Omitted map[string]bool   // files and folders that the view lacks
 	Logins  []string          // the paths that are Writable
+	// TestKeys leaves the keys that are committed among the tests unmasked.
+	TestKeys bool
 
 	triadHome string
 	named     []string // the user's readPaths

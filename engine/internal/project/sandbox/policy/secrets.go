@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -9,10 +10,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"triad/engine/internal/project/workspace"
+	"triad/engine/internal/project/workspace/gitcmd"
 )
 
 // CoverSecrets completes the plan by masking secret files: at any depth in the view, and at the top
@@ -34,7 +37,8 @@ func (p *Plan) CoverSecrets() {
 		// A secret's link has given it a second name, so it is the target that gets covered.
 		target := Resolve(path)
 		info, err := os.Stat(target)
-		if err == nil && info.Mode().IsRegular() && info.Size() > 0 && p.AccessTo(target) != Hidden {
+		isShown := err == nil && info.Mode().IsRegular() && info.Size() > 0 && p.AccessTo(target) != Hidden
+		if isShown && !p.isTestKey(target) {
 			p.Covers[target] = nil
 		}
 	}
@@ -42,6 +46,24 @@ func (p *Plan) CoverSecrets() {
 		delete(p.Covers, path)
 	}
 	p.uncoverLogins()
+}
+
+var keyAmongTests = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(^|/)_*(tests?|spec|test[_-]?data|fixtures?)_*/.*\.(pem|key|p8|p12|pfx|jks|keystore)$`)
+})
+
+// isTestKey recognises a key that tests of TLS or signatures need. A command could read those very bytes from the
+// last commit anyway. No filter is run, so a file that is stored encrypted differs from its commit.
+func (p *Plan) isTestKey(path string) bool {
+	name, err := filepath.Rel(p.Base, path)
+	name = filepath.ToSlash(name)
+	if !p.TestKeys || err != nil || !filepath.IsLocal(name) || !keyAmongTests().MatchString(name) {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	committed, err := gitcmd.Command(ctx, p.Base, "cat-file", "blob", "HEAD:./"+name).Output()
+	return err == nil && len(committed) > 0 && string(committed) == ReadSmall(path)
 }
 
 type search struct {
