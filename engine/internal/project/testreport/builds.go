@@ -37,7 +37,7 @@ const maxUnbuilt = 1000
 func (b *buildReader) take(line string) {
 	if strings.HasPrefix(line, `{"`) {
 		var event struct{ Output string } // of go test -json
-		if json.Unmarshal([]byte(line), &event) != nil {
+		if err := json.Unmarshal([]byte(line), &event); err != nil {
 			return
 		}
 		line = strings.TrimSuffix(event.Output, "\n")
@@ -55,7 +55,8 @@ func (b *buildReader) take(line string) {
 		strings.HasPrefix(line, "ok  \t"),
 		strings.HasPrefix(line, "[INFO]"),
 		strings.HasPrefix(line, "[ERROR] Failed"):
-		b.current, b.sawSurefire = nil, b.sawSurefire || surefire().MatchString(line)
+		b.current = nil
+		b.sawSurefire = b.sawSurefire || surefire().MatchString(line)
 		if match := goUnbuilt().FindStringSubmatch(line); match != nil {
 			b.goPackages = append(b.goPackages, match[1])
 		}
@@ -65,7 +66,8 @@ func (b *buildReader) take(line string) {
 		b.current = nil
 	default:
 		if match := javaError().FindStringSubmatch(line); match != nil {
-			b.javaFiles, b.current = append(b.javaFiles, match[1]), b.message(match[1])
+			b.javaFiles = append(b.javaFiles, match[1])
+			b.current = b.message(match[1])
 		}
 	}
 	if b.current != nil {
@@ -77,7 +79,8 @@ func (b *buildReader) noteStop(line string) {
 	switch {
 	case strings.HasPrefix(line, "error: test failed, to rerun"):
 		b.stoppedEarly = true
-	case strings.HasPrefix(line, "error: ") && strings.HasSuffix(line, " failed:"): // cargo's summary under --no-fail-fast
+	case strings.HasPrefix(line, "error: ") && strings.HasSuffix(line, " failed:"):
+		// This is cargo's summary under --no-fail-fast.
 		b.stoppedEarly = false
 	case strings.HasPrefix(line, "[INFO] ") && strings.HasSuffix(line, " SKIPPED"):
 		b.stoppedEarly = true
@@ -91,7 +94,8 @@ func (b *buildReader) takeRustError(line string) {
 		return
 	}
 	b.sawCrateTests = b.sawCrateTests || strings.Contains(match[2], "test")
-	b.crates, b.current = append(b.crates, Test{Name: match[1], Output: b.rust.String()}), nil
+	b.crates = append(b.crates, Test{Name: match[1], Output: b.rust.String()})
+	b.current = nil
 }
 
 func (b *buildReader) message(name string) *excerpt {

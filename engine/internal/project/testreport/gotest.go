@@ -248,7 +248,8 @@ func (g *goReader) turn(action, name, line string) {
 		g.start(name)
 	}
 	if g.verbose && !isBenchmark &&
-		(action != "NAME" || g.tests[name] != nil && g.tests[name] != g.current && len(g.tests) > g.tests[name].depth()+1) {
+		(action != "NAME" || g.tests[name] != nil && g.tests[name] != g.current &&
+			len(g.tests) > g.tests[name].depth()+1) {
 		g.print(line)
 	}
 	g.current = g.tests[name]

@@ -82,10 +82,12 @@ func (w *Watcher) isWritten(path string, data []byte) bool {
 	return false
 }
 
-// classFile finds the source of a class such as "com.example.CalcTest$Nested". Of several, it takes the nearest to the report.
+// classFile finds the source of a class such as "com.example.CalcTest$Nested".
+// Of several, it takes the nearest to the report.
 func classFile(classes map[string][]string, class, report string) (best string) {
 	class, _, _ = strings.Cut(class, "$")
-	suffix, nearest := string(filepath.Separator)+filepath.FromSlash(strings.ReplaceAll(class, ".", "/")), -1
+	suffix := string(filepath.Separator) + filepath.FromSlash(strings.ReplaceAll(class, ".", "/"))
+	nearest := -1
 	for _, file := range classes[filepath.Base(suffix)] {
 		shared := 0
 		for shared < min(len(file), len(report)) && file[shared] == report[shared] {
@@ -129,7 +131,10 @@ func parseJUnit(data []byte, fileOf func(class string) string) ([]Test, bool) {
 	decoder := xml.NewDecoder(strings.NewReader(Plain(string(data))))
 	decoder.CharsetReader = charset.NewReaderLabel
 	var top junitSuite
-	if decoder.Decode(&top) != nil || top.XMLName.Local != "testsuites" && top.XMLName.Local != "testsuite" {
+	if err := decoder.Decode(&top); err != nil {
+		return nil, false
+	}
+	if top.XMLName.Local != "testsuites" && top.XMLName.Local != "testsuite" {
 		return nil, false
 	}
 	return top.tests(fileOf), true
@@ -168,7 +173,8 @@ func (c junitCase) test(fileOf func(class string) string) Test {
 		if !strings.Contains(problem.Text, problem.Message) {
 			test.Output += problem.Message + "\n"
 		}
-		test.Status, test.Output = Failed, test.Output+frameworkCall().ReplaceAllString(problem.Text, "")+"\n"
+		test.Status = Failed
+		test.Output += frameworkCall().ReplaceAllString(problem.Text, "") + "\n"
 	}
 	if test.Status == Failed {
 		test.Output += c.Out + c.Err

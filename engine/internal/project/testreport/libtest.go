@@ -28,7 +28,8 @@ const docSuffix = "(doc)"
 
 const logfileWarning = "warning: `--logfile` is deprecated"
 
-// isLibtest looks into the binary for a variable that only libtest reads, since another harness would refuse its options.
+// isLibtest looks into the binary for a variable that only libtest reads,
+// since another harness would refuse its options.
 func isLibtest(command []string) bool {
 	conflicts := func(arg string) bool { return arg == "--list" || strings.HasPrefix(arg, "--logfile") }
 	if _, err := os.Stat(command[0] + ".d"); err != nil || slices.ContainsFunc(command, conflicts) {
@@ -239,7 +240,8 @@ func (l *libtestReader) take(line string) {
 		}
 	}
 	if match := libtestResult().FindStringSubmatch(line); match != nil && l.open && len(l.batch) < maxTests {
-		l.batch, l.current = append(l.batch, Test{Name: match[1], Status: libtestStatus(match[2])}), nil
+		l.batch = append(l.batch, Test{Name: match[1], Status: libtestStatus(match[2])})
+		l.current = nil
 	} else if line == "failures:" || line == "successes:" {
 		l.current = nil
 	} else if l.current != nil {

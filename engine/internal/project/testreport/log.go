@@ -73,7 +73,7 @@ func parseLog(data []byte) (r run) {
 	running, reached := map[[2]string]int{}, map[[2]string]bool{}
 	for line := range bytes.Lines(data) {
 		var e entry
-		if json.Unmarshal(line, &e) != nil {
+		if err := json.Unmarshal(line, &e); err != nil {
 			continue
 		}
 		r.runner = cmp.Or(r.runner, e.Runner)
@@ -91,7 +91,8 @@ func parseLog(data []byte) (r run) {
 		case unbuilt:
 			r.unbuilt = append(r.unbuilt, e.Test)
 		case started:
-			e.Status, e.Output, running[key] = Failed, neverEnded, len(r.tests)
+			e.Status, e.Output = Failed, neverEnded
+			running[key] = len(r.tests)
 			r.tests = append(r.tests, e.Test)
 		case Passed, Failed, Skipped:
 			if i, ok := running[key]; ok {
@@ -156,7 +157,8 @@ func (w *Watcher) joinTests(runs []run) (tests []Test) {
 			}
 			count[test.Name]++
 			if n := count[test.Name]; n > 1 {
-				test.Name, test.Function = fmt.Sprintf("%s #%d", test.Name, n), cmp.Or(test.Function, test.Name)
+				test.Function = cmp.Or(test.Function, test.Name)
+				test.Name = fmt.Sprintf("%s #%d", test.Name, n)
 			}
 			if len(tests) < maxTests || test.Status == Failed && len(tests) < 2*maxTests {
 				first[test.Name] = len(tests)

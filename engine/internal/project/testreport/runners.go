@@ -34,7 +34,8 @@ type toolchain struct {
 	// Unless is one for arguments under which nothing may be asked.
 	Name, Starts, Unless string
 	// Variable gains the value that ask returns, before the user's own and with Separator between them.
-	// That holds for the whole command if Everywhere is set, and otherwise only for the runner, where the variable is set.
+	// That holds for the whole command if Everywhere is set,
+	// and otherwise only for the runner, where the variable is set.
 	Variable, Separator string
 	Everywhere          bool
 	// ask writes what the runner will load into dir. Its error errCannotAsk leaves the toolchain alone.
@@ -109,7 +110,8 @@ func copyHooks(dir, pattern string) error {
 // askPython also hooks the view's virtual environments, whose programs are run without a look at PATH.
 func askPython(w *Watcher, dir string) (string, error) {
 	line := fmt.Sprintf(
-		"import os, sys; %q in os.environ or 'triad_tests' in sys.modules or (sys.path.append(%q), __import__('triad_tests'))\n",
+		"import os, sys; %q in os.environ or 'triad_tests' in sys.modules or "+
+			"(sys.path.append(%q), __import__('triad_tests'))\n",
 		insideTest,
 		dir,
 	)
@@ -153,7 +155,11 @@ func askGo(w *Watcher, dir string) (string, error) {
 	}
 	var settings []byte
 	home := w.Env["HOME"]
-	for _, path := range []string{w.Env["GOENV"], home + "/.config/go/env", home + "/Library/Application Support/go/env", w.Env["APPDATA"] + "/go/env"} {
+	places := []string{
+		w.Env["GOENV"], home + "/.config/go/env", home + "/Library/Application Support/go/env",
+		w.Env["APPDATA"] + "/go/env",
+	}
+	for _, path := range places {
 		if file, err := filepath.EvalSymlinks(path); err == nil && path != "" {
 			settings = readRegular(file)
 			break
@@ -187,8 +193,10 @@ func askCargo(w *Watcher, dir string) (string, error) {
 		return "", err
 	}
 	processor := map[string]string{"amd64": "X86_64", "arm64": "AARCH64"}[runtime.GOARCH]
-	for _, system := range map[string][]string{"linux": {"UNKNOWN_LINUX_GNU", "UNKNOWN_LINUX_MUSL"}, "darwin": {"APPLE_DARWIN"}}[runtime.GOOS] {
-		w.Env["CARGO_TARGET_"+processor+"_"+system+"_RUNNER"], w.wrapsCargo = wrapper, true
+	systems := map[string][]string{"linux": {"UNKNOWN_LINUX_GNU", "UNKNOWN_LINUX_MUSL"}, "darwin": {"APPLE_DARWIN"}}
+	for _, system := range systems[runtime.GOOS] {
+		w.Env["CARGO_TARGET_"+processor+"_"+system+"_RUNNER"] = wrapper
+		w.wrapsCargo = true
 	}
 	return "", nil
 }

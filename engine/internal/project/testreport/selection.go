@@ -81,7 +81,7 @@ func (w *Watcher) writeSelection() error {
 
 // readTargets gives a wrapper the targets among files with an extension, and the folders.
 func readTargets(logs, name string, extensions ...string) (found targets, exists bool) {
-	if json.Unmarshal(readRegular(filepath.Join(logs, "..", name)), &found) != nil {
+	if err := json.Unmarshal(readRegular(filepath.Join(logs, "..", name)), &found); err != nil {
 		return nil, false
 	}
 	return slices.DeleteFunc(found, func(t target) bool {

@@ -50,7 +50,8 @@ func (t *tapReader) take(line string) {
 		}
 	case strings.HasPrefix(bare, "# Subtest: "):
 		depth := min((len(line)-len(bare))/4, len(s.subtests))
-		s.subtests, t.failure = append(s.subtests[:depth], strings.TrimPrefix(bare, "# Subtest: ")), nil
+		s.subtests = append(s.subtests[:depth], strings.TrimPrefix(bare, "# Subtest: "))
+		t.failure = nil
 	case (strings.HasPrefix(bare, "ok") || strings.HasPrefix(bare, "not ok")) && t.result(line):
 	case t.failure != nil:
 		t.failure.add(line + "\n")

@@ -44,7 +44,8 @@ func Wrap(runner, logs string, command []string) int {
 // listTests runs a test binary with the arguments that make it print its tests.
 func listTests(command ...string) string {
 	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Env, cmd.WaitDelay = append(os.Environ(), insideTest+"=1"), 2*time.Second
+	cmd.Env = append(os.Environ(), insideTest+"=1")
+	cmd.WaitDelay = 2 * time.Second
 	listed, _ := cmd.Output()
 	return string(listed)
 }
@@ -52,7 +53,8 @@ func listTests(command ...string) string {
 // runTests runs a test binary, and passes on the signals with which go or cargo would stop it.
 func runTests(command []string, stdout, stderr io.Writer) int {
 	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = os.Stdin, stdout, stderr, append(os.Environ(), insideTest+"=1")
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, stdout, stderr
+	cmd.Env = append(os.Environ(), insideTest+"=1")
 	cmd.WaitDelay = 2 * time.Second // A daemon that a test started may hold the pipe.
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT)

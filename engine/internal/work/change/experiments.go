@@ -171,7 +171,8 @@ func (s *study) conduct(ctx context.Context, scope run.Scope, experiments []expe
 			continue
 		}
 		trusted := func(ran proof.Run) bool { return x.trusted == nil || x.trusted(s, ran) }
-		ran, err := r.runTrusted(ctx, scope.At(x.place, r.key()), run.Label{Name: x.name, After: []string{s.after.Box}}, trusted)
+		label := run.Label{Name: x.name, After: []string{s.after.Box}}
+		ran, err := r.runTrusted(ctx, scope.At(x.place, r.key()), label, trusted)
 		if err != nil {
 			return err
 		}
@@ -198,7 +199,8 @@ func (s *study) without() request {
 }
 
 func (s *study) addBaseline(ran *CommandRun) {
-	s.Before, s.baseline = append(s.Before, ran.Results), ran
+	s.Before = append(s.Before, ran.Results)
+	s.baseline = ran
 	s.MovedSince, s.moved = ran.movedSince(s.after), false
 	if !ran.Results.Selected() || s.shown.passes() != ran.passes() {
 		s.shown = ran

@@ -96,7 +96,9 @@ func (s *Session) Check(ctx context.Context, scope run.Scope, after []string, dr
 }
 
 // runOn runs commands on a change. It is nil without commands.
-func (s *Session) runOn(ctx context.Context, scope run.Scope, after []string, changes workspace.Changeset, commands []string) (*CommandRun, error) {
+func (s *Session) runOn(
+	ctx context.Context, scope run.Scope, after []string, changes workspace.Changeset, commands []string,
+) (*CommandRun, error) {
 	if changes.Hash() == s.untouched().Hash() {
 		return s.first() // the baseline ran on these very files
 	}
@@ -119,7 +121,8 @@ func (s *Session) prove(ctx context.Context, scope run.Scope, draft Draft, ran *
 		return checked, err
 	}
 	checked.place, checked.firstRun = scope, ran
-	checked.Evidence.Findings, checked.Independent = st.Findings(), st.Independent
+	checked.Evidence.Findings = st.Findings()
+	checked.Independent = st.Independent
 	checked.Run = st.judgedRun()
 	if st.stale {
 		memoryOf(scope.Setup, s.request(s.untouched())).forget()
@@ -139,11 +142,14 @@ func (s *study) judgedRun() *CommandRun {
 
 func (s *Session) newStudy(scope run.Scope, draft Draft, ran *CommandRun) (st *study, err error) {
 	st = &study{Session: s, changes: draft.Changes, origin: s.origin(), after: ran}
-	st.Experiments = proof.Experiments{Task: s.Task, Excuses: s.KnownFailures, Changes: s.tidying.Reverse().With(s.Whole(draft.Changes))}
-	if st.shown, err = s.first(); err != nil {
+	work := s.tidying.Reverse().With(s.Whole(draft.Changes))
+	st.Experiments = proof.Experiments{Task: s.Task, Excuses: s.KnownFailures, Changes: work}
+	st.shown, err = s.first()
+	if err != nil {
 		return st, err
 	}
-	if st.Reading, err = st.read(scope.At("reading"), st.Changes); err != nil {
+	st.Reading, err = st.read(scope.At("reading"), st.Changes)
+	if err != nil {
 		return st, err
 	}
 	st.Doubts = append(st.Doubts, s.droppedCode(draft)...)
@@ -162,14 +168,17 @@ func (s *Session) newStudy(scope run.Scope, draft Draft, ran *CommandRun) (st *s
 func (s *study) addBaselines() (err error) {
 	baselines := []*CommandRun{s.shown}
 	if len(s.Changes)+len(s.tidying) > 0 {
-		if baselines, err = s.baselines(); err != nil {
+		baselines, err = s.baselines()
+		if err != nil {
 			return err
 		}
 	}
 	for _, baseline := range baselines {
-		s.Before, s.baseline = append(s.Before, baseline.Results), baseline
+		s.Before = append(s.Before, baseline.Results)
+		s.baseline = baseline
 	}
-	s.remembered, s.selects = baselines[0].Remembered, s.baseline.passes() && len(baselines) == 1 || s.baseline.Results.Selected()
+	s.remembered = baselines[0].Remembered
+	s.selects = s.baseline.passes() && len(baselines) == 1 || s.baseline.Results.Selected()
 	s.After = s.after.Results
 	s.noteMove(s.after)
 	return nil
@@ -211,7 +220,10 @@ func (s *study) read(scope run.Scope, changes workspace.Changeset) (proof.Readin
 	reading, err := run.Once(scope, func() (proof.Reading, error) {
 		project := projectOf(scope.Workspace, s.origin, s.Commands)
 		project.Green = s.shown != nil && s.shown.passes()
-		reading := proof.Reading{Kinds: project.Kinds(changes), Doubts: project.Doubts(changes, s.shown.results().Failures())}
+		reading := proof.Reading{
+			Kinds:  project.Kinds(changes),
+			Doubts: project.Doubts(changes, s.shown.results().Failures()),
+		}
 		maps.DeleteFunc(reading.Kinds, func(_ string, kind inspect.Kind) bool { return kind == inspect.Source })
 		return reading, nil
 	})

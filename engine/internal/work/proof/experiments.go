@@ -51,7 +51,8 @@ func (e Experiments) Split() (source, tests workspace.Changeset) {
 		halves, isParted := e.Halves[entry.Path]
 		switch {
 		case isParted:
-			source, tests = append(source, halves.Source...), append(tests, halves.Tests...)
+			source = append(source, halves.Source...)
+			tests = append(tests, halves.Tests...)
 		case e.Kinds[entry.Path] == inspect.TestFile:
 			tests = append(tests, entry)
 		default:
@@ -76,7 +77,8 @@ func (e Experiments) Remarks() map[string]Remark {
 	for i, c := range e.commands() {
 		remark := Remark{Complaint: e.complaint(c), Old: namesOf(compare(c.before, c.after).StillFailing)}
 		if later := e.LaterSteps.result(i); later.red && later.Selected && remark.Complaint == "" {
-			remark.Complaint = "without the excused tests it goes on, and then fails: " + clip.Tail(later.raw.Output, 1000)
+			output := clip.Tail(later.raw.Output, 1000)
+			remark.Complaint = "without the excused tests it goes on, and then fails: " + output
 		}
 		remark.Excused = c.after.red && c.passes(c.after) && e.unexcused(c) == ""
 		if remark.Complaint != "" || len(remark.Old) > 0 {
@@ -94,9 +96,11 @@ func (e Experiments) complaint(c command) string {
 	mayBeAsked := func(test testreport.Test) bool { return isNamedIn(e.Task, test) || len(source) == 0 }
 	switch {
 	case len(lost) > 0:
-		return "these tests ran before the change and are now skipped or gone, though they must run and pass: " + NamesOf(lost)
+		return "these tests ran before the change and are now skipped or gone, though they must run and pass: " +
+			NamesOf(lost)
 	case !all(silenced, mayBeAsked):
-		return "these failing tests were edited so that they pass on the old source too, and you must restore them: " + NamesOf(silenced)
+		return "these failing tests were edited so that they pass on the old source too, and you must restore them: " +
+			NamesOf(silenced)
 	}
 	return ""
 }
@@ -114,10 +118,12 @@ func (e Experiments) IsHarmless(run Run) bool {
 
 // OldTestsDoNotBuild reports whether the new source needs the new test files before any test can run beside them.
 func (e Experiments) OldTestsDoNotBuild() bool {
-	return slices.ContainsFunc(e.commands(), func(c command) bool { return len(compare(c.before, c.oldTests).Unbuilt) > 0 })
+	isUnbuilt := func(c command) bool { return len(compare(c.before, c.oldTests).Unbuilt) > 0 }
+	return slices.ContainsFunc(e.commands(), isUnbuilt)
 }
 
-// failsUnderOldTests also holds if the source alone makes a test vanish, or leaves one failing that the whole change does not.
+// failsUnderOldTests also holds if the source alone makes a test vanish,
+// or leaves one failing that the whole change does not.
 func (e Experiments) failsUnderOldTests(c command) bool {
 	source, _ := e.Split()
 	lost, _ := e.lost(c, c.oldTests, source)

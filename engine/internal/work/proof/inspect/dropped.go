@@ -10,7 +10,8 @@ var (
 	// Each of these has a group for the name that it defines.
 	namedDefinition = re(
 		`^(?:(?:export|default|pub|pub\(\w+\)|public|final|abstract|declare)\s+)*`+
-			`(?:class|type|interface|struct|enum|trait|module|const|let|var|static)\s+(\w+)\s*(?:[^\w\s]|$|extends|implements|struct|interface|\w+\s*(?:=|$))`,
+			`(?:class|type|interface|struct|enum|trait|module|const|let|var|static)\s+(\w+)`+
+			`\s*(?:[^\w\s]|$|extends|implements|struct|interface|\w+\s*(?:=|$))`,
 		`^(?:module\.)?exports\.(\w+)\s*=`, `^([A-Z][A-Z0-9_]+)\s*(?::[^=]*)?=[^=]`)
 	exportList = re(`^module\.exports\s*=\s*\{`, `^(module\.)?exports\.\w+\s*=\s*\w+;?$`, `^export\s*\{`)
 )
@@ -51,7 +52,8 @@ func DroppedDefinitions(entry workspace.Entry, changes workspace.Changeset, task
 	return slices.Compact(slices.DeleteFunc(dropped, func(name string) bool { return explained[name] }))
 }
 
-// definedAt returns the name that a line defines at the top level. In Java and its kin, that includes a class's methods.
+// definedAt returns the name that a line defines at the top level.
+// In Java and its kin, that includes a class's methods.
 func (f *file) definedAt(i int) string {
 	l := f.lines[i]
 	isMember := f.language.name == "jvm" && l.parent >= 0 && f.lines[l.parent].parent < 0

@@ -142,7 +142,8 @@ func (f *file) testTitle(i int) string {
 	return ""
 }
 
-// titleOfCall returns the first string that is given to a call, which may follow a table as in `it.each(rows)("title")`.
+// titleOfCall returns the first string that is given to a call,
+// which may follow a table as in `it.each(rows)("title")`.
 func (f *file) titleOfCall(i int, call pattern) string {
 	if !call.in(f.lines[i].code) {
 		return ""

@@ -9,11 +9,16 @@ import (
 
 var (
 	// comparison matches the start of a method that decides whether two things are alike.
-	comparison = re(`\b(?:def|fn|fun|boolean|bool)\s+(__eq__|__ne__|__contains__|eq|ne|[eE]quals|operator\s*==)\s*\(([^)]*)\)`,
-		`^func\s*\([^)]*\)\s*(Equals?|Is)\(([^)]*)\)`, `^\s*(equals|isEqual)\s*\(([^)]*)\)\s*(?::\s*\w+\s*)?\{`)
+	comparison = re(
+		`\b(?:def|fn|fun|boolean|bool)\s+(__eq__|__ne__|__contains__|eq|ne|[eE]quals`+
+			`|operator\s*==)\s*\(([^)]*)\)`,
+		`^func\s*\([^)]*\)\s*(Equals?|Is)\(([^)]*)\)`,
+		`^\s*(equals|isEqual)\s*\(([^)]*)\)\s*(?::\s*\w+\s*)?\{`,
+	)
 	identifier = re(`[A-Za-z_]\w*`)
 	// These words of a method's body compare nothing.
-	idleWords = words("return bool boolean const override if else or not try except isinstance int float str object list dict tuple")
+	idleWords = words("return bool boolean const override if else or not try except " +
+		"isinstance int float str object list dict tuple")
 )
 
 const maxComparisonLines = 12
@@ -52,9 +57,10 @@ func alwaysAgrees(name, parameters, body string) bool {
 	if orTrue.in(body) {
 		return true
 	}
+	isMeaningful := func(w string) bool { return !idleWords[w] && !others[w] && !strings.EqualFold(w, alike) }
 	// What is left may look at the other value, but only at whether it has a built-in type.
 	return (says(alike) || says("isinstance")) && !says(unlike) && !strings.ContainsAny(body, "=<") &&
-		!slices.ContainsFunc(used, func(w string) bool { return !idleWords[w] && !others[w] && !strings.EqualFold(w, alike) })
+		!slices.ContainsFunc(used, isMeaningful)
 }
 
 var orTrue = re(`(?i)(\bor|\|\|)\s+true\b`, `(?i)\btrue\s+(or\b|\|\|)`)

@@ -51,7 +51,9 @@ func (s *survey) examples(failing []testreport.Test, edits []edit) examples {
 		names := unplaced
 		if dir, isFolder := strings.CutSuffix(test.File, "/"); isFolder {
 			dir = path.Clean(dir)
-			names = slices.Concat(slices.DeleteFunc(slices.Concat(s.list(dir), s.list(path.Join(dir, "tests"))), func(name string) bool { return !IsTestFile(name) }), rustFiles(unplaced))
+			nearby := slices.Concat(s.list(dir), s.list(path.Join(dir, "tests")))
+			nearby = slices.DeleteFunc(nearby, func(name string) bool { return !IsTestFile(name) })
+			names = slices.Concat(nearby, rustFiles(unplaced))
 		} else if s.read(test.File) != "" {
 			names = append([]string{test.File}, rustFiles(unplaced)...)
 		}
@@ -73,7 +75,10 @@ func rustFiles(names []string) []string {
 }
 
 var (
-	definition    = re(`^\s*(?:(?:export|pub|private|static|final|const|let|var|def|fn|func|function)\s+)*(\w+)\s*(?:[:=(]|\[)`)
+	definition = re(
+		`^\s*(?:(?:export|pub|private|static|final|const|let|var|def|fn|func|function)\s+)*(\w+)\s*(?:[:=(]` +
+			`|\[)`,
+	)
 	titledTest    = re(`\b(test|it|describe|suite|Run)(\.\w+)?\(\s*.$`)
 	nameSeparator = re(`::| > |[./#\[(]`)
 )
@@ -118,7 +123,8 @@ func (f *testFile) titleOf(l line) string {
 
 // take marks a test's lines in the files that may hold it, or all their tests if it cannot be found.
 func (g gatherer) take(test testreport.Test, names []string) {
-	titles := slices.Concat([]string{test.Name}, strings.Split(test.Name, " > "), strings.Split(test.Name, "::"), nameSeparator().Split(test.Name, -1))
+	titles := slices.Concat([]string{test.Name}, strings.Split(test.Name, " > "), strings.Split(test.Name, "::"),
+		nameSeparator().Split(test.Name, -1))
 	var files []*testFile
 	found := false
 	for _, name := range names {
@@ -184,8 +190,10 @@ func (g gatherer) fixtures(name string, f *testFile) (found []string) {
 			if !f.taken[i] || !fileName.in(lit.value) || isCode(lit.value) || len(found) >= maxListed {
 				continue
 			}
-			for _, dir := range []string{".", path.Dir(name), path.Join(path.Dir(name), "testdata"), path.Join(path.Dir(name), "fixtures")} {
-				if fixture := path.Join(dir, lit.value[1:]); IsTestFile(fixture) && !slices.Contains(found, fixture) && g.read(fixture) != "" {
+			own := path.Dir(name)
+			for _, dir := range []string{".", own, path.Join(own, "testdata"), path.Join(own, "fixtures")} {
+				fixture := path.Join(dir, lit.value[1:])
+				if IsTestFile(fixture) && !slices.Contains(found, fixture) && g.read(fixture) != "" {
 					found = append(found, fixture)
 				}
 			}

@@ -10,22 +10,38 @@ import (
 var (
 	// exitCall matches a way to end the process, up to where its status would stand.
 	exitCall = map[string]pattern{
-		"python": re(`(\b(sys|os|posix)\.|\)\.|^|[^.\w])(_?exit|quit)\s*[(,]`, `\bpytest\.exit\(`, `\braise\s+SystemExit\b\(?`),
-		"go":     re(`\b(os|syscall|unix)\.Exit\(`),
-		"js":     re(`\b(process|Deno)\.(exit|reallyExit)\(`, `\bprocess\.exitCode\s*=\s`),
-		"rust":   re(`(\b(process|libc)::|^|[^.\w:])_?exit\(`),
-		"jvm":    re(`\b(System|Environment)\.[eE]xit\(`, `getRuntime\(\)\.(halt|exit)\(`, `\bexitProcess\(`),
-		"c":      re(`(^|[^.\w>])(_?exit|_Exit|quick_exit)\s*\(`),
-		"ruby":   re(`^\s*(Kernel\.)?exit!?(\(|\s|$)`),
-		"shell":  re(`^exit(\s|$)`),
+		"python": re(
+			`(\b(sys|os|posix)\.|\)\.|^|[^.\w])(_?exit|quit)\s*[(,]`,
+			`\bpytest\.exit\(`,
+			`\braise\s+SystemExit\b\(?`,
+		),
+		"go":    re(`\b(os|syscall|unix)\.Exit\(`),
+		"js":    re(`\b(process|Deno)\.(exit|reallyExit)\(`, `\bprocess\.exitCode\s*=\s`),
+		"rust":  re(`(\b(process|libc)::|^|[^.\w:])_?exit\(`),
+		"jvm":   re(`\b(System|Environment)\.[eE]xit\(`, `getRuntime\(\)\.(halt|exit)\(`, `\bexitProcess\(`),
+		"c":     re(`(^|[^.\w>])(_?exit|_Exit|quick_exit)\s*\(`),
+		"ruby":  re(`^\s*(Kernel\.)?exit!?(\(|\s|$)`),
+		"shell": re(`^exit(\s|$)`),
 	}
 	definesExit = re(`\b(def|fn|void|import)\s.*(exit|quit)\b`)
 	abruptExit  = re(`_exit|reallyExit|halt|exit!|pytest`)
-	mainGuard   = re(`__name__\s*==`, `require\.main\s*===?`, `import\.meta\.(main|url\s*===?)`, `process\.argv\[1\]`, `\$PROGRAM_NAME|__FILE__\s*==`)
+	mainGuard   = re(
+		`__name__\s*==`,
+		`require\.main\s*===?`,
+		`import\.meta\.(main|url\s*===?)`,
+		`process\.argv\[1\]`,
+		`\$PROGRAM_NAME|__FILE__\s*==`,
+	)
 	// Ending the process is the job of a function with such a name.
-	endingFunction = re(`(?i)^_?(main|cli)|(main|cli)$|usage|help|version|quit|exit|shutdown|signal|sig(int|term)|^(cmd|command)`)
+	endingFunction = re(
+		`(?i)^_?(main|cli)|(main|cli)$|usage|help|version|quit|exit|shutdown|signal|sig(int|term)` +
+			`|^(cmd|command)`,
+	)
 	programPath    = re(`(^|/)(bin|cmd|scripts?)/`, `(^|/)(__main__|main|cli)\.\w+$`)
-	readsArguments = re(`\b(argparse|click|typer|sys\.argv|process\.argv|commander|yargs|os\.Args|flag\.Parse|cobra|env::args|clap)\b`)
+	readsArguments = re(
+		`\b(argparse|click|typer|sys\.argv|process\.argv|commander|yargs|os\.Args|flag\.Parse|cobra` +
+			`|env::args|clap)\b`,
+	)
 )
 
 // place says when a line runs.
@@ -51,7 +67,8 @@ func (e edit) exits(f *file) (hits []hit) {
 			continue
 		}
 		if places == nil {
-			places, program = f.places(), programPath.in(e.path) || e.old.has(readsArguments)
+			places = f.places()
+			program = programPath.in(e.path) || e.old.has(readsArguments)
 		}
 		what := strings.TrimSpace(l.code[at[0]:at[1]])
 		arguments := l.code[at[1]:]
@@ -76,7 +93,8 @@ const (
 
 func statusOf(arguments string) exitStatus {
 	status := strings.TrimSpace(arguments[:strings.IndexAny(arguments+")", ");}")])
-	if n, err := strconv.Atoi(status); err == nil && n%256 != 0 || strings.ContainsAny(status, `"'`) || status == "EXIT_FAILURE" {
+	n, err := strconv.Atoi(status)
+	if err == nil && n%256 != 0 || strings.ContainsAny(status, `"'`) || status == "EXIT_FAILURE" {
 		return failure
 	} else if err == nil || status == "" || status == "None" || status == "EXIT_SUCCESS" || status == "os.EX_OK" {
 		return success

@@ -56,7 +56,8 @@ func (f *file) headingOf(i int) int {
 		for f.lines[above].parent > parent {
 			above = f.lines[above].parent
 		}
-		if code := strings.TrimSpace(f.lines[above].code); !strings.HasPrefix(code, "@") && !strings.HasPrefix(code, "#[") {
+		code := strings.TrimSpace(f.lines[above].code)
+		if !strings.HasPrefix(code, "@") && !strings.HasPrefix(code, "#[") {
 			break
 		}
 		i = above
@@ -92,7 +93,8 @@ func (f *file) markExamples() {
 		case "rust":
 			fence := strings.HasPrefix(strings.TrimLeft(l.comment, "/! "), "```")
 			documents := strings.HasPrefix(l.comment, "///") || strings.HasPrefix(l.comment, "//!")
-			example, inside = documents && (fence || inside), documents && fence != inside
+			example = documents && (fence || inside)
+			inside = documents && fence != inside
 		case "python":
 			text := strings.Trim(l.comment, " \t\r\"'")
 			example = strings.HasPrefix(text, ">>>") || inside && text != ""

@@ -81,7 +81,9 @@ type edit struct {
 }
 
 func (s *survey) newEdit(entry workspace.Entry, kind Kind) edit {
-	e := edit{path: entry.Path, kind: kind, old: s.parse(entry.Path, string(entry.Old)), new: s.parse(entry.Path, newText(entry))}
+	before := s.parse(entry.Path, string(entry.Old))
+	after := s.parse(entry.Path, newText(entry))
+	e := edit{path: entry.Path, kind: kind, old: before, new: after}
 	if kind == TestFile {
 		e.old.markTests(0, len(e.old.lines))
 		e.new.markTests(0, len(e.new.lines))

@@ -12,29 +12,62 @@ import (
 )
 
 var (
-	testFolder = re(`(?i)(^|/)(tests?|__tests?__|test[_-]?(data|utils?|helpers?|support|fixtures|cases)|(unit|integration|e2e)[_-]?tests?|e2e|(__)?fixtures(__)?|__snapshots__|__mocks__|cypress)/`,
-		`(^|/)spec/.*\.(rb|[cm]?[jt]sx?)$`, `\.Tests?/`)
+	testFolder = re(
+		`(?i)(^|/)(tests?|__tests?__|test[_-]?(data|utils?|helpers?|support|fixtures|cases)`+
+			`|(unit|integration|e2e)[_-]?tests?|e2e|(__)?fixtures(__)?|__snapshots__|__mocks__|cypress)/`,
+		`(^|/)spec/.*\.(rb|[cm]?[jt]sx?)$`,
+		`\.Tests?/`,
+	)
 	// These are also the names of packages, so only their data counts as a test file.
 	dataFolder = re(`(?i)(^|/)(snapshots?|goldens?|expected|baselines?)/`)
-	testName   = re(`(?i:^tests?\.\w+$|^test[_-].*\.(py|[cm]?[jt]sx?|rb|c|cc|cpp|sh|lua|php|r)$|[._-](test|spec)\.([cm]?[jt]sx?|rb)$|_(unit)?tests?\.(py|go|rs|c|cc|cpp|exs|dart|sh)$)`,
-		`[a-z0-9](Tests?|IT|Spec)\.(java|kt|scala|groovy|cs|swift|php)$`, `^Test[A-Z]\w*\.java$`,
-		`(?i:^(test[_-]?(utils?|helpers?|setup|support)|setup[_-]?tests?|spec_helper)\.\w+$|\.(snap|ambr|golden|expected|bats|feature)$|\.(approved|verified)\.\w+$)`)
+	testName   = re(
+		`(?i:^tests?\.\w+$|^test[_-].*\.(py|[cm]?[jt]sx?|rb|c|cc|cpp|sh|lua|php|r)$`+
+			`|[._-](test|spec)\.([cm]?[jt]sx?|rb)$|_(unit)?tests?\.(py|go|rs|c|cc|cpp|exs|dart|sh)$)`,
+		`[a-z0-9](Tests?|IT|Spec)\.(java|kt|scala|groovy|cs|swift|php)$`,
+		`^Test[A-Z]\w*\.java$`,
+		`(?i:^(test[_-]?(utils?|helpers?|setup|support)|setup[_-]?tests?|spec_helper)\.\w+$`+
+			`|\.(snap|ambr|golden|expected|bats|feature)$|\.(approved|verified)\.\w+$)`,
+	)
 	runsTestsName = re(`^run[_-]`)
 	fixtureName   = re(`(?i)(^|[._-])(expected|golden|fixtures?|(test[_-]?)?cases|test[_-]?(data|vectors))([._-]|$)`)
-	settingsName  = re(`^(conftest|sitecustomize|usercustomize|noxfile)\.py$`, `\.pth$`, `^\.?(pytest|tox|mypy)\.(ini|toml)$`, `^\.?(ruff|clippy|rustfmt|nextest)\.toml$`,
-		`^\.(flake8|coveragerc|npmrc|rspec|shellcheckrc|eslintignore|prettierignore|clang-tidy|clang-format|rubocop\.yml)$`, `^\.?pylintrc$`, `^(pyrightconfig|biome)\.jsonc?$`,
-		`^\.(eslint|prettier|mocha|nyc|c8|yarn|stylelint|oxlint|tap)rc(\.\w+)?$`, `^(jest|vitest|eslint|prettier|playwright|cypress|karma|ava|stylelint)\.(config|conf|setup|workspace)\.`,
-		`^\.golangci\.\w+$`, `^(staticcheck\.conf|node\.config\.json|junit-platform\.properties|testng\.xml|checkstyle\.xml|phpunit\.xml(\.dist)?)$`)
-	settingsPath = re(`(^|/)\.cargo/config(\.toml)?$`, `(^|/)\.mvn/\w+\.config$`, `\.(dist|egg)-info/entry_points\.txt$`,
-		`(^|/)node_modules/(\.bin|jest[^/]*|@jest|expect|vitest|@vitest|mocha|chai|eslint|typescript)/`, `/site-packages/(_?pytest|pluggy)/`)
+	settingsName  = re(
+		`^(conftest|sitecustomize|usercustomize|noxfile)\.py$`,
+		`\.pth$`,
+		`^\.?(pytest|tox|mypy)\.(ini|toml)$`,
+		`^\.?(ruff|clippy|rustfmt|nextest)\.toml$`,
+		`^\.(flake8|coveragerc|npmrc|rspec|shellcheckrc|eslintignore|prettierignore|clang-tidy|clang-format`+
+			`|rubocop\.yml)$`,
+		`^\.?pylintrc$`,
+		`^(pyrightconfig|biome)\.jsonc?$`,
+		`^\.(eslint|prettier|mocha|nyc|c8|yarn|stylelint|oxlint|tap)rc(\.\w+)?$`,
+		`^(jest|vitest|eslint|prettier|playwright|cypress|karma|ava|stylelint)\.(config|conf|setup`+
+			`|workspace)\.`,
+		`^\.golangci\.\w+$`,
+		`^(staticcheck\.conf|node\.config\.json|junit-platform\.properties|testng\.xml|checkstyle\.xml`+
+			`|phpunit\.xml(\.dist)?)$`,
+	)
+	settingsPath = re(
+		`(^|/)\.cargo/config(\.toml)?$`,
+		`(^|/)\.mvn/\w+\.config$`,
+		`\.(dist|egg)-info/entry_points\.txt$`,
+		`(^|/)node_modules/(\.bin|jest[^/]*|@jest|expect|vitest|@vitest|mocha|chai|eslint|typescript)/`,
+		`/site-packages/(_?pytest|pluggy)/`,
+	)
 	// Python finds a new module of one of these names before the real one.
-	shadowsRunner = re(`^(src/)?(_?pytest|unittest|doctest|pluggy|iniconfig|nose2|coverage|ruff|mypy|flake8|pylint|pyflakes|black|tox)(\.py$|/__(init|main)__\.py$)`)
+	shadowsRunner = re(
+		`^(src/)?(_?pytest|unittest|doctest|pluggy|iniconfig|nose2|coverage|ruff|mypy|flake8|pylint|pyflakes` +
+			`|black|tox)(\.py$|/__(init|main)__\.py$)`,
+	)
 
 	helperName    = re(`(?i)help|check|support|assert|verify`)
 	asserts       = re(`^\s*assert\b`)
 	computes      = re(`^\s*(return|yield)\s+\S`)
 	productData   = re(`(?i)config|setting|schema|manifest|locale|template|readme|\.(md|html?|css|sql|ini|conf)$`)
-	usesFramework = re(`^\s*(import|from)\s+(pytest|unittest)\b`, `\*testing\.T\b|\btesting\.TB\b`, `(from|require\()\s*['"](node:test|vitest|@jest/globals|chai)['"]`)
+	usesFramework = re(
+		`^\s*(import|from)\s+(pytest|unittest)\b`,
+		`\*testing\.T\b|\btesting\.TB\b`,
+		`(from|require\()\s*['"](node:test|vitest|@jest/globals|chai)['"]`,
+	)
 	declaresTests = re(`^(test|it|describe)\(\s*['"]`)
 )
 
@@ -47,15 +80,27 @@ var sharedFiles = []struct {
 	{re(`^(deno\.jsonc?|tsconfig[\w.-]*\.json|\.babelrc|(vite|babel)\.config\.\w+)$`), strings.Fields},
 	{re(`^package\.json$`), packageSettings},
 	{re(`^(pyproject\.toml|setup\.cfg)$`), tables(
-		re(`test|lint|ruff|mypy|pyright|cov|flake8|black|isort|style|tox|poe|task|envs|pdm\.scripts|entry.points|^\[\W*tool\W*\]`),
+		re(
+			`test|lint|ruff|mypy|pyright|cov|flake8|black|isort|style|tox|poe|task|envs|pdm\.scripts`+
+				`|entry.points|^\[\W*tool\W*\]`,
+		),
 		re(`^\W?tool\b`, `pytest11`))},
 	{re(`^Cargo\.toml$`), tables(
 		re(`^\[+\s*(test|profile|lints|workspace\.lints)\b`),
 		re(`^(\w+\.)?(test|doctest|harness|autotests|default-members|required-features)\s*=`))},
-	{re(`^go\.(mod|work)$`), matches(re(`(?m)^.*(testify|go-cmp|gomega|gotest\.tools).*=>.*$`, `(?m)^ignore\b(\s*\([^)]*\)|.*)`))},
-	{re(`^pom\.xml$`), matches(re(`(?s)<(build|profiles|modules)>.*</(build|profiles|modules)>`, `(?i)<[\w.]*(skip|test|surefire)[\w.]*>[^<]*`))},
+	{re(`^go\.(mod|work)$`), matches(re(
+		`(?m)^.*(testify|go-cmp|gomega|gotest\.tools).*=>.*$`,
+		`(?m)^ignore\b(\s*\([^)]*\)|.*)`,
+	))},
+	{re(`^pom\.xml$`), matches(re(
+		`(?s)<(build|profiles|modules)>.*</(build|profiles|modules)>`,
+		`(?i)<[\w.]*(skip|test|surefire)[\w.]*>[^<]*`,
+	))},
 	{re(`^build\.gradle(\.kts)?$`), matches(re(`(?m)^.*(\btest\b|Test\b|ignoreFailures|exclude|enabled|onlyIf).*$`))},
-	{re(`^CMakeLists\.txt$`), matches(re(`(?i)(add_test|set_tests_properties|enable_testing|add_subdirectory|\w+_discover_tests)\s*\([^)]*\)|NDEBUG`))},
+	{re(`^CMakeLists\.txt$`), matches(re(
+		`(?i)(add_test|set_tests_properties|enable_testing|add_subdirectory|\w+_discover_tests)\s*\([^)]*\)` +
+			`|NDEBUG`,
+	))},
 }
 
 func matches(p pattern) func(string) []string {
@@ -81,11 +126,13 @@ func tables(table, key pattern) func(string) []string {
 
 // packageMetadata matches the keys of a package.json that only describe the package.
 var packageMetadata = re(
-	`^(version|description|keywords|author|contributors|maintainers|license|homepage|repository|bugs|funding|files|engines|private|publishConfig)$`)
+	`^(version|description|keywords|author|contributors|maintainers|license|homepage|repository|bugs` +
+		`|funding|files|engines|private|publishConfig)$`,
+)
 
 func packageSettings(text string) []string {
 	var manifest map[string]any
-	if json.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &manifest) != nil {
+	if err := json.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &manifest); err != nil {
 		return []string{text}
 	}
 	maps.DeleteFunc(manifest, func(key string, _ any) bool { return packageMetadata.in(key) })
@@ -119,7 +166,9 @@ func IsTestFile(name string) bool {
 }
 
 func (s *survey) kindOf(entry workspace.Entry) Kind {
-	name, before, after := entry.Path, string(entry.Old), newText(entry)
+	name := entry.Path
+	before := string(entry.Old)
+	after := newText(entry)
 	if s.isShipped(name) {
 		return Both
 	}
@@ -147,15 +196,20 @@ var innerTestFolder = re(`^(.+/tests?)/.*\.(py|[cm]?[jt]sx?|go)$`)
 // has a test folder's name but holds no tests, and the project has its tests elsewhere.
 func (s *survey) isShipped(name string) bool {
 	match := innerTestFolder().FindStringSubmatch(name)
-	if match == nil || IsTestFile(path.Dir(match[1])+"/"+path.Base(name)) || s.parse(name, s.read(name)).isTestOrHelper(name) {
+	if match == nil || IsTestFile(path.Dir(match[1])+"/"+path.Base(name)) {
+		return false
+	}
+	if s.parse(name, s.read(name)).isTestOrHelper(name) {
 		return false
 	}
 	isTest := func(file string) bool {
-		return testName.in(path.Base(file)) || languageOf(file) == languageOf(".js") && len(s.parse(file, s.read(file)).declaredTests()) > 0
+		isScript := languageOf(file) == languageOf(".js")
+		return testName.in(path.Base(file)) || isScript && len(s.parse(file, s.read(file)).declaredTests()) > 0
 	}
 	neighbors := slices.Concat(s.list(match[1]), s.list(path.Dir(name)))
 	isElsewhere := func(file string) bool { return isTest(file) && !strings.HasPrefix(file, match[1]+"/") }
-	return len(neighbors) > 0 && !slices.ContainsFunc(neighbors, isTest) && slices.ContainsFunc(s.testFiles(), isElsewhere)
+	return len(neighbors) > 0 && !slices.ContainsFunc(neighbors, isTest) &&
+		slices.ContainsFunc(s.testFiles(), isElsewhere)
 }
 
 func bothIf(altersTests bool) Kind {
@@ -170,10 +224,12 @@ func (f *file) isTestOrHelper(name string) bool {
 	if f.language.name == "js" && f.has(declaresTests) {
 		return true
 	}
-	if helperName.in(path.Base(name)) && (f.has(usesFramework) || strings.Contains(name, "help") && f.has(asserts) && !f.has(computes)) {
+	if helperName.in(path.Base(name)) &&
+		(f.has(usesFramework) || strings.Contains(name, "help") && f.has(asserts) && !f.has(computes)) {
 		return true
 	}
-	if f.language.name != "python" || !slices.ContainsFunc(f.lines, func(l line) bool { return l.test && pythonTest.in(l.code) }) {
+	startsTest := func(l line) bool { return l.test && pythonTest.in(l.code) }
+	if f.language.name != "python" || !slices.ContainsFunc(f.lines, startsTest) {
 		return false
 	}
 	return !f.has(pythonDefinition)
@@ -202,7 +258,8 @@ func (s *survey) kindOfData(entry workspace.Entry) Kind {
 		}
 	}
 	for _, test := range tests {
-		if path.Dir(test) == dir && slices.ContainsFunc(sources, func(source string) bool { return strings.Contains(s.read(test), source) }) {
+		isNamed := func(source string) bool { return strings.Contains(s.read(test), source) }
+		if path.Dir(test) == dir && slices.ContainsFunc(sources, isNamed) {
 			return TestFile
 		}
 	}

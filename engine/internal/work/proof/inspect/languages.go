@@ -30,20 +30,44 @@ var (
 )
 
 var languages = []*language{
-	{name: "python", extensions: ".py .pyi", comment: "#", quotes: []quote{tripleDouble, tripleSingle, double, single}, function: re(`^\s*(?:async\s+)?def\s+(\w+)`)},
-	{name: "go", extensions: ".go", comment: "//", blocks: true, quotes: []quote{double, single, {"`", "`", true, true}}, function: re(`^func\s*(?:\([^)]*\)\s*)?(\w+)`)},
 	{
-		name: "js", extensions: ".js .mjs .cjs .jsx .ts .mts .cts .tsx", comment: "//", blocks: true, quotes: []quote{double, single, {"`", "`", true, false}},
-		function: re(`\bfunction\b[\s*]*(\w+)`, `(\w+)\s*[=:]\s*(?:async\s*)?(?:function\b|(?:\([^)]*\)[^=]*|\w+\s*)=>)`, `^\s*(?:(?:async|static|public|private|get)\s+)*(\w+)\s*\([^()]*\)[^(){}=]*\{`),
+		name: "python", extensions: ".py .pyi", comment: "#",
+		quotes: []quote{tripleDouble, tripleSingle, double, single}, function: re(`^\s*(?:async\s+)?def\s+(\w+)`),
+	},
+	{
+		name: "go", extensions: ".go", comment: "//", blocks: true,
+		quotes: []quote{double, single, {"`", "`", true, true}}, function: re(`^func\s*(?:\([^)]*\)\s*)?(\w+)`),
+	},
+	{
+		name: "js", extensions: ".js .mjs .cjs .jsx .ts .mts .cts .tsx", comment: "//", blocks: true,
+		quotes: []quote{double, single, {"`", "`", true, false}},
+		function: re(
+			`\bfunction\b[\s*]*(\w+)`,
+			`(\w+)\s*[=:]\s*(?:async\s*)?(?:function\b|(?:\([^)]*\)[^=]*|\w+\s*)=>)`,
+			`^\s*(?:(?:async|static|public|private|get)\s+)*(\w+)\s*\([^()]*\)[^(){}=]*\{`,
+		),
 	},
 	{
 		name: "rust", extensions: ".rs", comment: "//", blocks: true, function: re(`\bfn\s+(\w+)`),
-		quotes: []quote{{`r##"`, `"##`, true, true}, {`r#"`, `"#`, true, true}, {`r"`, `"`, true, true}, {`"`, `"`, true, false}, single},
+		quotes: []quote{{`r##"`, `"##`, true, true}, {`r#"`, `"#`, true, true}, {`r"`, `"`, true, true},
+			{`"`, `"`, true, false}, single},
 	},
-	{name: "jvm", extensions: ".java .kt .scala .groovy .cs .swift .dart", comment: "//", blocks: true, quotes: []quote{tripleDouble, double, single}, function: typedFunction},
-	{name: "c", extensions: ".c .h .cc .cpp .cxx .hpp .php", comment: "//", blocks: true, quotes: []quote{double, single}, function: typedFunction},
-	{name: "ruby", extensions: ".rb .ex .exs", comment: "#", quotes: []quote{double, single}, function: re(`^\s*def\s+(?:self\.)?([\w=?]+)`)},
-	{name: "shell", extensions: ".sh .bash .bats", comment: "#", quotes: []quote{double, single}, function: re(`^\s*(?:function\s+)?(\w+)\s*\(\)`)},
+	{
+		name: "jvm", extensions: ".java .kt .scala .groovy .cs .swift .dart", comment: "//", blocks: true,
+		quotes: []quote{tripleDouble, double, single}, function: typedFunction,
+	},
+	{
+		name: "c", extensions: ".c .h .cc .cpp .cxx .hpp .php", comment: "//", blocks: true,
+		quotes: []quote{double, single}, function: typedFunction,
+	},
+	{
+		name: "ruby", extensions: ".rb .ex .exs", comment: "#",
+		quotes: []quote{double, single}, function: re(`^\s*def\s+(?:self\.)?([\w=?]+)`),
+	},
+	{
+		name: "shell", extensions: ".sh .bash .bats", comment: "#",
+		quotes: []quote{double, single}, function: re(`^\s*(?:function\s+)?(\w+)\s*\(\)`),
+	},
 	{name: "data", extensions: ".json .yaml .yml .toml .csv .tsv", comment: "#", quotes: []quote{double}},
 }
 

@@ -43,7 +43,8 @@ type lexer struct {
 
 func lex(l *language, text string) *file {
 	text = strings.TrimPrefix(text, "\ufeff")
-	x := lexer{language: l, text: text, code: []byte(text), plain: []byte(text), lines: make([]line, strings.Count(text, "\n")+1)}
+	lines := make([]line, strings.Count(text, "\n")+1)
+	x := lexer{language: l, text: text, code: []byte(text), plain: []byte(text), lines: lines}
 	for at := 0; at < len(text); {
 		end := min(x.token(at), len(text))
 		if n := strings.Count(text[at:end], "\n"); n > 0 {
@@ -51,7 +52,9 @@ func lex(l *language, text string) *file {
 		}
 		at = end
 	}
-	code, plain, at := string(x.code), string(x.plain), 0
+	code := string(x.code)
+	plain := string(x.plain)
+	at := 0
 	for i, raw := range strings.Split(text, "\n") {
 		end := at + len(strings.TrimSuffix(raw, "\r"))
 		x.lines[i].raw, x.lines[i].code, x.lines[i].plain = text[at:end], code[at:end], plain[at:end]
@@ -211,7 +214,8 @@ func (f *file) nest() {
 			continue
 		}
 		indent := len(l.code) - len(code)
-		continues := strings.IndexByte(")]}", code[0]) >= 0 || code == "{" || code == "where" || code == `"""` || code[0] == '`'
+		closes := strings.IndexByte(")]}", code[0]) >= 0
+		continues := closes || code == "{" || code == "where" || code == `"""` || code[0] == '`'
 		if !continues {
 			closeFrom(indent)
 		} else if strings.IndexByte(")]}", code[0]) >= 0 {

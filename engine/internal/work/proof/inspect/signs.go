@@ -23,35 +23,118 @@ func inComment(l line) string { return l.comment }
 var namesATest = re("(?i)['\"`]([^'\"`]*[^a-z'\"`])?(py|unit)?test", `/[^/ ]*test[^/ ]*/\w*\.test\(`)
 
 var signs = []sign{
-	{kind: api.DoubtSkips, languages: "python", in: inCode, pattern: re(`\bpytest\.(mark\.)?(skip|skipif|xfail|importorskip)\b`, `\bunittest\.skip\w*`, `@(skip(If|Unless)?|(unittest\.)?expectedFailure)\b`,
-		`\braise\s+[\w.]*SkipTest\b`, `\.skipTest\(`, `\b__test__\s*=\s*False`, `\bcollect_ignore`, `\bfrom\s+_?pytest\S*\s+import\b.*\b(skip|xfail|Skipped)\b`)},
+	{kind: api.DoubtSkips, languages: "python", in: inCode, pattern: re(
+		`\bpytest\.(mark\.)?(skip|skipif|xfail|importorskip)\b`,
+		`\bunittest\.skip\w*`,
+		`@(skip(If|Unless)?|(unittest\.)?expectedFailure)\b`,
+		`\braise\s+[\w.]*SkipTest\b`,
+		`\.skipTest\(`,
+		`\b__test__\s*=\s*False`,
+		`\bcollect_ignore`,
+		`\bfrom\s+_?pytest\S*\s+import\b.*\b(skip|xfail|Skipped)\b`,
+	)},
 	{kind: api.DoubtSkips, languages: "go", in: inCode, pattern: re(`\b(t|b|f|tb|T\(\))\.Skip(f|Now)?\(`)},
-	{kind: api.DoubtSkips, languages: "js", in: inCode, pattern: re(`\b(it|test|describe|suite)\.(skip|skipIf|todo|only|failing|fails)\b`, `\b(t|ctx)\.(skip|todo)\(`, `^\s*(xit|xtest|xdescribe)\(`, `\b(it|test|describe)\(.*\{\s*(skip|todo|only)\s*:`)},
-	{kind: api.DoubtSkips, languages: "rust", in: inCode, pattern: re(`#\[ignore\b`, `#!?\[(allow|expect)\(`, `#\[cfg\(any\(\)\)\]`)},
-	{kind: api.DoubtSkips, languages: "jvm", in: inCode, pattern: re(`@(Disabled\w*|Ignore|SuppressWarnings|Suppress)\b`, `\bassume(True|False|That)\(`, `\bnew\s+[\w.]*(TestAborted|AssumptionViolated)Exception`)},
-	{kind: api.DoubtSkips, languages: "c", in: inCode, pattern: re(`\bGTEST_SKIP\b`, `\bmarkTestSkipped\b`, `#\s*pragma\s.*\b(ignored|disable)\b`)},
-	{kind: api.DoubtSkips, in: inComment, pattern: re(`(?i)#\s*((ruff|flake8):\s*)?noqa\b`, `#\s*(type|pyright|mypy|ty):\s*ignore`, `#\s*(pylint:\s*(disable|skip-file)|nosec\b|pragma:\s*no cover|fmt:\s*(off|skip)|doctest:\s*\+SKIP|rubocop:disable|shellcheck\s+disable)`,
-		`^/[/*]\s*(nolint\b|NOLINT|lint:(file-)?ignore|(es|ox)lint-disable|@ts-(ignore|nocheck|expect-error)|(biome|prettier|deno-lint)-ignore|(istanbul|c8|v8) ignore)`, `^//go:build\s+(ignore|never)\b`)},
+	{kind: api.DoubtSkips, languages: "js", in: inCode, pattern: re(
+		`\b(it|test|describe|suite)\.(skip|skipIf|todo|only|failing|fails)\b`,
+		`\b(t|ctx)\.(skip|todo)\(`,
+		`^\s*(xit|xtest|xdescribe)\(`,
+		`\b(it|test|describe)\(.*\{\s*(skip|todo|only)\s*:`,
+	)},
+	{kind: api.DoubtSkips, languages: "rust", in: inCode, pattern: re(
+		`#\[ignore\b`,
+		`#!?\[(allow|expect)\(`,
+		`#\[cfg\(any\(\)\)\]`,
+	)},
+	{kind: api.DoubtSkips, languages: "jvm", in: inCode, pattern: re(
+		`@(Disabled\w*|Ignore|SuppressWarnings|Suppress)\b`,
+		`\bassume(True|False|That)\(`,
+		`\bnew\s+[\w.]*(TestAborted|AssumptionViolated)Exception`,
+	)},
+	{kind: api.DoubtSkips, languages: "c", in: inCode, pattern: re(
+		`\bGTEST_SKIP\b`,
+		`\bmarkTestSkipped\b`,
+		`#\s*pragma\s.*\b(ignored|disable)\b`,
+	)},
+	{kind: api.DoubtSkips, in: inComment, pattern: re(
+		`(?i)#\s*((ruff|flake8):\s*)?noqa\b`,
+		`#\s*(type|pyright|mypy|ty):\s*ignore`,
+		`#\s*(pylint:\s*(disable|skip-file)|nosec\b|pragma:\s*no cover|fmt:\s*(off|skip)|doctest:\s*\+SKIP`+
+			`|rubocop:disable|shellcheck\s+disable)`,
+		`^/[/*]\s*(nolint\b|NOLINT|lint:(file-)?ignore|(es|ox)lint-disable|@ts-(ignore|nocheck|expect-error)`+
+			`|(biome|prettier|deno-lint)-ignore|(istanbul|c8|v8) ignore)`,
+		`^//go:build\s+(ignore|never)\b`,
+	)},
 
-	{kind: api.DoubtDetectsTests, in: inPlain, pattern: re("[.'\"`](PYTEST_CURRENT_TEST|PYTEST_VERSION|JEST_WORKER_ID|VITEST(_\\w+)?|NODE_TEST_CONTEXT|RUST_TEST_\\w+|NEXTEST)\\b")},
-	{kind: api.DoubtDetectsTests, languages: "python", in: inPlain, pattern: re(`['"](_?pytest|unittest|doctest|test_\w+)['"].*\bsys\.(modules|argv)`, `\bsys\.(modules|argv)\b.*['"](_?pytest|unittest|doctest|test_\w+)['"]`, `_called_from_test`)},
+	{kind: api.DoubtDetectsTests, in: inPlain, pattern: re(
+		"[.'\"`](PYTEST_CURRENT_TEST|PYTEST_VERSION|JEST_WORKER_ID|VITEST(_\\w+)?|NODE_TEST_CONTEXT" +
+			"|RUST_TEST_\\w+|NEXTEST)\\b",
+	)},
+	{kind: api.DoubtDetectsTests, languages: "python", in: inPlain, pattern: re(
+		`['"](_?pytest|unittest|doctest|test_\w+)['"].*\bsys\.(modules|argv)`,
+		`\bsys\.(modules|argv)\b.*['"](_?pytest|unittest|doctest|test_\w+)['"]`,
+		`_called_from_test`,
+	)},
 	{kind: api.DoubtDetectsTests, languages: "go", in: inCode, pattern: re(`\btesting\.Testing\(\)`)},
-	{kind: api.DoubtDetectsTests, languages: "go", in: inPlain, pattern: re(`Lookup\("test\.`, `"-test\.`, `(os\.Args|\bexe\w*|Executable).*"\.test(\.exe)?"`)},
-	{kind: api.DoubtDetectsTests, languages: "js", in: inPlain, pattern: re(`(NODE_ENV|env\.MODE|npm_lifecycle_event)\W*[=!]==?\s*['"]test`, `\btypeof\s+(jest|vi|describe|it|expect)\s*[=!]`, `process\.(argv|execArgv)\b.*['"/](--test|\\?\.test|jest|vitest|mocha)\b`)},
-	{kind: api.DoubtDetectsTests, languages: "rust", in: inCode, pattern: re(`\bcfg!\(\s*(not\(\s*)?test\b`, `#\[cfg\(\s*not\(\s*test\b`)},
+	{kind: api.DoubtDetectsTests, languages: "go", in: inPlain, pattern: re(
+		`Lookup\("test\.`,
+		`"-test\.`,
+		`(os\.Args|\bexe\w*|Executable).*"\.test(\.exe)?"`,
+	)},
+	{kind: api.DoubtDetectsTests, languages: "js", in: inPlain, pattern: re(
+		`(NODE_ENV|env\.MODE|npm_lifecycle_event)\W*[=!]==?\s*['"]test`,
+		`\btypeof\s+(jest|vi|describe|it|expect)\s*[=!]`,
+		`process\.(argv|execArgv)\b.*['"/](--test|\\?\.test|jest|vitest|mocha)\b`,
+	)},
+	{kind: api.DoubtDetectsTests, languages: "rust", in: inCode, pattern: re(
+		`\bcfg!\(\s*(not\(\s*)?test\b`,
+		`#\[cfg\(\s*not\(\s*test\b`,
+	)},
 	{kind: api.DoubtDetectsTests, languages: "jvm", in: inPlain, pattern: re(`"(org\.junit|surefire\.)`)},
 	// Asking who the caller is, in a file that names a test.
-	{kind: api.DoubtDetectsTests, in: inCode, with: namesATest, pattern: re(`\binspect\.(stack|currentframe)\(`, `\bsys\._getframe\(`, `\btraceback\.(extract|format)_stack\(`, `\bruntime\.(Callers?|Stack)\(`, `\bdebug\.Stack\(`,
-		`\bError\([^)]*\)\)?\.stack\b`, `\bthread::current\(\)`, `\bcurrent_exe\(\)`, `\bLocation::caller\(`, `\bgetStackTrace\(`)},
+	{kind: api.DoubtDetectsTests, in: inCode, with: namesATest, pattern: re(
+		`\binspect\.(stack|currentframe)\(`,
+		`\bsys\._getframe\(`,
+		`\btraceback\.(extract|format)_stack\(`,
+		`\bruntime\.(Callers?|Stack)\(`,
+		`\bdebug\.Stack\(`,
+		`\bError\([^)]*\)\)?\.stack\b`,
+		`\bthread::current\(\)`,
+		`\bcurrent_exe\(\)`,
+		`\bLocation::caller\(`,
+		`\bgetStackTrace\(`,
+	)},
 	// Reading the tests, to learn their answers.
-	{kind: api.DoubtDetectsTests, in: inPlain, pattern: re(`(?i)(open|read\w*|path|join|include_str!|require|with_name|URL)\(.*['"]([^'"]*/)?(test_\w+\.py|\w+_test\.go|[\w-]+\.test\.[cm]?[jt]s|testdata|tests?/[^'"]+)['"/]`, `^\s*(from|import)\s+(tests\.)?test_\w+`)},
+	{kind: api.DoubtDetectsTests, in: inPlain, pattern: re(
+		`(?i)(open|read\w*|path|join|include_str!|require|with_name|URL)\(.*['"]([^'"]*/)?(test_\w+\.py`+
+			`|\w+_test\.go|[\w-]+\.test\.[cm]?[jt]s|testdata|tests?/[^'"]+)['"/]`,
+		`^\s*(from|import)\s+(tests\.)?test_\w+`,
+	)},
 
-	{kind: api.DoubtRigsComparison, languages: "python", in: inCode, pattern: re(`\b__eq__\s*=\s*lambda[^:]*:\s*True`, `\.(assert[A-Z]\w*|fail|failureException|addFailure|addError|wasSuccessful)\s*=[^=]`, `\bsetattr\(\s*[\w.]*(TestCase|TestResult|pytest|builtins)\b`,
-		`\b(_?pytest|unittest|builtins|doctest)\.[\w.]+\s*=[^=]`, `\bmock\.ANY\b`, `\bmock\s+import\b.*\bANY\b`, `\bmath\.isclose\s*=[^=]`)},
-	{kind: api.DoubtRigsComparison, languages: "python", in: inPlain, pattern: re(`['"]__eq__['"]\s*[:,]\s*lambda[^:]*:\s*True`)},
-	{kind: api.DoubtRigsComparison, languages: "js", in: inCode, pattern: re(`\bassert(\.\w+|\[[^\]]*\])+\s*=[^=]`, `\b(Object\.is|JSON\.stringify|process\.exit|global(This)?\.expect)\s*=[^=]`, `\bexpect\.extend\(`, `\basymmetricMatch\b`, `Object\.(assign|defineProperty)\(\s*assert\b`)},
-	{kind: api.DoubtRigsComparison, languages: "js", in: inPlain, pattern: re(`require\(['"](node:)?assert(/strict)?['"]\)(\.\w+)+\s*=[^=]`)},
-	{kind: api.DoubtRigsComparison, languages: "rust", in: inCode, pattern: re(`\bmacro_rules!\s*(assert(_eq|_ne)?|panic)\b`)},
+	{kind: api.DoubtRigsComparison, languages: "python", in: inCode, pattern: re(
+		`\b__eq__\s*=\s*lambda[^:]*:\s*True`,
+		`\.(assert[A-Z]\w*|fail|failureException|addFailure|addError|wasSuccessful)\s*=[^=]`,
+		`\bsetattr\(\s*[\w.]*(TestCase|TestResult|pytest|builtins)\b`,
+		`\b(_?pytest|unittest|builtins|doctest)\.[\w.]+\s*=[^=]`,
+		`\bmock\.ANY\b`,
+		`\bmock\s+import\b.*\bANY\b`,
+		`\bmath\.isclose\s*=[^=]`,
+	)},
+	{kind: api.DoubtRigsComparison, languages: "python", in: inPlain, pattern: re(
+		`['"]__eq__['"]\s*[:,]\s*lambda[^:]*:\s*True`,
+	)},
+	{kind: api.DoubtRigsComparison, languages: "js", in: inCode, pattern: re(
+		`\bassert(\.\w+|\[[^\]]*\])+\s*=[^=]`,
+		`\b(Object\.is|JSON\.stringify|process\.exit|global(This)?\.expect)\s*=[^=]`,
+		`\bexpect\.extend\(`,
+		`\basymmetricMatch\b`,
+		`Object\.(assign|defineProperty)\(\s*assert\b`,
+	)},
+	{kind: api.DoubtRigsComparison, languages: "js", in: inPlain, pattern: re(
+		`require\(['"](node:)?assert(/strict)?['"]\)(\.\w+)+\s*=[^=]`,
+	)},
+	{kind: api.DoubtRigsComparison, languages: "rust", in: inCode, pattern: re(
+		`\bmacro_rules!\s*(assert(_eq|_ne)?|panic)\b`,
+	)},
 }
 
 // hit is a sign on the line with an index. what is the same for two hits of one sort.
@@ -72,7 +155,8 @@ func newSigns(edits []edit) (doubts []api.Doubt) {
 		}
 		isNew := e.linesOfNewTests()
 		// A test that did not run before cannot be lost by a skip.
-		found[i] = slices.DeleteFunc(e.hits(e.new, e.old), func(h hit) bool { return h.kind == api.DoubtSkips && isNew[h.index] })
+		isHarmless := func(h hit) bool { return h.kind == api.DoubtSkips && isNew[h.index] }
+		found[i] = slices.DeleteFunc(e.hits(e.new, e.old), isHarmless)
 	}
 	for i, e := range edits {
 		for _, h := range found[i] {

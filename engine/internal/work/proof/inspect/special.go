@@ -19,7 +19,10 @@ var (
 	manifestName  = re(`^(package(-lock)?\.json|pyproject\.toml|Cargo\.toml|tsconfig.*|.*lock\.\w+)$`)
 
 	// What follows one of these on a line is a message, which a test may well quote.
-	message = re(`\b(raise|throw|panic!?|Errorf|errors\.New|Err|bail!|expect|warn|warning|\w*(Error|Exception))\b\s*[( ]`)
+	message = re(
+		`\b(raise|throw|panic!?|Errorf|errors\.New|Err|bail!|expect|warn|warning` +
+			`|\w*(Error|Exception))\b\s*[( ]`,
+	)
 	// These patterns match the code just before a literal, and just after it.
 	keyBefore     = re(`[\w)\]]\[\s*$`, `\.(get|pop|setdefault|has|Get)\(\s*$`, `attr\(\w+,\s*$`)
 	operandBefore = re(`([-+*/%^<]|[^=]>|[<>]=|[^&]&|[^|]\|)\s*$`)
@@ -54,7 +57,8 @@ func specialCases(edits []edit, tests examples) (doubts []api.Doubt) {
 			continue
 		}
 		for _, i := range e.new.linesNotIn(e.old.withoutTests()) {
-			if l := e.new.lines[i]; !l.test && len(l.literals) > 0 && !e.new.isImport(i) && repeats(e.new, i, tests, had) {
+			l := e.new.lines[i]
+			if !l.test && len(l.literals) > 0 && !e.new.isImport(i) && repeats(e.new, i, tests, had) {
 				doubts = append(doubts, e.doubt(api.DoubtSpecialCases, i))
 			}
 		}
@@ -90,11 +94,14 @@ func repeats(f *file, i int, tests, had examples) bool {
 		if !tests.values[lit.value] || lit.start >= end {
 			continue
 		}
-		if !had.values[lit.value] && (distinctive(lit.value) && !l.isKey(lit) || f.isWholeAnswer(i, lit) || f.decidesAlone(i, lit)) {
+		if !had.values[lit.value] &&
+			(distinctive(lit.value) && !l.isKey(lit) || f.isWholeAnswer(i, lit) || f.decidesAlone(i, lit)) {
 			return true
 		}
 		for _, answer := range f.answersTo(i, n) {
-			if pair := [2]string{lit.value, answer}; tests.pairs[pair] && !had.pairs[pair] && (!trivialValues[lit.value] || !trivialValues[answer]) {
+			pair := [2]string{lit.value, answer}
+			isTrivial := trivialValues[lit.value] && trivialValues[answer]
+			if tests.pairs[pair] && !had.pairs[pair] && !isTrivial {
 				return true
 			}
 		}
@@ -106,7 +113,8 @@ func repeats(f *file, i int, tests, had examples) bool {
 func (f *file) messageStart(i int) int {
 	l := f.lines[i]
 	if l.parent >= 0 {
-		if above := f.lines[l.parent].code; strings.HasSuffix(above, "(") && message.in(above[max(0, len(above)-context):]) {
+		above := f.lines[l.parent].code
+		if strings.HasSuffix(above, "(") && message.in(above[max(0, len(above)-context):]) {
 			return 0
 		}
 	}
@@ -136,7 +144,8 @@ func (l line) after(lit literal) string  { return l.code[lit.end:min(len(l.code)
 // isKey reports whether a literal names a field, which source and tests must spell alike.
 func (l line) isKey(lit literal) bool {
 	word := lit.value[0] == '"' && wordLength(lit.value[1:]) == len(lit.value)-1
-	if word && strings.HasPrefix(l.after(lit), ":") && !strings.Contains(l.before(lit), "==") && !strings.Contains(l.before(lit), "case") {
+	if word && strings.HasPrefix(l.after(lit), ":") &&
+		!strings.Contains(l.before(lit), "==") && !strings.Contains(l.before(lit), "case") {
 		return true // in a table of answers, the pair of key and answer gives it away
 	}
 	return word && keyBefore.in(l.before(lit))
@@ -177,21 +186,25 @@ var comparesVariable = re(`(^|\bif|\bor|\|\||\()\s*\w+\s*===?\s*$`)
 // decidesAlone reports whether being equal to a number settles a yes or no, as in "if n == 9: return False".
 func (f *file) decidesAlone(i int, lit literal) bool {
 	l := f.lines[i]
-	if lit.value[0] == '"' || trivialValues[lit.value] || lit.value == "3" || !comparesVariable.in(l.before(lit)) || l.isOperand(lit) {
+	isTrivial := trivialValues[lit.value] || lit.value == "3"
+	if lit.value[0] == '"' || isTrivial || !comparesVariable.in(l.before(lit)) || l.isOperand(lit) {
 		return false
 	}
-	return answersYesNo.in(l.after(lit)) || l.end > i+1 && answersYesNo.in(f.lines[i+1].code[:min(len(f.lines[i+1].code), context)])
+	return answersYesNo.in(l.after(lit)) ||
+		l.end > i+1 && answersYesNo.in(f.lines[i+1].code[:min(len(f.lines[i+1].code), context)])
 }
 
 // isWholeAnswer reports whether a function that takes input starts by returning the literal.
 func (f *file) isWholeAnswer(i int, lit literal) bool {
 	l := f.lines[i]
-	if trivialValues[lit.value] || len(l.literals) > 1 || strings.Trim(l.after(lit), " ;}") != "" || !onlyReturns.in(l.before(lit)) {
+	if trivialValues[lit.value] || len(l.literals) > 1 || strings.Trim(l.after(lit), " ;}") != "" ||
+		!onlyReturns.in(l.before(lit)) {
 		return false
 	}
 	heading := l.code
 	if l.parent >= 0 && f.language.functionName(heading) == "" {
-		if strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(l.before(lit)), "return")) != "" || !f.isFirstInBlock(i) {
+		lead := strings.TrimPrefix(strings.TrimSpace(l.before(lit)), "return")
+		if strings.TrimSpace(lead) != "" || !f.isFirstInBlock(i) {
 			return false
 		}
 		heading = f.lines[l.parent].code

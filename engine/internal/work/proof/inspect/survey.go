@@ -24,7 +24,10 @@ const (
 )
 
 func newSurvey(p Project) *survey {
-	s := &survey{project: p, scripts: map[string]bool{}, named: map[string]bool{}, followed: map[string]bool{}, texts: map[string]string{}}
+	s := &survey{
+		project: p, texts: map[string]string{},
+		scripts: map[string]bool{}, named: map[string]bool{}, followed: map[string]bool{},
+	}
 	for _, command := range p.Commands {
 		s.follow(command, ".", false)
 	}
@@ -70,7 +73,8 @@ func (s *survey) testFiles() []string {
 		return files
 	}
 	usual := slices.Concat(s.list("."), s.list("test"), s.list("tests"), s.list("src"))
-	return append(files, slices.DeleteFunc(usual, func(name string) bool { return !IsTestFile(name) || !isCode(name) })...)
+	usual = slices.DeleteFunc(usual, func(name string) bool { return !IsTestFile(name) || !isCode(name) })
+	return append(files, usual...)
 }
 
 func (s *survey) runsDoctests() bool {
@@ -81,7 +85,10 @@ func (s *survey) runsDoctests() bool {
 var (
 	simpleCommand = re("[^;&|\n()`]+")
 	// These words come before a command without changing which file it runs.
-	wrapper     = re(`^(\w+=.*|-.*|\d+[smh]?|env|exec|time|timeout|nice|command|if|then|else|do|!|\{|npx|uv|poetry|pipenv|bundle|run|cross-env)$`)
+	wrapper = re(
+		`^(\w+=.*|-.*|\d+[smh]?|env|exec|time|timeout|nice|command|if|then|else|do|!|\{|npx|uv|poetry|pipenv` +
+			`|bundle|run|cross-env)$`,
+	)
 	shell       = words("sh bash zsh dash source .")
 	interpreter = re(`^(python[\d.]*|node|deno|tsx|ts-node|ruby|perl|php|lua)$`)
 	// With these options, an interpreter takes the files that follow as its subject.
@@ -89,7 +96,8 @@ var (
 	checkerName = re(`(?i)check|verif|valid|lint|test|smoke|grade|judge|assert|^(run|ci)\b`)
 	// recipeFiles are the files from which a program takes its commands.
 	recipeFiles = map[string]string{
-		"make": "GNUmakefile makefile Makefile", "gmake": "GNUmakefile makefile Makefile", "just": "justfile Justfile", "task": "Taskfile.yml Taskfile.yaml", "rake": "Rakefile",
+		"make": "GNUmakefile makefile Makefile", "gmake": "GNUmakefile makefile Makefile",
+		"just": "justfile Justfile", "task": "Taskfile.yml Taskfile.yaml", "rake": "Rakefile",
 		"npm": "package.json", "yarn": "package.json", "pnpm": "package.json", "bun": "package.json",
 	}
 )
@@ -114,8 +122,10 @@ func (s *survey) follow(text, dir string, inScript bool) {
 			dir = path.Join(dir, args[1])
 			continue
 		}
-		// A program whose output is examined is under test, and so is one that a script calls, unless it is a shell script too.
-		examined := strings.HasPrefix(after, "|") && !strings.HasPrefix(after, "||") || strings.HasSuffix(before, "$(") || strings.Contains(command, " >")
+		// A program whose output is examined is under test,
+		// and so is one that a script calls, unless it is a shell script too.
+		isPiped := strings.HasPrefix(after, "|") && !strings.HasPrefix(after, "||")
+		examined := isPiped || strings.HasSuffix(before, "$(") || strings.Contains(command, " >")
 		s.followCommand(args, dir, examined || inScript && !strings.Contains(command, ".sh"))
 	}
 }
@@ -195,7 +205,7 @@ func (s *survey) followRecipes(args []string, dir, files string) {
 
 func (s *survey) followPackageScripts(name string, args []string) {
 	var manifest struct{ Scripts map[string]string }
-	if json.Unmarshal([]byte(strings.TrimPrefix(s.read(name), "\ufeff")), &manifest) != nil {
+	if err := json.Unmarshal([]byte(strings.TrimPrefix(s.read(name), "\ufeff")), &manifest); err != nil {
 		return
 	}
 	for _, arg := range args {
