@@ -3,6 +3,7 @@ package testreport
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -128,7 +129,8 @@ func (w *Watcher) logs() string { return filepath.Join(w.Folder, "logs") }
 
 // Begin forgets the command before.
 func (w *Watcher) Begin() error {
-	if err := errors.Join(os.RemoveAll(w.logs()), os.MkdirAll(w.logs(), 0o755)); err != nil {
+	_ = os.Rename(w.logs(), filepath.Join(w.Folder, rand.Text())) // The first command has none to put aside.
+	if err := os.Mkdir(w.logs(), 0o755); err != nil {
 		return err
 	}
 	// File times lag the clock, so the time that fresh reports are compared with comes from a file too.

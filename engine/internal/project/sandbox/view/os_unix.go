@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 	"time"
 
@@ -46,4 +47,20 @@ func shortTemp() string {
 		return os.TempDir()
 	}
 	return "/tmp"
+}
+
+func removeIn(root *os.Root, name string) error { return root.Remove(name) }
+
+// removeAll also removes folders that their owner may not write, as overlays and Go's module cache leave them.
+func removeAll(path string) error {
+	if err := os.RemoveAll(path); err == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
 }

@@ -94,3 +94,19 @@ func makeLink(original, target, to string) error {
 	return windows.DeviceIoControl(folder, windows.FSCTL_SET_REPARSE_POINT,
 		&record[0], uint32(len(record)), nil, 0, &returned, nil)
 }
+
+// removeIn goes by path, because os.Root deletes through a call that Wine lacks. That gives up nothing here, where
+// commands are not confined.
+func removeIn(root *os.Root, name string) error { return os.Remove(filepath.Join(root.Name(), name)) }
+
+// removeAll empties each folder itself for the same reason, or a kept copy could not be brought up to date.
+// It does not enter a link or a junction.
+func removeAll(path string) error {
+	if info, err := os.Lstat(path); err == nil && info.IsDir() {
+		entries, _ := os.ReadDir(path)
+		for _, entry := range entries {
+			_ = removeAll(filepath.Join(path, entry.Name())) // What is left fails below.
+		}
+	}
+	return os.RemoveAll(path)
+}

@@ -3,7 +3,6 @@ package view
 import (
 	"crypto/rand"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -79,18 +78,4 @@ func (s *Scratch) Remove() {
 	_ = removeAll(s.Dir)
 	_ = s.lock.Close()
 	_ = os.Remove(s.lock.Path())
-}
-
-// removeAll also removes folders that their owner may not write, as overlays and Go's module cache leave them.
-func removeAll(path string) error {
-	if err := os.RemoveAll(path); err == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
 }

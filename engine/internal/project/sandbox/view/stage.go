@@ -24,11 +24,12 @@ func Stage(root *os.Root, changes workspace.Changeset) error {
 		if err != nil {
 			continue
 		}
-		remove := root.Remove
 		if info.IsDir() && !entry.Deleted {
-			remove = root.RemoveAll
+			err = root.RemoveAll(entry.Path)
+		} else {
+			err = removeIn(root, entry.Path)
 		}
-		if err := remove(entry.Path); err != nil {
+		if err != nil {
 			return fmt.Errorf("replacing %s: %w", entry.Path, err)
 		}
 	}
@@ -70,7 +71,7 @@ func dropBytecode(root *os.Root, source string) error {
 	}
 	for _, file := range compiled {
 		if strings.HasPrefix(file.Name(), stem+".") {
-			if err := root.Remove(path.Join(dir, file.Name())); err != nil {
+			if err := removeIn(root, path.Join(dir, file.Name())); err != nil {
 				return err
 			}
 		}
