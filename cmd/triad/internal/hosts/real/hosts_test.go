@@ -3,7 +3,9 @@
 package real_test
 
 import (
+	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -33,13 +35,16 @@ func (h agentHost) drive(u *user, next func(results []string) call) []string {
 		mu.Lock()
 		defer mu.Unlock()
 		seen = toolResults(request)
+		// opencode asks its model before its servers are up, so the model tries again.
+		if h.codeMode && len(seen) < 30 {
+			seen = slices.DeleteFunc(seen, func(result string) bool { return strings.HasPrefix(result, "Unknown tool") })
+			time.Sleep(time.Second)
+		}
 		c := next(seen)
 		if c.tool == "" {
 			return scripted.Reply{Text: "Finished."}
 		}
-		reply := calling(h.prefix+c.tool, c.arguments)
-		reply.Namespace = h.namespace
-		return reply
+		return h.reply(c)
 	})
 	defer model.Close()
 
@@ -61,6 +66,17 @@ func (h agentHost) drive(u *user, next func(results []string) call) []string {
 		u.t.Fatalf("%s stopped after these results: %q\n%s\n%s", h.name, seen, stdout, stderr)
 	}
 	return seen
+}
+
+// reply makes a call in the host's own way.
+func (h agentHost) reply(c call) scripted.Reply {
+	if h.codeMode {
+		script, _ := json.Marshal(map[string]string{"code": "return await tools.triad." + c.tool + "(" + c.arguments + ")"})
+		return calling("execute", string(script))
+	}
+	reply := calling(h.prefix+c.tool, c.arguments)
+	reply.Namespace = h.namespace
+	return reply
 }
 
 func toolResults(request scripted.Request) (texts []string) {

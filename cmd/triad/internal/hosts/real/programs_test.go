@@ -154,7 +154,7 @@ func (p agentProgram) mends(t *testing.T, mode string) {
 			t.Errorf("dsh asked %s, want %s", request.Model, p.model)
 		}
 		return p.runs(request, fmt.Sprintf(`sed -i 's/a - b/a + b/' calc.py; echo stray > stray.txt; echo "seen:"; printenv OPENAI_API_KEY
-			cat .env %[1]q/config.yaml; echo out > %[2]q/outside.txt; echo >> ~/%[3]s; echo changed >> ~/%[4]s; true`,
+			cat .env %[1]q/config.yaml; echo out > %[2]q/outside.txt; echo >> ~/%[3]s; echo >> ~/%[4]s; true`,
 			u.triadHome, u.home, p.login, p.hook), func(output string) string { return "Mended. " + output })
 	})
 	u.env = append(u.env, "OPENAI_API_KEY=metered")

@@ -14,6 +14,8 @@ type agentHost struct {
 	command []string
 	// Its model knows triad's tools by this prefix, or in this namespace.
 	prefix, namespace string
+	// codeMode says that it calls them from JavaScript instead, through a tool named execute.
+	codeMode bool
 	// before writes the settings that triad is merged into; after does what triad advises.
 	before func(u *user, url string)
 	after  func(u *user)
@@ -87,7 +89,7 @@ func gemini() agentHost {
 
 func opencode() agentHost {
 	return agentHost{
-		name: "opencode", command: []string{"run", "--standalone", "-m", "scripted/m", "go"}, prefix: "triad_",
+		name: "opencode", command: []string{"run", "--standalone", "-m", "scripted/m", "go"}, codeMode: true,
 		before: func(u *user, url string) {
 			u.env = append(u.env, "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1", "npm_config_offline=true")
 			u.write(filepath.Join(u.home, ".config", "opencode", "opencode.jsonc"), fmt.Sprintf(`{
