@@ -144,23 +144,29 @@ func TestABadBatchIsRefusedBeforeAnySpend(t *testing.T) {
 	}
 }
 
+// clashingTasks share one file. Some cannot be done, and some start from another.
+func clashingTasks(r *rand.Rand) []api.Task {
+	var tasks []api.Task
+	for i := range 4 {
+		task := put(fmt.Sprint("w", i), fmt.Sprintf("for line%dx in shared.words", 10*r.IntN(3)))
+		if r.IntN(4) == 0 {
+			task.Task = "Put nothing in shared.words"
+		}
+		if i > 0 && r.IntN(3) == 0 {
+			task.After = api.List{tasks[r.IntN(i)].ID}
+		}
+		task.Commands = api.List{"grep -qx " + task.ID + " shared.words"}
+		tasks = append(tasks, task)
+	}
+	return tasks
+}
+
 // Tasks finish in any order and clash, the server is stopped, and the user edits the file that they share.
 func TestABatchEndsWithExactlyItsAcceptedTasks(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(*batchSeeds) {
 		r := rand.New(rand.NewPCG(seed, 26))
-		var tasks []api.Task
-		for i := range 4 {
-			task := put(fmt.Sprint("w", i), fmt.Sprintf("for line%dx in shared.words", 10*r.IntN(3)))
-			if r.IntN(4) == 0 {
-				task.Task = "Put nothing in shared.words"
-			}
-			if i > 0 && r.IntN(3) == 0 {
-				task.After = api.List{tasks[r.IntN(i)].ID}
-			}
-			task.Commands = api.List{"grep -qx " + task.ID + " shared.words"}
-			tasks = append(tasks, task)
-		}
+		tasks := clashingTasks(r)
 		var mu sync.Mutex
 		var kit *testkit.Kit
 		editAt, stopAt, asked := r.IntN(8), r.IntN(10), 0
