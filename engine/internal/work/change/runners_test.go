@@ -45,6 +45,10 @@ func TestRealSuitesAsTheyAre(t *testing.T) {
 		"an excuse under -x": {
 			given: old, written: fix, args: testkit.Args{"commands": pytest + " -x", "knownFailures": "*legacy"}, want: "null none", reason: "did not run",
 		},
+		"an excuse under -x, and a refactor": {
+			given: files{"calc.py": fixedCalc, "test_a_old.py": legacyTest}, written: files{"calc.py": fixedCalc + "# tidied\n"},
+			args: testkit.Args{"commands": pytest + " -x", "knownFailures": "*legacy"}, want: "false none", reason: "did not run",
+		},
 		"an excuse before &&": {
 			given: old, written: fix, args: testkit.Args{"commands": pytest + " && false", "knownFailures": "*"}, want: "null none", reason: "later steps",
 		},

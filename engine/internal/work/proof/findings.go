@@ -76,7 +76,11 @@ func (e Experiments) Findings() Findings {
 		e.findLevel(&f, commands)
 	}
 	if f.OldFailures != "" && f.Why == "" && !f.Mends() {
-		f.fail("The commands fail as they did before, and the change mends none of their failures")
+		why := "The commands fail as they did before, and the change mends none of their failures"
+		if len(e.Excuses) > 0 {
+			why += " (" + f.OldFailures + ")" // The caller needs to know why the excuses do not hold.
+		}
+		f.fail(why)
 	}
 	f.addDispute(e.Independent)
 	if f.Why != "" {
