@@ -37,8 +37,12 @@ func routes(e *engine.Engine) http.Handler {
 	answer("GET /api/brief", func(r *http.Request) (any, error) { return e.Brief(r.FormValue("run")) })
 	answer("GET /api/graph", func(r *http.Request) (any, error) { return e.Graph(r.FormValue("run")) })
 	answer("GET /api/box", func(r *http.Request) (any, error) { return e.Box(r.FormValue("run"), r.FormValue("key")) })
-	answer("GET /api/transcript", func(r *http.Request) (any, error) { return e.Transcript(r.FormValue("run"), r.FormValue("key")) })
-	answer("GET /api/outputs", func(r *http.Request) (any, error) { return e.Outputs(r.FormValue("run"), r.FormValue("key")) })
+	answer("GET /api/transcript", func(r *http.Request) (any, error) {
+		return e.Transcript(r.FormValue("run"), r.FormValue("key"))
+	})
+	answer("GET /api/outputs", func(r *http.Request) (any, error) {
+		return e.Outputs(r.FormValue("run"), r.FormValue("key"))
+	})
 	answer("GET /api/changes", func(*http.Request) (any, error) { return e.ChangeSpends(chartDays) })
 	answer("GET /api/stats", func(*http.Request) (any, error) {
 		stats, err := e.Stats(chartDays)
@@ -68,8 +72,9 @@ func queryOf(r *http.Request) api.RunQuery {
 	since, _ := time.Parse(time.RFC3339, r.FormValue("since"))
 	until, _ := time.Parse(time.RFC3339, r.FormValue("until"))
 	return api.RunQuery{
-		Text: r.FormValue("text"), Tool: r.FormValue("tool"), Outcome: r.FormValue("outcome"), Workspace: r.FormValue("project"),
-		Since: since, Until: until, Before: r.FormValue("before"), Limit: pageOfRuns,
+		Text: r.FormValue("text"), Tool: r.FormValue("tool"), Outcome: r.FormValue("outcome"),
+		Workspace: r.FormValue("project"),
+		Since:     since, Until: until, Before: r.FormValue("before"), Limit: pageOfRuns,
 	}
 }
 

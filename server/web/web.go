@@ -61,7 +61,10 @@ func serveAsset(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Path == "/" {
 		name = "page/index.html"
 	}
-	kind := map[string]string{".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}[path.Ext(name)]
+	kinds := map[string]string{
+		".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml",
+	}
+	kind := kinds[path.Ext(name)]
 	data, err := fs.ReadFile(page, name)
 	if err != nil || kind == "" {
 		http.NotFound(w, r)
@@ -75,7 +78,8 @@ const (
 	tokenHeader = "X-Triad-Token"
 	// Trusted Types without a policy make every assignment of markup, such as innerHTML, throw.
 	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
+		"require-trusted-types-for 'script'; trusted-types 'none'"
 )
 
 // guard lets in only the browser that was given the printed address.
@@ -102,7 +106,8 @@ func (g guard) protect(next http.Handler) http.Handler {
 		header.Set("Cache-Control", "no-store")
 		switch {
 		case !g.admit(w, r):
-			http.Error(w, "Open the whole address that `triad ui` printed, with its token.\n请打开 `triad ui` 输出的完整地址（含令牌）。", http.StatusUnauthorized)
+			http.Error(w, "Open the whole address that `triad ui` printed, with its token.\n"+
+				"请打开 `triad ui` 输出的完整地址（含令牌）。", http.StatusUnauthorized)
 		case !g.isOwn(r):
 			http.Error(w, "This page answers only to its own address on 127.0.0.1 or localhost.", http.StatusForbidden)
 		default:
@@ -118,7 +123,8 @@ func (g guard) admit(w http.ResponseWriter, r *http.Request) bool {
 	}
 	name := "triad-" + g.port
 	if same(r.URL.Query().Get("token"), g.token) {
-		http.SetCookie(w, &http.Cookie{Name: name, Value: g.pass, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode})
+		cookie := &http.Cookie{Name: name, Value: g.pass, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode}
+		http.SetCookie(w, cookie)
 		return true
 	}
 	cookie, err := r.Cookie(name)

@@ -54,7 +54,8 @@ func (h host) changes(current entry, binary, triadHome string) []field {
 	if triadHome != "" {
 		wanted = append(wanted, field{[]string{h.envField, homeVariable}, triadHome})
 	}
-	return slices.DeleteFunc(wanted, func(f field) bool { return reflect.DeepEqual(valueAt(current, f.path...), f.value) })
+	isSet := func(f field) bool { return reflect.DeepEqual(valueAt(current, f.path...), f.value) }
+	return slices.DeleteFunc(wanted, isSet)
 }
 
 // proxyVariables are those by which triad reaches a vendor through a proxy.
@@ -64,7 +65,11 @@ var proxyVariables = []string{"HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "https_pr
 // list that holds more than names, which could not be written back.
 func (h host) forwarding(current entry) []field {
 	listed, _ := current[h.forwardField].([]any)
-	if h.forwardField == "" || slices.ContainsFunc(listed, func(item any) bool { _, isName := item.(string); return !isName }) {
+	isNoName := func(item any) bool {
+		_, isName := item.(string)
+		return !isName
+	}
+	if h.forwardField == "" || slices.ContainsFunc(listed, isNoName) {
 		return nil
 	}
 	names, _ := valueAt(current, h.forwardField).([]string)

@@ -41,7 +41,8 @@ type host struct {
 
 const (
 	keysRemoved = "It removes API keys from a server's environment, so store each with `triad key set ENDPOINT`."
-	keysPassed  = "Store each key with `triad key set ENDPOINT`. A variable such as DEEPSEEK_API_KEY works too, if it is set where the host starts."
+	keysPassed  = "Store each key with `triad key set ENDPOINT`. " +
+		"A variable such as DEEPSEEK_API_KEY works too, if it is set where the host starts."
 )
 
 func known() []host {
@@ -50,28 +51,33 @@ func known() []host {
 		name: "dsh", title: "DeepSeek Harness", waitSeconds: 45, inlineBytes: 40000, envField: "env",
 		file: under("DSH_HOME", ".dsh", "cordis.patch.yml"), format: cordisPatch{},
 		shells: map[string]string{"windows": "powershell"},
-		advice: "The entry hands DEEPSEEK_API_KEY on to triad, if it is set where DSH starts. DSH removes other keys from\n" +
+		advice: "The entry hands DEEPSEEK_API_KEY on to triad, if it is set where DSH starts. " +
+			"DSH removes other keys from\n" +
 			"a server's environment, so store them with `triad key set ENDPOINT`.",
 	}, {
 		name: "claude", title: "Claude Code", waitSeconds: 600, inlineBytes: 40000, envField: "env", base: stdio,
 		file: under("CLAUDE_CONFIG_DIR", "", ".claude.json"), format: jsonFile{"mcpServers"},
 		add: func(l launch) []string {
-			return slices.Concat([]string{"claude", "mcp", "add", "--scope", "user", serverName}, l.envFlag(), []string{"--", l.binary}, l.args)
+			add := []string{"claude", "mcp", "add", "--scope", "user", serverName}
+			return slices.Concat(add, l.envFlag(), []string{"--", l.binary}, l.args)
 		},
 		advice: keysPassed,
 	}, {
 		name: "codex", title: "Codex", waitSeconds: 240, inlineBytes: 10000, envField: "env", forwardField: "env_vars",
 		file: under("CODEX_HOME", ".codex", "config.toml"), format: tomlFile{},
 		add: func(l launch) []string {
-			return slices.Concat([]string{"codex", "mcp", "add", serverName}, l.envFlag(), []string{"--", l.binary}, l.args)
+			add := []string{"codex", "mcp", "add", serverName}
+			return slices.Concat(add, l.envFlag(), []string{"--", l.binary}, l.args)
 		},
-		advice: keysRemoved + "\nCodex asks before a call that can write, such as tri_run, and `codex exec` refuses it. To allow them, add\n" +
+		advice: keysRemoved + "\nCodex asks before a call that can write, such as tri_run, " +
+			"and `codex exec` refuses it. To allow them, add\n" +
 			"default_tools_approval_mode = \"approve\" under [mcp_servers.triad].",
 	}, {
 		name: "gemini", title: "Gemini CLI", waitSeconds: 480, inlineBytes: 30000, envField: "env",
 		file: under("GEMINI_CLI_HOME", "", ".gemini/settings.json"), format: jsonFile{"mcpServers"},
 		add: func(l launch) []string {
-			return slices.Concat([]string{"gemini", "mcp", "add", "--scope", "user"}, l.envFlag(), []string{serverName, l.binary, "--"}, l.args)
+			add := []string{"gemini", "mcp", "add", "--scope", "user"}
+			return slices.Concat(add, l.envFlag(), []string{serverName, l.binary, "--"}, l.args)
 		},
 		advice: keysRemoved,
 	}, {
@@ -80,12 +86,14 @@ func known() []host {
 		advice: keysPassed,
 	}, {
 		name: "cursor", title: "Cursor", waitSeconds: 45, inlineBytes: 10000, envField: "env",
-		file: func(home string) string { return filepath.Join(home, ".cursor", "mcp.json") }, format: jsonFile{"mcpServers"},
+		file:   func(home string) string { return filepath.Join(home, ".cursor", "mcp.json") },
+		format: jsonFile{"mcpServers"},
 		advice: "An editor seldom has your shell's variables, so store each key with `triad key set ENDPOINT`.",
 	}, {
 		name: "vscode", title: "VS Code", waitSeconds: 240, inlineBytes: 7000, envField: "env", base: stdio,
 		file: func(string) string { return filepath.Join(".vscode", "mcp.json") }, format: jsonFile{"servers"},
-		advice: "The entry serves this folder only: run the command in each project that should have triad.\n" + keysPassed,
+		advice: "The entry serves this folder only: run the command in each project that should have triad.\n" +
+			keysPassed,
 	}}
 }
 
@@ -167,7 +175,8 @@ func readSettings(path string) (settingsFile, error) {
 // backup, and makes none of an empty file.
 func (f settingsFile) backUp() (path string, err error) {
 	if f.mode&0o200 == 0 {
-		return "", errors.New("the file is read-only, so it was left alone; make it writable, or add the settings where it is generated")
+		return "", errors.New("the file is read-only, so it was left alone; " +
+			"make it writable, or add the settings where it is generated")
 	}
 	if f.raw == "" {
 		return "", nil

@@ -35,7 +35,8 @@ func Install(ctx context.Context, options Options) error {
 		return err
 	}
 	if strings.Contains(filepath.ToSlash(job.Binary), "/go-build") {
-		defer fmt.Fprintln(job.Out, "This triad was built by `go run`, and Go will delete it. Run `go install ./cmd/triad`, then `triad install` again.")
+		defer fmt.Fprintln(job.Out, "This triad was built by `go run`, and Go will delete it. "+
+			"Run `go install ./cmd/triad`, then `triad install` again.")
 	}
 	if options.Print {
 		return job.print()
@@ -56,7 +57,8 @@ type installation struct {
 func prepare(options Options) (installation, error) {
 	h, ok := lookup(options.Host)
 	if !ok {
-		return installation{}, fmt.Errorf("unknown host %q; choose one of %s", options.Host, strings.Join(Names(), ", "))
+		return installation{}, fmt.Errorf("unknown host %q; choose one of %s",
+			options.Host, strings.Join(Names(), ", "))
 	}
 	home, err := os.UserHomeDir()
 	if err != nil {
@@ -95,7 +97,8 @@ func (job installation) register(ctx context.Context) error {
 		return err
 	}
 	if kept, _ := valueAt(current, job.envField, homeVariable).(string); kept != "" && job.TriadHome == "" {
-		defer fmt.Fprintf(job.Out, "The entry keeps %s=%s. Set it for `triad key` too, or remove it from the entry.\n", homeVariable, kept)
+		defer fmt.Fprintf(job.Out, "The entry keeps %s=%s. Set it for `triad key` too, or remove it from the entry.\n",
+			homeVariable, kept)
 	}
 	changes := job.changes(current, job.Binary, job.TriadHome)
 	if len(changes) == 0 {
@@ -121,7 +124,8 @@ func (job installation) load() (settingsFile, entry, error) {
 	}
 	current, err := job.format.read(file.text)
 	if err != nil {
-		return file, nil, fmt.Errorf("the file cannot be parsed, so it was left alone; mend it and run this again: %w", err)
+		return file, nil, fmt.Errorf("the file cannot be parsed, so it was left alone; "+
+			"mend it and run this again: %w", err)
 	}
 	return file, current, nil
 }
@@ -132,7 +136,8 @@ func (job installation) merge(file settingsFile, changes []field) error {
 		err = job.confirm(job.format.read(text))
 	}
 	if err != nil {
-		return fmt.Errorf("the file's layout allows no safe edit, so it was left alone; add the settings by hand: %w", err)
+		return fmt.Errorf("the file's layout allows no safe edit, so it was left alone; "+
+			"add the settings by hand: %w", err)
 	}
 	if err := job.backUp(file); err != nil {
 		return err

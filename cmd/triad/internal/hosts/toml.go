@@ -93,7 +93,7 @@ func splitTOML(text string) (statements []statement) {
 	for line := range strings.Lines(text) {
 		end += len(line)
 		var decoded entry
-		if toml.Unmarshal([]byte(text[start:end]), &decoded) != nil {
+		if err := toml.Unmarshal([]byte(text[start:end]), &decoded); err != nil {
 			continue
 		}
 		s := statement{start: start, end: end, header: strings.HasPrefix(strings.TrimSpace(text[start:end]), "[")}
@@ -103,7 +103,8 @@ func splitTOML(text string) (statements []statement) {
 				decoded, _ = value.(entry)
 			}
 		}
-		statements, start = append(statements, s), end
+		statements = append(statements, s)
+		start = end
 	}
 	return statements
 }

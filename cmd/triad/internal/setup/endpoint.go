@@ -71,12 +71,15 @@ func (g *Guide) chooseVendor() (vendor preset, err error) {
 	switch {
 	case id != "":
 	case g.BaseURL != "":
-		id = cmp.Or(find(g.presets, func(p preset) bool { return p.BaseURL == strings.TrimRight(g.BaseURL, "/") }).ID, "custom")
+		isThere := func(p preset) bool { return p.BaseURL == strings.TrimRight(g.BaseURL, "/") }
+		id = cmp.Or(find(g.presets, isThere).ID, "custom")
 	case g.Person == nil:
-		return vendor, errors.New("there is no terminal to ask at; give --vendor, as in `triad init --vendor deepseek < key.txt`")
+		return vendor, errors.New("there is no terminal to ask at; " +
+			"give --vendor, as in `triad init --vendor deepseek < key.txt`")
 	default:
 		g.Person.List("Vendors (ollama and custom serve local models, and NAME-cli an agent program):", ids)
-		id, err = g.Person.Choose("Vendor", ids, find(g.config.Endpoints, func(e endpoint) bool { return e.ID == e.Preset }).ID)
+		usual := find(g.config.Endpoints, func(e endpoint) bool { return e.ID == e.Preset })
+		id, err = g.Person.Choose("Vendor", ids, usual.ID)
 		if err != nil {
 			return vendor, err
 		}
@@ -106,7 +109,8 @@ func (g *Guide) chooseKey(vendor preset, old endpoint) (string, error) {
 		return "", nil
 	}
 	address := strings.TrimRight(cmp.Or(g.BaseURL, old.BaseURL, vendor.BaseURL), "/")
-	unmoved, own := address == strings.TrimRight(old.BaseURL, "/"), address == vendor.BaseURL
+	unmoved := address == strings.TrimRight(old.BaseURL, "/")
+	own := address == vendor.BaseURL
 	variable := ""
 	if unmoved {
 		variable = old.Key.Variable
@@ -129,7 +133,8 @@ func (g *Guide) chooseKey(vendor preset, old endpoint) (string, error) {
 	key, err := g.ReadKey(prompt)
 	key = strings.TrimSpace(key)
 	if err == nil && key == "" && needed {
-		err = fmt.Errorf("%s needs an API key; type it at the prompt, pipe it to stdin, or set %s", vendor.Label, vendor.EnvKey)
+		err = fmt.Errorf("%s needs an API key; type it at the prompt, pipe it to stdin, or set %s",
+			vendor.Label, vendor.EnvKey)
 	}
 	return key, err
 }
@@ -142,7 +147,8 @@ func (g *Guide) keyFromVariable(variable, key string, stored bool) (string, erro
 	case g.Person == nil:
 		g.say("Most hosts hide it from triad; to store it: printenv %s | triad key set %s", variable, g.ID)
 	default:
-		if agreed, err := g.Person.Confirm("Most hosts hide that variable from triad. Store the key too?"); err != nil || agreed {
+		agreed, err := g.Person.Confirm("Most hosts hide that variable from triad. Store the key too?")
+		if err != nil || agreed {
 			return key, err
 		}
 	}

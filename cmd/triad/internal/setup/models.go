@@ -26,7 +26,8 @@ func (g *Guide) offered() (names []string, err error) {
 			Models []struct{ ID string }
 		}
 	}
-	if err := g.Call("tri_config", api.ConfigArgs{Action: "list-models", ID: g.ID}, &listed); errors.Is(err, ask.ErrStopped) {
+	request := api.ConfigArgs{Action: "list-models", ID: g.ID}
+	if err := g.Call("tri_config", request, &listed); errors.Is(err, ask.ErrStopped) {
 		return nil, err
 	} else if err != nil {
 		g.say("The list of models could not be had: %v", err)
@@ -62,7 +63,8 @@ func (g *Guide) chooseTeam(offered []string) (map[string]model, error) {
 		if present.ID == "" && len(g.config.Layers) > 0 && flags[kind] == "" {
 			continue
 		}
-		chosen, err := g.chooseModel(kind, cmp.Or(flags[kind], g.Model), cmp.Or(g.config.model(present.lead()), first), offered)
+		suggested := cmp.Or(g.config.model(present.lead()), first)
+		chosen, err := g.chooseModel(kind, cmp.Or(flags[kind], g.Model), suggested, offered)
 		if err != nil {
 			return nil, err
 		}
@@ -96,7 +98,8 @@ func (g *Guide) checkTeam(team map[string]model, offered []string) error {
 	if !slices.Contains(members, model{}) && (used || g.Person != nil) {
 		return nil
 	}
-	advice := fmt.Sprintf("the endpoint %s is saved, but needs a model; give --model, or --plan-model, --execute-model or --review-model", g.ID)
+	advice := fmt.Sprintf("the endpoint %s is saved, but needs a model; "+
+		"give --model, or --plan-model, --execute-model or --review-model", g.ID)
 	if len(offered) > 0 {
 		advice += ", such as " + strings.Join(offered[:min(len(offered), namesInError)], ", ")
 	}
@@ -106,7 +109,9 @@ func (g *Guide) checkTeam(team map[string]model, offered []string) error {
 // resolve reads a name as the endpoint's own model, else as the id of a configured one, else as a
 // model that the endpoint's list leaves out.
 func (g *Guide) resolve(name string, offered []string) model {
-	name = cmp.Or(find(offered, func(o string) bool { return o == name }), find(offered, func(o string) bool { return strings.EqualFold(o, name) }), name)
+	exact := find(offered, func(o string) bool { return o == name })
+	inOtherCase := find(offered, func(o string) bool { return strings.EqualFold(o, name) })
+	name = cmp.Or(exact, inOtherCase, name)
 	if own := find(g.config.Models, func(m model) bool { return m.Endpoint == g.ID && m.Model == name }); own.ID != "" {
 		return own
 	}

@@ -33,16 +33,20 @@ func (c Choices) namesModel() bool { return c.Model+c.PlanModel+c.ExecuteModel+c
 
 // wantsPrograms offers the installed programs to someone who has no model yet.
 func (g *Guide) wantsPrograms() (bool, error) {
-	found, decided := g.installed(), g.Vendor+g.BaseURL+g.Protocol+g.ID != "" || g.namesModel()
+	found := g.installed()
+	decided := g.Vendor+g.BaseURL+g.Protocol+g.ID != "" || g.namesModel()
 	switch {
 	case g.Programs && decided:
-		return false, errors.New("--programs chooses the whole team; for one program, give --vendor instead, as in `triad init --vendor codex-cli`")
+		return false, errors.New("--programs chooses the whole team; " +
+			"for one program, give --vendor instead, as in `triad init --vendor codex-cli`")
 	case g.Programs && len(found) == 0:
-		return false, errors.New("none of codex, claude, gemini and opencode is on PATH; install one and log in, or give --vendor")
+		return false, errors.New("none of codex, claude, gemini and opencode is on PATH; " +
+			"install one and log in, or give --vendor")
 	case g.Programs || decided || len(found) == 0:
 		return g.Programs, nil
 	}
-	g.say("Found %s, which can serve as models on your subscription, with no key. Check that your plan's terms allow it.", labels(found))
+	g.say("Found %s, which can serve as models on your subscription, with no key. "+
+		"Check that your plan's terms allow it.", labels(found))
 	if g.Person == nil || len(g.config.Models) > 0 {
 		g.say("`triad init --programs` makes a team of them, and `triad init --vendor %s` adds one.", found[0].ID)
 		return false, nil
@@ -85,11 +89,13 @@ func (g *Guide) addProgram(p preset) (member model, tests []api.ModelHealth, err
 		if g.config.endpoint(g.ID).ID != "" {
 			g.ID = g.config.spareID(p.ID)
 		}
-		if _, err := g.edit(api.ConfigArgs{Action: "set-endpoint", ID: g.ID, Spec: map[string]any{"preset": p.ID}}); err != nil {
+		edit := api.ConfigArgs{Action: "set-endpoint", ID: g.ID, Spec: map[string]any{"preset": p.ID}}
+		if _, err := g.edit(edit); err != nil {
 			return model{}, nil, err
 		}
 	}
-	member = cmp.Or(find(g.config.Models, func(m model) bool { return m.Endpoint == g.ID }), g.resolve(programsChoice, nil))
+	configured := find(g.config.Models, func(m model) bool { return m.Endpoint == g.ID })
+	member = cmp.Or(configured, g.resolve(programsChoice, nil))
 	added, err := g.add([]model{member})
 	if err == nil && !g.NoTest {
 		tests, err = g.test([]model{member})
@@ -107,7 +113,8 @@ func (g *Guide) addProgram(p preset) (member model, tests []api.ModelHealth, err
 
 // placeProgram gives a further program the review, when no flag says what it is for and nobody can be asked.
 func (g *Guide) placeProgram() {
-	if writer := g.config.model(g.config.layer("execute").lead()); g.Person == nil && !g.namesModel() && writer.ID != "" && writer.Endpoint != g.ID {
+	writer := g.config.model(g.config.layer("execute").lead())
+	if g.Person == nil && !g.namesModel() && writer.ID != "" && writer.Endpoint != g.ID {
 		g.ReviewModel = programsChoice
 	}
 }

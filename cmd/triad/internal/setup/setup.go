@@ -53,7 +53,8 @@ type Summary struct {
 
 func (o Summary) String() string {
 	if !o.OK {
-		return "A model failed its test, so the layers are as they were. Mend the key, the login or the model's name, and run `triad init` again."
+		return "A model failed its test, so the layers are as they were. " +
+			"Mend the key, the login or the model's name, and run `triad init` again."
 	}
 	var rows [][]string
 	for _, kind := range kinds() {
@@ -61,7 +62,8 @@ func (o Summary) String() string {
 			rows = append(rows, []string{"  " + kind, show.Line(model)})
 		}
 	}
-	text := "Saved in " + o.Path + ":\n" + show.Table(rows) + "Verifier: " + show.Line(o.Verifier) + ".\nTry it: triad run \"Write a haiku about rain\"\n"
+	text := "Saved in " + o.Path + ":\n" + show.Table(rows) +
+		"Verifier: " + show.Line(o.Verifier) + ".\nTry it: triad run \"Write a haiku about rain\"\n"
 	if o.Host == "" {
 		text += "To use it from an agent host: triad install HOST\n"
 	}
@@ -115,8 +117,8 @@ func (g *Guide) offerUnconfined() error {
 	if g.Unconfine == nil {
 		return nil
 	}
-	g.say("\nThis system has no sandbox, so triad runs a project's tests only once you allow them to run unconfined.\n%s",
-		show.Unconfined)
+	g.say("\nThis system has no sandbox, "+
+		"so triad runs a project's tests only once you allow them to run unconfined.\n%s", show.Unconfined)
 	const later = "To allow it for a project, run this in its folder: triad project --unconfined"
 	if g.Person == nil {
 		g.say(later)

@@ -75,7 +75,8 @@ func (g *Guide) add(models []model) (added []string, err error) {
 		if g.config.model(m.ID).ID != "" {
 			continue
 		}
-		if _, err := g.edit(api.ConfigArgs{Action: "add-model", ID: m.ID, Spec: map[string]any{"endpoint": m.Endpoint, "model": m.Model}}); err != nil {
+		spec := map[string]any{"endpoint": m.Endpoint, "model": m.Model}
+		if _, err := g.edit(api.ConfigArgs{Action: "add-model", ID: m.ID, Spec: spec}); err != nil {
 			return added, err
 		}
 		added = append(added, m.ID)

@@ -163,13 +163,15 @@ func (d *Dispatcher) withFallback(ctx context.Context, account Account, call Cal
 
 // withoutSecrets leaves a model's own turns as they are: they hold nothing that it was not shown, and may be signed.
 func withoutSecrets(request adapters.Request, secrets *redact.Redactor) adapters.Request {
-	request.System, request.Messages = secrets.Text(request.System), slices.Clone(request.Messages)
+	request.System = secrets.Text(request.System)
+	request.Messages = slices.Clone(request.Messages)
 	for i := range request.Messages {
 		message := &request.Messages[i]
 		if message.Role == adapters.Assistant {
 			continue
 		}
-		message.Text, message.ToolResults = secrets.Text(message.Text), slices.Clone(message.ToolResults)
+		message.Text = secrets.Text(message.Text)
+		message.ToolResults = slices.Clone(message.ToolResults)
 		for j, result := range message.ToolResults {
 			message.ToolResults[j].Text = secrets.Text(result.Text)
 		}

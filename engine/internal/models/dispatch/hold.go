@@ -117,7 +117,8 @@ func (x *exchange) overrunOf(sent attempt, s journal.Settlement) (seen overrun) 
 		cost = cost.Mul(decimal.NewFromFloat(settings.USDRate))
 	}
 	held := costAt(sent.hold.Prices, max(usage.Prompt(), sent.hold.InputTokens), max(usage.Output, sent.held.Output()))
-	expected := costAt(*s.Prices, cmp.Or(usage.Prompt(), sent.hold.InputTokens), cmp.Or(usage.Output, sent.held.Output()))
+	input := cmp.Or(usage.Prompt(), sent.hold.InputTokens)
+	expected := costAt(*s.Prices, input, cmp.Or(usage.Output, sent.held.Output()))
 	if expected.IsPositive() && cost.GreaterThan(held) {
 		seen.Markup = cost.Div(expected).RoundUp(2).InexactFloat64()
 	}

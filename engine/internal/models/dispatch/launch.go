@@ -69,7 +69,8 @@ func (x *exchange) launch(ctx context.Context) ([]byte, error) {
 	}
 	start, err := program.Start(x.target, use)
 	defer start.Close()
-	if err = cmp.Or(context.Cause(ctx), err, report.Err()); err != nil {
+	err = cmp.Or(context.Cause(ctx), err, report.Err())
+	if err != nil {
 		return nil, err
 	}
 	x.Keys.Remember(x.target.Program.Key())
@@ -175,7 +176,8 @@ func (x *exchange) settleLaunch(
 	failure, own := errors.AsType[*adapters.Error](cause)
 	if own {
 		settlement.Failure = string(failure.Kind)
-		failure.Message = x.account.Secrets.Text(strings.Join(append([]string{failure.Message}, restoredWarning(launched)...), "; "))
+		parts := append([]string{failure.Message}, restoredWarning(launched)...)
+		failure.Message = x.account.Secrets.Text(strings.Join(parts, "; "))
 		cause = x.giveUp(failure)
 	}
 	if own && failure.Unbilled {
@@ -189,8 +191,8 @@ func (x *exchange) settleLaunch(
 func (x *exchange) launchAnswer(reply adapters.Reply, launched sandbox.Launched) Answer {
 	reply.Message.Text = x.account.Secrets.Text(reply.Message.Text)
 	answer := Answer{
-		Message: reply.Message, ModelID: x.target.ID, Truncated: reply.Truncated, Ms: time.Since(x.started).Milliseconds(),
-		Launch: &Launch{Changes: launched.Edits.Changes},
+		Message: reply.Message, ModelID: x.target.ID, Truncated: reply.Truncated,
+		Ms: time.Since(x.started).Milliseconds(), Launch: &Launch{Changes: launched.Edits.Changes},
 	}
 	notes := append([]string{promises(launched.Report)}, restoredWarning(launched)...)
 	if edits := launched.Edits; edits.DroppedCount > 0 {
@@ -199,17 +201,20 @@ func (x *exchange) launchAnswer(reply adapters.Reply, launched sandbox.Launched)
 			firstOf(edits.Dropped, edits.DroppedCount))
 	}
 	for _, note := range notes {
-		answer.Warnings = append(answer.Warnings, x.account.Secrets.Text(fmt.Sprintf("model %q: %s", x.target.ID, note)))
+		warning := fmt.Sprintf("model %q: %s", x.target.ID, note)
+		answer.Warnings = append(answer.Warnings, x.account.Secrets.Text(warning))
 	}
 	if x.outage != nil {
 		answer.FallbackFrom = x.call.ModelID
-		answer.Warnings = append(answer.Warnings, fmt.Sprintf("the fallback %q answered in place of %s", x.target.ID, x.outage))
+		warning := fmt.Sprintf("the fallback %q answered in place of %s", x.target.ID, x.outage)
+		answer.Warnings = append(answer.Warnings, warning)
 	}
 	return answer
 }
 
 func promises(r sandbox.Report) string {
-	text := fmt.Sprintf("its program ran with the network and its own login (sandbox %s: workspaceSafe %t, keysHidden %t, noNetwork %t)",
+	text := fmt.Sprintf("its program ran with the network and its own login "+
+		"(sandbox %s: workspaceSafe %t, keysHidden %t, noNetwork %t)",
 		r.Backend, r.WorkspaceSafe, r.KeysHidden, r.NoNetwork)
 	if !r.WorkspaceSafe {
 		text += "; only its own sandbox and approvals held it"
@@ -221,7 +226,8 @@ func restoredWarning(launched sandbox.Launched) []string {
 	if len(launched.Restored) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("these settings changed while it ran, and were put back (the changed files are in %s, in its login folder): %s",
+	return []string{fmt.Sprintf("these settings changed while it ran, and were put back "+
+		"(the changed files are in %s, in its login folder): %s",
 		login.AsideFolder, firstOf(launched.Restored, len(launched.Restored)))}
 }
 

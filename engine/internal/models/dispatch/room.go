@@ -44,7 +44,8 @@ func (x *exchange) makeRoom() error {
 	}
 	wanted := x.room.usual
 	if x.thinks() && !x.account.Config.HasOwnOutputCap() {
-		wanted, x.room.least = x.roomToThink(), max(leastThinkingRoom, x.target.Caps.MinOutputTokens)
+		wanted = x.roomToThink()
+		x.room.least = max(leastThinkingRoom, x.target.Caps.MinOutputTokens)
 	}
 	raised, err := recall[raise](x.Dispatcher, aboutRoom, x.target)
 	if raised.From == x.room.usual && raised.To > wanted {

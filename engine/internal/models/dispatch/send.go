@@ -63,7 +63,8 @@ func (x *exchange) store(sent attempt, reply adapters.Reply, rejected *adapters.
 	answer := x.answer(sent, reply, settlement.Usage)
 	answer.Warnings = slices.Concat(x.warnings(sent, answer), doubts)
 	if rejected != nil {
-		answer.Rejected, settlement.Failure = rejected.Message, string(rejected.Kind)
+		answer.Rejected = rejected.Message
+		settlement.Failure = string(rejected.Kind)
 	}
 	x.needed = x.neededRoom(sent, reply, answer.MoreRoom)
 	stored, err := json.Marshal(answer)

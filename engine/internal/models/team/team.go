@@ -49,11 +49,15 @@ func Named(cfg *config.Config, name string) (Role, error) {
 // Of gives one role its models and tools.
 func Of(cfg *config.Config, base roles.Role) Role {
 	var entry config.Role
-	if i := slices.IndexFunc(cfg.Roles, func(r config.Role) bool { return strings.EqualFold(r.Name, base.Name) }); i >= 0 {
+	i := slices.IndexFunc(cfg.Roles, func(r config.Role) bool { return strings.EqualFold(r.Name, base.Name) })
+	if i >= 0 {
 		entry = cfg.Roles[i]
 	}
 	worker, main := cfg.Settings.WorkerModelID, cfg.Settings.MainModelID
-	role := Role{Role: base, ModelID: cmp.Or(entry.ModelID, worker, main), FallbackID: entry.FallbackModelID, VerifierID: entry.VerifierModelID}
+	role := Role{
+		Role: base, ModelID: cmp.Or(entry.ModelID, worker, main),
+		FallbackID: entry.FallbackModelID, VerifierID: entry.VerifierModelID,
+	}
 	if base.Stage == "vision" {
 		main = cfg.SeeingModel()
 	}
@@ -66,7 +70,8 @@ func Of(cfg *config.Config, base roles.Role) Role {
 	if role.FallbackID == role.ModelID {
 		role.FallbackID = ""
 	}
-	role.Tools = slices.DeleteFunc(append([]string{}, base.Tools...), func(tool string) bool { return !entry.Allows(tool) })
+	isDenied := func(tool string) bool { return !entry.Allows(tool) }
+	role.Tools = slices.DeleteFunc(append([]string{}, base.Tools...), isDenied)
 	role.Prompt = strings.TrimSpace(strings.TrimSpace(base.Prompt) + "\n\n" + entry.System)
 	return role
 }

@@ -13,7 +13,8 @@ func DefaultVerifier(cfg *config.Config, authorID string) string {
 		return ""
 	}
 	var choices []string
-	if i := slices.IndexFunc(cfg.Layers, func(l config.Layer) bool { return l.Kind == config.KindReview && l.IsEnabled() }); i >= 0 {
+	reviews := func(l config.Layer) bool { return l.Kind == config.KindReview && l.IsEnabled() }
+	if i := slices.IndexFunc(cfg.Layers, reviews); i >= 0 {
 		choices = cfg.Layers[i].ModelIDs()
 	}
 	for _, id := range slices.Concat(choices, []string{cfg.Settings.MainModelID}) {
@@ -43,6 +44,7 @@ func WhoVerifies(cfg *config.Config) string {
 	case !cfg.Settings.AutoVerify:
 		return "nobody verifies the worker's changes, as settings.autoVerify is false"
 	default:
-		return "nobody verifies the worker's changes: give a review layer or mainModelId another model than the worker's"
+		return "nobody verifies the worker's changes: " +
+			"give a review layer or mainModelId another model than the worker's"
 	}
 }

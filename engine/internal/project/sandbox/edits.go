@@ -64,9 +64,12 @@ func Edit(
 func Shell(ctx context.Context, opts Options, task Task, command string) (Edits, Result, error) {
 	var edits Edits
 	if report := Probe(ctx, opts); !report.KeepsAllPromises() {
-		return edits, Result{}, cmp.Or(ctx.Err(), error(fault.New(fault.Sandbox, "there is no shell: %s", report.Reason)))
+		refusal := fault.New(fault.Sandbox, "there is no shell: %s", report.Reason)
+		return edits, Result{}, cmp.Or(ctx.Err(), error(refusal))
 	}
-	opts.Ports, opts.ReadPaths, opts.Env, opts.ReadTests = nil, nil, policy.FreshRuns(), false
+	opts.Ports, opts.ReadPaths = nil, nil
+	opts.Env = policy.FreshRuns()
+	opts.ReadTests = false
 	opts.Folder = ""
 	req := request{
 		Options: opts, root: task.Workspace.Root, changes: task.Changes, commands: []string{command},
@@ -117,7 +120,8 @@ func (f *editFinder) find(job *launcher.Job, copied *view.Copy, allow func(strin
 		switch size := len(entry.Old) + len(entry.New); {
 		case entry.Path == "":
 		case usable && allow(name) && size <= room && len(edits.Changes) < workspace.MaxFiles:
-			edits.Changes, room = append(edits.Changes, entry), room-size
+			edits.Changes = append(edits.Changes, entry)
+			room = room - size
 		default:
 			dropped = append(dropped, name)
 		}
@@ -125,7 +129,8 @@ func (f *editFinder) find(job *launcher.Job, copied *view.Copy, allow func(strin
 	halves := f.halfMoves(edits.Changes, dropped, copied)
 	edits.Changes = slices.DeleteFunc(edits.Changes, func(e workspace.Entry) bool { return halves[e.Path] })
 	dropped = slices.Sorted(slices.Values(slices.AppendSeq(dropped, maps.Keys(halves))))
-	edits.Dropped, edits.DroppedCount = dropped[:min(len(dropped), maxDropped)], len(dropped)
+	edits.Dropped = dropped[:min(len(dropped), maxDropped)]
+	edits.DroppedCount = len(dropped)
 	return edits, nil
 }
 
@@ -140,8 +145,10 @@ func (f *editFinder) halfMoves(kept workspace.Changeset, dropped []string, copie
 	for _, e := range kept {
 		isKept[e.Path] = true
 		if e.Deleted || !e.Existed {
-			byName, byBytes := half{e.Deleted, path.Base(e.Path), ""}, half{e.Deleted, "", string(e.Old) + string(e.New)}
-			open[byName], open[byBytes] = append(open[byName], e.Path), append(open[byBytes], e.Path)
+			byName := half{e.Deleted, path.Base(e.Path), ""}
+			byBytes := half{e.Deleted, "", string(e.Old) + string(e.New)}
+			open[byName] = append(open[byName], e.Path)
+			open[byBytes] = append(open[byBytes], e.Path)
 		}
 	}
 	others := dropped
@@ -182,7 +189,8 @@ func (f *editFinder) touched(copied *view.Copy, skip view.Skip) []string {
 
 // candidates lists, in order, the paths that may differ. A changed file is among them even if it is ignored.
 func (f *editFinder) candidates(copied *view.Copy) []string {
-	names := slices.DeleteFunc(f.touched(copied, f.skipsFolder), func(name string) bool { return f.ignores(name, false) })
+	isIgnored := func(name string) bool { return f.ignores(name, false) }
+	names := slices.DeleteFunc(f.touched(copied, f.skipsFolder), isIgnored)
 	// What the view never had has not been deleted, and its real bytes must stay out of a patch.
 	names = append(names, f.Changes.Paths()...)
 	names = slices.DeleteFunc(names, func(name string) bool { return f.plan.Omits(f.real(name)) })
@@ -252,7 +260,8 @@ func (f *editFinder) after(name string) fileState {
 func (f *editFinder) before(name string) fileState {
 	if entry, ok := f.staged[name]; ok {
 		return fileState{
-			exists: !entry.Deleted, regular: !entry.Deleted, data: entry.New, mode: entry.Mode, size: int64(len(entry.New)),
+			exists: !entry.Deleted, regular: !entry.Deleted,
+			data: entry.New, mode: entry.Mode, size: int64(len(entry.New)),
 		}
 	}
 	if cover, ok := f.plan.Covers[f.real(name)]; ok {
@@ -260,7 +269,8 @@ func (f *editFinder) before(name string) fileState {
 	}
 	state := stateOf(f.plan.Root, name, func(string) ([]byte, error) { return os.ReadFile(f.real(name)) })
 	if data, known := f.originalOf(name); known {
-		return fileState{exists: true, regular: true, data: data, mode: cmp.Or(state.mode, 0o644), size: int64(len(data))}
+		mode := cmp.Or(state.mode, 0o644)
+		return fileState{exists: true, regular: true, data: data, mode: mode, size: int64(len(data))}
 	}
 	return state
 }
@@ -289,7 +299,8 @@ func (f *editFinder) compare(name string) (entry workspace.Entry, usable bool) {
 		return entry, false
 	}
 	entry = workspace.Entry{
-		Path: name, Existed: before.exists, Old: before.data, New: after.data, Deleted: !after.exists, Mode: before.mode,
+		Path: name, Existed: before.exists, Old: before.data, New: after.data,
+		Deleted: !after.exists, Mode: before.mode,
 	}
 	if !before.exists {
 		entry.Mode = 0o644

@@ -69,7 +69,8 @@ func (f failure) explain(result *Result) {
 		return
 	}
 	if shell.Unreadable(f.Exit, f.Output) {
-		result.Hindrance = fmt.Sprintf("%s cannot read it (%.300s). Write it as that shell takes it, or set sandbox.shell.",
+		result.Hindrance = fmt.Sprintf("%s cannot read it (%.300s). "+
+			"Write it as that shell takes it, or set sandbox.shell.",
 			f.Shell.Name, strings.TrimSpace(f.Output))
 		return
 	}
@@ -254,8 +255,8 @@ func (f failure) backendLimit() cause {
 	case f.says(noProcess):
 		return cause{why: "The command ran out of processes. Raise `ulimit -u` where triad starts."}
 	case inPlace && f.says(overlayLimit):
-		return cause{why: "An overlay cannot rename a folder that existed before (EXDEV) or change other users' files. " +
-			"Set sandbox.mode: copy."}
+		return cause{why: "An overlay cannot rename a folder that existed before (EXDEV) " +
+			"or change other users' files. Set sandbox.mode: copy."}
 	case !inPlace && f.says(sharedMemory):
 		return cause{why: "The command needs shared memory or a terminal, which this back end withholds. " + useOverlay}
 	}
@@ -274,7 +275,8 @@ func (f failure) maskedFile() (guess cause) {
 			"Give test values in sandbox.env, or add the file to sandbox.readPaths."
 		found := cause{why: why, seen: slices.Contains(f.Opened, path)}
 		name, content := filepath.Base(path), policy.ReadSmall(path)
-		for _, definition := range regexp.MustCompile(`(?m)^\W*(?:export\s+)?(\w+)\s*=`).FindAllStringSubmatch(content, -1) {
+		definitions := regexp.MustCompile(`(?m)^\W*(?:export\s+)?(\w+)\s*=`)
+		for _, definition := range definitions.FindAllStringSubmatch(content, -1) {
 			if slices.Contains(wanted, definition[1]) {
 				found.variable = definition[1]
 				return found
@@ -297,7 +299,8 @@ func (f failure) maskedFile() (guess cause) {
 func (f failure) withheldVariable() cause {
 	for _, name := range f.wantedVariables() {
 		if os.Getenv(name) != "" {
-			why := "The command needs the variable " + name + ", which the sandbox does not pass on. Add it to sandbox.env."
+			why := "The command needs the variable " + name + ", which the sandbox does not pass on. " +
+				"Add it to sandbox.env."
 			return cause{why: why, seen: true, variable: name}
 		}
 	}
@@ -308,7 +311,8 @@ func (f failure) withheldVariable() cause {
 func (f failure) wantedVariables() []string {
 	return slices.DeleteFunc(complainedOf(f.Output), func(name string) bool {
 		setByShell := slices.Contains([]string{"SHELL", "TERM", "OLDPWD", "SHLVL", "HOSTNAME"}, name)
-		return setByShell || slices.ContainsFunc(f.Env, func(given string) bool { return strings.HasPrefix(given, name+"=") })
+		setsIt := func(given string) bool { return strings.HasPrefix(given, name+"=") }
+		return setByShell || slices.ContainsFunc(f.Env, setsIt)
 	})
 }
 

@@ -19,7 +19,8 @@ const defaultTimeout = 10 * time.Minute
 
 // prepare completes a job with its plan and environment and, unless it is to be an overlay, its view.
 func (r request) prepare(ctx context.Context, job *launcher.Job, at *place) (err error) {
-	job.Timeout, job.ReadTests = cmp.Or(max(r.Timeout, 0), defaultTimeout), r.ReadTests
+	job.Timeout = cmp.Or(max(r.Timeout, 0), defaultTimeout)
+	job.ReadTests = r.ReadTests
 	job.Only, job.OnFirstPass, job.AnnouncePass = r.Only, r.OnFirstPass, r.ReadTests && r.OnFirstPass != nil
 	for _, entry := range r.changes {
 		entry.Old = nil // The supervisor has no use for it.
@@ -34,7 +35,8 @@ func (r request) prepare(ctx context.Context, job *launcher.Job, at *place) (err
 	if self, err := os.Executable(); err == nil && isFile(self) {
 		job.Helper = self
 	}
-	r.ReadPaths, r.Env = slices.Concat(r.Origin.Show, r.ReadPaths), slices.Concat(r.Origin.Env, r.Env)
+	r.ReadPaths = slices.Concat(r.Origin.Show, r.ReadPaths)
+	r.Env = slices.Concat(r.Origin.Env, r.Env)
 	backend := job.Backend.Traits()
 	job.Plan, err = policy.New(policy.Request{
 		Root: at.root, Folder: r.Folder, ReadPaths: r.ReadPaths, TriadHome: r.Home,
@@ -82,7 +84,8 @@ func prepareCopy(ctx context.Context, job *launcher.Job, at *place, env policy.E
 		// Java ignores HOME and TMPDIR, and the real folders are closed.
 		env["JAVA_TOOL_OPTIONS"] = `-Djava.io.tmpdir="` + job.Temp + `" -Duser.home="` + home + `"`
 	}
-	job.Dir, job.GoCache = copied.Path(plan.Root), filepath.Join(job.Scratch, "go-build")
+	job.Dir = copied.Path(plan.Root)
+	job.GoCache = filepath.Join(job.Scratch, "go-build")
 	env.SetFolders(home, job.Temp)
 	env["GOCACHE"] = job.GoCache
 	readable := copied.Borrowed

@@ -58,8 +58,8 @@ func choose(backends []launcher.Backend, opts Options, trial func(launcher.Backe
 	for _, backend := range backends {
 		if len(opts.Ports) > 0 && !opts.Network {
 			if err := backend.CheckPorts(); err != nil {
-				reasons = append(reasons, fmt.Sprintf("the %s back end cannot open sandbox.ports and keep the rest closed (%v)",
-					backend.Traits().Name, err))
+				const reason = "the %s back end cannot open sandbox.ports and keep the rest closed (%v)"
+				reasons = append(reasons, fmt.Sprintf(reason, backend.Traits().Name, err))
 				advice += " Remove sandbox.ports, or set sandbox.network: true."
 				continue
 			}
@@ -67,7 +67,8 @@ func choose(backends []launcher.Backend, opts Options, trial func(launcher.Backe
 		err := trial(backend)
 		if err == nil {
 			report, limits := promises(backend.Traits(), opts)
-			report.Reason, report.Advice = strings.Join(append(reasons, limits...), "; "), advice
+			report.Reason = strings.Join(append(reasons, limits...), "; ")
+			report.Advice = advice
 			return backend, report
 		}
 		reasons = append(reasons, fmt.Sprintf("the %s back end does not start (%v)", backend.Traits().Name, err))
@@ -94,7 +95,9 @@ func promises(backend launcher.Traits, opts Options) (Report, []string) {
 		limits = append(limits, "loopback is the machine's own, so commands can reach local servers")
 	}
 	exposed := exposedKeys(opts)
-	report.WorkspaceSafe, report.NoNetwork, report.KeysHidden = true, !opts.Network, len(exposed) == 0
+	report.WorkspaceSafe = true
+	report.NoNetwork = !opts.Network
+	report.KeysHidden = len(exposed) == 0
 	return report, append(limits, exposed...)
 }
 
@@ -185,7 +188,8 @@ func try(ctx context.Context, backend launcher.Backend) error {
 	if backend.Traits().Confines {
 		// An overlay whose scratch space lacks extended attributes mounts, but cannot replace a folder.
 		command = "PATH=$PATH:/usr/bin:/bin; rm -r old && mkdir old && echo made > old/file && chmod 700 old/file"
-		command += fmt.Sprintf(" && ! (read -r line < %[1]s) && { (echo made >> %[1]s); true; }", testreport.Quote(outside))
+		command += fmt.Sprintf(" && ! (read -r line < %[1]s) && { (echo made >> %[1]s); true; }",
+			testreport.Quote(outside))
 	}
 	trial := request{Options: Options{Timeout: time.Minute}, root: root, commands: []string{command}}
 	results, err := trial.runOn(ctx, backend)

@@ -72,7 +72,8 @@ func Launch(ctx context.Context, opts Options, program Program, task Task) (laun
 	defer program.turn.End()
 	req := request{Options: opts, changes: task.Changes, commands: program.Args[:1], program: &program}
 	if task.Workspace != nil {
-		req.root, req.inspect = task.Workspace.Root, task.editsSince(time.Now(), &launched.Edits)
+		req.root = task.Workspace.Root
+		req.inspect = task.editsSince(time.Now(), &launched.Edits)
 	} else {
 		req.root, err = os.MkdirTemp("", "triad-empty-")
 		if err != nil {

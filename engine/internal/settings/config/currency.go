@@ -52,14 +52,15 @@ func (c *change) changeCurrency(values spec, rescale bool) error {
 // well have been typed in the currency itself, so nothing is converted unasked.
 func (c *change) correctRate(values spec, rescale bool) error {
 	old := c.before.Settings
-	from, to := rateOf(old.Currency, old.USDRate), rateOf(old.Currency, givenRate(values, old))
+	from := rateOf(old.Currency, old.USDRate)
+	to := rateOf(old.Currency, givenRate(values, old))
 	switch {
 	case !from.IsPositive() || !to.IsPositive() || from.Equal(to):
 	case rescale:
 		return c.convert(values, old.Currency, to.Div(from))
 	default:
-		c.note("The caps and your own prices keep their numbers in %s; only the catalogue's prices follow the new rate.",
-			old.Currency)
+		c.note("The caps and your own prices keep their numbers in %s; "+
+			"only the catalogue's prices follow the new rate.", old.Currency)
 	}
 	return nil
 }

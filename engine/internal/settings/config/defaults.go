@@ -211,7 +211,8 @@ func (c *Config) fillAgentModels(stored []secret.Entry) {
 	s.MainModelID = cmp.Or(s.MainModelID, c.modelOf(KindPlan))
 	if s.WorkerModelID == "" || s.MainModelID == "" {
 		t := c.defaultTeam(stored)
-		s.WorkerModelID, s.MainModelID = cmp.Or(s.WorkerModelID, t.executor), cmp.Or(s.MainModelID, t.planner)
+		s.WorkerModelID = cmp.Or(s.WorkerModelID, t.executor)
+		s.MainModelID = cmp.Or(s.MainModelID, t.planner)
 	}
 }
 

@@ -46,7 +46,8 @@ func editActions() []string {
 // Edit changes the file in one step, keeping its comments and order. On an error, the file and the
 // keys are as they were.
 func (s *Store) Edit(ctx context.Context, e Edit) (Edited, error) {
-	e.Action, e.ID = strings.ToLower(strings.TrimSpace(e.Action)), strings.TrimSpace(e.ID)
+	e.Action = strings.ToLower(strings.TrimSpace(e.Action))
+	e.ID = strings.TrimSpace(e.ID)
 	ofProject := e.AsUser && (e.Action == "set-project" || e.Action == "remove-project")
 	if !slices.Contains(editActions(), e.Action) && !ofProject {
 		return Edited{}, fault.New(fault.Argument, "action: %.40q changes nothing; use one of: %s", e.Action,
@@ -79,7 +80,8 @@ func (s *Store) Edit(ctx context.Context, e Edit) (Edited, error) {
 
 func (c *change) apply(e Edit) (Edited, error) {
 	if e.Action == "reset" {
-		return Edited{Summary: "Reset the config to its defaults. Projects and stored keys are kept."}, c.reset(e.AsUser)
+		const summary = "Reset the config to its defaults. Projects and stored keys are kept."
+		return Edited{Summary: summary}, c.reset(e.AsUser)
 	}
 	if err := c.begin(); err != nil {
 		return Edited{}, err
@@ -195,7 +197,8 @@ func (c *change) setEndpoint(id string, spec spec, asUser bool) error {
 			return err
 		}
 	}
-	if now, _ := written.endpoint(id); !existed && c.keys[id] == "" && now.located().keyStatus(c.stored).Status == KeyStored {
+	saved, _ := written.endpoint(id)
+	if !existed && c.keys[id] == "" && saved.located().keyStatus(c.stored).Status == KeyStored {
 		c.note("It uses the key that was stored for %[1]q earlier; `triad key rm %[1]s` erases that.", id)
 	}
 	return c.offerModels(id)

@@ -128,7 +128,8 @@ func steers(name, value string) bool {
 		return false
 	}
 	return strings.Contains(value, "//") || containsAny(name,
-		"host", "forward", "url", "uri", "target", "proxy", "upstream", "base", "endpoint", "provider", "config", "rout", "override", "fallback", "model", "deployment")
+		"host", "forward", "url", "uri", "target", "proxy", "upstream", "base", "endpoint", "provider",
+		"config", "rout", "override", "fallback", "model", "deployment")
 }
 
 func picksModel(baseURL string) bool {

@@ -340,9 +340,10 @@ func (im *importer) model(name, id string, s spec) error {
 func presetOfProvider(provider string) (catalog.Preset, bool) {
 	name := strings.TrimSuffix(strings.ToLower(provider), "-official")
 	return presetNamed(cmp.Or(map[string]string{
-		"google": "gemini", "claude": "anthropic", "grok": "xai", "x-ai": "xai", "kimi": "moonshot", "moonshotai-cn": "moonshot",
-		"moonshotai": "moonshot-intl", "qwen": "dashscope", "bailian": "dashscope", "aliyun": "dashscope", "volcengine": "ark",
-		"doubao": "ark", "glm": "zhipu", "zhipuai": "zhipu", "bigmodel": "zhipu", "baidu": "qianfan", "minimax-cn": "minimax-china",
+		"google": "gemini", "claude": "anthropic", "grok": "xai", "x-ai": "xai",
+		"kimi": "moonshot", "moonshotai-cn": "moonshot", "moonshotai": "moonshot-intl",
+		"qwen": "dashscope", "bailian": "dashscope", "aliyun": "dashscope", "volcengine": "ark", "doubao": "ark",
+		"glm": "zhipu", "zhipuai": "zhipu", "bigmodel": "zhipu", "baidu": "qianfan", "minimax-cn": "minimax-china",
 	}[name], name))
 }
 

@@ -93,7 +93,8 @@ func (e Endpoint) keyAdvice(k api.KeyStatus) string {
 // SetKey stores a key for an endpoint, as the user. A preset that is no endpoint yet becomes one.
 // The note says where the key went and what protects it.
 func (s *Store) SetKey(ctx context.Context, endpointOrPresetID, key string) (note string, err error) {
-	c, err := s.transact(ctx, true, func(c *change) error { return c.setKey(strings.TrimSpace(endpointOrPresetID), key) })
+	id := strings.TrimSpace(endpointOrPresetID)
+	c, err := s.transact(ctx, true, func(c *change) error { return c.setKey(id, key) })
 	if err != nil {
 		return "", err
 	}
@@ -117,7 +118,8 @@ func (c *change) setKey(id, key string) error {
 	}
 	if !exists && c.before.isDefault(endpoints) {
 		// Once stored, the key makes its preset a default endpoint; the file need not say so.
-		exists, c.stored = true, append(c.stored, secret.Entry{Ref: e.keyRef(), Origin: e.located().origin()})
+		exists = true
+		c.stored = append(c.stored, secret.Entry{Ref: e.keyRef(), Origin: e.located().origin()})
 	}
 	c.keyOnly = exists && (c.before.isDefault(models) || len(c.before.Models) > 0)
 	if c.keyOnly {

@@ -60,7 +60,8 @@ func (c *change) clashes(e Edit) ([]api.Clash, error) {
 	return found, nil
 }
 
-// replay returns the values of the file that the user saw, before and after the edit. Either is nil if it cannot be had.
+// replay returns the values of the file that the user saw, before and after the edit.
+// Either is nil if it cannot be had.
 func (s *Store) replay(e Edit, c *change) (base, mine map[place]string) {
 	data, ok := s.recall(e.Revision)
 	if !ok {
@@ -81,7 +82,9 @@ func (c *change) clashAt(at place, theirs, result, mine string) api.Clash {
 		}
 		return c.store.keys.Redact(value)
 	}
-	return api.Clash{Section: at.section, ID: at.id, Field: at.field, File: show(theirs), Typed: show(mine), Saved: show(result)}
+	return api.Clash{
+		Section: at.section, ID: at.id, Field: at.field, File: show(theirs), Typed: show(mine), Saved: show(result),
+	}
 }
 
 // place names one value of the file. An entry itself has no field, and the settings have no id.

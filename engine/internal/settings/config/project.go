@@ -180,7 +180,8 @@ func plain(value any) (decoded any) {
 // editProject adds, changes or removes the project whose path is id. Without an id it adds one.
 func (c *change) editProject(verb, id string, given spec) (Edited, error) {
 	at := func(path string) int {
-		return slices.IndexFunc(c.before.Projects, func(p Project) bool { return expandHome(p.Path) == expandHome(path) })
+		isAt := func(p Project) bool { return expandHome(p.Path) == expandHome(path) }
+		return slices.IndexFunc(c.before.Projects, isAt)
 	}
 	list, err := c.list(projects)
 	if err != nil {
@@ -212,7 +213,8 @@ func (c *change) editProject(verb, id string, given spec) (Edited, error) {
 	if _, err := Folder(id); err != nil {
 		c.note("No folder has this path, so the project applies nowhere yet.")
 	}
-	return Edited{Summary: fmt.Sprintf("Saved project %q.", id), ID: id}, merge(list.Content[i], given, entryType(projects))
+	edited := Edited{Summary: fmt.Sprintf("Saved project %q.", id), ID: id}
+	return edited, merge(list.Content[i], given, entryType(projects))
 }
 
 // Applied returns what holds in a folder, without the values of its variables.

@@ -201,8 +201,9 @@ func checkExtraBody(path string, body map[string]any) error {
 			return problem(path+"."+key, keyAdvice)
 		}
 		switch yamldoc.Fold(key) {
-		case "model", "models", "fallbacks", "messages", "input", "contents", "prompt", "system", "instructions", "systeminstruction",
-			"tools", "stream", "streamoptions", "n", "bestof", "candidatecount", "previousresponseid", "conversation", "cachedcontent", "background":
+		case "model", "models", "fallbacks", "messages", "input", "contents", "prompt", "system", "instructions",
+			"systeminstruction", "tools", "stream", "streamoptions", "n", "bestof", "candidatecount",
+			"previousresponseid", "conversation", "cachedcontent", "background":
 			return problem(path+"."+key, "triad decides this field, or it could not price the request; remove it")
 		case "npredict":
 			return problem(path+"."+key,

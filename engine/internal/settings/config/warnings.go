@@ -73,7 +73,8 @@ func (c *Config) teamWarnings() (warnings []string) {
 	if !c.Settings.Agents {
 		return warnings
 	}
-	worker, reviewer := c.roleModel("worker", c.Settings.WorkerModelID), c.roleModel("reviewer", c.Settings.MainModelID)
+	worker := c.roleModel("worker", c.Settings.WorkerModelID)
+	reviewer := c.roleModel("reviewer", c.Settings.MainModelID)
 	warnings = append(warnings, c.sameFamily(`role "reviewer"`, []string{reviewer}, worker)...)
 	for _, r := range c.Roles {
 		if r.VerifierModelID != "" && r.VerifierModelID == cmp.Or(r.ModelID, c.Settings.WorkerModelID) {

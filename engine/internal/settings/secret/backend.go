@@ -98,9 +98,10 @@ func (k *Keys) store(ctx context.Context, entry Entry, key string) (backend, not
 		return "", "", fault.New(fault.Storage, "cannot store the key in %s (%w); mend its permissions, or put the "+
 			"key in an environment variable", k.fileDir(), err)
 	}
-	return fileBackend, fmt.Sprintf("The key is in an encrypted file in %s, and is sent only to %s. The passphrase lies beside it, "+
-		"so it is safe from other users and from searches for keys, but not from programs that run as you. The OS keychain was not used: %v.",
-		k.fileDir(), entry.Origin, why), nil
+	const kept = "The key is in an encrypted file in %s, and is sent only to %s. The passphrase lies beside it, " +
+		"so it is safe from other users and from searches for keys, but not from programs that run as you. " +
+		"The OS keychain was not used: %v."
+	return fileBackend, fmt.Sprintf(kept, k.fileDir(), entry.Origin, why), nil
 }
 
 // whyNoKeychain keeps scratch homes away from the user's keychain, where their keys would outlive them.
@@ -156,7 +157,8 @@ func serveParent() {
 	var answer reply
 	err := json.NewDecoder(os.Stdin).Decode(&r)
 	if err == nil {
-		answer.Key, err = r.apply(keyring.Config{ServiceName: "triad", LibSecretCollectionName: "login", KeychainTrustApplication: true})
+		config := keyring.Config{ServiceName: "triad", LibSecretCollectionName: "login", KeychainTrustApplication: true}
+		answer.Key, err = r.apply(config)
 	}
 	if err != nil {
 		answer.Error = err.Error()
@@ -187,7 +189,10 @@ func callChild(ctx context.Context, r request) (string, error) {
 	silent := time.AfterFunc(connectWait, cancel)
 	err = replies.Decode(&answer)
 	silent.Stop()
-	if err != nil || replies.Decode(&answer) != nil {
+	if err == nil {
+		err = replies.Decode(&answer)
+	}
+	if err != nil {
 		return "", errors.New("the keychain did not answer")
 	}
 	if answer.Error != "" {

@@ -60,7 +60,8 @@ func (k *Keys) List() ([]Entry, error) {
 		err = json.Unmarshal(data, &stored)
 	}
 	if err != nil {
-		return nil, fault.New(fault.Storage, "cannot read the list of keys in %s (%w); mend or delete it, then store the keys again with `triad key set`", k.indexPath(), err)
+		return nil, fault.New(fault.Storage, "cannot read the list of keys in %s (%w); "+
+			"mend or delete it, then store the keys again with `triad key set`", k.indexPath(), err)
 	}
 	if stored.Version > indexVersion {
 		return nil, fault.New(fault.Storage, "%s was written by a newer triad; upgrade triad", k.indexPath())
@@ -89,7 +90,8 @@ func (k *Keys) Get(ctx context.Context, ref, origin string) (string, error) {
 	}
 	key, err := k.call(ctx, request{Op: opGet, Entry: entry})
 	if err != nil {
-		return "", fault.New(fault.Storage, "cannot read the key %q from the %s backend (%w); unlock it, or store the key again with `triad key set`", ref, entry.Backend, err)
+		return "", fault.New(fault.Storage, "cannot read the key %q from the %s backend (%w); "+
+			"unlock it, or store the key again with `triad key set`", ref, entry.Backend, err)
 	}
 	k.Remember(key)
 	k.byItem.Store(entry.Item, key)

@@ -68,7 +68,8 @@ func Doctor(ctx context.Context, scope run.Scope, plan Checkup) (*api.DoctorResu
 
 // probe returns an error only for what is not the model's doing: a cap, a cancellation or the journal.
 func probe(ctx context.Context, scope run.Scope, id string) (api.ModelHealth, error) {
-	box, started := scope.Open(run.Label{Kind: "doctor", Name: id, Model: id}), time.Now()
+	box := scope.Open(run.Label{Kind: "doctor", Name: id, Model: id})
+	started := time.Now()
 	request := adapters.Request{Messages: []adapters.Message{{Role: adapters.User, Text: probePrompt}},
 		MaxTokens: probeTokens}
 	target, _ := scope.Config.Target(id) // an unknown model fails the call below
@@ -111,7 +112,8 @@ func warnOfSetUp(ctx context.Context, scope run.Scope, ids []string) {
 			continue // its probe says so
 		}
 		if _, seen := listOf[target.EndpointID]; !seen {
-			listOf[target.EndpointID], endpoints = len(endpoints), append(endpoints, target)
+			listOf[target.EndpointID] = len(endpoints)
+			endpoints = append(endpoints, target)
 		}
 		targets = append(targets, target)
 	}

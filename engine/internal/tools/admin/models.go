@@ -82,7 +82,8 @@ func listing(ctx context.Context, configs *config.Store, cfg *config.Config, id 
 		model := ListedModel{Listed: entry}
 		if prices := cfg.Book().Tariff(preset, entry.ID).Listed(time.Now()); prices.Known {
 			inCatalogue, _ := catalog.Find(preset.ID, entry.ID)
-			model.Prices, model.ContextTokens = &prices, cmp.Or(entry.ContextTokens, inCatalogue.ContextTokens)
+			model.Prices = &prices
+			model.ContextTokens = cmp.Or(entry.ContextTokens, inCatalogue.ContextTokens)
 		}
 		result.Models = append(result.Models, model)
 	}
@@ -147,7 +148,8 @@ func RoleModels(ctx context.Context, configs *config.Store, cfg *config.Config) 
 		}
 	}
 	failed := len(result.Catalogue.Errors)
-	result.Catalogue.OK, result.Catalogue.Partial = failed < len(endpoints), failed > 0 && failed < len(endpoints)
+	result.Catalogue.OK = failed < len(endpoints)
+	result.Catalogue.Partial = failed > 0 && failed < len(endpoints)
 	return result, nil
 }
 

@@ -33,7 +33,8 @@ func ShowPrices(configs *config.Store, modelID string) (api.PriceList, error) {
 	if modelID != "" {
 		ids = []string{modelID}
 	}
-	list, now := api.PriceList{Currency: cfg.Settings.Currency, Warnings: []string{}}, time.Now()
+	list := api.PriceList{Currency: cfg.Settings.Currency, Warnings: []string{}}
+	now := time.Now()
 	for _, id := range ids {
 		target, err := cfg.Target(id)
 		if err != nil {
@@ -114,8 +115,9 @@ func UpdatePrices(ctx context.Context, configs *config.Store, from string, takeF
 		book.Backdate(saved, cfg.Book())
 	}
 	if stored := cfg.Book(); stored != nil && book.Date < stored.Date {
-		return api.PriceUpdate{}, fault.New(fault.Argument, "nothing was changed, because this copy of the feed is older "+
-			"than the prices of %s that triad has; give a newer copy, or delete %s first", stored.Date, configs.PricesPath())
+		return api.PriceUpdate{}, fault.New(fault.Argument,
+			"nothing was changed, because this copy of the feed is older than the prices of %s that triad has; "+
+				"give a newer copy, or delete %s first", stored.Date, configs.PricesPath())
 	}
 	update := api.PriceUpdate{Path: configs.PricesPath(), PriceDate: book.Date}
 	if !takeFalls {
@@ -187,7 +189,9 @@ func openFeed(ctx context.Context, from string) (_ io.ReadCloser, saved time.Tim
 }
 
 // moves describes each configured model whose change of price under a new book passes a test.
-func moves(cfg *config.Config, book *catalog.Book, now time.Time, test func(before, after catalog.Tariff, now time.Time) bool) []string {
+func moves(
+	cfg *config.Config, book *catalog.Book, now time.Time, test func(before, after catalog.Tariff, now time.Time) bool,
+) []string {
 	moved, updated := []string{}, cfg.WithBook(book)
 	for _, id := range modelIDs(cfg) {
 		// Every model of a config that has loaded resolves.

@@ -18,10 +18,13 @@ func pattern(text string) func() *regexp.Regexp {
 }
 
 var (
-	usedUp = pattern(`usage.limit|hit your .{0,20}limit|limit (has been )?(reached|exceeded)|quota|exhausted|out of (extra )?usage`)
+	usedUp = pattern(`usage.limit|hit your .{0,20}limit|limit (has been )?(reached|exceeded)` +
+		`|quota|exhausted|out of (extra )?usage`)
 	// refusal is how a program without a preset is known to have refused, though its status was 0.
-	refusal = pattern(`^(error:? )?(you are |you're )?(not (logged|signed) in|please (log|sign) ?in|(login|authentication) (required|failed)|invalid api key|` +
-		`you.{1,5} (hit|reached) your .{0,20}limit|(usage|rate) limit (reached|exceeded)|quota exceeded)\b(?s:.{0,200})$`)
+	refusal = pattern(`^(error:? )?(you are |you're )?(not (logged|signed) in|please (log|sign) ?in` +
+		`|(login|authentication) (required|failed)|invalid api key|` +
+		`you.{1,5} (hit|reached) your .{0,20}limit|(usage|rate) limit (reached|exceeded)` +
+		`|quota exceeded)\b(?s:.{0,200})$`)
 )
 
 // kinds are tried in order on a program's complaint.
@@ -35,8 +38,10 @@ var kinds = []struct {
 		`out of credits|spend (cap|limit)`)},
 	{adapters.RateLimit, usedUp},
 	{adapters.RateLimit, pattern(`rate.?limit|too many requests|\b429\b`)},
-	{adapters.Auth, pattern(`IneligibleTier|not (logged|signed) in|(log|sign) ?in (again|first|required)|please (log|sign) ?in|/login|run \S+ (auth )?login|authenticat|auth method|` +
-		`unauthori[sz]ed|authorization is required|\b401\b|ProviderAuthError|api.?key|token.{0,20}(expired|revoked|refresh)`)},
+	{adapters.Auth, pattern(`IneligibleTier|not (logged|signed) in|(log|sign) ?in (again|first|required)` +
+		`|please (log|sign) ?in|/login|run \S+ (auth )?login|authenticat|auth method|` +
+		`unauthori[sz]ed|authorization is required|\b401\b|ProviderAuthError` +
+		`|api.?key|token.{0,20}(expired|revoked|refresh)`)},
 }
 
 func kindOf(complaint string) adapters.ErrorKind {
@@ -53,12 +58,16 @@ func isRefusal(text string) bool { return refusal().MatchString(text) }
 var (
 	waitPhrase = pattern(`(?:again|resets?|retry) (?:in|after) ((?:[\d.]+ ?[a-z]+,? ?(?:and )?)+)`)
 	waitPart   = pattern(`([\d.]+) ?(ms|[dhms])`)
-	timePhrase = pattern(`(?:again|resets?) (?:at )?(?:([a-z]{3} \d+)[a-z]*,? (?:\d{4} |at )?)?(\d+)(?::(\d\d))? ?([ap]m)`)
+	timePhrase = pattern(`(?:again|resets?) (?:at )?(?:([a-z]{3} \d+)[a-z]*,? (?:\d{4} |at )?)?` +
+		`(\d+)(?::(\d\d))? ?([ap]m)`)
 
-	units = map[string]time.Duration{"d": 24 * time.Hour, "h": time.Hour, "m": time.Minute, "s": time.Second, "ms": time.Millisecond}
+	units = map[string]time.Duration{
+		"d": 24 * time.Hour, "h": time.Hour, "m": time.Minute, "s": time.Second, "ms": time.Millisecond,
+	}
 )
 
-// resetIn reads when a limit lifts from a wait, such as "in 2h 3m", or a local time, such as "at Dec 28th, 2026 7:33 PM".
+// resetIn reads when a limit lifts from a wait, such as "in 2h 3m",
+// or from a local time, such as "at Dec 28th, 2026 7:33 PM".
 func resetIn(complaint string, now time.Time) (wait time.Duration) {
 	if found := waitPhrase().FindStringSubmatch(complaint); found != nil {
 		for _, part := range waitPart().FindAllStringSubmatch(found[1], -1) {

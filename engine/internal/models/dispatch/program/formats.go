@@ -44,7 +44,8 @@ func readCodex(r *Reader, line []byte) {
 		r.use(e.Item.Type, e.Item.Command)
 	case e.Type == "turn.completed":
 		u := e.Usage
-		r.count(adapters.Usage{Input: u.Input - u.CacheRead - u.CacheWrite, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output})
+		fresh := u.Input - u.CacheRead - u.CacheWrite
+		r.count(adapters.Usage{Input: fresh, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output})
 		r.finished = true
 	case e.Type == "error" || e.Type == "turn.failed":
 		r.complain(cmp.Or(e.Error.Message, e.Message))
@@ -83,13 +84,15 @@ func readClaude(r *Reader, line []byte) {
 			}
 		}
 	case "rate_limit_event":
-		if r.resetsAt = (time.Time{}); e.Limit.Status == "rejected" {
+		r.resetsAt = time.Time{}
+		if e.Limit.Status == "rejected" {
 			r.resetsAt = time.Unix(e.Limit.ResetsAt, 0)
 		}
 	case "result":
 		r.count(adapters.Usage(e.Usage))
 		r.sayAnew(e.Result)
-		if r.finished = true; e.IsError || strings.HasPrefix(e.Subtype, "error") {
+		r.finished = true
+		if e.IsError || strings.HasPrefix(e.Subtype, "error") {
 			r.complain(cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype))
 		}
 	}
@@ -122,7 +125,8 @@ func readGemini(r *Reader, line []byte) {
 	case e.Type == "result":
 		s := e.Stats // Only the total holds the reasoning.
 		r.count(adapters.Usage{Input: s.Input - s.Cached, CacheRead: s.Cached, Output: max(s.Output, s.Total-s.Input)})
-		if r.finished = true; e.Status != "success" {
+		r.finished = true
+		if e.Status != "success" {
 			r.complain(cmp.Or(e.Error.Message, r.complaint))
 		}
 	}
@@ -158,7 +162,8 @@ func readOpencode(r *Reader, line []byte) {
 		r.use(e.Part.Tool, e.Part.State.Input.String())
 	case "step_finish":
 		t := e.Part.Tokens
-		r.count(adapters.Usage{Input: t.Input, CacheRead: t.Cache.Read, CacheWrite: t.Cache.Write, Output: t.Output + t.Reasoning})
+		output := t.Output + t.Reasoning
+		r.count(adapters.Usage{Input: t.Input, CacheRead: t.Cache.Read, CacheWrite: t.Cache.Write, Output: output})
 		r.finished = e.Part.Reason != "tool-calls"
 		r.truncated = r.truncated || slices.Contains([]string{"length", "content-filter", "error"}, e.Part.Reason)
 	case "error":

@@ -45,7 +45,9 @@ type Reader struct {
 
 // NewReader returns a reader for a model's program.
 func NewReader(spec *config.Program) *Reader {
-	return &Reader{name: filepath.Base(spec.Command[0]), preset: presets[spec.Preset], Progress: func(string) {}, Stop: func() {}}
+	return &Reader{
+		name: filepath.Base(spec.Command[0]), preset: presets[spec.Preset], Progress: func(string) {}, Stop: func() {},
+	}
 }
 
 // Stdout takes the next part of the program's output.
@@ -81,7 +83,8 @@ func (r *Reader) say(text string) {
 		r.text, r.newText, r.truncated = nil, false, false
 	}
 	room := min(len(text), maxTextBytes-len(r.text))
-	r.text, r.truncated = append(r.text, text[:room]...), r.truncated || room < len(text)
+	r.text = append(r.text, text[:room]...)
+	r.truncated = r.truncated || room < len(text)
 }
 
 func (r *Reader) sayAnew(text string) {
@@ -108,11 +111,16 @@ func (r *Reader) End(launched sandbox.Launched, now time.Time) (adapters.Reply, 
 		r.preset.read(r, r.stdout)
 	}
 	text, log := plain(string(r.text)), plain(launched.Stderr)
-	reply := adapters.Reply{Message: adapters.Message{Role: adapters.Assistant, Text: text}, Truncated: r.truncated, Bill: adapters.Bill{Usage: r.usage}}
+	reply := adapters.Reply{
+		Message:   adapters.Message{Role: adapters.Assistant, Text: text},
+		Truncated: r.truncated,
+		Bill:      adapters.Bill{Usage: r.usage},
+	}
 	complaint := r.complaint
 	switch worked := len(launched.Edits.Changes) > 0; {
 	case launched.TimedOut:
-		return reply, r.failure(adapters.Timeout, "it ran out of time; raise the endpoint's timeoutMs. "+cmp.Or(complaint, tail(log)))
+		said := cmp.Or(complaint, tail(log))
+		return reply, r.failure(adapters.Timeout, "it ran out of time; raise the endpoint's timeoutMs. "+said)
 	case r.stopped:
 	case r.preset.read != nil && r.finished && launched.Exit == 0:
 		return reply, nil
@@ -139,10 +147,13 @@ func (r *Reader) classify(kind adapters.ErrorKind, complaint string, now time.Ti
 	failure := r.failure(kind, complaint)
 	switch kind {
 	case adapters.Auth:
-		logIn := cmp.Or(r.preset.logIn, "log in with "+r.name+" itself, and name the folder of its login in the endpoint's loginPaths")
-		failure.Message, failure.Unbilled = fmt.Sprintf("not logged in; %s. It said: %s", logIn, failure.Message), r.usage == nil || *r.usage == adapters.Usage{}
+		logIn := cmp.Or(r.preset.logIn,
+			"log in with "+r.name+" itself, and name the folder of its login in the endpoint's loginPaths")
+		failure.Message = fmt.Sprintf("not logged in; %s. It said: %s", logIn, failure.Message)
+		failure.Unbilled = r.usage == nil || *r.usage == adapters.Usage{}
 	case adapters.RateLimit:
-		if failure.RetryAfter = r.resetsAt.Sub(now); failure.RetryAfter <= 0 {
+		failure.RetryAfter = r.resetsAt.Sub(now)
+		if failure.RetryAfter <= 0 {
 			failure.RetryAfter = resetIn(complaint, now)
 		}
 	}

@@ -125,7 +125,8 @@ func (s *start) addVariables(envKey string, use Use) {
 		s.Env = append(s.Env, strings.Fields(s.preset.confinedEnv)...)
 	}
 	// A relay whose key is withheld would be sent the subscription's token in its place.
-	withheld := slices.ContainsFunc(strings.Fields(s.preset.keys), func(name string) bool { return os.Getenv(name) != "" })
+	isSet := func(name string) bool { return os.Getenv(name) != "" }
+	withheld := slices.ContainsFunc(strings.Fields(s.preset.keys), isSet)
 	if s.preset.address != "" && (envKey != "" || !withheld) {
 		s.Env = append(s.Env, s.preset.address)
 	}

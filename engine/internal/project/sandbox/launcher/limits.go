@@ -55,9 +55,11 @@ func (l Limits) enforce(ctx context.Context, t tree) (passed string) {
 
 // plainly replaces the many ways, a stack dump among them, in which a lack of processes shows.
 func plainly(err error) error {
-	const noProcess = `failed to create new OS thread|pthread_create failed|fork/exec .*resource temporarily unavailable`
+	const noProcess = `failed to create new OS thread|pthread_create failed` +
+		`|fork/exec .*resource temporarily unavailable`
 	if regexp.MustCompile(noProcess).MatchString(err.Error()) {
-		return fault.New(fault.Sandbox, "the system allows no more processes. Close other programs, or raise `ulimit -u`")
+		return fault.New(fault.Sandbox,
+			"the system allows no more processes. Close other programs, or raise `ulimit -u`")
 	}
 	return err
 }

@@ -70,8 +70,8 @@ func (r *newRoot) steps() []step {
 		{"/", r.empty}, {"/dev", r.devices}, {"/proc", r.processes}, {"/tmp", r.temporary}, {"/var/tmp", r.temporary},
 	}
 	mounts := map[policy.Access]func(string) error{
-		policy.Hidden: r.empty, policy.System: r.readOnly, policy.Shown: r.throwAwayOrReadOnly, policy.View: r.workspace,
-		policy.Writable: r.writable,
+		policy.Hidden: r.empty, policy.System: r.readOnly, policy.Shown: r.throwAwayOrReadOnly,
+		policy.View: r.workspace, policy.Writable: r.writable,
 	}
 	for _, rule := range r.plan.Rules {
 		steps = append(steps, step{rule.Path, mounts[rule.Access]})

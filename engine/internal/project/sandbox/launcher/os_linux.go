@@ -19,7 +19,8 @@ func Confining() []Backend { return []Backend{Overlay{}, Landlock{}} }
 func adoptOrphans() error {
 	// Where memory runs out first, the kernel is to pick a command, and none of the user's programs.
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
-	return errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+	undumpable := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
+	return errors.Join(undumpable, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
 }
 
 // startConfined confines one thread and starts the command from it. Capabilities, Landlock and seccomp all

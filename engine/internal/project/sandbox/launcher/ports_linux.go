@@ -45,7 +45,9 @@ func offerPorts(ports []int) error {
 		if err != nil {
 			return err
 		}
-		_ = raw.Control(func(fd uintptr) { err = unix.Sendmsg(handoverFD, []byte{0}, unix.UnixRights(int(fd)), nil, 0) })
+		_ = raw.Control(func(fd uintptr) {
+			err = unix.Sendmsg(handoverFD, []byte{0}, unix.UnixRights(int(fd)), nil, 0)
+		})
 		if err != nil {
 			return err
 		}

@@ -43,7 +43,8 @@ func (f filter) sockets(internet filter, others ...uint32) filter {
 func (f filter) install(flags uintptr) (listener int, err error) {
 	f = append(f, allow())
 	program := unix.SockFprog{Len: uint16(len(f)), Filter: &f[0]}
-	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
+	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags,
+		uintptr(unsafe.Pointer(&program)))
 	if errno != 0 {
 		return 0, fmt.Errorf("installing the seccomp filter: %w", errno)
 	}
@@ -74,7 +75,8 @@ type filter []unix.SockFilter
 // on adds body, which must end in a verdict, for each of the values that the last load may give.
 func (f filter) on(body filter, values ...uint32) filter {
 	for _, value := range values {
-		f = append(append(f, unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ, K: value, Jf: uint8(len(body))}), body...)
+		f = append(f, unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ, K: value, Jf: uint8(len(body))})
+		f = append(f, body...)
 	}
 	return f
 }

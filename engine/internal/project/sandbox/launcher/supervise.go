@@ -129,7 +129,8 @@ func (j *Job) runWatched(ctx context.Context, command string, tests *testreport.
 	outcome, err := j.runProcess(ctx, j.Shell.Command(context.Background(), command), listener)
 	outcome.Opened, outcome.Refused = opened(), j.Backend.refusals() > refusals
 	if tests != nil {
-		outcome.Output, outcome.Tests = testreport.Plain(outcome.Output), tests.End(outcome.Exit)
+		outcome.Output = testreport.Plain(outcome.Output)
+		outcome.Tests = tests.End(outcome.Exit)
 	}
 	// A report may have lost lines to a full disk even though the command passed.
 	if disk.filled(outcome.Output) && (outcome.Exit != 0 || outcome.Tests != nil) {
@@ -165,7 +166,9 @@ func (j *Job) runProcess(ctx context.Context, cmd *exec.Cmd, listener io.Writer)
 		return CommandResult{}, err
 	}
 	defer reader.Close()
-	cmd.Dir, cmd.Env, cmd.Stderr = j.inView(j.Plan.Folder), slices.Concat(j.Env, cmd.Env), writer
+	cmd.Dir = j.inView(j.Plan.Folder)
+	cmd.Env = slices.Concat(j.Env, cmd.Env)
+	cmd.Stderr = writer
 	if cmd.Stdout == nil {
 		cmd.Stdout = writer
 	}
@@ -222,7 +225,8 @@ type headAndTail struct {
 func (h *headAndTail) Write(data []byte) (int, error) {
 	h.total += int64(len(data))
 	room := min(headBytes-len(h.head), len(data))
-	h.head, h.tail = append(h.head, data[:room]...), append(h.tail, data[room:]...)
+	h.head = append(h.head, data[:room]...)
+	h.tail = append(h.tail, data[room:]...)
 	if len(h.tail) > 4*tailBytes {
 		h.tail = append(h.tail[:0], h.tail[len(h.tail)-tailBytes:]...)
 	}

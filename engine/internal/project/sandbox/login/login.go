@@ -58,7 +58,8 @@ func TakeTurn(ctx context.Context, paths []string, alone bool) (Turn, error) {
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
 		if entries, err := os.ReadDir(path); err == nil {
 			folders = append(folders, path)
-			alone = alone || slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Type() == fs.ModeSymlink })
+			isLink := func(entry fs.DirEntry) bool { return entry.Type() == fs.ModeSymlink }
+			alone = alone || slices.ContainsFunc(entries, isLink)
 		}
 	}
 	turn := Turn{Alone: alone}

@@ -71,7 +71,8 @@ func (e Env) SetFolders(home, temp string) {
 func (e Env) Add(settings []string) {
 	for _, setting := range settings {
 		name, value, given := strings.Cut(setting, "=")
-		if name = strings.TrimSpace(name); !given {
+		name = strings.TrimSpace(name)
+		if !given {
 			value, given = os.LookupEnv(name)
 		}
 		if given && name != "" {

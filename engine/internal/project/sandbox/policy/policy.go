@@ -73,21 +73,25 @@ type Plan struct {
 func New(req Request) (*Plan, error) {
 	root, err := filepath.Abs(req.Root)
 	if err != nil || !isDir(root) {
-		return nil, fault.New(fault.Sandbox, "workspace %s is not a folder: pass the project's folder as workspace", req.Root)
+		return nil, fault.New(fault.Sandbox,
+			"workspace %s is not a folder: pass the project's folder as workspace", req.Root)
 	}
 	home, err := os.UserHomeDir()
 	if err != nil || filepath.Dir(home) == home {
 		home = filepath.FromSlash("/home/triad")
 	}
 	p := &Plan{Links: map[string]string{}, Covers: map[string][]byte{}, Tools: map[string]string{}}
-	p.Root, p.Home, p.triadHome = p.spell(root), p.spell(home), Resolve(req.TriadHome)
+	p.Root = p.spell(root)
+	p.Home = p.spell(home)
+	p.triadHome = Resolve(req.TriadHome)
 	p.Folder = p.Root
 	if folder := Resolve(req.Folder); Within(folder, p.Root) {
 		p.Folder = folder
 	}
 	if Within(p.Folder, p.Home) || p.Folder == p.triadHome {
 		return nil, fault.New(fault.Sandbox,
-			"workspace %s holds a whole home folder, with its keys: pass the project's own folder as workspace", p.Folder)
+			"workspace %s holds a whole home folder, with its keys: pass the project's own folder as workspace",
+			p.Folder)
 	}
 	if Within(p.Folder, req.Views) {
 		return nil, fault.New(fault.Sandbox,
@@ -139,7 +143,8 @@ func (p *Plan) HolesIn(dir string) []string {
 
 // Masked lists the covered files that appear empty.
 func (p *Plan) Masked() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.Covers)), func(path string) bool { return len(p.Covers[path]) > 0 })
+	hasContent := func(path string) bool { return len(p.Covers[path]) > 0 }
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.Covers)), hasContent)
 }
 
 // spell resolves a path's links and remembers the spelling, which scripts may have recorded.

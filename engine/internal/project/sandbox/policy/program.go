@@ -41,11 +41,12 @@ func (p *Plan) showProgram(program Program, req Request) error {
 			continue
 		}
 		// Some programs keep worktrees in their own folder, which only an overlay can set apart from the login.
-		holdsWorkspace := Within(Resolve(path), p.Base) && (!req.InPlace || !program.LoginOnTop || Resolve(path) == p.Base)
+		holdsWorkspace := Within(Resolve(path), p.Base) &&
+			(!req.InPlace || !program.LoginOnTop || Resolve(path) == p.Base)
 		if holdsWorkspace || p.overlaps(Resolve(path), req.Views) {
 			return fault.New(fault.Sandbox,
-				"the login path %s must be writable, but it overlaps the workspace, the home folder or triad's own files: "+
-					"move the workspace, or name only the program's own folder in loginPaths", path)
+				"the login path %s must be writable, but it overlaps the workspace, the home folder or triad's own "+
+					"files: move the workspace, or name only the program's own folder in loginPaths", path)
 		}
 		p.showLogin(p.spell(path), program, req.Views)
 	}
@@ -102,13 +103,16 @@ func (p *Plan) showLogin(dir string, program Program, views string) {
 
 func (p *Plan) makeWritable(path string) {
 	if !slices.Contains(p.Logins, path) {
-		p.Rules, p.Logins = append(p.Rules, Rule{path, Writable}), append(p.Logins, path)
+		p.Rules = append(p.Rules, Rule{path, Writable})
+		p.Logins = append(p.Logins, path)
 	}
 }
 
 // uncoverLogins keeps a cover, which replaces its file, away from the real login.
 func (p *Plan) uncoverLogins() {
 	for _, dir := range p.Logins {
-		maps.DeleteFunc(p.Covers, func(path string, _ []byte) bool { return Within(dir, path) && p.AccessTo(path) != View })
+		maps.DeleteFunc(p.Covers, func(path string, _ []byte) bool {
+			return Within(dir, path) && p.AccessTo(path) != View
+		})
 	}
 }

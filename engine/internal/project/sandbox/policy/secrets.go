@@ -49,7 +49,8 @@ func (p *Plan) CoverSecrets() {
 }
 
 var keyAmongTests = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(^|/)_*(tests?|spec|test[_-]?data|fixtures?)_*/.*\.(pem|key|p8|p12|pfx|jks|keystore)$`)
+	return regexp.MustCompile(`(?i)(^|/)_*(tests?|spec|test[_-]?data|fixtures?)_*/` +
+		`.*\.(pem|key|p8|p12|pfx|jks|keystore)$`)
 })
 
 // isTestKey recognises a key that tests of TLS or signatures need. A command could read those very bytes from the
@@ -163,7 +164,8 @@ var (
 	})
 	// One in an inline table of TOML is only emptied, so that the table stays valid.
 	inlineCredential = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)([{,][ \t]*` + credentialName + `[ \t]*=[ \t]*)(?:"(?:\\.|[^"\\\n])*"|'[^'\n]*')`)
+		return regexp.MustCompile(`(?i)([{,][ \t]*` + credentialName +
+			`[ \t]*=[ \t]*)(?:"(?:\\.|[^"\\\n])*"|'[^'\n]*')`)
 	})
 )
 

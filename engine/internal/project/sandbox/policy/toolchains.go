@@ -179,7 +179,8 @@ func (p *Plan) showInstalled(path, bin string) {
 	}
 	p.show(path, Shown)
 	prefix := filepath.Dir(Resolve(bin))
-	isToolchain := slices.ContainsFunc(strings.Fields(prefixMarks), func(mark string) bool { return exists(prefix, mark) })
+	isMarked := func(mark string) bool { return exists(prefix, mark) }
+	isToolchain := slices.ContainsFunc(strings.Fields(prefixMarks), isMarked)
 	if isToolchain && prefix != Resolve(filepath.Join(p.Home, ".local")) {
 		p.show(prefix, Shown)
 		p.hide(filepath.Join(prefix, "etc", "npmrc"))
@@ -226,7 +227,7 @@ func (p *Plan) showMaven() {
 	decoder := xml.NewDecoder(strings.NewReader(strings.TrimPrefix(ReadSmall(file), "\ufeff")))
 	decoder.CharsetReader = charset.NewReaderLabel
 	var settings mavenSettings
-	if decoder.Decode(&settings) != nil {
+	if err := decoder.Decode(&settings); err != nil {
 		return
 	}
 	home := strings.NewReplacer("${user.home}", p.Home, "${env.HOME}", p.Home)

@@ -28,7 +28,8 @@ type Copy struct {
 
 // node is a file, link or folder of the copy.
 type node struct {
-	// source is the original's stamp, or zero where the copy must be made anew each time, as when it names its own place.
+	// source is the original's stamp. It is zero where the copy must be made anew each time,
+	// as when it names its own place.
 	source, copied stamp
 	children       map[string]*node // nil unless it is a folder
 }

@@ -43,7 +43,8 @@ func Furnish(plan *policy.Plan, home string) error {
 		if cover, covered := plan.Covers[targets[path]]; covered {
 			err = errors.Join(err, os.WriteFile(place, cover, 0o600))
 		} else {
-			err, linked = errors.Join(err, os.Symlink(targets[path], place)), append(linked, path)
+			err = errors.Join(err, os.Symlink(targets[path], place))
+			linked = append(linked, path)
 		}
 		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return err

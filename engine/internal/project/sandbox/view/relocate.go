@@ -48,7 +48,8 @@ func (c *Copy) editableSources(prefixes []string) []string {
 	mapped := regexp.MustCompile(`: (?:'([^']*)'|"([^"]*)")`)
 	sources := map[string]bool{}
 	for _, prefix := range prefixes {
-		for _, site := range append(glob(prefix, "lib/python*/*-packages"), filepath.Join(prefix, "Lib", "site-packages")) {
+		sites := append(glob(prefix, "lib/python*/*-packages"), filepath.Join(prefix, "Lib", "site-packages"))
+		for _, site := range sites {
 			for line := range linesOf(glob(site, "*.pth")) {
 				sources[line] = true
 			}
@@ -183,7 +184,8 @@ func (c *Copy) movedYarnMap(path string, text []byte) []byte {
 		from, location := dir, part[5]
 		if part[2] != "" {
 			up, _ := strconv.Atoi(part[3])
-			from, location = filepath.Join(dir, ".yarn"), strings.Repeat("../", min(up, 100))+part[4]
+			from = filepath.Join(dir, ".yarn")
+			location = strings.Repeat("../", min(up, 100)) + part[4]
 		}
 		target := filepath.Join(from, location)
 		moved, err := filepath.Rel(c.Path(from), target)

@@ -19,7 +19,10 @@ import (
 // Update makes the folder dir equal to the plan's view. If dir holds this copy as commands left it,
 // only the files that have changed on either side are copied again, and all that was added goes.
 func (c *Copy) Update(ctx context.Context, plan *policy.Plan, dir string) error {
-	c.plan, c.dir, c.trees, c.top, c.Borrowed = plan, dir, []string{plan.Base}, filepath.Dir(plan.Base), nil
+	c.plan, c.dir = plan, dir
+	c.trees = []string{plan.Base}
+	c.top = filepath.Dir(plan.Base)
+	c.Borrowed = nil
 	for _, tree := range append([]string{plan.GitDir}, plan.Beside...) {
 		if tree == "" || filepath.VolumeName(tree) != filepath.VolumeName(plan.Base) {
 			continue
