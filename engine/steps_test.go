@@ -319,9 +319,10 @@ func (s *steps) isUnderAFollowUp(p *patch) bool {
 // shownIn counts the slots that have the patch's new value, and those that have its old one.
 func (p *patch) shownIn(now slots) (changed, old int) {
 	for _, slot := range p.slots() {
-		if now[slot] == p.to[slot] {
+		switch now[slot] {
+		case p.to[slot]:
 			changed++
-		} else if now[slot] == p.from[slot] {
+		case p.from[slot]:
 			old++
 		}
 	}

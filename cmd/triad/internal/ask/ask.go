@@ -116,7 +116,7 @@ func (p *Person) Name(question string, options []string, suggestion string) (str
 		}
 		number, notNumber := strconv.Atoi(answer)
 		if notNumber != nil {
-			return answer, nil
+			return answer, nil //nolint:nilerr // an answer need not be one of the choices
 		}
 		if number >= 1 && number <= len(options) {
 			return options[number-1], nil

@@ -68,7 +68,7 @@ func (x *exchange) launch(ctx context.Context) ([]byte, error) {
 		_, _ = sandbox.Launch(ctx, brief, question, sandbox.Task{}) // the launch itself reports what is wrong
 	}
 	start, err := program.Start(x.target, use)
-	defer start.Close()
+	defer start.Close() //nolint:staticcheck // it is usable beside an error
 	err = cmp.Or(context.Cause(ctx), err, report.Err())
 	if err != nil {
 		return nil, err

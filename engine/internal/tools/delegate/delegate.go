@@ -78,7 +78,7 @@ func (p Plan) makeChange(ctx context.Context, scope run.Scope) (change.Outcome, 
 		Role:         p.Role,
 		WorkersCheck: p.Role.Checks() && !mends,
 	})
-	defer session.Close()
+	defer session.Close() //nolint:staticcheck // it is usable beside an error
 	if err == nil && mends && session.Baseline.Verdict().Outcome == handoff.Pass {
 		err = errNothingToMend
 	}

@@ -115,8 +115,8 @@ func readFile(
 	}
 	data, unread := view.Bytes(file, workspace.MaxFileBytes)
 	if unread != nil {
-		return "", git.Skipped{Path: file, Reason: unread.Error(),
-			Unread: true}, nil //nolint:nilerr // the result names the file and the cause
+		skipped = git.Skipped{Path: file, Reason: unread.Error(), Unread: true}
+		return "", skipped, nil //nolint:nilerr // the result names the file and the cause
 	}
 	return string(data), git.Skip(file, string(data)), nil
 }
