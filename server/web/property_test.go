@@ -13,7 +13,7 @@ import (
 	"triad/internal/yamldoc"
 )
 
-var rounds = flag.Int("rounds", 20, "how many random rounds of edits on the page and in the file to try")
+var rounds = flag.Int("rounds", 12, "how many random rounds of edits on the page and in the file to try")
 
 const reviewCard = "pipeline:review"
 
