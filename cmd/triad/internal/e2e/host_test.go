@@ -40,6 +40,9 @@ func TestMain(m *testing.M) {
 // build uses the race detector when the tests do, which also lets it reuse their compiled packages.
 func build(dir, pkg string) (string, error) {
 	path := filepath.Join(dir, filepath.Base(pkg))
+	if runtime.GOOS == "windows" {
+		path += ".exe"
+	}
 	args := []string{"build", "-o", path}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = append(args, "-race")

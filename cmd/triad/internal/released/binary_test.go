@@ -62,7 +62,7 @@ func build(source string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	binary := filepath.Join(dir, "triad")
+	binary := filepath.Join(dir, "triad.exe") // Windows needs the ending, and no other system minds it.
 	_, err = runIn(source, "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", binary, "./cmd/triad")
 	return binary, err
 }
