@@ -41,7 +41,7 @@ func (v *View) Grep(ctx context.Context, pattern, where, glob string, before, af
 	case len(out) > maxOutputBytes:
 		out = out[:bytes.LastIndexByte(out[:maxOutputBytes], '\n')+1]
 		out = append(out, "[More lines match, and later files were not searched. "+
-			"Narrow the pattern, or give a path or a glob.]\n"...)
+			"For the rest, narrow the pattern, or give a path or a glob.]\n"...)
 	}
 	return Effect{Text: string(out)}, nil
 }
