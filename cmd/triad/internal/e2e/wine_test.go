@@ -299,7 +299,9 @@ func TestWineDelegatesFromTheCommandLineToAnAgentProgram(t *testing.T) {
 	folder := filepath.Join(t.TempDir(), "my tools")
 	endpoint := fmt.Sprintf(`, {id: mine, protocol: cli, command: ['%s\agent.cmd', '{{model}}']}`, onDriveZ(folder))
 	d := newDesktopWith(t, l, fmt.Sprintf(desktopConfig, endpoint, "mine", ""))
-	const agent = "import pathlib, sys\nassert 'Make add add.' in sys.stdin.read()\nfile = pathlib.Path('calc.py')\n" +
+	// Under Wine, a batch file's input never ends, so the program reads only as far as its task.
+	const agent = "import pathlib, sys\nassert any('Make add add.' in line for line in sys.stdin)\n" +
+		"file = pathlib.Path('calc.py')\n" +
 		"file.write_bytes(file.read_bytes().replace(b'a - b', b'a + b'))\nprint('改好了', sys.argv[1])\n"
 	d.must(os.Mkdir(folder, 0o755))
 	d.must(os.WriteFile(filepath.Join(folder, "agent.py"), []byte(agent), 0o644))
