@@ -20,6 +20,9 @@ import (
 )
 
 // patience is long because a loaded machine is slow; a test that passes never waits it out.
+// The tests in Chromium take more than a minute of two cores.
+var inBrowser = flag.Bool("browser", os.Getenv("CI") != "", "also run the tests that need Chromium")
+
 var patience = flag.Duration("patience", 2*time.Minute, "how long to wait for the page")
 
 // testsAtOnce keeps two cores busy, since a test often waits for the page's next poll.
@@ -96,6 +99,9 @@ type tab struct {
 }
 
 func (w *world) open(route string) *tab {
+	if !*inBrowser {
+		w.Skip("give -browser to run it")
+	}
 	w.needs("Chromium", findChromium() != "")
 	lent := <-windows
 	w.Cleanup(func() {

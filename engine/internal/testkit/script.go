@@ -55,3 +55,11 @@ func NeedSandbox(tb testing.TB) {
 func Authoring(request scripted.Request) bool {
 	return strings.HasPrefix(request.System, "You write independent tests")
 }
+
+// Slow skips a test that takes many seconds, except in CI, so that `go test ./...` stays quick.
+func Slow(t *testing.T) {
+	t.Helper()
+	if os.Getenv("CI") == "" {
+		t.Skip("it is slow; set CI=true to run it")
+	}
+}

@@ -252,3 +252,11 @@ func (h *host) text(tool string, args any) string {
 	h.Helper()
 	return call[object](h, tool, args).Content[0].Text
 }
+
+// slow skips a test that takes many seconds, except in CI, so that `go test ./...` stays quick.
+func slow(t *testing.T) {
+	t.Helper()
+	if os.Getenv("CI") == "" {
+		t.Skip("it is slow; set CI=true to run it")
+	}
+}

@@ -90,6 +90,7 @@ func editLargeFile(tb testing.TB, runs, edits int) (used, pruned float64) {
 }
 
 func TestThirtyEditsOfALargeFileTakeLittleSpace(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	if used, pruned := editLargeFile(t, 1, 30); used > 12 || pruned > 0.5 {
 		t.Errorf("the home takes %.1f MiB, and %.1f MiB after a prune", used, pruned)

@@ -46,6 +46,7 @@ func mustLook(request scripted.Request) scripted.Reply {
 }
 
 func TestAReviewReproducesABreakInAnUnchangedCaller(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	w := newWorld(t, pipeline, mustLook)
 	cache, err := exec.Command("go", "env", "GOCACHE").Output()

@@ -64,6 +64,7 @@ func walkthroughTeam(request scripted.Request) scripted.Reply {
 
 // TestTheWalkThrough makes the very calls that its README shows, with its config, on its project.
 func TestTheWalkThrough(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	read := func(dir, name string) string {
 		content, err := os.ReadFile(filepath.Join(dir, name))

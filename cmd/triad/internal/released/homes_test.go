@@ -17,8 +17,8 @@ import (
 
 const frozenSuffix = ".json.gz"
 
-// Two homes of each run find most faults: the one that is done, and one that stopped on the way.
-var everyStop = flag.Bool("every-stop", os.Getenv("CI") != "", "open every home of a run, and not only two")
+// One home of each run, stopped on the way, finds most faults.
+var everyStop = flag.Bool("every-stop", os.Getenv("CI") != "", "open every home of a run, and not only one")
 
 // frozenRun is one call of a tool, frozen at each of the points where it can stop, and last when it is done.
 type frozenRun struct {
@@ -132,7 +132,7 @@ func TestHomes(t *testing.T) {
 	binary := today(t)
 	forEachRun(t, "*", func(t *testing.T, sc scenario, run frozenRun) {
 		for i, home := range run.Homes {
-			if !*everyStop && i != len(run.Homes)*2/3 && i < len(run.Homes)-1 {
+			if !*everyStop && i != len(run.Homes)*2/3 {
 				continue
 			}
 			whole := t.Run(home.Name, func(t *testing.T) {

@@ -266,6 +266,7 @@ func dryRun(k *testkit.Kit, command string) (api.BenchResult, string) {
 }
 
 func TestATestInTheCommitsSourceJudgesNobody(t *testing.T) {
+	testkit.Slow(t)
 	k := newKit(t)
 	treetest.Need(t, "pytest")
 	treetest.Git(t, k.Workspace, "init", "-q")

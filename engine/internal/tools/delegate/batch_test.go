@@ -163,6 +163,7 @@ func clashingTasks(r *rand.Rand) []api.Task {
 
 // Tasks finish in any order and clash, the server is stopped, and the user edits the file that they share.
 func TestABatchEndsWithExactlyItsAcceptedTasks(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for seed := range uint64(*batchSeeds) {
 		r := rand.New(rand.NewPCG(seed, 26))

@@ -84,12 +84,14 @@ func TestAWithdrawnTestCountsForNothingAndLeavesADoubt(t *testing.T) {
 }
 
 func TestAnAuthorWithNoUsableAnswerGivesNull(t *testing.T) {
+	testkit.Slow(t)
 	refuses := scripted.Reply{Status: 400, Body: `{"error":{"message":"no"}}`}
 	kit := calc(t, byDefault+noRetries, authoring(smallSums, refuses, writing(files{"calc.py": halfFix})), nil)
 	expect(kit, delegate(kit, nil), "null none", "test_small", "no usable answer")
 }
 
 func TestTheAuthorStaysBlindAfterAResumeAndInAFollowUp(t *testing.T) {
+	testkit.Slow(t)
 	var outage atomic.Bool
 	var written atomic.Int32
 	outage.Store(true)

@@ -47,6 +47,7 @@ func (m *moody) reply(request scripted.Request) scripted.Reply {
 }
 
 func TestNoSequenceAcceptsWhatTheDueVerifierHasNotPassed(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	accepted := 0
 	for seed := range uint64(10) {

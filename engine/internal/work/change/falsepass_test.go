@@ -19,6 +19,7 @@ func TestATestEmptiedBesideARealFixFailsTheAttempt(t *testing.T) {
 }
 
 func TestOnlyANamedVerifierAcceptsASilencedTestThatTheTaskNames(t *testing.T) {
+	testkit.Slow(t)
 	kit := calc(t, byDefault+noRetries, writing(files{"calc.py": fixedCalc, "test_calc.py": emptiedTest}), nil)
 	task := testkit.Args{"task": "Fix the sum, and make test_add a placeholder."}
 	expect(kit, delegate(kit, task), "null tests", "test_add", "verifierModelId")
@@ -40,6 +41,7 @@ func TestWhatTheFixCommandsMendAloneProvesNothing(t *testing.T) {
 }
 
 func TestAnApplyThatWouldSkipANewTestIsAConflict(t *testing.T) {
+	testkit.Slow(t)
 	kit := calc(t, byDefault, writing(files{"calc.py": fixedCalc + "FAST = True\n"}), nil)
 	result := delegate(kit, testkit.Args{"apply": "never"})
 	expect(kit, result, "true tests")
