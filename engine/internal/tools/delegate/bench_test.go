@@ -95,8 +95,11 @@ func BenchmarkSuiteRuns(b *testing.B) {
 	test := func(name, assertion string) string {
 		return "from calc import add\n\n\ndef " + name + "():\n    assert " + assertion + "\n"
 	}
-	kit := project(b, team, func(request scripted.Request) (reply scripted.Reply) {
+	testkit.NeedSandbox(b)
+	kit := testkit.New(b, team, func(request scripted.Request) (reply scripted.Reply) {
 		switch {
+		case testkit.Verifying(request):
+			return scripted.Reply{Text: testkit.Passes}
 		case !testkit.FirstTurn(request):
 			return scripted.Reply{Text: "done"}
 		case testkit.Authoring(request):
@@ -107,6 +110,7 @@ func BenchmarkSuiteRuns(b *testing.B) {
 		}
 		return reply
 	})
+	kit.Write("a.txt", "broken\n")
 	kit.Write("test_calc.py", test("test_add", "add(1204, 3310) == 4514"))
 	kit.Write("test_slow.py", "import time, pytest\n\n\n@pytest.mark.parametrize('n', range(20))\ndef test_slow(n):\n    time.sleep(0.49)\n")
 	for b.Loop() {
