@@ -65,7 +65,7 @@ func Shell(ctx context.Context, opts Options, task Task, command string) (Edits,
 	var edits Edits
 	if report := Probe(ctx, opts); !report.KeepsAllPromises() {
 		refusal := fault.New(fault.Sandbox, "there is no shell: %s", report.Reason)
-		return edits, Result{}, cmp.Or(ctx.Err(), error(refusal))
+		return edits, Result{}, cmp.Or(ctx.Err(), refusal)
 	}
 	opts.Ports, opts.ReadPaths = nil, nil
 	opts.Env = policy.FreshRuns()
