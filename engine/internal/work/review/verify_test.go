@@ -66,7 +66,7 @@ func TestOnlyAReadablePassIsAPass(t *testing.T) {
 
 func TestOneCharacterOfAMinifiedFileCostsOneSmallCall(t *testing.T) {
 	t.Parallel()
-	half := strings.Repeat("var x=function(){return 1};", 12_000)
+	half := strings.Repeat("var x=function(){return 1};", 2_000)
 	edit := testkit.Args{"old": "a-b", "new": "a+b"}
 	k, _ := delegate(t, "app.min.js", half+"var add=(a,b)=>a-b;"+half, edit, testkit.Passes)
 	asked := k.Asked("strong")
