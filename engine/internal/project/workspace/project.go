@@ -52,9 +52,13 @@ func encloses(dir, folder string) bool {
 func (w *Workspace) Fingerprint(ctx context.Context) (string, error) {
 	var mu sync.Mutex
 	var sum [sha256.Size]byte
-	// Git may ignore a file that the walk visits. The source keeps the two from cancelling out.
-	add := func(source, abs string) {
-		facts := []byte(source + abs)
+	var seen sync.Map
+	add := func(abs string) {
+		_, again := seen.LoadOrStore(abs, true)
+		if again {
+			return
+		}
+		facts := []byte(abs)
 		for _, n := range stamp(abs) {
 			facts = binary.LittleEndian.AppendUint64(facts, uint64(n))
 		}
@@ -65,22 +69,22 @@ func (w *Workspace) Fingerprint(ctx context.Context) (string, error) {
 			sum[i] ^= one[i]
 		}
 	}
-	var tracked sync.WaitGroup
-	tracked.Go(func() {
-		for _, path := range trackedButIgnored(ctx, w.project.Root) {
-			add("git", w.project.abs(path))
+	var listing sync.WaitGroup
+	listing.Go(func() {
+		for _, path := range trackedFiles(ctx, w.project.Root) {
+			add(w.project.abs(path))
 		}
 	})
 	// The workspace has a walk of its own, since the project may ignore all of it.
-	err := w.walk(ctx, ".", nil, func(path string, _ fs.FileMode) { add("", w.abs(path)) })
+	err := w.walk(ctx, ".", nil, func(path string, _ fs.FileMode) { add(w.abs(path)) })
 	if own, _ := relativeTo(w.project.Root, w.Root); own != "." && err == nil {
 		err = w.project.walk(ctx, ".", nil, func(path string, _ fs.FileMode) {
 			if !isWithin(own, path) {
-				add("", w.project.abs(path))
+				add(w.project.abs(path))
 			}
 		})
 	}
-	tracked.Wait()
+	listing.Wait()
 	return hex.EncodeToString(sum[:]), cmp.Or(err, ctx.Err())
 }
 

@@ -57,7 +57,7 @@ func (w *Workspace) valuesUnder(f Folder, entries []fs.DirEntry) (values []strin
 		if file == w.Root {
 			folder = TopFolder(file) // the project may ignore all of the workspace
 		}
-		if !folder.built || strings.HasPrefix(w.Root, file) {
+		if folder.isSearched() || strings.HasPrefix(w.Root, file) {
 			values = append(values, w.valuesUnder(folder, inside)...)
 		}
 	}

@@ -22,14 +22,13 @@ func repositoryOf(dir string) (top string, ok bool) {
 	return "", false
 }
 
-// trackedButIgnored lists the files under dir that git tracks though a rule ignores them. Where git
-// cannot say, there are none.
-func trackedButIgnored(ctx context.Context, dir string) []string {
+// trackedFiles lists the files under dir that git tracks. Where git cannot say, there are none.
+// Git is not asked which of them are ignored, since it would wait for ever on a .gitignore that is a named pipe.
+func trackedFiles(ctx context.Context, dir string) []string {
 	if _, ok := repositoryOf(dir); !ok {
 		return nil
 	}
-	out, _ := gitcmd.Command(ctx, dir, "ls-files", "-z",
-		"--cached", "--ignored", "--exclude-standard", "--recurse-submodules").Output()
+	out, _ := gitcmd.Command(ctx, dir, "ls-files", "-z", "--cached", "--recurse-submodules").Output()
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
 }
 

@@ -19,14 +19,15 @@ const (
 	maxCredentialBytes = 64 << 10
 	// crowded is how many entries make a folder one of data, whose files are too many to look into.
 	crowded = 100
+	// outputLevels is how deep build output is searched for passwords. It reaches bin/Debug/net8.0/appsettings.json.
+	outputLevels = 3
 )
 
 var (
-	builtFolders = setOf("node_modules bower_components jspm_packages vendor third_party deps pods" +
-		" carthage site-packages" +
-		" .venv venv .tox .nox __pycache__ __pypackages__ .eggs .yarn .gradle .dart_tool .build .stack-work" +
-		" target build _build dist out bin obj lib gen generated __generated__ coverage" +
-		" .next .nuxt .output .svelte-kit .astro .angular .turbo")
+	dependencyFolders = setOf("node_modules bower_components jspm_packages vendor third_party deps pods" +
+		" carthage site-packages .venv venv .tox .nox __pycache__ __pypackages__ .eggs .yarn .gradle .dart_tool")
+	outputFolders = setOf("target build _build .build .stack-work dist out bin obj lib gen generated __generated__" +
+		" coverage .next .nuxt .output .svelte-kit .astro .angular .turbo")
 	settingsExtensions = setOf(" .json .yaml .yml .toml .ini .cfg .conf .config .properties .xml .txt .csv" +
 		" .local .sh .plist")
 	sourceExtensions = setOf(".py .js .mjs .cjs .ts .php .rb .go .rs .java .kt .swift .dart .cs .exs .h .lua .r")
@@ -57,20 +58,22 @@ func Encrypts(filter string) bool {
 type Folder struct {
 	path string // absolute, with slashes
 	// built says that it lies in an ignored folder of dependencies or build output.
-	ignored, built   bool
+	ignored, built bool
+	// levelsLeft counts the levels of build output, this one included, that are still searched for passwords.
+	levelsLeft       int
 	rules, encrypted ignore.Rules
-	// forced holds the files that git tracks though a rule ignores them.
-	forced func() map[string]bool
+	// tracked holds the files that git tracks. No rule ignores those.
+	tracked func() map[string]bool
 }
 
 // TopFolder is where a search for private files starts.
 func TopFolder(dir string) Folder {
-	f := Folder{rules: ignore.Above(dir), forced: sync.OnceValue(func() map[string]bool {
-		forced := map[string]bool{}
-		for _, file := range trackedButIgnored(context.Background(), dir) {
-			forced[filepath.ToSlash(filepath.Join(dir, file))] = true
+	f := Folder{rules: ignore.Above(dir), tracked: sync.OnceValue(func() map[string]bool {
+		tracked := map[string]bool{}
+		for _, file := range trackedFiles(context.Background(), dir) {
+			tracked[filepath.ToSlash(filepath.Join(dir, file))] = true
 		}
-		return forced
+		return tracked
 	})}
 	if top, ok := repositoryOf(dir); ok {
 		f.encrypted = encryptedDownTo(top, dir)
@@ -120,12 +123,18 @@ func (f Folder) Enter(name string, entries []fs.DirEntry) Folder {
 func (f Folder) enter(name string, has func(file string) bool) Folder {
 	f.path += "/" + name
 	if f.built {
+		f.levelsLeft--
 		return f
 	}
 	dir := filepath.FromSlash(f.path)
 	f.ignored = f.ignored || f.rules.Ignores(f.path, true)
-	f.built = f.ignored && (builtFolders[strings.ToLower(name)] || strings.HasSuffix(name, ".egg-info") ||
-		strings.HasPrefix(name, "cmake-build-") || has("CACHEDIR.TAG") || has("pyvenv.cfg") || has("conda-meta"))
+	isOutput := outputFolders[strings.ToLower(name)] || strings.HasPrefix(name, "cmake-build-")
+	isInstalled := dependencyFolders[strings.ToLower(name)] || strings.HasSuffix(name, ".egg-info") ||
+		has("CACHEDIR.TAG") || has("pyvenv.cfg") || has("conda-meta")
+	f.built = f.ignored && (isOutput || isInstalled)
+	if f.built && isOutput {
+		f.levelsLeft = outputLevels
+	}
 	if has(".git") {
 		f.rules, f.encrypted = ignore.Repository(dir), nil
 	}
@@ -141,7 +150,7 @@ func (f Folder) enter(name string, has func(file string) bool) Folder {
 }
 
 // hides reports whether git ignores a file that is neither a dependency nor build output.
-func (f Folder) hides(name string) bool { return f.ignores(name) && !f.forced()[f.path+"/"+name] }
+func (f Folder) hides(name string) bool { return f.ignores(name) && !f.tracked()[f.path+"/"+name] }
 
 func (f Folder) ignores(name string) bool {
 	return !f.built && (f.ignored || f.rules.Ignores(f.path+"/"+name, false))
@@ -154,27 +163,36 @@ func (f Folder) encrypts(name string) bool {
 // Guards reports whether a file is secret though its name does not say so: git encrypts it, or ignores it
 // and it looks like a credential. siblings is the number of the folder's entries.
 func (f Folder) Guards(name string, siblings int) bool {
+	if f.built {
+		return f.encrypts(name)
+	}
 	guarded, _ := f.examine(name, siblings)
 	return guarded
 }
 
-// examine also returns the passwords in an ignored source file, which commands cannot do without.
+// isSearched reports whether the folder's files may hold passwords of the user's.
+func (f Folder) isSearched() bool { return !f.built || f.levelsLeft > 0 }
+
+// examine also returns the passwords in ignored source and in build output, which commands cannot do without.
 func (f Folder) examine(name string, siblings int) (guarded bool, passwords []string) {
 	if f.encrypts(name) {
 		return true, nil
 	}
-	if f.built {
+	if !f.isSearched() {
 		return false, nil
 	}
 	extension := strings.ToLower(path.Ext("x" + strings.TrimPrefix(name, ".")))
 	isSettings, isSource := settingsExtensions[extension], sourceExtensions[extension]
 	named := namesOneOf(credentialWords, name)
 	mayHoldOne := named || siblings <= crowded && (isSettings || isSource && namesOneOf(settingsWords, name))
-	if !mayHoldOne || !f.ignores(name) { // the rules come last, since there are many
+	if !mayHoldOne || !f.built && !f.ignores(name) { // the rules come last, since there are many
 		return false, nil
 	}
 	text := readSmall(filepath.FromSlash(f.path+"/"+name), maxCredentialBytes)
 	passwords = redact.PasswordsIn(text)
+	if f.built {
+		return false, passwords
+	}
 	holdsOne := len(passwords) > 0 || redact.HasKey(text)
 	switch {
 	case isSource:

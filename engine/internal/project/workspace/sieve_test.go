@@ -106,3 +106,21 @@ func TestASecretCanBeKeptButNeitherProbedNorCopiedIn(t *testing.T) {
 		}
 	}
 }
+
+func TestAPasswordThatOnlyBuildOutputHoldsIsRedacted(t *testing.T) {
+	files := map[string]string{
+		"bin/token.json":                    `{"token": "made4up4value1"}`,
+		"bin/Debug/net8.0/appsettings.json": `{"Password": "made4up4value2"}`,
+		"out/prod.tfvars":                   `db_password = "made4up4value3"`,
+		"lib/.env":                          "DB=made4up4value4",
+		"venv/lib/token.json":               `{"token": "a4package4sample"}`,
+	}
+	files[".gitignore"], files["forced"] = "bin/\nout/\nlib/\nvenv/\n", ""
+	w := privateProject(t, files)
+	for name, text := range files {
+		shown := w.Secrets.Text(text)
+		if strings.Contains(shown, "made4up") || !strings.Contains(text, "made4up") && shown != text {
+			t.Errorf("%s is shown as %q, want the user's own passwords hidden and nothing else", name, shown)
+		}
+	}
+}

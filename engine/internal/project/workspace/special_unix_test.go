@@ -14,6 +14,8 @@ import (
 
 func TestFIFOsHangNothing(t *testing.T) {
 	f := newFixture(t, files{"a": "x"})
+	treetest.Git(t, f.Root, "init")
+	treetest.Git(t, f.Root, "add", "a")
 	for _, name := range []string{"pipe", ".gitignore"} {
 		must(t, syscall.Mkfifo(f.abs(name), 0o600))
 	}

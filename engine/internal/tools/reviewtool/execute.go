@@ -151,6 +151,11 @@ func cannotPass(format string, args ...any) handoff.Verdict {
 // verdicts holds one for each command that fails on the reviewed files, unless it fails just so on the base.
 func (l *lab) verdicts(scope run.Scope) (verdicts []handoff.Verdict) {
 	for i, after := range l.reviewed.Results {
+		if l.base != nil && proof.RanNoTest(after) && len(proof.Compare(l.base.Results[i], after).Lost) > 0 {
+			const text = "this command runs no test with the change, and ran some before"
+			verdicts = append(verdicts, blocks(handoff.Issue{Text: text, Quote: after.Command}))
+			continue
+		}
 		if !proof.Fails(after) {
 			continue
 		}

@@ -38,6 +38,7 @@ func TestAFailingCommandIsBlamedOnTheChangeUnlessItFailedJustSoBefore(t *testing
 	}{
 		"it breaks a test":              {nil, breaks, unittest, nil, handoff.Fail},
 		"it breaks one beside a red":    {red, breaks, unittest, nil, handoff.Fail},
+		"it exits before any test":      {nil, "import os\nos._exit(0)\n", unittest, nil, handoff.Fail},
 		"the same test was red":         {red, harmless, unittest, nil, handoff.Pass},
 		"a red test hides the rest":     {red, breaks, unittest + " -f", nil, handoff.Inconclusive},
 		"it breaks a plain command":     {nil, breaks, "grep -q + calc.py", nil, handoff.Fail},

@@ -27,7 +27,7 @@ type lab struct {
 	files    explore.Files
 	commands []string
 	// reviewed is their outcome on the reviewed files alone. base is that on the change's base, where
-	// they run only to explain a failure.
+	// they run only to explain a failure, or a run without tests.
 	reviewed, base *change.CommandRun
 }
 
@@ -58,7 +58,8 @@ func (p Plan) openLab(ctx context.Context, root run.Scope, files explore.Files) 
 	if err != nil {
 		return nil, err
 	}
-	if p.Base != "" && slices.ContainsFunc(l.reviewed.Results, proof.Fails) {
+	isSuspect := func(result sandbox.Result) bool { return proof.Fails(result) || proof.RanNoTest(result) }
+	if p.Base != "" && slices.ContainsFunc(l.reviewed.Results, isSuspect) {
 		onBase := lab{files: explore.FilesAt(root.Setup, &git.Revision{Commit: p.Base})}
 		l.base, err = onBase.try(ctx, root.At("base"), nil, l.commands)
 	}

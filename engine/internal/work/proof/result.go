@@ -20,6 +20,9 @@ func Failures(result sandbox.Result) []testreport.Test { return resultOf(result)
 // Fails reports whether a command failed: by its exit code or, whatever that is, by its runner's report.
 func Fails(result sandbox.Result) bool { return resultOf(result).red }
 
+// RanNoTest reports whether a known runner stood behind a command, and neither ran a test nor failed to build one.
+func RanNoTest(result sandbox.Result) bool { return resultOf(result).foundNothing() }
+
 // Failures returns those of all the commands.
 func (r Run) Failures() (failed []testreport.Test) {
 	for _, result := range r {
