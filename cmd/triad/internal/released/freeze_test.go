@@ -94,7 +94,7 @@ func (sc scenario) freeze(t *testing.T, binary string) frozenRun {
 	m := sc.prepare(t, binary)
 	m.callAndQuit(m.own())
 	whole := m.take()
-	steps := m.query(`SELECT key FROM steps JOIN runs ON run_id = id WHERE operation_id = '` + operationID + `'`)
+	steps := m.query(stepsOfOperation)
 	run, done := frozenRun{}, m.frozen("done", whole)
 	for n := range len(steps) + 1 {
 		m := sc.prepare(t, binary)
@@ -237,7 +237,7 @@ func (m *making) pack() state {
 		text := encode([]any{c.Tool, m.workspace(), arguments})
 		packed.Hashed[hashOf(text)] = m.generalize(text)
 	}
-	for _, hash := range m.query(`SELECT input_hash FROM runs WHERE workspace != ''`) {
+	for _, hash := range m.query(`SELECT input_hash FROM runs WHERE workspace != '' AND input_hash != ''`) {
 		if packed.Hashed[hash] == "" {
 			m.t.Fatalf("the release hashed another text than any of %q", packed.Hashed)
 		}

@@ -76,9 +76,12 @@ func (s *site) stopAfter(n int) {
 		len(s.query(`SELECT key FROM steps`))+n))
 }
 
+// stepsOfOperation selects the steps of the scenario's own run, and of the child runs that began after it.
+const stepsOfOperation = `SELECT key FROM steps JOIN runs ON run_id = id
+	WHERE created >= (SELECT created FROM runs WHERE operation_id = '` + operationID + `')`
+
 // storedAnswers counts the model calls of the operation whose answers the journal holds.
 func (s *site) storedAnswers() int {
 	s.t.Helper()
-	return len(s.query(`SELECT key FROM steps JOIN runs ON run_id = id
-		WHERE operation_id = '` + operationID + `' AND CAST(value AS TEXT) ->> 'message' NOT NULL`))
+	return len(s.query(stepsOfOperation + ` AND CAST(value AS TEXT) ->> 'message' NOT NULL`))
 }

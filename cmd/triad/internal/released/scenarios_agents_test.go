@@ -34,6 +34,19 @@ var delegateScenarios = []scenario{{
 	arguments: delegation(object{"files": []string{"word.txt", "new/file.txt", "旧.sh"}, "context": "it broke yesterday"}),
 	ends:      object{"accepted": true, "changes": object{"applied": true, "files": []any{"new/file.txt", "word.txt", "旧.sh"}}},
 }, {
+	tool: "team_delegate", name: "tasks",
+	config: `roles: [{name: worker, modelId: worker}]`,
+	models: map[string]script{"judge": passes, "worker": when("add a file",
+		turns(use(write("new.txt", "new\n")), say("The file is added.")), writes("right", say("The word is mended.")))},
+	arguments: delegation(object{"tasks": []object{
+		{"id": "word", "task": "mend the word"},
+		{
+			"task": "add a file", "files": []string{"new.txt"},
+			"commands": []string{"test -f new.txt"}, "after": []string{"word"},
+		},
+	}}),
+	ends: object{"accepted": true, "changes": object{"applied": true, "files": []any{"new.txt", "word.txt"}}},
+}, {
 	tool: "team_delegate", name: "whole-file",
 	config:    `roles: [{name: worker, modelId: plain}]`,
 	models:    map[string]script{"plain": wholeFile("right")},
