@@ -77,6 +77,7 @@ func (p Plan) makeChange(ctx context.Context, scope run.Scope) (change.Outcome, 
 		Foundation:   share.Foundation,
 		Role:         p.Role,
 		WorkersCheck: p.Role.Checks() && !mends,
+		InBatch:      p.Share != nil,
 	})
 	defer session.Close() //nolint:staticcheck // it is usable beside an error
 	if err == nil && mends && session.Baseline.Verdict().Outcome == handoff.Pass {
@@ -89,7 +90,7 @@ func (p Plan) makeChange(ctx context.Context, scope run.Scope) (change.Outcome, 
 		return session.Unstarted(), err
 	}
 	work := change.Work{Jobs: []agent.Job{job}, Retries: p.Retries, Candidates: p.Candidates, After: session.Boxes()}
-	work.AttemptsUsed, work.LeavesOldFailures = share.AttemptsUsed, p.Share != nil
+	work.AttemptsUsed = share.AttemptsUsed
 	return session.Make(ctx, scope.At("attempt"), work)
 }
 

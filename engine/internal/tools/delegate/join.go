@@ -1,6 +1,7 @@
 package delegate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,12 +11,16 @@ import (
 	"triad/engine/internal/project/workspace"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/work/change"
+	"triad/engine/internal/work/proof"
 )
 
 // clash is why a task's work cannot join the others'.
 type clash struct {
 	// Why is a few words for the caller, and Complaint the whole for the worker.
 	Why, Complaint string
+	// Broken are the others' independent tests that it fails. Its next attempt is judged by them too,
+	// so that their author can withdraw what this task has changed on purpose.
+	Broken proof.IndependentTests
 	// box shows it in the call graph.
 	box string
 }
@@ -39,7 +44,8 @@ func (b *batch) join(ctx context.Context) error {
 		}
 	}
 	b.showJoined()
-	return nil
+	_, err := run.Once(b.scope.At(joinedPlace), func() ([]int, error) { return b.joined, nil })
+	return err
 }
 
 // showJoined ends the call graph with a box that follows the work in the combined patch.
@@ -55,11 +61,12 @@ func (b *batch) showJoined() {
 }
 
 // keepOut notes why a task's latest work cannot join the others'.
-func (b *batch) keepOut(i int, why, complaint string) {
+func (b *batch) keepOut(i int, c clash) {
 	m := &b.members[i]
 	box := b.scope.At("clash", m.ID, m.runs).Open(run.Label{Kind: "clash", Name: "clash", After: []string{m.box}})
-	box.Close("clash", api.BoxDetail{Text: why}, nil)
-	m.clash = &clash{Why: why, Complaint: complaint, box: box.Key}
+	box.Close("clash", api.BoxDetail{Text: c.Why}, nil)
+	c.box = box.Key
+	m.clash = &c
 }
 
 // add joins those of some tasks that fit. If they harm a test together, it halves them until it has the one to blame.
@@ -75,7 +82,7 @@ func (b *batch) add(ctx context.Context, tasks []int) error {
 			return err
 		}
 		if len(m.Clashes) > 0 {
-			b.keepOut(i, "its edits clash with others in "+strings.Join(m.Clashes.Paths(), ", "), "")
+			b.keepOut(i, clash{Why: "its edits clash with others in " + strings.Join(m.Clashes.Paths(), ", ")})
 			continue
 		}
 		combined = combined.With(m.Merged)
@@ -98,7 +105,8 @@ func (b *batch) add(ctx context.Context, tasks []int) error {
 		b.joint, b.joined = joint, joined
 		return nil
 	case len(added) == 1:
-		b.keepOut(added[0], "with the other tasks' work, "+joint.Clash, joint.Complaint())
+		why := "with the other tasks' work, " + joint.Clash
+		b.keepOut(added[0], clash{Why: why, Complaint: joint.Complaint(), Broken: joint.Broken})
 		return nil
 	}
 	half := len(added) / 2
@@ -170,8 +178,11 @@ func (b *batch) redo(ctx context.Context, i int) error {
 	if len(merged.Clashes) > 0 {
 		prior.ToRedo = change.Carried{Clashes: merged.Clashes}.ToRedo(b.scope.Setup)
 	}
-	prior.Change = change.SavedChange{
-		Changes: merged.Merged, Overwrites: m.saved.Overwrites, Independent: m.saved.Independent,
+	prior.Change = change.SavedChange{Changes: merged.Merged, Overwrites: m.saved.Overwrites}
+	tests := *cmp.Or(m.saved.Independent, &proof.IndependentTests{})
+	tests.Adopt(m.clash.Broken)
+	if m.saved.Independent != nil || len(tests.Files) > 0 {
+		prior.Change.Independent = &tests
 	}
 	return b.delegate(ctx, i, &Share{Foundation: b.joint.Changes, prior: prior})
 }

@@ -2,6 +2,7 @@ package delegate
 
 import (
 	"cmp"
+	"slices"
 
 	"triad/engine/api"
 	"triad/engine/internal/runs/run"
@@ -13,6 +14,8 @@ import (
 const (
 	// conversationPlace is where a finished run keeps its last worker's conversation.
 	conversationPlace = "conversation"
+	// joinedPlace is where a finished batch keeps which of its tasks are in its patch.
+	joinedPlace = "joined"
 	// maxEarlierTaskBytes keeps a long chain of instructions within a model's context.
 	maxEarlierTaskBytes = 16_000
 )
@@ -43,6 +46,11 @@ func loadPrior(setup run.Setup, runID string) (earlier Plan, prior Prior, _ erro
 	if err := cmp.Or(record.CheckWorkspace(), record.Plan(&earlier)); err != nil {
 		return earlier, prior, err
 	}
+	var joined []int
+	if err := record.Step(&joined, joinedPlace); err != nil {
+		return earlier, prior, err
+	}
+	earlier = earlier.asOneTask(joined)
 	tasks := append(earlier.Prior.Tasks, clip.Middle(earlier.Task, maxEarlierTaskBytes))
 	prior = Prior{RunID: record.ID, Tasks: tasks, Context: earlier.Context}
 	if err := run.CheckChain(len(prior.Tasks) + 1); err != nil {
@@ -57,6 +65,24 @@ func loadPrior(setup run.Setup, runID string) (earlier Plan, prior Prior, _ erro
 	prior.Change.Run, prior.Change.Objections = nil, nil
 	prior.Unlisted = len(prior.Change.Changes) > 0 && (earlier.Prior.Unlisted || earlier.listed().IsEmpty())
 	return earlier, prior, err
+}
+
+// asOneTask is a batch as a follow-up takes it: the instructions and commands of the tasks in its patch,
+// or of them all if it has none.
+func (p Plan) asOneTask(joined []int) Plan {
+	var commands []string
+	for i, task := range p.Tasks {
+		if len(joined) > 0 && !slices.Contains(joined, i) {
+			continue
+		}
+		p.Task += "\n\n- " + task.Args.Task
+		if task.Args.Acceptance != p.Acceptance {
+			p.Task += "\n  Acceptance: " + task.Args.Acceptance
+		}
+		commands = union(commands, task.Args.Commands)
+	}
+	p.Commands = listOr(commands, p.Commands)
+	return p
 }
 
 func keepConversation(scope run.Scope, last change.Attempt) error {

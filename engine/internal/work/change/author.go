@@ -21,7 +21,7 @@ import (
 const (
 	authorTurns = 8
 	// maxDisputes bounds the rounds with the author in one attempt.
-	// One is not enough, since a withdrawn file may uncover the failures of another.
+	// One is not enough, since a withdrawn test may uncover the failures of others.
 	maxDisputes = 3
 )
 
@@ -201,15 +201,6 @@ func (s *Session) authorsCheck(
 	}
 	summary := clip.Middle(authorPrompt.FillPart("results", names), usefulBytes)
 	return prompt.Paragraphs(summary, ownOutputs(results)), nil, nil
-}
-
-// shortened gives the outputs of tests an equal share of the room.
-func shortened(tests []testreport.Test) []testreport.Test {
-	tests = slices.Clone(tests)
-	for i, test := range tests {
-		tests[i].Output = clip.Middle(test.Output, max(usefulBytes/len(tests), 400))
-	}
-	return tests
 }
 
 // independentRun runs the independent tests alone, in a view of their own.

@@ -60,7 +60,7 @@ func TestAHalfFixIsCaughtByIndependentTestsAndMended(t *testing.T) {
 	}
 	patch, err := os.ReadFile(result.Proof.Independent.PatchFile)
 	kit.Must(err)
-	kit.Contains(string(patch), "test_independent_independent.py", "+def test_zero")
+	kit.Contains(string(patch), "test_independent_2.py", "+def test_zero")
 	expectBlind(kit)
 }
 

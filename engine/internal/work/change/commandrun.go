@@ -36,6 +36,9 @@ type CommandRun struct {
 	Remarks map[string]proof.Remark `json:"remarks,omitempty"`
 	// Box is the run's place in the call graph.
 	Box string `json:"-"`
+
+	// leftOut counts, by command, the old failures that forModel has taken out.
+	leftOut map[string]int
 }
 
 // SandboxOptions returns today's sandbox settings.

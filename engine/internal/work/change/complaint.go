@@ -60,6 +60,9 @@ func (r *CommandRun) describe(result sandbox.Result) handoff.Issue {
 	default:
 		issue.Quote = clip.Tail(result.Output, tailBytes/4)
 	}
+	if more := r.leftOut[result.Command]; more > 0 {
+		issue.Text += fmt.Sprintf(". Old failures that are not shown: %d", more)
+	}
 	if hint := cmp.Or(result.Hindrance, result.Hint); hint != "" {
 		issue.Text += ". The sandbox may be the cause: " + hint
 	}
@@ -83,7 +86,7 @@ func (r *CommandRun) eachFailure() (issues []handoff.Issue) {
 // ownOutputs gives the first failed tests an equal share of the room, each under its name.
 func ownOutputs(failures []testreport.Test) string {
 	isSilent := func(test testreport.Test) bool { return strings.TrimSpace(test.Output) == "" }
-	failures = slices.DeleteFunc(failures, isSilent)
+	failures = slices.DeleteFunc(slices.Clone(failures), isSilent)
 	failures = failures[:min(len(failures), maxFailuresShown)]
 	var parts []string
 	for _, test := range failures {

@@ -3,7 +3,6 @@ package change
 import (
 	"context"
 	"errors"
-	"path"
 	"slices"
 	"strings"
 
@@ -13,7 +12,6 @@ import (
 	"triad/engine/internal/text/clip"
 	"triad/engine/internal/work/agent"
 	"triad/engine/internal/work/proof"
-	"triad/engine/internal/work/proof/inspect"
 )
 
 // settleDispute puts the independent tests that fail with a change back to their author, who may withdraw them.
@@ -23,11 +21,11 @@ func (s *Session) settleDispute(ctx context.Context, scope run.Scope, checked Ch
 		if err != nil {
 			return checked, err
 		}
-		files := len(a.Files)
+		files := a.Files.Hash()
 		failing := checked.Independent.Failing()
 		place := scope.At("dispute", checked.Evidence.Subject[:16], round)
 		answered, err := s.askAuthor(ctx, place, a, checked)
-		if err == nil && len(a.Files) < files {
+		if err == nil && a.Files.Hash() != files {
 			err = s.runOnOldSource(ctx, place, a)
 		}
 		if err != nil {
@@ -36,7 +34,10 @@ func (s *Session) settleDispute(ctx context.Context, scope run.Scope, checked Ch
 		a.unanswered = !answered
 		checked, err = s.prove(ctx, checked.place, checked.Draft, checked.firstRun)
 		a.unanswered = false
-		if err != nil || slices.ContainsFunc(failing, func(test testreport.Test) bool { return !a.IsWithdrawn(test) }) {
+		wasKept := func(test testreport.Test) bool {
+			return slices.ContainsFunc(failing, func(asked testreport.Test) bool { return asked.Name == test.Name })
+		}
+		if err != nil || slices.ContainsFunc(checked.Independent.Failing(), wasKept) {
 			return checked, err
 		}
 	}
@@ -50,7 +51,8 @@ func (s *Session) askAuthor(ctx context.Context, scope run.Scope, a *author, che
 	job := s.authorsJob(a, writeTest(nil, scope), withdraw(known))
 	job.Continue = a.conversation
 	job.FollowUp = authorPrompt.FillPart("dispute", map[string]any{
-		"Diff": clip.Middle(scope.DiffForModel(s.Whole(checked.Changes)), diffShown), "Failing": shortened(failing),
+		"Diff":    clip.Middle(scope.DiffForModel(s.Whole(checked.Changes)), diffShown),
+		"Failing": proof.NamesOf(failing), "Outputs": ownOutputs(failing),
 	})
 	job.Brief += "\n\n" + job.FollowUp
 	label := run.Label{Kind: "author", Name: "failing independent tests", After: []string{checked.Run.Box}}
@@ -59,18 +61,14 @@ func (s *Session) askAuthor(ctx context.Context, scope run.Scope, a *author, che
 		return false, nil
 	}
 	a.conversation, a.box = work.Conversation, work.Box
+	var withdrawals []proof.Withdrawal
 	for _, use := range work.Used {
-		w := proof.Withdrawal{Test: strings.TrimSpace(use.Arguments["test"]), Reason: sentence(use.Arguments["reason"])}
-		isRepeat := slices.ContainsFunc(a.Withdrawn, func(old proof.Withdrawal) bool { return old.Test == w.Test })
-		if use.Tool != "withdraw" || isRepeat {
-			continue
+		if use.Tool == "withdraw" {
+			test, reason := strings.TrimSpace(use.Arguments["test"]), sentence(use.Arguments["reason"])
+			withdrawals = append(withdrawals, proof.Withdrawal{Test: test, Reason: reason})
 		}
-		isOther := func(test testreport.Test) bool { return !w.Covers(test) }
-		w.Tests = withoutOutput(slices.DeleteFunc(slices.Clone(known), isOther))
-		a.Withdrawn = append(slices.Clip(a.Withdrawn), w)
-		isWithdrawn := func(file workspace.Entry) bool { return file.Path == w.Test }
-		a.Files = slices.DeleteFunc(slices.Clone(a.Files), isWithdrawn)
 	}
+	a.Withdraw(withdrawals, withoutOutput(known))
 	return work.StopReason == agent.Completed && strings.TrimSpace(work.Output) != "", err
 }
 
@@ -89,28 +87,4 @@ func withdraw(known []testreport.Test) agent.Tool {
 			return workspace.Effect{Text: "Withdrawn."}, nil
 		},
 	}
-}
-
-// standingTests is the change that adds the independent tests which were not withdrawn, beside the files of a change.
-func standingTests(tests proof.IndependentTests, beside workspace.Changeset) (standing workspace.Changeset) {
-	var withdrawn []testreport.Test
-	for _, w := range tests.Withdrawn {
-		withdrawn = append(withdrawn, w.Tests...)
-	}
-	for _, file := range tests.Files {
-		isElsewhere := func(test testreport.Test) bool { return test.File != file.Path }
-		own := slices.DeleteFunc(slices.Clone(withdrawn), isElsewhere)
-		if len(own) > 0 {
-			file = inspect.WithoutTests(file, own)
-		}
-		if slices.Contains(beside.Paths(), file.Path) {
-			folder, name := path.Split(file.Path)
-			end := len(strings.TrimSuffix(strings.Split(name, ".")[0], "_test"))
-			file.Path = folder + name[:end] + "_independent" + name[end:]
-		}
-		if len(file.New) > 0 {
-			standing = append(standing, file)
-		}
-	}
-	return standing
 }

@@ -22,6 +22,8 @@ type Joint struct {
 	Clash, Details string
 	// Unexcused says, for each part, why its own commands do not pass yet. It is empty where they do.
 	Unexcused []string
+	// Broken are the independent tests of the other parts that fail beside the last one.
+	Broken proof.IndependentTests
 }
 
 // Join runs the commands once on the combined changes of some parts, and each part's independent tests beside them.
@@ -54,45 +56,88 @@ func (s *Session) Join(ctx context.Context, scope run.Scope, after []string, com
 	if joint.Clash != "" {
 		return joint, nil
 	}
-	failing, err := st.failingIndependently(ctx, scope.At("independent"), parts)
-	if len(failing) > 0 {
-		joint.Clash = "independent tests fail: " + proof.NamesOf(failing)
-		joint.Details = ownOutputs(failing)
-	}
-	return joint, err
+	return joint, st.joinIndependent(ctx, scope.At("independent"), parts, &joint)
 }
 
-// failingIndependently gives each part's tests a run of their own, since two authors may use the same names.
-func (s *study) failingIndependently(
-	ctx context.Context, scope run.Scope, parts []SavedChange,
-) ([]testreport.Test, error) {
-	source, _ := s.Split()
+// joinIndependent gives each part's tests a run of their own, since two authors may use the same names.
+func (s *study) joinIndependent(ctx context.Context, scope run.Scope, parts []SavedChange, joint *Joint) error {
+	tests := testsOf(parts)
 	slots := make(chan struct{}, maxJoinRuns)
 	failing, errs := run.Each(len(parts), func(i int) ([]testreport.Test, error) {
-		tests := parts[i].Independent
-		if tests == nil || len(tests.Files) == 0 || parts[i].Whole().Hash() == s.changes.Hash() {
+		if len(tests[i].Files) == 0 || parts[i].Whole().Hash() == s.changes.Hash() {
 			return nil, nil
 		}
 		slots <- struct{}{}
 		defer func() { <-slots }()
-		r := s.independentRun(source, tests.Files)
-		r.commands = parts[i].Run.Commands()
+		return s.failingTogether(ctx, scope.At(i), tests[i], parts[i])
+	})
+	var together proof.Independent
+	for i, own := range tests {
+		together.Adopt(own)
+		together.FailedBefore = together.FailedBefore || own.FailedBefore
+		own.Files = slices.DeleteFunc(slices.Clone(own.Files), func(file workspace.Entry) bool {
+			return !slices.ContainsFunc(failing[i], func(test testreport.Test) bool { return test.File == file.Path })
+		})
+		if i < len(parts)-1 {
+			joint.Broken.Adopt(own)
+		}
+	}
+	if together.ModelID != "" {
+		joint.Independent = &together
+	}
+	if all := slices.Concat(failing...); len(all) > 0 {
+		joint.Clash = "independent tests fail: " + proof.NamesOf(all)
+		joint.Details = ownOutputs(all)
+	}
+	return cmp.Or(errs...)
+}
+
+// testsOf returns each part's independent tests, less those that a later part has overruled.
+func testsOf(parts []SavedChange) []proof.IndependentTests {
+	tests := make([]proof.IndependentTests, len(parts))
+	for i, part := range parts {
+		if part.Independent != nil {
+			tests[i] = *part.Independent
+		}
+		for earlier := range i {
+			tests[earlier] = tests[earlier].OverruledBy(tests[i])
+		}
+	}
+	return tests
+}
+
+// failingTogether runs a part's tests beside the old test files, or beside the new ones if the old no longer build.
+func (s *study) failingTogether(
+	ctx context.Context, scope run.Scope, tests proof.IndependentTests, part SavedChange,
+) (failing []testreport.Test, _ error) {
+	source, newTests := s.Split()
+	for i, overlay := range []workspace.Changeset{source, s.changes} {
+		r := s.independentRun(overlay, tests.Files)
+		r.commands = part.Run.Commands()
 		ran, err := r.run(ctx, scope.At(i), run.Label{Name: "independent tests", After: []string{s.after.Box}})
 		if err != nil {
 			return nil, err
 		}
-		independent := proof.Independent{IndependentTests: *tests, Before: []proof.Run{nil}, After: ran.Results}
-		failing := independent.Failing()
-		// Old test files beside them may no longer build, which the parts' own experiments have judged.
-		return slices.DeleteFunc(failing, func(test testreport.Test) bool { return test.Name == test.File }), nil
-	})
-	return slices.Concat(failing...), cmp.Or(errs...)
+		together := proof.Independent{
+			IndependentTests: tests, Before: []proof.Run{part.IndependentRun}, After: ran.Results,
+		}
+		failing = together.Failing()
+		isUnbuilt := func(test testreport.Test) bool { return test.Name == test.File }
+		if len(newTests) == 0 || !slices.ContainsFunc(failing, isUnbuilt) {
+			break
+		}
+	}
+	return failing, nil
 }
 
 // Complaint tells a worker why its part cannot join the others.
 func (j Joint) Complaint() string {
-	return "Other work has been added to the files, and together with yours " + j.Clash +
-		". Mend that, and keep what the others have done.\n\n" + prompt.Fence(j.Details)
+	advice := "Mend that, and keep what the others have done."
+	if len(j.Broken.Files) > 0 {
+		advice += " If a test asserts what your task asks you to change, leave it failing and say so."
+	}
+	return "Other work has been added to the files, and together with yours " + j.Clash + ". " + advice + "\n\n" +
+		prompt.Fence(j.Details)
 }
 
 // Passing is the run as far as its commands pass, which is what a recheck must hold a change to.

@@ -38,6 +38,9 @@ type Spec struct {
 	Role team.Role
 	// WorkersCheck says that the workers can run the commands, and so may start before the baseline has ended.
 	WorkersCheck bool
+	// InBatch says that other tasks may mend the old failures. The ladder then ends at a change
+	// that mends something and harms nothing.
+	InBatch bool
 	// Review, if set, takes the verifier's place.
 	Review *Review
 }
@@ -50,9 +53,6 @@ type Work struct {
 	Retries, Candidates int
 	// AttemptsUsed are left out at the foot of the ladder. Work that has used some has its independent tests already.
 	AttemptsUsed int
-	// LeavesOldFailures ends the ladder at a change that mends something and harms nothing,
-	// since other tasks may mend the rest.
-	LeavesOldFailures bool
 	// After holds the boxes that the first attempt takes up.
 	After []string
 	// OnChecked, if set, hears of each attempt before the verifier does, and may add to the commands' complaint.
@@ -183,7 +183,7 @@ func (l ladder) judge(ctx context.Context, scope run.Scope, attempt *Attempt) (v
 	case err != nil:
 	case decision.Rejected:
 		verdict.Outcome = handoff.Fail
-	case evidence.Findings.Why != "", attempt.disowns, l.LeavesOldFailures && evidence.Findings.OldFailures != "":
+	case evidence.Findings.Why != "", attempt.disowns, l.InBatch && evidence.Findings.OldFailures != "":
 		verdict = inconclusive(decision.Reason)
 	case evidence.Findings.OldFailures != "" && verdict.Outcome != handoff.Inconclusive:
 		verdict = handoff.Verdict{Outcome: handoff.Fail, Reason: oldFailuresAdvice, Issues: commands.Issues}

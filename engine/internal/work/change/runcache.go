@@ -86,5 +86,6 @@ func (c *runCache) checkTool(
 		remark.Complaint = ""
 		c.last.Remarks[line] = remark
 	}
-	return prompt.Paragraphs(Complaint(found.fixes.run().Verdict()), c.last.Transcript()), found.changes, nil
+	transcript := c.forModel(c.last).Transcript()
+	return prompt.Paragraphs(Complaint(found.fixes.run().Verdict()), transcript), found.changes, nil
 }

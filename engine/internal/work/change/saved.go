@@ -39,6 +39,8 @@ type SavedChange struct {
 	Overwrites Overwrites      `json:"overwrites,omitzero"`
 	// Independent holds the tests that go on judging the work.
 	Independent *proof.IndependentTests `json:"independent,omitempty"`
+	// IndependentRun is how they ended with it.
+	IndependentRun proof.Run `json:"independentRun,omitempty"`
 }
 
 // Draft is the change as it would be judged again.
@@ -51,6 +53,7 @@ func (s *SavedChange) Take(checked Checked) {
 	s.Proof = &checked.Evidence
 	if checked.Independent != nil {
 		s.Independent = &checked.Independent.IndependentTests
+		s.IndependentRun = checked.Independent.After
 	}
 }
 
@@ -104,7 +107,7 @@ func (s SavedChange) saveIndependent(scope run.Scope) (err error) {
 	if s.Independent == nil || s.Proof == nil || s.Proof.Findings.Independent == nil {
 		return nil
 	}
-	if standing := standingTests(*s.Independent, s.Whole()); len(standing) > 0 {
+	if standing := s.Independent.Standing(s.Whole()); len(standing) > 0 {
 		patch := scope.Workspace.Patch(standing)
 		s.Proof.Findings.Independent.PatchFile, err = scope.WriteFile("independent.patch", []byte(patch))
 	}

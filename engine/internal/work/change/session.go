@@ -133,7 +133,7 @@ func (s *Session) Failing() string {
 	if s.Baseline == nil {
 		return ""
 	}
-	before := s.remarked([]proof.Run{s.Baseline.Results}, s.Baseline)
+	before := s.forModel(s.remarked([]proof.Run{s.Baseline.Results}, s.Baseline))
 	for command, remark := range before.Remarks {
 		before.Remarks[command] = proof.Remark{Excused: remark.Excused} // all of it is old
 	}

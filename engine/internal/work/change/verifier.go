@@ -78,7 +78,7 @@ func (s *Session) Verify(ctx context.Context, scope run.Scope, attempt *Attempt)
 	if s.Review != nil {
 		read = s.Review.Read
 	}
-	verdict, err := read(ctx, scope, attempt, describeEvidence(attempt.Evidence.Findings, attempt.Run))
+	verdict, err := read(ctx, scope, attempt, describeEvidence(attempt.Evidence.Findings, s.forModel(attempt.Run)))
 	if err != nil {
 		return verdict, err
 	}
@@ -143,6 +143,12 @@ func cannotBeAsked(err error) bool {
 
 // describeEvidence tells a verifier what the commands and the experiments showed, and what is in doubt.
 func describeEvidence(findings proof.Findings, ran *CommandRun) string {
+	if ran != nil && len(ran.leftOut) > 0 {
+		findings.StillFailing = nil
+		for _, command := range ran.Commands() {
+			findings.StillFailing = append(findings.StillFailing, ran.Remarks[command].Old...)
+		}
+	}
 	var doubts []string
 	for _, doubt := range findings.Doubts {
 		where := doubt.File

@@ -4,22 +4,15 @@ import (
 	"slices"
 
 	"triad/engine/api"
+	"triad/engine/internal/project/sandbox"
 	"triad/engine/internal/project/testreport"
 	"triad/engine/internal/project/workspace"
 )
 
-// Withdrawal is an author's taking back of a test, or of a file.
-type Withdrawal struct {
-	Test   string `json:"test"`
-	Reason string `json:"reason"`
-	// Tests are those that it was about.
-	Tests []testreport.Test `json:"tests,omitempty"`
-}
-
 // IndependentTests are tests that a model wrote from the task and the old code alone.
 type IndependentTests struct {
 	ModelID string `json:"modelId"`
-	// Files leaves out those that were withdrawn.
+	// Files lack what was withdrawn, as far as it could be cut out of them.
 	Files     workspace.Changeset `json:"files,omitempty"`
 	Withdrawn []Withdrawal        `json:"withdrawn,omitempty"`
 	// FailedBefore says that one of the tests, withdrawn or not, has failed on the old source.
@@ -84,18 +77,8 @@ func (t IndependentTests) Results(run Run) []testreport.Test {
 	return slices.Concat(own.Unbuilt, own.Tests)
 }
 
-// IsWithdrawn reports whether a test was withdrawn: by its name, its function's or its file's.
-func (t IndependentTests) IsWithdrawn(test testreport.Test) bool {
-	return slices.ContainsFunc(t.Withdrawn, func(w Withdrawal) bool { return w.Covers(test) })
-}
-
-// Covers reports whether the withdrawal is about a test.
-func (w Withdrawal) Covers(test testreport.Test) bool {
-	return w.Test != "" && slices.Contains([]string{test.Name, test.Function, test.File, bareName(test)}, w.Test)
-}
-
-// Failing returns the standing tests that do not pass with the change. One that ran on the old source
-// and no longer does is among them.
+// Failing returns the standing tests that do not pass with the change. One that the change keeps from running
+// is among them.
 func (t *Independent) Failing() []testreport.Test {
 	if t == nil || t.After == nil {
 		return nil
@@ -103,7 +86,10 @@ func (t *Independent) Failing() []testreport.Test {
 	before, after := t.own(t.Before[0]), t.own(t.After)
 	failing := after.failures()
 	running := countByGroup(after.ran())
-	for _, test := range slices.Concat(before.ran(), before.Unbuilt) {
+	newlySkipped := where(after.withStatus(testreport.Skipped), func(test testreport.Test) bool {
+		return !before.has(test) && before.failed(test)
+	})
+	for _, test := range slices.Concat(before.ran(), before.Unbuilt, newlySkipped) {
 		runs := running[groupOf(test)] > 0 && after.status[test.Name] != testreport.Skipped
 		if test.Name == test.File {
 			runs = slices.ContainsFunc(after.ran(), func(other testreport.Test) bool { return other.File == test.File })
@@ -116,7 +102,16 @@ func (t *Independent) Failing() []testreport.Test {
 	isParent := func(test testreport.Test) bool {
 		return after.covered(test, func(testreport.Test) bool { return false })
 	}
-	return where(failing, func(test testreport.Test) bool { return !t.IsWithdrawn(test) && !isParent(test) })
+	standing := where(failing, func(test testreport.Test) bool { return !t.isWithdrawn(test) && !isParent(test) })
+	crashed := where(after.failing(), t.isWithdrawn)
+	stoppedEarly := slices.ContainsFunc(t.After, func(raw sandbox.Result) bool { return resultOf(raw).StoppedEarly })
+	if stoppedEarly && len(crashed) > 0 && !slices.ContainsFunc(standing, after.failed) {
+		last := crashed[len(crashed)-1]
+		why := "A withdrawn case of " + functionOf(last) + " ends the process, so that later tests do not run. " +
+			"Withdraw that whole function, or the file."
+		return []testreport.Test{{Name: last.File, File: last.File, Status: testreport.Failed, Output: why}}
+	}
+	return standing
 }
 
 // counts sorts the standing tests that pass with the change by how they ended without it.
@@ -131,7 +126,7 @@ func (t *Independent) counts() *api.Independent {
 	}
 	for _, test := range t.own(t.After).passing() {
 		switch {
-		case t.IsWithdrawn(test):
+		case t.isWithdrawn(test):
 		case len(before) > 1 && !t.UnderNewTests && all(before, func(r result) bool { return r.failed(test) }):
 			counts.Proving++
 		case all(before, func(r result) bool { return r.passed(test) }):

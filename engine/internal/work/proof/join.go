@@ -2,6 +2,7 @@ package proof
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"triad/engine/api"
@@ -112,6 +113,12 @@ func (e Experiments) Joined(subject string, parts []Part) Evidence {
 		own := part.Evidence.Findings
 		f.Fixed = append(f.Fixed, own.Fixed...)
 		f.Doubts = append(f.Doubts, own.Doubts...)
+		if tests := own.Independent; tests != nil {
+			f.Independent = cmp.Or(f.Independent, &api.Independent{ModelID: tests.ModelID})
+			f.Independent.Proving += tests.Proving
+			f.Independent.Guarding += tests.Guarding
+			f.Independent.Withdrawn += tests.Withdrawn
+		}
 		for _, result := range part.Alone {
 			lines = append(lines, result.Command)
 		}

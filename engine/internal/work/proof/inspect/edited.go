@@ -222,24 +222,24 @@ func (f *file) assertionsIn(opener int, helpers map[string]int) (count int) {
 }
 
 // WithoutTests returns a file's new text less the whole functions of some tests. That text is empty
-// if no test is left, or if one of them cannot be found.
-func WithoutTests(entry workspace.Entry, tests []testreport.Test) workspace.Entry {
+// if no test is left, or if one of them is not found.
+func WithoutTests(entry workspace.Entry, tests []testreport.Test) (_ workspace.Entry, found bool) {
 	text := newText(entry)
 	entry.New = nil
 	if !isCode(entry.Path) {
-		return entry
+		return entry, false
 	}
 	f := lex(languageOf(entry.Path), text)
 	declared, removed := f.declaredTests(), map[int]bool{}
 	for _, test := range tests {
 		i := slices.IndexFunc(declared, func(d declaredTest) bool { return isReportedAs(d.titles, test) })
 		if i < 0 {
-			return entry
+			return entry, false
 		}
 		f.removeBlock(declared[i].line-1, removed)
 	}
 	if !slices.ContainsFunc(declared, func(d declaredTest) bool { return !removed[d.line-1] }) {
-		return entry
+		return entry, true
 	}
 	if f.language.name == "go" {
 		f.removeUnusedImports(removed)
@@ -249,7 +249,7 @@ func WithoutTests(entry workspace.Entry, tests []testreport.Test) workspace.Entr
 			entry.New = append(entry.New, l...)
 		}
 	}
-	return entry
+	return entry, true
 }
 
 // removeBlock also removes the blank lines above the block, and a Python class that it leaves empty.

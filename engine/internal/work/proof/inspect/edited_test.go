@@ -67,7 +67,7 @@ func TestWithoutTests(t *testing.T) {
 		{"test_a.py", python, "test_a", ""},
 		{"test_a.py", python, "test_absent", ""},
 	} {
-		got := WithoutTests(entry(nil, c.file, c.text), []testreport.Test{{Name: c.file + "::" + c.test, File: c.file}})
+		got, _ := WithoutTests(entry(nil, c.file, c.text), []testreport.Test{{Name: c.file + "::" + c.test, File: c.file}})
 		if string(got.New) != c.want {
 			t.Errorf("%s without %s: got %q, want %q", c.file, c.test, got.New, c.want)
 		}
