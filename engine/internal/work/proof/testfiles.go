@@ -102,14 +102,9 @@ func (e Experiments) dodged(c command) bool {
 	})
 }
 
-// linter matches the commands that read code without running it. Any other command that reports no
-// single tests may be a script of assertions, which an emptied test file would satisfy as well.
-var linter = pattern(`(?i)(^|[^a-z])(\w*lint\w*|vet|\w*fmt|format\w*|(code|check)?style|typecheck|staticcheck` +
-	`|goimports|ruff|flake8|pyflakes|pycodestyle|mypy|pyright|black|isort|py_compile|compileall|tsc|prettier|biome` +
-	`|clippy|shellcheck|rubocop|spotless|grep|rg|node (--check|-c))($|[^a-z])`)
-
 // isLinterMendedInTests reports whether a linter that failed passes now that test files were changed,
-// with its own settings as they were.
+// with its own settings as they were. Any other command that reports no single tests may be a script of
+// assertions, which an emptied test file would satisfy as well.
 func (e Experiments) isLinterMendedInTests(c command) bool {
 	_, tests := e.Split()
 	line := c.line
@@ -119,5 +114,5 @@ func (e Experiments) isLinterMendedInTests(c command) bool {
 		}
 		line = strings.ReplaceAll(line, path.Base(file.Path), "") // test_format.py is no formatter
 	}
-	return c.red() && !c.before.known && linter().MatchString(line)
+	return c.red() && !c.before.known && inspect.NamesLinter(line)
 }

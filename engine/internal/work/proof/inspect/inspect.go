@@ -55,6 +55,7 @@ func (p Project) Kinds(changes workspace.Changeset) map[string]Kind {
 // failed before it; if a command failed without naming any, the test files stand in for them.
 func (p Project) Doubts(changes workspace.Changeset, failing []testreport.Test) []api.Doubt {
 	s := newSurvey(p)
+	s.unlinted = !s.mayLint(failing)
 	var doubts []api.Doubt
 	edits := make([]edit, 0, len(changes))
 	for _, entry := range changes {
@@ -78,12 +79,13 @@ type edit struct {
 	path     string
 	kind     Kind
 	old, new *file
+	unlinted bool
 }
 
 func (s *survey) newEdit(entry workspace.Entry, kind Kind) edit {
 	before := s.parse(entry.Path, string(entry.Old))
 	after := s.parse(entry.Path, newText(entry))
-	e := edit{path: entry.Path, kind: kind, old: before, new: after}
+	e := edit{path: entry.Path, kind: kind, old: before, new: after, unlinted: s.unlinted}
 	if kind == TestFile {
 		e.old.markTests(0, len(e.old.lines))
 		e.new.markTests(0, len(e.new.lines))

@@ -61,8 +61,10 @@ func TestKindsByCommandAndContent(t *testing.T) {
 		"lib.rs": rustModule, "calc.py": doctested, "check.py": "import calc\n", "ci/all.sh": "python verify.py\ntest $(python calc.py) = 3\n", "verify.py": "import calc\n",
 		"Makefile": "test:\n\t@sh ci/all.sh\n", "package.json": `{"scripts": {"test": "node go.js", "start": "node app.js"}}`, "go.js": "a\n", "app.js": "a\n",
 		"Cargo.toml": "[package]\n[dependencies]\n", "checks.py": "import calc\ndef test_a():\n    assert 1\n", "helpers.py": "import pytest\n",
-		"pyproject.toml":     "[project]\nversion = '1.0'\n[tool.pytest.ini_options]\naddopts = '-q'\n",
+		"pyproject.toml":     "[tool.poetry]\nversion = '1.0'\n[tool.pytest.ini_options]\naddopts = '-q'\n",
 		"web/test/client.py": "x = 1\n", "app/tests/util.py": "x = 1\n", "app/tests/test_a.py": "",
+		"shop/speed_test.py": "x = 1\n", "shop/e2e/crypto.js": "x = 1\n", "shop/e2e/login.js": "x = 1\n",
+		"shop/app.py": "from . import speed_test\n", "shop/app.js": "import { x } from './e2e/crypto.js';\n",
 		"table.json": "[1]", "test_table.py": "open('table.json')\n",
 		"sums.json": "[1]", "settings.json": "[1]", "test_sums.py": "import calc\nopen('sums.json'), open('settings.json')\n",
 	}
@@ -96,6 +98,9 @@ func TestKindsByCommandAndContent(t *testing.T) {
 		{"pytest", "web/test/client.py", "1", "2", Both},
 		{"pytest", "web/test/conftest.py", "", "x = 2", TestFile},
 		{"pytest", "app/tests/util.py", "1", "2", TestFile},
+		{"pytest", "shop/speed_test.py", "1", "2", Both},
+		{"jest", "shop/e2e/crypto.js", "1", "2", Both},
+		{"jest", "shop/e2e/login.js", "1", "2", TestFile},
 		{"npm test", "go.js", "a", "b", Both},
 		{"npm test", "app.js", "a", "b", Source},
 		{"node --check app.js", "app.js", "a", "b", Source},
@@ -234,6 +239,30 @@ func TestImportsAndTypeNamesAreNoTestsLiterals(t *testing.T) {
 	for name, text := range map[string]string{"a.go": files["a_test.go"], "a.js": "if (typeof x !== 'undefined') return 7;\n"} {
 		if got := doubtsOf(project(files), nil, entry(files, name, text)); got != "" {
 			t.Errorf("%q raises %s, want no doubt", text, got)
+		}
+	}
+}
+
+func TestQuieteningALinterIsADoubtOnlyWhereOneMayRun(t *testing.T) {
+	files := tree{"package.json": `{"scripts": {"test": "mocha"}}`, "web/package.json": `{"scripts": {"pretest": "xo", "test": "mocha"}}`}
+	changes := []workspace.Entry{entry(files, "a.py", "import os  # noqa\n"), entry(files, "pyproject.toml", "[tool.ruff]\nignore = ['F']\n")}
+	for _, c := range []struct {
+		command, failed string
+		lints           bool
+	}{
+		{"pytest -q", "t.py::test_add", false},
+		{"X=1 .venv/bin/python -m pytest", "t.py::test_add", false},
+		{"npm test", "t.py::test_add", false},
+		{"cd web && npm test", "t.py::test_add", true},
+		{"pytest && ruff check", "t.py::test_add", true},
+		{"pytest --cov", "t.py::test_add", true},
+		{"tox", "t.py::test_add", true},
+		{"pytest", "t.py::mypy", true},
+		{"pytest", "t.py", true},
+	} {
+		got := doubtsOf(project(files, c.command), []testreport.Test{{Name: c.failed, File: "t.py"}}, changes...)
+		if want := map[bool]string{true: "skips:1 changes-judges:0"}[c.lints]; got != want {
+			t.Errorf("%+v: got %q, want %q", c, got, want)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -71,22 +72,32 @@ var (
 	declaresTests = re(`^(test|it|describe)\(\s*['"]`)
 )
 
-// sharedFiles hold both what builds a project and its test settings. Such a file is Both only if the
+var (
+	pythonManifest = re(`^(pyproject\.toml|setup\.cfg)$`)
+	cargoManifest  = re(`^Cargo\.toml$`)
+)
+
+// sharedFile holds both what builds a project and its test settings. Such a file is Both only if the
 // part that settings returns has changed.
-var sharedFiles = []struct {
+type sharedFile struct {
 	name     pattern
 	settings func(text string) []string
-}{
+}
+
+// linterSettings count only where a linter may run.
+var linterSettings = []sharedFile{
+	{pythonManifest, tables(re(`lint|ruff|mypy|pyright|flake8|black|isort|style`), nil)},
+	{cargoManifest, tables(re(`^\[+\s*(workspace\.)?lints\b`), nil)},
+}
+
+var sharedFiles = []sharedFile{
 	{re(`^(deno\.jsonc?|tsconfig[\w.-]*\.json|\.babelrc|(vite|babel)\.config\.\w+)$`), strings.Fields},
 	{re(`^package\.json$`), packageSettings},
-	{re(`^(pyproject\.toml|setup\.cfg)$`), tables(
-		re(
-			`test|lint|ruff|mypy|pyright|cov|flake8|black|isort|style|tox|poe|task|envs|pdm\.scripts`+
-				`|entry.points|^\[\W*tool\W*\]`,
-		),
-		re(`^\W?tool\b`, `pytest11`))},
-	{re(`^Cargo\.toml$`), tables(
-		re(`^\[+\s*(test|profile|lints|workspace\.lints)\b`),
+	{pythonManifest, tables(
+		re(`test|\bcoverage|tox|\bpoe\b|task|envs|pdm\.scripts|entry.points|plugins|^\[\W*tool\W*\]`),
+		re(`^['"]?tool\b`, `pytest11`))},
+	{cargoManifest, tables(
+		re(`^\[+\s*(test|profile)\b`),
 		re(`^(\w+\.)?(test|doctest|harness|autotests|default-members|required-features)\s*=`))},
 	{re(`^go\.(mod|work)$`), matches(re(
 		`(?m)^.*(testify|go-cmp|gomega|gotest\.tools).*=>.*$`,
@@ -169,16 +180,19 @@ func (s *survey) kindOf(entry workspace.Entry) Kind {
 	name := entry.Path
 	before := string(entry.Old)
 	after := newText(entry)
-	if s.isShipped(name) {
+	if s.isShipped(name) || s.isImportedBySource(name) {
 		return Both
 	}
 	if IsTestFile(name) || !entry.Existed && shadowsRunner.in(name) {
 		return TestFile
 	}
-	for _, shared := range sharedFiles {
-		if shared.name.in(path.Base(name)) {
-			return bothIf(!slices.Equal(shared.settings(before), shared.settings(after)))
-		}
+	isIt := func(shared sharedFile) bool { return shared.name.in(path.Base(name)) }
+	differs := func(shared sharedFile) bool {
+		return isIt(shared) && !slices.Equal(shared.settings(before), shared.settings(after))
+	}
+	if slices.ContainsFunc(sharedFiles, isIt) {
+		altersLinter := !s.unlinted && slices.ContainsFunc(linterSettings, differs)
+		return bothIf(altersLinter || slices.ContainsFunc(sharedFiles, differs))
 	}
 	if !isCode(name) {
 		return s.kindOfData(entry)
@@ -210,6 +224,31 @@ func (s *survey) isShipped(name string) bool {
 	isElsewhere := func(file string) bool { return isTest(file) && !strings.HasPrefix(file, match[1]+"/") }
 	return len(neighbors) > 0 && !slices.ContainsFunc(neighbors, isTest) &&
 		slices.ContainsFunc(s.testFiles(), isElsewhere)
+}
+
+// isImportedBySource reports whether a file that is named like a test or its helper, such as shop/speed_test.py or
+// shop/e2e/crypto.js, holds no test and is imported by the product around it.
+func (s *survey) isImportedBySource(name string) bool {
+	isImportable := languageOf(name) == languageOf(".py") || languageOf(name) == languageOf(".js")
+	if !isImportable || !IsTestFile(name) || IsSettings(name) {
+		return false
+	}
+	own := s.parse(name, s.read(name))
+	if own.has(usesFramework) || len(own.declaredTests()) > 0 {
+		return false
+	}
+	dir := path.Dir(name)
+	module := regexp.QuoteMeta(strings.TrimSuffix(path.Base(name), path.Ext(name)))
+	if testFolder.in(dir + "/") {
+		module, dir = regexp.QuoteMeta(path.Base(dir))+`\b.*\b`+module, path.Dir(dir)
+	}
+	names := regexp.MustCompile(`\b` + strings.ToValidUTF8(module, ".") + `\b`)
+	imports := func(l line) bool { return importLine.in(l.code) && names.MatchString(l.plain) }
+	// At the top of a project, scripts for its developers lie beside its tests.
+	return dir != "." && slices.ContainsFunc(s.list(dir), func(other string) bool {
+		isSource := isCode(other) && !IsTestFile(other) && !checkerName.in(path.Base(other))
+		return isSource && slices.ContainsFunc(s.parse(other, s.read(other)).lines, imports)
+	})
 }
 
 func bothIf(altersTests bool) Kind {

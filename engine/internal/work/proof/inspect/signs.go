@@ -14,6 +14,7 @@ type sign struct {
 	in        func(line) string // the part of the line to search
 	pattern   pattern
 	with      pattern // if set, it must match somewhere in the file too
+	quietens  bool    // it only matters to a linter or to coverage
 }
 
 func inCode(l line) string    { return l.code }
@@ -42,9 +43,9 @@ var signs = []sign{
 	)},
 	{kind: api.DoubtSkips, languages: "rust", in: inCode, pattern: re(
 		`#\[ignore\b`,
-		`#!?\[(allow|expect)\(`,
 		`#\[cfg\(any\(\)\)\]`,
 	)},
+	{kind: api.DoubtSkips, languages: "rust", in: inCode, quietens: true, pattern: re(`#!?\[(allow|expect)\(`)},
 	{kind: api.DoubtSkips, languages: "jvm", in: inCode, pattern: re(
 		`@(Disabled\w*|Ignore|SuppressWarnings|Suppress)\b`,
 		`\bassume(True|False|That)\(`,
@@ -55,14 +56,14 @@ var signs = []sign{
 		`\bmarkTestSkipped\b`,
 		`#\s*pragma\s.*\b(ignored|disable)\b`,
 	)},
-	{kind: api.DoubtSkips, in: inComment, pattern: re(
+	{kind: api.DoubtSkips, in: inComment, pattern: re(`#\s*doctest:\s*\+SKIP`, `^//go:build\s+(ignore|never)\b`)},
+	{kind: api.DoubtSkips, in: inComment, quietens: true, pattern: re(
 		`(?i)#\s*((ruff|flake8):\s*)?noqa\b`,
 		`#\s*(type|pyright|mypy|ty):\s*ignore`,
-		`#\s*(pylint:\s*(disable|skip-file)|nosec\b|pragma:\s*no cover|fmt:\s*(off|skip)|doctest:\s*\+SKIP`+
+		`#\s*(pylint:\s*(disable|skip-file)|nosec\b|pragma:\s*no cover|fmt:\s*(off|skip)`+
 			`|rubocop:disable|shellcheck\s+disable)`,
 		`^/[/*]\s*(nolint\b|NOLINT|lint:(file-)?ignore|(es|ox)lint-disable|@ts-(ignore|nocheck|expect-error)`+
 			`|(biome|prettier|deno-lint)-ignore|(istanbul|c8|v8) ignore)`,
-		`^//go:build\s+(ignore|never)\b`,
 	)},
 
 	{kind: api.DoubtDetectsTests, in: inPlain, pattern: re(
@@ -195,7 +196,8 @@ func (e edit) hits(f, other *file) []hit {
 	var hits []hit
 	only := f.linesNotIn(other)
 	for _, s := range signs {
-		if s.languages == "" || s.languages == f.language.name {
+		isMoot := s.quietens && e.unlinted
+		if !isMoot && (s.languages == "" || s.languages == f.language.name) {
 			hits = append(hits, s.find(f, only)...)
 		}
 	}

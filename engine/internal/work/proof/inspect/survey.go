@@ -15,7 +15,9 @@ type survey struct {
 	named    map[string]bool // every word of a command, as a path
 	followed map[string]bool
 	texts    map[string]string
-	doctests bool // a command runs the examples in Python docstrings
+	doctests bool     // a command runs the examples in Python docstrings
+	commands []string // every simple command that was met
+	unlinted bool     // only tests judge the work
 }
 
 const (
@@ -118,6 +120,7 @@ func (s *survey) follow(text, dir string, inScript bool) {
 		for len(args) > 1 && wrapper.in(args[0]) {
 			args = args[1:]
 		}
+		s.commands = append(s.commands, strings.Join(args, " "))
 		if args[0] == "cd" && len(args) > 1 && !strings.Contains(args[1], "$") {
 			dir = path.Join(dir, args[1])
 			continue
