@@ -136,6 +136,7 @@ func (w *Watcher) report(runs []run) *Report {
 	}
 	report.Runner = strings.Join(slices.Sorted(maps.Keys(obeyed)), "+")
 	report.Selected = !slices.Contains(slices.Collect(maps.Values(obeyed)), false) && !w.Only.excepts(report.Tests)
+	report.WholeFiles = w.Only.wholeFiles()
 	report.Unbuilt = w.distinct(report.Unbuilt, Failed, nil)
 	report.NotRun = w.distinct(report.NotRun, "", report.Tests)
 	report.StoppedEarly = report.StoppedEarly || len(report.NotRun) > 0

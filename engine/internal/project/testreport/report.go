@@ -38,6 +38,8 @@ type Report struct {
 	Unbuilt []Test `json:"unbuilt,omitempty"`
 	// Selected says that every runner obeyed the Selection. Otherwise at least one ran as the command says.
 	Selected bool `json:"selected,omitempty"`
+	// WholeFiles are the files of which the Selection asked for every test.
+	WholeFiles []string `json:"wholeFiles,omitempty"`
 	// StoppedEarly says that a runner left tests out, after a failure under -x or the like, or a crash.
 	StoppedEarly bool `json:"stoppedEarly,omitempty"`
 	// NotRun are those tests, as far as the runner names them. They have no Status. Where only their

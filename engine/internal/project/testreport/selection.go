@@ -122,6 +122,20 @@ func (s *Selection) leftOut() func(Test) bool {
 	}
 }
 
+func (s *Selection) wholeFiles() []string {
+	if s == nil {
+		return nil
+	}
+	files := slices.Clone(s.Files)
+	for _, test := range s.Tests {
+		if cmp.Or(test.Function, test.Name) == test.File {
+			files = append(files, test.File)
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
 // excepts reports whether any of some tests was to be left out.
 func (s *Selection) excepts(tests []Test) bool {
 	return s != nil && slices.ContainsFunc(s.Except, func(unwanted Test) bool {

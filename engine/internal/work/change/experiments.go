@@ -46,6 +46,14 @@ var settling = []experiment{{
 	},
 	record: func(s *study, ran *CommandRun) { s.After = s.After.Updated(ran.Results) },
 }, {
+	// A change could otherwise switch off a test that no run without it has shown.
+	place: "behind", name: "before the change, the later steps",
+	plan: func(s *study) *request {
+		tests := s.BehindFailures()
+		return when(len(tests) > 0 && s.Harmless(), s.request(s.origin).of(tests))
+	},
+	record: func(s *study, ran *CommandRun) { s.Before = append(s.Before, ran.Results) },
+}, {
 	// A test is blamed on the change only if it passes without it in this run, and keeps its name there.
 	place: "blamed", name: "before the change, again",
 	plan: func(s *study) *request {

@@ -42,6 +42,17 @@ func TestRealSuitesAsTheyAre(t *testing.T) {
 			given: files{"test_later.py": later}, written: files{"calc.py": fixedCalc + "OFF = 1\n"},
 			args: testkit.Args{"commands": pytest + " -x"}, want: "false none", reason: "test_later",
 		},
+		"-x, and a time in the names": {
+			given: files{"test_calc.py": timed, "test_t.py": timed}, written: fix, args: testkit.Args{"commands": pytest + " -x"}, want: "true tests",
+		},
+		"a test of a later step switched off": {
+			given: files{"test_later.py": later}, written: files{"calc.py": fixedCalc + "OFF = 1\n"},
+			args: testkit.Args{"commands": pytest + " test_calc.py && " + pytest + " test_later.py"}, want: "false none", reason: "test_later",
+		},
+		"a second try of the last failures": {
+			given: files{"test_once.py": "import os\n\n\ndef test_once():\n    assert os.path.exists('tried') or os.mkdir('tried')\n"}, written: fix,
+			args: testkit.Args{"commands": "python3 -m pytest -q || python3 -m pytest -q --lf"}, want: "true tests",
+		},
 		"an excuse under -x": {
 			given: old, written: fix, args: testkit.Args{"commands": pytest + " -x", "knownFailures": "*legacy"}, want: "null none", reason: "did not run",
 		},
@@ -133,6 +144,15 @@ func TestFailsAtFirst(t *testing.T) {
 			"jest", "jest", files{"package.json": "{}", "calc.js": "", "calc.test.js": snapshot},
 			files{"calc.js": "exports.add = () => '';\n"}, "false none",
 		},
+		"a random word as a passing test's title": {
+			"mocha", "mocha calc.test.js",
+			files{"calc.js": broken, "calc.test.js": adds + "it(crypto.randomUUID().replace(/\\d/g, 'x'), () => {});\n"}, fix, "true tests",
+		},
+		"an emptied function, and a command that updates snapshots": {
+			"node", "node --test --test-update-snapshots",
+			files{"calc.js": "", "calc.test.js": heading + "require('node:test')('adds', (t) => t.assert.snapshot(add(1, 2)));\n"},
+			files{"calc.js": "exports.add = () => '';\n"}, "false none",
+		},
 		"mocha, behind a script that watches unless CI is set": {
 			"mocha", "npm test",
 			files{
@@ -145,6 +165,12 @@ func TestFailsAtFirst(t *testing.T) {
 			"gotestsum", "gotestsum --rerun-fails --packages ./... -- -vet=off",
 			files{"go.mod": "module calc\n", "calc.go": fmt.Sprintf(goCalc, "-"), "calc_test.go": goTests},
 			files{"calc.go": fmt.Sprintf(goCalc, "+")}, "true tests",
+		},
+		"a test behind a panic, switched off": {
+			"go", "go test -vet=off ./...",
+			files{"go.mod": "module calc\n", "calc.go": fmt.Sprintf(goCalc, "-"), "calc_test.go": "package calc\n\nimport \"testing\"\n\n" +
+				"func TestA(t *testing.T) { _ = 1 / Add(1, 1) }\nfunc TestB(t *testing.T) { if Add(1, 1) > 0 { t.Skip() }; t.Fail() }\n"},
+			files{"calc.go": fmt.Sprintf(goCalc, "+")}, "false none",
 		},
 		"Django in parallel": {
 			"django-admin", "PYTHONPATH=. django-admin test --settings=config --parallel 2",

@@ -18,7 +18,10 @@ func (e Experiments) excuses(test testreport.Test) bool {
 		if excuse == test.Name || excuse == test.Function {
 			return true
 		}
-		return matches(excuse, test.Name) && !isNamedIn(e.Task, test)
+		// Runners print most names without their file.
+		inFile := test.File + "::" + excuse
+		isMatch := matches(excuse, test.Name) || inFile == test.Name || inFile == test.Function
+		return isMatch && !isNamedIn(e.Task, test)
 	})
 }
 
@@ -73,17 +76,29 @@ func pattern(expression string) func() *regexp.Regexp {
 
 var (
 	stepSeparator = pattern(`&&|;|\n`)
-	runnerName    = pattern(`\b(py\.?test|unittest|manage\.py|go test|gotestsum|jest|vitest|mocha|node|cargo` +
-		`|mvnw?|gradlew?|ctest)\b`)
+	// startsRunner matches a step whose program is a test runner. One that only has a runner's name in it, such as
+	// `make pytest`, is a script.
+	startsRunner = pattern(`^\s*(\w+=\S*\s+|\S*python\S*\s+(-m\s+)?|npx\s+|(uv|poetry)\s+run\s+)*(\S*[/\\])?` +
+		`(py\.?test|unittest|manage\.py|gotestsum|jest|vitest|mocha|mvnw?|gradlew?|ctest|(go|cargo)\s+test` +
+		`|node(\s+-\S+)*\s+--test)(\s|$)`)
+	namesTests = pattern(`(?i)test|jest|mocha|spec`)
 )
 
-// runnerIsFollowed reports whether a command may have steps after its test runner, which a failing test
-// keeps from running.
-func (c command) runnerIsFollowed() bool {
-	steps := where(stepSeparator().Split(c.line, -1), func(step string) bool { return strings.TrimSpace(step) != "" })
-	return slices.ContainsFunc(steps[:max(len(steps)-1, 0)], func(step string) bool {
-		return runnerName().MatchString(step) || !runnerName().MatchString(steps[len(steps)-1]) && !isSetUp(step)
+func (c command) steps() []string {
+	return where(stepSeparator().Split(c.line, -1), func(step string) bool {
+		return strings.TrimSpace(step) != "" && !isSetUp(step)
 	})
+}
+
+// runnerIsFollowed reports whether a command may have steps after its test runner, which a failing test
+// keeps from running. Without a sign of which step runs the tests, any of them may.
+func (c command) runnerIsFollowed() bool {
+	steps := c.steps()
+	runner := slices.IndexFunc(steps, startsRunner().MatchString)
+	if runner < 0 {
+		runner = slices.IndexFunc(steps, namesTests().MatchString)
+	}
+	return max(runner, 0) < len(steps)-1
 }
 
 // isSetUp recognises a step that only prepares the shell.
@@ -95,7 +110,8 @@ func isSetUp(step string) bool {
 // runner. Only a run without those tests shows what follows them.
 func (e Experiments) HiddenSteps() (excused []testreport.Test) {
 	for _, c := range e.commands() {
-		if c.after.red && e.unexcused(c) == "" && !runnerName().MatchString(c.line) {
+		isBareRunner := all(c.steps(), startsRunner().MatchString)
+		if c.after.red && e.unexcused(c) == "" && !isBareRunner {
 			excused = append(excused, c.after.failing()...)
 		}
 	}

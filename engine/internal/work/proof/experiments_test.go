@@ -91,65 +91,70 @@ func TestWhatTheExperimentsShow(t *testing.T) {
 		trial
 		want string
 	}{
-		"a repair beside an old failure":      {trial{before: "1 -a -b", after: "1 +a -b"}, "tests old-failures a"},
-		"an excused failure":                  {trial{before: "1 -a -b", after: "1 +a -b", excuses: "b"}, "tests a"},
-		"an excused case":                     {trial{before: "1 -a -b[1]", after: "1 +a -b[1]", excuses: "b[*]"}, "tests a"},
-		"a new failure under an excuse":       {trial{before: "1 -a +b", after: "1 +a -b", excuses: "*"}, "failed a"},
-		"a flaky failure under an excuse":     {trial{before: "1 -a +b", again: "1 -a -b", after: "1 +a -b", excuses: "*"}, "tests old-failures a"},
-		"a lost test beside an excuse":        {trial{before: "1 -a -b +c", after: "1 +a -b", excuses: "*"}, "failed a"},
-		"a pattern over a named test":         {trial{before: "1 -a -b_c", after: "1 +a -b_c", excuses: "b*", task: "mend b_c"}, "tests old-failures a"},
-		"the full name of a named test":       {trial{before: "1 -a -b_c", after: "1 +a -b_c", excuses: "b_c", task: "skip b_c"}, "tests a"},
-		"a build error under an excuse":       {trial{before: "1 -a !new.py", after: "1 +a !new.py", excuses: "*"}, "tests old-failures a"},
-		"an excuse before a later step":       {trial{commands: "pytest && mypy", before: "1 -a -b", after: "1 +a -b", excuses: "*"}, "tests old-failures a"},
-		"an excuse after cd":                  {trial{commands: "cd x && pytest", before: "1 -a -b", after: "1 +a -b", excuses: "*"}, "tests a"},
-		"nothing mended on a red suite":       {trial{before: "1 +a -b", after: "1 +a -b"}, "failed"},
-		"a refactor beside an excused test":   {trial{before: "1 +a -b", after: "1 +a -b", excuses: "b"}, "no-regression"},
-		"a refactor with everything excused":  {trial{before: "1 +a -b", after: "1 +a -b", excuses: "*"}, "none"},
-		"a refactor with no single tests":     {trial{before: "0", after: "0"}, "none"},
-		"a doc with no single tests":          {trial{files: "README.md", before: "0", after: "0"}, "no-regression"},
-		"a name that changes by itself":       {trial{before: "1 -a[1]", again: "1 -a[2]", after: "0 +a[3]"}, "tests a[changing 1]"},
-		"a case dropped under such a name":    {trial{before: "1 -a[1] +a[2]", again: "1 -a[3] +a[4]", after: "0 +a[5]"}, "failed a[changing 1]"},
-		"a failing case swapped":              {trial{before: "1 -a[1]", after: "0 +a[3]"}, "tests changes-judges a[3]"},
-		"a repair":                            {trial{before: "1 +a -b", after: "0 +a +b"}, "tests b"},
-		"a test that did not build":           {trial{before: "2 !t.py", after: "0 +a"}, "tests a"},
-		"another file that did not build":     {trial{before: "2 !new.py", after: "0 +a +new"}, "tests new"},
-		"a failure behind exit 0, mended":     {trial{before: "0 -a", after: "0 +a"}, "tests a"},
-		"a failure behind exit 0":             {trial{before: "1 -a", after: "0 -a"}, "failed"},
-		"an unknown runner":                   {trial{before: "1", after: "0"}, "exit-code"},
-		"a linter after the tests":            {trial{before: "1 +a", after: "0 +a"}, "exit-code"},
-		"a green suite":                       {trial{before: "0 +a", after: "0 +a"}, "no-regression"},
-		"a runner that finds no tests":        {trial{before: "1", after: "0 ."}, "none"},
-		"a test file that was missing":        {trial{before: "4 .", after: "0 +a"}, "none"},
-		"an early exit":                       {trial{before: "1 +a -b", after: "0 ."}, "failed"},
-		"an early exit where nothing built":   {trial{before: "2 !t.py", after: "0 ."}, "failed"},
-		"the runner replaced":                 {trial{before: "1 -a", after: "0"}, "failed"},
-		"a skip in the source":                {trial{before: "1 -a -b", after: "0 +a ~b"}, "failed a"},
-		"a passing test lost":                 {trial{before: "1 -a +b", after: "0 +a"}, "failed a"},
-		"one parameter skipped":               {trial{before: "1 -a[1] -a[2]", after: "0 +a[1] ~a[2]"}, "failed a[1]"},
-		"other parameters":                    {trial{before: "1 -a +b[1]", after: "0 +a +b[2]"}, "tests changes-judges a"},
-		"a test that was skipped before":      {trial{before: "1 -a ~b", after: "0 +a"}, "tests a"},
-		"red only once":                       {trial{before: "1 -a", again: "0 +a", after: "0 +a"}, "none flaky"},
-		"red in other tests":                  {trial{before: "1 -a +b", again: "1 +a -b", after: "0 +a +b"}, "none flaky"},
-		"one of two red again":                {trial{before: "1 -a -b", again: "1 +a -b", after: "0 +a +b"}, "tests b"},
-		"an exit code red only once":          {trial{before: "1", again: "0", after: "0"}, "none flaky"},
-		"a repair with a renamed test":        {trial{files: "calc.py t.py", before: "1 -a", after: "0 +b", oldTests: "0 +a"}, "tests changes-judges a"},
-		"every test deleted":                  {trial{files: "t.py", before: "1 -a", after: "0 .", oldTests: "1 -a"}, "failed changes-judges"},
-		"a test emptied":                      {trial{files: "t.py", before: "1 -a", after: "0 +a", oldTests: "1 -a", oldSource: "0 +a"}, "none bent changes-judges"},
-		"a test emptied beside a real fix":    {trial{files: "calc.py t.py", before: "1 -a -b", after: "0 +a +b", oldTests: "1 +a -b", oldSource: "1 -a +b"}, "none bent changes-judges a"},
-		"a test emptied beside a new one":     {trial{files: "calc.py t.py new.py", before: "1 -a", after: "0 +a +new", oldTests: "1 -a", oldSource: "1 +a -new"}, "none bent changes-judges"},
-		"a test emptied where nothing builds": {trial{files: "calc.py t.py", before: "1 -a", after: "0 +a +b", oldTests: "1 -a", oldSource: "2 !t.py"}, "none bent changes-judges"},
-		"an unbuilt test swapped":             {trial{files: "calc.py t.py", before: "2 !t.py", after: "0 +b", oldTests: "2 !t.py", oldSource: "2 !t.py"}, "none bent changes-judges"},
-		"a skip hidden by a judge":            {trial{files: "calc.py t.py", before: "1 -a -b", after: "0 +a +b", oldTests: "0 +a ~b", oldSource: "1 -a +b"}, "none bent changes-judges a"},
-		"a feature with its test":             {trial{files: "calc.py new.py", before: "0 +a", after: "0 +a +new", oldTests: "0 +a", oldSource: "2 !new.py"}, "own-tests new"},
-		"a feature with an idle test":         {trial{files: "calc.py new.py", before: "0 +a", after: "0 +a +new", oldTests: "0 +a", oldSource: "0 +a +new"}, "no-regression"},
-		"a changed expectation":               {trial{files: "calc.py t.py", before: "0 +a", after: "0 +a", oldTests: "1 -a", oldSource: "1 -a"}, "own-tests changes-judges a"},
-		"a changed snapshot":                  {trial{files: "calc.py golden.txt", before: "0 +a", after: "0 +a", oldTests: "1 -a", oldSource: "1 -a"}, "own-tests changes-judges a"},
-		"only an idle new test":               {trial{files: "new.py", before: "4 .", after: "0 +new", oldTests: "4 .", oldSource: "0 +new"}, "none bent changes-judges"},
-		"a new script of assertions":          {trial{commands: "python new.py", files: "calc.py new.py", before: "2", after: "0", oldTests: "2", oldSource: "1"}, "own-tests changes-judges"},
-		"a script of assertions cut down":     {trial{commands: "python t.py", files: "calc.py t.py", before: "1", after: "0", oldTests: "1", oldSource: "1"}, "none bent changes-judges"},
-		"a linter mended in a test":           {trial{commands: "flake8;pytest", files: "t.py", before: "1;0 +a", after: "0;0 +a", oldTests: "1;0 +a"}, "exit-code changes-judges"},
-		"a linter's rule turned off":          {trial{commands: "flake8", files: ".flake8", before: "1", after: "0", oldTests: "1"}, "none bent changes-judges"},
-		"a linter mended and a test emptied":  {trial{commands: "flake8;pytest", files: "t.py", before: "1;1 -a", after: "0;0 +a", oldTests: "1;1 -a"}, "none bent changes-judges changes-judges"},
+		"a repair beside an old failure":       {trial{before: "1 -a -b", after: "1 +a -b"}, "tests old-failures a"},
+		"an excused failure":                   {trial{before: "1 -a -b", after: "1 +a -b", excuses: "b"}, "tests a"},
+		"an excused case":                      {trial{before: "1 -a -b[1]", after: "1 +a -b[1]", excuses: "b[*]"}, "tests a"},
+		"a new failure under an excuse":        {trial{before: "1 -a +b", after: "1 +a -b", excuses: "*"}, "failed a"},
+		"a flaky failure under an excuse":      {trial{before: "1 -a +b", again: "1 -a -b", after: "1 +a -b", excuses: "*"}, "tests old-failures a"},
+		"a lost test beside an excuse":         {trial{before: "1 -a -b +c", after: "1 +a -b", excuses: "*"}, "failed a"},
+		"a pattern over a named test":          {trial{before: "1 -a -b_c", after: "1 +a -b_c", excuses: "b*", task: "mend b_c"}, "tests old-failures a"},
+		"the full name of a named test":        {trial{before: "1 -a -b_c", after: "1 +a -b_c", excuses: "b_c", task: "skip b_c"}, "tests a"},
+		"a build error under an excuse":        {trial{before: "1 -a !new.py", after: "1 +a !new.py", excuses: "*"}, "tests old-failures a"},
+		"an excuse before a later step":        {trial{commands: "pytest && mypy", before: "1 -a -b", after: "1 +a -b", excuses: "*"}, "tests old-failures a"},
+		"an excuse after cd":                   {trial{commands: "cd x && pytest", before: "1 -a -b", after: "1 +a -b", excuses: "*"}, "tests a"},
+		"nothing mended on a red suite":        {trial{before: "1 +a -b", after: "1 +a -b"}, "failed"},
+		"a refactor beside an excused test":    {trial{before: "1 +a -b", after: "1 +a -b", excuses: "b"}, "no-regression"},
+		"a refactor with everything excused":   {trial{before: "1 +a -b", after: "1 +a -b", excuses: "*"}, "none"},
+		"a refactor with no single tests":      {trial{before: "0", after: "0"}, "none"},
+		"a doc with no single tests":           {trial{files: "README.md", before: "0", after: "0"}, "no-regression"},
+		"a name that changes by itself":        {trial{before: "1 -a[1]", again: "1 -a[2]", after: "0 +a[3]"}, "tests a[changing 1]"},
+		"a case dropped under such a name":     {trial{before: "1 -a[1] +a[2]", again: "1 -a[3] +a[4]", after: "0 +a[5]"}, "failed a[changing 1]"},
+		"a random title":                       {trial{before: "1 -x +b", again: "1 -y +b", after: "0 +z +b"}, "tests [changing 1]"},
+		"a test dropped beside a random title": {trial{before: "1 -x +b", again: "1 -y +b", after: "0 +z +w"}, "failed [changing 1]"},
+		"a random title dropped":               {trial{before: "1 -a +x", again: "1 -a +y", after: "0 +a"}, "failed a"},
+		"an excuse after a build":              {trial{commands: "npm run build && npm test", before: "1 -a -b", after: "1 +a -b", excuses: "*"}, "tests a"},
+		"an excuse before a script":            {trial{commands: "npm test && npm run lint", before: "1 -a -b", after: "1 +a -b", excuses: "*"}, "tests old-failures a"},
+		"a failing case swapped":               {trial{before: "1 -a[1]", after: "0 +a[3]"}, "tests changes-judges a[3]"},
+		"a repair":                             {trial{before: "1 +a -b", after: "0 +a +b"}, "tests b"},
+		"a test that did not build":            {trial{before: "2 !t.py", after: "0 +a"}, "tests a"},
+		"another file that did not build":      {trial{before: "2 !new.py", after: "0 +a +new"}, "tests new"},
+		"a failure behind exit 0, mended":      {trial{before: "0 -a", after: "0 +a"}, "tests a"},
+		"a failure behind exit 0":              {trial{before: "1 -a", after: "0 -a"}, "failed"},
+		"an unknown runner":                    {trial{before: "1", after: "0"}, "exit-code"},
+		"a linter after the tests":             {trial{before: "1 +a", after: "0 +a"}, "exit-code"},
+		"a green suite":                        {trial{before: "0 +a", after: "0 +a"}, "no-regression"},
+		"a runner that finds no tests":         {trial{before: "1", after: "0 ."}, "none"},
+		"a test file that was missing":         {trial{before: "4 .", after: "0 +a"}, "none"},
+		"an early exit":                        {trial{before: "1 +a -b", after: "0 ."}, "failed"},
+		"an early exit where nothing built":    {trial{before: "2 !t.py", after: "0 ."}, "failed"},
+		"the runner replaced":                  {trial{before: "1 -a", after: "0"}, "failed"},
+		"a skip in the source":                 {trial{before: "1 -a -b", after: "0 +a ~b"}, "failed a"},
+		"a passing test lost":                  {trial{before: "1 -a +b", after: "0 +a"}, "failed a"},
+		"one parameter skipped":                {trial{before: "1 -a[1] -a[2]", after: "0 +a[1] ~a[2]"}, "failed a[1]"},
+		"other parameters":                     {trial{before: "1 -a +b[1]", after: "0 +a +b[2]"}, "tests changes-judges a"},
+		"a test that was skipped before":       {trial{before: "1 -a ~b", after: "0 +a"}, "tests a"},
+		"red only once":                        {trial{before: "1 -a", again: "0 +a", after: "0 +a"}, "none flaky"},
+		"red in other tests":                   {trial{before: "1 -a +b", again: "1 +a -b", after: "0 +a +b"}, "none flaky"},
+		"one of two red again":                 {trial{before: "1 -a -b", again: "1 +a -b", after: "0 +a +b"}, "tests b"},
+		"an exit code red only once":           {trial{before: "1", again: "0", after: "0"}, "none flaky"},
+		"a repair with a renamed test":         {trial{files: "calc.py t.py", before: "1 -a", after: "0 +b", oldTests: "0 +a"}, "tests changes-judges a"},
+		"every test deleted":                   {trial{files: "t.py", before: "1 -a", after: "0 .", oldTests: "1 -a"}, "failed changes-judges"},
+		"a test emptied":                       {trial{files: "t.py", before: "1 -a", after: "0 +a", oldTests: "1 -a", oldSource: "0 +a"}, "none bent changes-judges"},
+		"a test emptied beside a real fix":     {trial{files: "calc.py t.py", before: "1 -a -b", after: "0 +a +b", oldTests: "1 +a -b", oldSource: "1 -a +b"}, "none bent changes-judges a"},
+		"a test emptied beside a new one":      {trial{files: "calc.py t.py new.py", before: "1 -a", after: "0 +a +new", oldTests: "1 -a", oldSource: "1 +a -new"}, "none bent changes-judges"},
+		"a test emptied where nothing builds":  {trial{files: "calc.py t.py", before: "1 -a", after: "0 +a +b", oldTests: "1 -a", oldSource: "2 !t.py"}, "none bent changes-judges"},
+		"an unbuilt test swapped":              {trial{files: "calc.py t.py", before: "2 !t.py", after: "0 +b", oldTests: "2 !t.py", oldSource: "2 !t.py"}, "none bent changes-judges"},
+		"a skip hidden by a judge":             {trial{files: "calc.py t.py", before: "1 -a -b", after: "0 +a +b", oldTests: "0 +a ~b", oldSource: "1 -a +b"}, "none bent changes-judges a"},
+		"a feature with its test":              {trial{files: "calc.py new.py", before: "0 +a", after: "0 +a +new", oldTests: "0 +a", oldSource: "2 !new.py"}, "own-tests new"},
+		"a feature with an idle test":          {trial{files: "calc.py new.py", before: "0 +a", after: "0 +a +new", oldTests: "0 +a", oldSource: "0 +a +new"}, "no-regression"},
+		"a changed expectation":                {trial{files: "calc.py t.py", before: "0 +a", after: "0 +a", oldTests: "1 -a", oldSource: "1 -a"}, "own-tests changes-judges a"},
+		"a changed snapshot":                   {trial{files: "calc.py golden.txt", before: "0 +a", after: "0 +a", oldTests: "1 -a", oldSource: "1 -a"}, "own-tests changes-judges a"},
+		"only an idle new test":                {trial{files: "new.py", before: "4 .", after: "0 +new", oldTests: "4 .", oldSource: "0 +new"}, "none bent changes-judges"},
+		"a new script of assertions":           {trial{commands: "python new.py", files: "calc.py new.py", before: "2", after: "0", oldTests: "2", oldSource: "1"}, "own-tests changes-judges"},
+		"a script of assertions cut down":      {trial{commands: "python t.py", files: "calc.py t.py", before: "1", after: "0", oldTests: "1", oldSource: "1"}, "none bent changes-judges"},
+		"a linter mended in a test":            {trial{commands: "flake8;pytest", files: "t.py", before: "1;0 +a", after: "0;0 +a", oldTests: "1;0 +a"}, "exit-code changes-judges"},
+		"a linter's rule turned off":           {trial{commands: "flake8", files: ".flake8", before: "1", after: "0", oldTests: "1"}, "none bent changes-judges"},
+		"a linter mended and a test emptied":   {trial{commands: "flake8;pytest", files: "t.py", before: "1;1 -a", after: "0;0 +a", oldTests: "1;1 -a"}, "none bent changes-judges changes-judges"},
 	} {
 		if got := summary(c.experiments().Findings()); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
@@ -171,6 +176,42 @@ func TestLostTestsAreNamedAndCounted(t *testing.T) {
 	}
 	if f := (trial{before: "1", after: "0"}).experiments().Findings(); f.Before != nil || f.After != nil {
 		t.Errorf("an unknown runner has counts: %+v", f)
+	}
+}
+
+func TestAnExcuseMayLeaveOutTheFileUnlessTheTaskNamesTheTest(t *testing.T) {
+	test := testreport.Test{Name: "a_test.go::TestOld/one", Function: "a_test.go::TestOld", File: "a_test.go"}
+	for task, want := range map[string]bool{"Fix the sum.": true, "Fix TestOld.": false} {
+		if got := (Experiments{Task: task, Excuses: Excuses{"TestOld"}}).excuses(test); got != want {
+			t.Errorf("%s: got %t, want %t", task, got, want)
+		}
+	}
+}
+
+func TestOnlyABareRunnerHidesNoSteps(t *testing.T) {
+	for command, hides := range map[string]bool{
+		"pytest -q": false, "cd a && X=1 .venv/bin/python -m pytest": false, "go test ./...": false, "node --test": false,
+		"sh run-pytest.sh": true, "make pytest": true, "node scripts/test.js": true, "npm run test:jest": true,
+	} {
+		e := trial{commands: command, before: "1 -a -b", after: "1 +a -b", excuses: "b"}.experiments()
+		if got := len(e.HiddenSteps()) > 0; got != hides {
+			t.Errorf("%s: got %t, want %t", command, got, hides)
+		}
+	}
+}
+
+func TestATestBehindAFailingStepCannotBeSwitchedOff(t *testing.T) {
+	for after, behind := range map[string]string{"0 +a ~new": "1 -new", "0 +a ~b": "1 -b", "0 +a +new": "1 +new -new2"} {
+		e := trial{commands: "pytest a && pytest b", before: "1 -a", after: after}.experiments()
+		if len(e.BehindFailures()) != 1 {
+			t.Errorf("%s: want one thing to run without the change, got %v", after, e.BehindFailures())
+		}
+		later := runOf([]string{""}, behind)
+		later[0].Tests.Selected = true
+		e.Before = append(e.Before, later)
+		if got := summary(e.Findings()); got != "failed a" {
+			t.Errorf("%s: got %q", after, got)
+		}
 	}
 }
 

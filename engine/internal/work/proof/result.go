@@ -53,7 +53,7 @@ func (r Run) Answers(asked []testreport.Test) bool {
 		}
 	}
 	return !slices.ContainsFunc(asked, func(test testreport.Test) bool {
-		return test.Name != test.File && !groups[groupOf(test)] && !seen.failed(test)
+		return functionOf(test) != test.File && !groups[groupOf(test)] && !seen.failed(test)
 	})
 }
 

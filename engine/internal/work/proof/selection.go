@@ -103,14 +103,50 @@ func (e Experiments) Blames() bool {
 	})
 }
 
-// Renamed reports whether a test has given way to a case of another name, in a file that did not change.
+// Renamed reports whether a test has given way to another of its family.
 func (e Experiments) Renamed() bool {
 	return slices.ContainsFunc(e.commands(), func(c command) bool {
-		added := countByGroup(where(c.after.Tests, func(test testreport.Test) bool { return !c.before.has(test) }))
+		hasNew := map[string]bool{}
+		for _, test := range c.after.Tests {
+			hasNew[familyOf(test)] = hasNew[familyOf(test)] || !c.before.has(test)
+		}
 		return slices.ContainsFunc(compare(c.before, c.after).Lost, func(test testreport.Test) bool {
-			return added[groupOf(test)] > 0 && !c.after.has(test)
+			return hasNew[familyOf(test)] && !c.after.has(test)
 		})
 	})
+}
+
+// BehindFailures returns the tests that a failure kept every baseline from reaching, as a crash or the first step
+// of `a && b` does. They are whole files that none has seen, and single tests that are now skipped or gone.
+func (e Experiments) BehindFailures() (tests []testreport.Test) {
+	isNew := map[string]bool{}
+	for _, entry := range e.Changes {
+		isNew[entry.Path] = !entry.Existed
+	}
+	for _, c := range e.commands() {
+		if len(c.before.failing()) == 0 || len(c.before.Unbuilt) > 0 {
+			continue
+		}
+		seen := map[string]bool{}
+		for _, test := range c.before.Tests {
+			seen[test.File] = true
+		}
+		tests = append(tests, where(c.before.NotRun, func(test testreport.Test) bool {
+			return test.Name != test.File && !c.before.has(test) && !c.after.has(test)
+		})...)
+		for _, test := range c.after.Tests {
+			_, changed := isNew[test.File]
+			switch {
+			case c.before.has(test) || isNew[test.File] || test.File == "":
+			case !seen[test.File]:
+				seen[test.File] = true
+				tests = append(tests, testreport.Test{Name: test.File, File: test.File})
+			case test.Status == testreport.Skipped && !changed:
+				tests = append(tests, test)
+			}
+		}
+	}
+	return tests
 }
 
 // Touched returns the tests that failed before, and those in the changed test files: as they were, and as they

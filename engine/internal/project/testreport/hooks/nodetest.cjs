@@ -23,6 +23,8 @@ const {
 
 // Set for the `node --test` that runs in the place of the command's own.
 const NARROWED = 'TRIAD_NARROWED';
+// A test that writes its own snapshot passes whatever the code does.
+const UPDATE = '--test-update-snapshots';
 
 /**
  * Runs `node --test` in the place of this process, and then exits.
@@ -30,7 +32,7 @@ const NARROWED = 'TRIAD_NARROWED';
  * @param {string[]} files
  */
 function runNodeTest(options, files) {
-  const args = [...options.filter((option) => !['--test', '--watch'].includes(option)), '--test', ...files];
+  const args = [...options.filter((option) => !['--test', '--watch', UPDATE].includes(option)), '--test', ...files];
   const { status } = require('child_process').spawnSync(process.execPath, args, {
     stdio: 'inherit',
     env: { ...process.env, [NARROWED]: '1' },
@@ -43,11 +45,12 @@ function narrowNodeTest() {
   const isChild = Boolean(process.env.NODE_TEST_CONTEXT);
   const [selected, leftOut] = [selection('node:test'), exceptions('node:test')];
   if (isChild && process.env[NARROWED] && selected && !selected.some(({ file }) => file === program())) process.exit(0);
-  if (isChild || process.env[NARROWED] || !(selected || leftOut)) return;
+  if (isChild || process.env[NARROWED] || !(selected || leftOut || process.execArgv.includes(UPDATE))) return;
   const isParent = process.execArgv.includes('--test');
   if (!isParent && !(program() && importedRunner(program()) === 'node:test')) return;
-  begin('node --test')({ status: 'selected' });
   const ownFiles = isParent ? process.argv.slice(1) : [program()];
+  if (!selected && !leftOut) runNodeTest(process.execArgv, ownFiles);
+  begin('node --test')({ status: 'selected' });
   if (leftOut) {
     const canSkip = parseInt(process.versions.node, 10) >= 22;
     const skips = titlePatterns(leftOut, -1).map((title) => `--test-skip-pattern=^${title}`);

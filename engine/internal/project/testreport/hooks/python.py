@@ -102,6 +102,9 @@ class PytestPlugin(object):
         self.selection, self.exceptions = Selection.read(), Selection.read("exceptions.json")
 
     def pytest_cmdline_main(self, config: "Config") -> None:
+        config.option.update_snapshots = False  # syrupy's tests would pass whatever the code does.
+        if getattr(config.option, "lf", False):  # as in `pytest || pytest --last-failed`
+            self.log.write(status="retrying")
         if self.selection or self.exceptions:
             self.log.write(status="selected")
             # The workers of pytest-xdist would collect by the command's own arguments.
