@@ -30,7 +30,7 @@ func (s *Session) measure(ctx context.Context, scope run.Scope, works func()) (*
 		if err != nil {
 			return nil, err
 		}
-		return ran, s.setupError(ran)
+		return ran, s.setupError(scope.Workspace.Root, ran)
 	})
 	if err == nil {
 		memory.keep(scope.Setup, ran)

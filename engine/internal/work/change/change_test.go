@@ -63,6 +63,7 @@ func TestOnlyWhatNoChangeCouldMendIsASetupError(t *testing.T) {
 	for result, stops := range map[*sandbox.Result]bool{
 		{Command: "nope", Exit: 127}:                                          true,
 		{Command: "./new.sh", Exit: 127}:                                      false,
+		{Command: "npm run x", Exit: 1, Output: "npm error Missing script"}:   true,
 		{Exit: 1, Hindrance: "network"}:                                       true,
 		{Exit: 124, TimedOut: true}:                                           true,
 		{Exit: 124, TimedOut: true, Tests: &testreport.Report{Running: true}}: false,
@@ -70,7 +71,7 @@ func TestOnlyWhatNoChangeCouldMendIsASetupError(t *testing.T) {
 		{Exit: 4, Missing: "tests/a.py"}:                                      true,
 		{Exit: 4, Missing: "bin/new.sh"}:                                      false,
 	} {
-		if err := session.setupError(runOf(*result)); (err != nil) != stops {
+		if err := session.setupError(t.TempDir(), runOf(*result)); (err != nil) != stops {
 			t.Errorf("%+v: got %v, want an error: %t", result, err, stops)
 		}
 	}

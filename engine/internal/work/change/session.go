@@ -115,7 +115,7 @@ func (s *Session) prepare(ctx context.Context, scope run.Scope) (err error) {
 		if err != nil {
 			return nil, err
 		}
-		return fixed.Edits.Changes, s.setupError(fixed.run())
+		return fixed.Edits.Changes, s.setupError(scope.Workspace.Root, fixed.run())
 	})
 	return err
 }

@@ -1,11 +1,16 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"triad/engine/internal/fault"
 	"triad/engine/internal/project/manifest"
@@ -72,25 +77,30 @@ const (
 )
 
 // setupError returns an error for a failure that no change to the files could mend.
-func (s *Session) setupError(ran *CommandRun) error {
+func (s *Session) setupError(root string, ran *CommandRun) error {
 	remarks := s.compared([]proof.Run{ran.Results}, ran).Remarks()
 	for _, result := range ran.Results {
 		command := result.Command
 		output := strings.TrimSpace(clip.Middle(result.Output, 400))
+		isNotFound := result.Exit == exitNotFound && !s.mayProvide(command) && !s.mayDefine(result)
+		missing := cmp.Or(result.Missing, s.missingStart(root, result))
 		switch {
 		case remarks[command].Excused:
 		case result.Hindrance != "":
 			return fault.New(fault.Sandbox,
 				"the command %q cannot work here, before any change: %s", command, result.Hindrance)
-		case result.Exit == exitNotFound && result.Hint != "" && !s.mayProvide(command):
+		case isNotFound && result.Hint != "":
 			return fault.New(fault.Sandbox,
 				"the command %q cannot start (exit 127: %s): %s", command, output, result.Hint)
-		case result.Exit == exitNotFound && !s.mayProvide(command):
+		case isNotFound:
 			return fault.New(fault.Argument,
 				"the command %q is missing (exit 127: %s); install it, or %s", command, output, correctIt)
-		case result.Missing != "" && !s.mayWrite(result.Missing):
+		case missing != "" && !s.mayWrite(missing):
 			return fault.New(fault.Argument, "the command %q finds no %s, and the worker may not create it; "+
-				"correct the command, or add that file to files", command, result.Missing)
+				"correct the command, or add that file to files", command, missing)
+		case npmLacksScript().MatchString(command+"\n"+result.Output) && !s.mayWrite("package.json"):
+			return fault.New(fault.Argument, "the command %q names no script of package.json, which the worker "+
+				"may not change; correct the command, or add that file to files", command)
 		case result.TimedOut && (result.Tests == nil || !result.Tests.Running):
 			return fault.New(fault.Argument,
 				"the command %q ran out of time before any change, with no test under way (%s); "+
@@ -100,9 +110,49 @@ func (s *Session) setupError(ran *CommandRun) error {
 	return nil
 }
 
-// mayWrite reports whether the work has written a file, or may.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+var (
+	// startsWithPath has a group for the script that a command starts with, and one for the folder.
+	startsWithPath = pattern(`^(?:(?:python[\d.]*|node) +([\pL\d][\pL\d_./\\-]*\.\w+)(?: |$)` +
+		`|cd +([\pL\d][\pL\d_./\\-]*) *&&)`)
+	npmLacksScript = pattern(`^npm (run )?\S+\nnpm (error|ERR!) Missing script`)
+	shellLacks     = pattern(`(?m)([^\s:]+): (?:command )?not found$`)
+)
+
+// missingStart returns the script or folder that a failed command starts with, if the workspace has none.
+func (s *Session) missingStart(root string, result sandbox.Result) string {
+	match := startsWithPath().FindStringSubmatch(result.Command)
+	mayGoOn := strings.ContainsAny(result.Command, ";|\n") || len(s.FixCommands) > 0
+	if match == nil || result.Exit == 0 || mayGoOn || s.Folder != "" {
+		return ""
+	}
+	name := path.Clean(match[1] + match[2])
+	if _, err := os.Stat(filepath.Join(root, name)); err == nil {
+		return ""
+	}
+	return name
+}
+
+// mayWrite reports whether the work has written a file, or a file in a folder, or may.
 func (s *Session) mayWrite(file string) bool {
-	return s.May.Allows(file) || slices.Contains(s.Prior.Whole().Paths(), file)
+	mayBeInside := func(name string) bool {
+		fixed, _, isGlob := strings.Cut(name, "*")
+		return strings.HasPrefix(fixed, file+"/") || isGlob && path.Ext(file) == "" && strings.HasPrefix(file, fixed)
+	}
+	written := s.Prior.Whole().Paths()
+	return s.May.Allows(file) || slices.Contains(written, file) ||
+		slices.ContainsFunc(slices.Concat(written, s.May.Files, s.May.Patterns), mayBeInside)
+}
+
+// mayDefine reports whether what a shell did not find may be a function of a script that the work changes.
+func (s *Session) mayDefine(result sandbox.Result) bool {
+	lacked := shellLacks().FindStringSubmatch(result.Output)
+	isScript := func(file string) bool { return slices.Contains([]string{".sh", ".bash"}, path.Ext(file)) }
+	return lacked != nil && result.Hint == "" && !slices.Contains(strings.Fields(result.Command), lacked[1]) &&
+		slices.ContainsFunc(s.May.Named(), isScript)
 }
 
 // mayProvide reports whether a command names a file that the work writes or may write, such as a new script.

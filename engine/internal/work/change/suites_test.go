@@ -62,6 +62,23 @@ func TestACommandThatNeverEndsStopsTheRunUnpaid(t *testing.T) {
 	kit.Refused("team_delegate", testkit.Args{"task": "x", "files": "a.txt", "commands": "sleep 600"}, "ran out of time", "watch")
 }
 
+func TestACommandThatStartsWithWhatIsNotThereStopsTheRunUnpaid(t *testing.T) {
+	t.Parallel()
+	kit := project(t, byDefault+alone, writing(files{"web/a.txt": "right\n"}))
+	const command = "cd web && grep -q right a.txt"
+	kit.Refused("team_delegate", testkit.Args{"task": "x", "files": "a.txt", "commands": command}, "finds no web")
+	kit.Refused("team_delegate", testkit.Args{"task": "x", "files": "a.txt", "commands": `python3 t\a.py`}, "finds no t")
+	expect(kit, delegate(kit, testkit.Args{"files": "web/a.txt", "commands": command}), "true exit-code")
+}
+
+func TestAShellFunctionThatIsYetToBeWrittenStopsNothing(t *testing.T) {
+	t.Parallel()
+	kit := project(t, byDefault+alone, writing(files{"lib.sh": "greet() { echo hello; }\n"}))
+	kit.Write("lib.sh", "\n")
+	kit.Write("test.sh", ". ./lib.sh\ngreet\n")
+	expect(kit, delegate(kit, testkit.Args{"files": "lib.sh", "commands": "sh test.sh"}), "true exit-code")
+}
+
 func TestAWholeFileWriteThatDropsAFunctionIsInDoubt(t *testing.T) {
 	t.Parallel()
 	kit := project(t, byDefault+"settings: {autoVerify: false}", writing(files{"calc.py": fixedCalc}))

@@ -28,6 +28,7 @@ func FreshRuns() []string {
 	return []string{
 		"TURBO_FORCE=true", "NX_SKIP_NX_CACHE=true", "NX_DAEMON=false", "MOON_CACHE=off", "WIREIT_CACHE=none",
 		"GRADLE_OPTS=-Dorg.gradle.caching=false -Dorg.gradle.daemon=false",
+		"NX_ISOLATE_PLUGINS=false", // nx would talk to its plugins over Unix sockets, which Landlock withholds
 	}
 }
 
