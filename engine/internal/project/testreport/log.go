@@ -23,6 +23,7 @@ type run struct {
 	unbuilt []Test
 	notRun  []Test
 
+	failsBeside                bool
 	selected, stopped, running bool
 	isRetry                    bool // its results replace earlier failures of the same tests
 }
@@ -44,6 +45,7 @@ const (
 	selected Status = "selected"
 	stopped  Status = "stopped"
 	retrying Status = "retrying"
+	beside   Status = "fails-beside"
 )
 
 const neverEnded = "The test started and never ended: the process exited, crashed or was stopped."
@@ -84,6 +86,8 @@ func parseLog(data []byte) (r run) {
 			r.selected = true
 		case stopped:
 			r.stopped = true
+		case beside:
+			r.failsBeside = true
 		case retrying:
 			r.isRetry = true
 		case planned:
@@ -126,6 +130,7 @@ func (w *Watcher) report(runs []run) *Report {
 	for _, r := range runs {
 		obeyed[r.runner] = obeyed[r.runner] || r.selected
 		report.StoppedEarly = report.StoppedEarly || r.stopped
+		report.FailsBeside = report.FailsBeside || r.failsBeside
 		report.Running = report.Running || r.running
 		report.Unbuilt = append(report.Unbuilt, r.unbuilt...)
 		report.NotRun = append(report.NotRun, r.notRun...)

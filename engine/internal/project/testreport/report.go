@@ -45,6 +45,8 @@ type Report struct {
 	// NotRun are those tests, as far as the runner names them. They have no Status. Where only their
 	// file is known, it is also the Name.
 	NotRun []Test `json:"notRun,omitempty"`
+	// FailsBeside says that a runner failed for more than its tests, such as a coverage floor or an unhandled error.
+	FailsBeside bool `json:"failsBeside,omitempty"`
 	// Running says that a test or a test file had not ended when the command did.
 	Running bool `json:"running,omitempty"`
 	// Missing are the test files that the runner did not find, as the command spelt them. It is set

@@ -60,6 +60,10 @@ func TestRealSuitesAsTheyAre(t *testing.T) {
 			given: files{"calc.py": fixedCalc, "test_a_old.py": legacyTest}, written: files{"calc.py": fixedCalc + "# tidied\n"},
 			args: testkit.Args{"commands": pytest + " -x", "knownFailures": "*legacy"}, want: "false none", reason: "did not run",
 		},
+		"a failure of the session behind an excuse": {
+			given: files{"test_a_old.py": legacyTest, "conftest.py": "def pytest_runtest_teardown(item):\n    item.session.testsfailed += 1\n"}, written: fix,
+			args: testkit.Args{"knownFailures": "*legacy"}, want: "null none", reason: "more than its excused tests",
+		},
 		"an excuse before &&": {
 			given: old, written: fix, args: testkit.Args{"commands": pytest + " && false", "knownFailures": "*"}, want: "null none", reason: "later steps",
 		},

@@ -60,6 +60,8 @@ func (e Experiments) unexcused(c command) string {
 	case len(left) > 0:
 		return "Tests that failed before the change still fail (" + listOf(namesOf(left), 3) + "); " +
 			"if they are outside the task, name them in knownFailures"
+	case c.failsBesideTests():
+		return c.quoted() + " fails for more than its excused tests, as by a crash or a coverage floor; see its output"
 	case c.after.StoppedEarly:
 		return c.quoted() + " stops at an excused failure, so the rest did not run; let it go on after a failure"
 	case c.runnerIsFollowed():
@@ -67,6 +69,12 @@ func (e Experiments) unexcused(c command) string {
 			" ends at an excused failure, so its later steps did not run; give each step as a command of its own"
 	}
 	return ""
+}
+
+// failsBesideTests reports whether the runner says so, or the exit status is not one that failing tests explain.
+func (c command) failsBesideTests() bool {
+	usual := []int{0, 1, c.baselines[0].raw.Exit, len(c.after.failing())} // mocha exits with that count
+	return c.after.FailsBeside || !slices.Contains(usual, c.after.raw.Exit)
 }
 
 // pattern compiles an expression when it is first used, so that no start pays for it.

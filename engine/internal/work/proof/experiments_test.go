@@ -101,6 +101,7 @@ func TestWhatTheExperimentsShow(t *testing.T) {
 		"the full name of a named test":        {trial{before: "1 -a -b_c", after: "1 +a -b_c", excuses: "b_c", task: "skip b_c"}, "tests a"},
 		"a build error under an excuse":        {trial{before: "1 -a !new.py", after: "1 +a !new.py", excuses: "*"}, "tests old-failures a"},
 		"an excuse before a later step":        {trial{commands: "pytest && mypy", before: "1 -a -b", after: "1 +a -b", excuses: "*"}, "tests old-failures a"},
+		"a crash behind an excuse":             {trial{before: "1 -a -b", after: "3 +a -b", excuses: "*"}, "tests old-failures a"},
 		"an excuse after cd":                   {trial{commands: "cd x && pytest", before: "1 -a -b", after: "1 +a -b", excuses: "*"}, "tests a"},
 		"nothing mended on a red suite":        {trial{before: "1 +a -b", after: "1 +a -b"}, "failed"},
 		"a refactor beside an excused test":    {trial{before: "1 +a -b", after: "1 +a -b", excuses: "b"}, "no-regression"},

@@ -153,7 +153,7 @@ func (e Experiments) showsNoRegression(commands []command) bool {
 
 // IsProse reports whether a file is documentation, which no test can be expected to run.
 func IsProse(file string) bool {
-	return slices.Contains([]string{".md", ".markdown", ".rst", ".adoc"}, strings.ToLower(path.Ext(file)))
+	return slices.Contains([]string{".md", ".mdx", ".markdown", ".rst", ".adoc"}, strings.ToLower(path.Ext(file)))
 }
 
 // withNames adds tests to a list that a result shows.

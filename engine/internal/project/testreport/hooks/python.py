@@ -100,6 +100,7 @@ class PytestPlugin(object):
     def __init__(self, config, log):
         self.config, self.log, self.running, self.retried = config, log, {}, set()
         self.selection, self.exceptions = Selection.read(), Selection.read("exceptions.json")
+        self.failures = 0
 
     def pytest_cmdline_main(self, config: "Config") -> None:
         config.option.update_snapshots = False  # syrupy's tests would pass whatever the code does.
@@ -140,6 +141,8 @@ class PytestPlugin(object):
     pytest_xdist_node_collection_finished.pytest_impl = {"optionalhook": True}
 
     def pytest_sessionfinish(self, session: "Session") -> None:
+        if session.testsfailed > self.failures:  # This is how pytest-cov reports a missed floor.
+            self.log.write(status="fails-beside")
         no_tests = 5
         if (self.selection or self.exceptions) and session.exitstatus == no_tests:
             session.exitstatus = 0
@@ -158,6 +161,7 @@ class PytestPlugin(object):
     pytest_load_initial_conftests.pytest_impl = {"hookwrapper": True}
 
     def pytest_collectreport(self, report):
+        self.failures += report.failed
         if report.failed:
             path = self.identify(report.nodeid)["file"]
             self.log.write(file=path + "/" if os.path.isdir(path) else path, status="unbuilt", output=report.longreprtext)
@@ -168,6 +172,7 @@ class PytestPlugin(object):
         self.running[nodeid] = []
 
     def pytest_runtest_logreport(self, report):
+        self.failures += report.failed
         if hasattr(report, "context") and hasattr(report, "_sub_test_description"):
             test = self.identify(report.nodeid)
             test.update(name=test["name"] + " " + report._sub_test_description(), function=test["function"] or test["name"])

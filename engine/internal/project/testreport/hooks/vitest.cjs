@@ -100,7 +100,11 @@ function watchVitest(folder) {
     }
   };
   setInterval(recordFiles, 100, false).unref();
-  process.on('exit', () => recordFiles(true));
+  process.on('exit', () => {
+    recordFiles(true);
+    const unhandled = vitest?.state?.getUnhandledErrors?.() || [];
+    if (unhandled.length > 0 && !vitest.config.dangerouslyIgnoreUnhandledErrors) log({ status: 'fails-beside' });
+  });
 }
 
 module.exports = { watchVitest };
