@@ -188,6 +188,10 @@ func (h History) Export(ctx context.Context, commit, dir string, ignored []strin
 	if _, err := fresh.output(ctx, "", "update-ref", "HEAD", strings.TrimSpace(id)); err != nil {
 		return nil, err
 	}
+	// The files keep their line ends, as do those that Changes returns.
+	if _, err := fresh.output(ctx, "", "config", "core.autocrlf", "false"); err != nil {
+		return nil, err
+	}
 	if _, err := fresh.output(ctx, "", "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD"); err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -384,5 +385,48 @@ func TestARequestLostToAStopIsNoPartOfAModelsCost(t *testing.T) {
 	want := fmt.Sprint(float64(len(k.Provider.Requests())-1) / 1000)
 	if got := result.Models[0].Cost; got.Amount.String() != want || got.EstimatedCalls != 0 {
 		t.Errorf("want the %s of the answered requests, got %s:\n%s", want, *got.Amount, text)
+	}
+}
+
+func TestAProgramWhoseSessionsCannotBeHiddenIsNotTried(t *testing.T) {
+	t.Parallel()
+	testkit.NeedSandbox(t)
+	config := strings.NewReplacer(
+		"endpoints: [", "endpoints: [{id: codex, preset: codex-cli}, {id: open, preset: opencode-cli}, "+
+			"{id: own, protocol: cli, command: [cat], loginPaths: ['"+t.TempDir()+"']}, ",
+		"models:\n", "models:\n  - {id: codex, endpoint: codex, model: default}\n"+
+			"  - {id: open, endpoint: open, model: default}\n  - {id: own, endpoint: own, model: default}\n",
+		"fallbackModelId: right", "fallbackModelId: codex", "settings: {", "settings: {sandbox: {mode: copy}, ",
+	).Replace(team)
+	try := func(config string, named ...string) (api.BenchResult, string) {
+		k := testkit.New(t, config, models(nil))
+		longHistory(t, k.Workspace, 7)
+		return asUser(k, api.BenchTool, api.BenchArgs{Commands: api.List{sameValues}, Models: named, DryRun: true})
+	}
+	for model, want := range map[string]string{"codex": "only overlay", "open": "database", "own": "loginPaths"} {
+		if result, text := try(config, model); result.RunID != "" || !strings.Contains(text, want) {
+			t.Errorf("want %s refused with its reason, got:\n%s", model, text)
+		}
+	}
+	_, text := try(strings.Replace(config, "verifierModelId: judge", "verifierModelId: codex", 1), "right")
+	if !strings.Contains(text, "the verifier codex") {
+		t.Errorf("want such a verifier refused, got:\n%s", text)
+	}
+	result, text := try(config)
+	if result.Planned == nil || slices.Contains(result.Planned.Models, "codex") || !strings.Contains(text, "left out: codex") {
+		t.Errorf("want a default model left out with a warning, got:\n%s", text)
+	}
+}
+
+func TestACommandCannotReadTheCopiesOfOtherTasks(t *testing.T) {
+	t.Parallel()
+	testkit.NeedSandbox(t)
+	cache := os.Getenv("XDG_CACHE_HOME")
+	treetest.Write(t, cache, map[string]string{"triad-bench/other/answer": answer, "shown": ""})
+	k := testkit.New(t, strings.Replace(team, "settings: {", "settings: {sandbox: {readPaths: ['"+cache+"']}, ", 1), models(nil))
+	longHistory(t, k.Workspace, 7)
+	result, text := dryRun(k, fmt.Sprintf("cat %s/shown && ! cat %[1]s/triad-bench/other/answer && %s", cache, sameValues))
+	if len(result.Tasks) != 1 {
+		t.Errorf("want the cache shown without the copies in it, got:\n%s", text)
 	}
 }

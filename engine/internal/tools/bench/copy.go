@@ -31,6 +31,8 @@ type parentCopy struct {
 	commands []string
 	// commit is the real change, which only the judging sees.
 	commit workspace.Changeset
+	// lacksRoot says that the commit made the project's folder, or moved it to where it is.
+	lacksRoot bool
 }
 
 func (b *bench) copyParent(ctx context.Context, commit Commit) (*parentCopy, error) {
@@ -47,6 +49,7 @@ func (b *bench) copyParent(ctx context.Context, commit Commit) (*parentCopy, err
 	if err != nil {
 		return nil, err
 	}
+	c.lacksRoot = !exists(c.root)
 	err = c.addDependencies(ctx, b.history.Top, b.installed, submodules)
 	if err != nil {
 		return nil, fault.New(fault.Storage, "cannot copy the dependencies to %s: %w", top, err)

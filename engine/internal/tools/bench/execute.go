@@ -58,6 +58,9 @@ func Execute(ctx context.Context, scope run.Scope, plan Plan) (*api.BenchResult,
 		return result, nil
 	}
 	b.warnOfWaysToTheAnswer(confinement)
+	for _, why := range plan.LeftOut {
+		scope.Warn("a model is left out: %s", why)
+	}
 	if plan.DryRun {
 		result.Planned = b.planned()
 		return result, nil
@@ -78,8 +81,7 @@ func (b *bench) warnOfWaysToTheAnswer(confinement sandbox.Report) {
 	for _, id := range b.Models {
 		target, _ := b.scope.Config.Target(id) // Prepare has found it
 		if target.Program != nil {
-			b.scope.Warn("%s is an agent program, so it could fetch the answer if it is public, "+
-				"or find it in its own record of your sessions", id)
+			b.scope.Warn("%s is an agent program, so it could fetch the answer if it is public", id)
 		}
 	}
 }

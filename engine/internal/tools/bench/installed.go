@@ -53,14 +53,6 @@ const (
 		.local/share/fnm/node-versions/*/installation .volta/tools/image/packages/*`
 )
 
-// sessionRecords are the folders in which agent programs keep the edits that they have made for the user.
-var sessionRecords = []struct{ variable, usual, folders string }{
-	{"CLAUDE_CONFIG_DIR", ".claude", "projects file-history"},
-	{"CODEX_HOME", ".codex", "sessions archived_sessions worktrees"},
-	{"GEMINI_CLI_HOME", ".", ".gemini/tmp .gemini/history"},
-	{"XDG_DATA_HOME", ".local/share", "opencode/snapshot opencode/storage opencode/worktree"},
-}
-
 var (
 	dependency = lazy(
 		`(^|/)(node_modules|vendor|bower_components|\.yarn/[^/]+|\.yarn|\.pnp\.[\w.]+|Cargo\.lock|_version\.py)/?$`)
@@ -75,7 +67,8 @@ func lazy(pattern string) func() *regexp.Regexp {
 }
 
 func findInstalled(ctx context.Context, history git.History, confinement sandbox.Report) (installed, error) {
-	found := installed{nodePackages: map[string]string{}, hidden: []string{history.Top, history.Data}}
+	// The copy for a newer task holds the answer to an older one.
+	found := installed{nodePackages: map[string]string{}, hidden: []string{history.Top, history.Data, copiesFolder()}}
 	untracked, err := history.Untracked(ctx)
 	if err != nil {
 		return found, err
@@ -95,11 +88,8 @@ func findInstalled(ctx context.Context, history git.History, confinement sandbox
 	cache, _ := os.UserCacheDir() // without such a folder, there is nothing in it
 	found.hide(inHome("."), homeStores)
 	found.hide(cache, cacheStores)
-	// Only an overlay gives a program an empty folder to write in, in the place of a hidden one.
-	if confinement.Backend == "overlay" {
-		for _, record := range sessionRecords {
-			found.hide(cmp.Or(os.Getenv(record.variable), inHome(record.usual)), record.folders)
-		}
+	if hidesSessions(confinement) {
+		found.hideSessions()
 	}
 	environments := slices.Concat(glob(inHome("."), homeEnvironments), glob(cache, "pypoetry/virtualenvs/*"),
 		activeEnvironments())

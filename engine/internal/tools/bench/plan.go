@@ -36,6 +36,8 @@ type Plan struct {
 	Models      []string `json:"models"`
 	Wanted      int      `json:"wanted"`
 	DryRun      bool     `json:"dryRun,omitempty"`
+	// LeftOut says why some of the default models are not tried.
+	LeftOut []string `json:"leftOut,omitempty"`
 	// Head is where the search starts, even if the user has committed more before a resume.
 	Head string `json:"head"`
 	// Found is what a dry run had found, if the bench goes on from one.
@@ -80,7 +82,36 @@ func Prepare(ctx context.Context, setup run.Setup, args *api.BenchArgs) (plan Pl
 	if err == nil && !plan.DryRun {
 		err = setup.Config.Ready()
 	}
-	return plan, cmp.Or(err, sandbox.Probe(ctx, change.SandboxOptions(setup)).Err())
+	confinement := sandbox.Probe(ctx, change.SandboxOptions(setup))
+	if err := cmp.Or(err, confinement.Err()); err != nil {
+		return plan, err
+	}
+	err = plan.leaveOutExposed(setup.Config, confinement, len(args.Models) > 0)
+	return plan, err
+}
+
+// leaveOutExposed keeps every model that could read the answer out of the bench. It refuses where the user has named
+// that model, or the bench cannot do without it.
+func (p *Plan) leaveOutExposed(cfg *config.Config, confinement sandbox.Report, named bool) error {
+	worker, _ := team.Named(cfg, "worker") // a built-in role
+	verifier := cmp.Or(worker.VerifierID, team.DefaultVerifier(cfg, worker.ModelID))
+	if why := whyExposed(cfg, verifier, confinement); why != "" {
+		return fault.New(fault.Argument, "the verifier %s; give the worker role another verifierModelId", why)
+	}
+	var kept []string
+	p.LeftOut = nil
+	for _, id := range p.Models {
+		if why := whyExposed(cfg, id, confinement); why != "" {
+			p.LeftOut = append(p.LeftOut, why)
+		} else {
+			kept = append(kept, id)
+		}
+	}
+	if len(p.LeftOut) > 0 && (named || len(kept) == 0) {
+		return fault.New(fault.Argument, "%s; choose other models with --model", p.LeftOut[0])
+	}
+	p.Models = kept
+	return nil
 }
 
 func planSearch(ctx context.Context, setup run.Setup, args *api.BenchArgs) (Plan, error) {

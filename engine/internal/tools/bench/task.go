@@ -73,6 +73,9 @@ func (b *bench) runTests(ctx context.Context, commit Commit) (Task, error) {
 		return task, err
 	}
 	defer parent.remove()
+	if parent.lacksRoot {
+		return task.skipped("its parent lacks this folder"), nil
+	}
 	with, err := parent.run(ctx, parent.commit)
 	if err != nil {
 		return task, err
