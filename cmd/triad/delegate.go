@@ -16,7 +16,7 @@ import (
 
 func (a *app) delegateCommand() *cobra.Command {
 	var args api.DelegateArgs
-	var tasksFile string
+	var tasksPath string
 	var noApply bool
 	cmd := &cobra.Command{
 		Use:   "delegate [TASK]",
@@ -34,7 +34,7 @@ Exit status: 0 accepted; 1 rejected; 3 unproven, unfinished, or kept out by a co
 			if noApply {
 				args.Apply = api.ApplyNever
 			}
-			if err := chooseTasks(cmd, &args, words, tasksFile); err != nil {
+			if err := chooseTasks(cmd, &args, words, tasksPath); err != nil {
 				return err
 			}
 			if err := a.chooseCommands(&args); err != nil {
@@ -57,7 +57,7 @@ Exit status: 0 accepted; 1 rejected; 3 unproven, unfinished, or kept out by a co
 	flags.StringVar(&args.Model, "model", "", "the `ID` of the model for the first attempts (default: the worker's)")
 	flags.IntVar(&args.Candidates, "candidates", 0, "have `N` workers try side by side, and keep the first that passes")
 	flags.StringVar(&args.Prior, "prior", "", "the `RUN` to go on from, whose files and commands are the defaults")
-	flags.StringVar(&tasksFile, "tasks", "", "a YAML or JSON `FILE` that lists several tasks, or - for stdin")
+	flags.StringVar(&tasksPath, "tasks", "", "a YAML or JSON `FILE` that lists several tasks, or - for stdin")
 	flags.BoolVar(&noApply, "no-apply", false, "keep the patch, for \"triad runs apply\"")
 	_ = cmd.RegisterFlagCompletionFunc("model", a.complete(modelIDs))
 	_ = cmd.MarkFlagFilename("tasks", "yaml", "yml", "json")
@@ -66,13 +66,13 @@ Exit status: 0 accepted; 1 rejected; 3 unproven, unfinished, or kept out by a co
 }
 
 // chooseTasks falls back on the failing tests only when nothing is named: an empty "$TASK" must not start other work.
-func chooseTasks(cmd *cobra.Command, args *api.DelegateArgs, words []string, tasksFile string) (err error) {
-	if len(words) > 0 && words[0] == "-" && tasksFile == "-" {
+func chooseTasks(cmd *cobra.Command, args *api.DelegateArgs, words []string, tasksPath string) (err error) {
+	if len(words) > 0 && words[0] == "-" && tasksPath == "-" {
 		return usagef("stdin can hold the task or the list of tasks, but not both")
 	}
 	args.Task = api.MendFailingTests
 	if cmd.Flags().Changed("tasks") {
-		args.Task, args.Tasks, err = readTasks(tasksFile)
+		err = readTasks(tasksPath, args)
 	}
 	if err == nil && len(words) > 0 {
 		args.Task, err = textOrStdin(words[0], "the task", textLimit)
@@ -125,6 +125,9 @@ func (a *app) printDelegation(ctx context.Context, reply engine.Reply) error {
 		result.Changes.Diff += show.TaskDiff(task, decode[api.DelegateResult](own).Changes.Diff)
 	}
 	reply.Text = show.Delegation(result)
+	if result.Proof != nil && result.Accepted == nil && reply.Exit == engine.ExitPassed {
+		reply.Exit = engine.ExitUnsettled // a script must not go on as if the change were made
+	}
 	return a.printReply(reply)
 }
 

@@ -2,9 +2,13 @@ package main
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"os"
 	"strconv"
+	"strings"
 
+	"go.yaml.in/yaml/v3"
 	"golang.org/x/term"
 
 	"triad/cmd/triad/internal/show"
@@ -25,42 +29,69 @@ type listedTask struct {
 	After      []string `yaml:"after"`
 }
 
-// readTasks takes a list of tasks, or a mapping with that list under `tasks` and their common goal under `task`.
-func readTasks(name string) (goal string, tasks []api.Task, err error) {
+// tasksFile is a list of tasks with their common goal and defaults, as team_delegate takes them.
+type tasksFile struct {
+	Goal       string       `yaml:"task" alias:"goal"`
+	Files      []string     `yaml:"files" alias:"file"`
+	Commands   []string     `yaml:"commands" alias:"command"`
+	Acceptance string       `yaml:"acceptance"`
+	Tasks      []listedTask `yaml:"tasks"`
+}
+
+// addTo lets the flags take the place of the file's defaults.
+func (f tasksFile) addTo(args *api.DelegateArgs) {
+	args.Task, args.Acceptance = f.Goal, f.Acceptance
+	if len(args.Files) == 0 {
+		args.Files = f.Files
+	}
+	if len(args.Commands) == 0 {
+		args.Commands = f.Commands
+	}
+	for _, t := range f.Tasks {
+		args.Tasks = append(args.Tasks, api.Task{
+			ID: t.ID, Task: t.Task, Files: t.Files, Commands: t.Commands, Acceptance: t.Acceptance, After: t.After,
+		})
+	}
+}
+
+func readTasks(name string, args *api.DelegateArgs) (err error) {
 	in := os.Stdin
 	if name != "-" {
 		in, err = os.Open(name)
 		if err != nil {
-			return "", nil, usagef("cannot read the tasks: %w", err)
+			return usagef("cannot read the tasks: %w", err)
 		}
 		defer in.Close()
 	}
 	text, err := readText(in, name, configLimit)
 	if err != nil {
-		return "", nil, err
+		return err
 	}
-	goal, tasks, err = parseTasks(text)
+	file, err := parseTasks(text)
 	if err != nil {
-		return "", nil, usagef("%s: %w", name, err)
+		return usagef("%s: %w\nWrite each task on a line of its own, in quotes if it has punctuation: %s",
+			name, err, `- "Fix #12: round half to even"`)
 	}
-	return goal, tasks, nil
+	file.addTo(args)
+	return nil
 }
 
-func parseTasks(text string) (goal string, tasks []api.Task, err error) {
+// parseTasks takes a list of tasks, or a mapping with that list under `tasks`.
+func parseTasks(text string) (file tasksFile, err error) {
 	doc, err := yamldoc.ParseAny([]byte(text))
 	if err != nil {
-		return "", nil, err
+		return file, err
 	}
-	file := struct {
-		Goal  string       `yaml:"task" alias:"goal"`
-		Tasks []listedTask `yaml:"tasks"`
-	}{Goal: noGoal}
+	file.Goal = noGoal
 	list := doc.Root
 	if yamldoc.IsMapping(list) {
 		list = yamldoc.Get(list, "tasks")
 	}
 	for _, item := range yamldoc.Items(list) {
-		if task := yamldoc.Text(item); task != "" && !yamldoc.IsNull(item) { // a task may be just its text
+		if err := checkWhole(cmp.Or(yamldoc.Get(item, "task"), item)); err != nil {
+			return file, err
+		}
+		if task := yamldoc.Text(item); task != "" { // a task may be just its text
 			mapping, _ := yamldoc.FromValue(map[string]string{"task": task})
 			*item = *mapping
 		}
@@ -71,14 +102,27 @@ func parseTasks(text string) (goal string, tasks []api.Task, err error) {
 		err = yamldoc.Decoder{}.Decode(list, "tasks", &file.Tasks)
 	}
 	if err == nil && len(file.Tasks) == 0 {
-		err = usagef("it lists no tasks; write each on a line such as `- task: Round prices half to even`")
+		err = errors.New("it lists no tasks")
 	}
-	for _, t := range file.Tasks {
-		tasks = append(tasks, api.Task{
-			ID: t.ID, Task: t.Task, Files: t.Files, Commands: t.Commands, Acceptance: t.Acceptance, After: t.After,
-		})
+	return file, err
+}
+
+// checkWhole refuses a task without quotes from which YAML has silently taken words, as in `Fix issue #12`.
+func checkWhole(task *yamldoc.Node) error {
+	lost := ""
+	switch {
+	case task.Kind != yaml.ScalarNode || task.Style&^yaml.TaggedStyle != 0:
+	case task.Anchor != "":
+		lost = "&" + task.Anchor
+	case !strings.HasPrefix(task.Tag, "!!"):
+		lost = task.Tag
+	case !strings.HasPrefix(task.LineComment, "# "):
+		lost = task.LineComment
 	}
-	return file.Goal, tasks, err
+	if lost == "" {
+		return nil
+	}
+	return fmt.Errorf("line %d: YAML takes %.40q for no part of the task", task.Line, lost)
 }
 
 // taskBoard shows a row for each task, or is nil where the terminal cannot redraw that many.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"triad/engine/api"
 )
 
 func TestATasksFileIsReadAsPeopleWriteIt(t *testing.T) {
@@ -15,9 +17,18 @@ func TestATasksFileIsReadAsPeopleWriteIt(t *testing.T) {
 		"- task: one\n  comands: make": "line 2",
 		"":                             "no tasks",
 		"one\ntwo":                     "no tasks",
+		"files: src/\ncommands: [make]\ntasks: [one]": "[src/] [make]",
+		"[\n\t\"\\ud83d\\ude00\"\n]":                  "😀",
+		"- one\n- Fix issue #12 too":                  `line 2: YAML takes "#12 too"`,
+		"- task: Use #fff\n  id: a":                   "#fff",
+		"- !important is ignored":                     `"!important"`,
+		"- &copy shows as text":                       `"&copy"`,
+		"- one # urgent\n- 'Fix #12' #x":              "[{ one [] []  []} { Fix #12 [] []  []}]",
 	} {
-		goal, tasks, err := parseTasks(text)
-		got := fmt.Sprint(goal, tasks)
+		file, err := parseTasks(text)
+		var args api.DelegateArgs
+		file.addTo(&args)
+		got := fmt.Sprint(args.Task, args.Tasks, args.Files, args.Commands)
 		if err != nil {
 			got = err.Error()
 		}

@@ -14,7 +14,7 @@ import (
 var jsonString = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`) })
 
 func (d *Doc) isJSON() bool {
-	return strings.HasPrefix(strings.TrimSpace(d.text), "{") && json.Valid([]byte(d.text))
+	return strings.ContainsAny(d.text, "{[") && json.Valid([]byte(d.text))
 }
 
 // source is the text as YAML. JSON differs in its tabs and surrogate pairs; lines stay as they are.
