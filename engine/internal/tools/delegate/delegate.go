@@ -67,7 +67,7 @@ func (p Plan) makeChange(ctx context.Context, scope run.Scope) (change.Outcome, 
 	job := p.job(scope.Setup)
 	share := cmp.Or(p.Share, &Share{})
 	// Such a job is defined by its baseline, so its worker does not start before that has ended.
-	mends := p.Task == api.MendFailingTests && p.Prior.RunID == ""
+	mends := p.Task == api.MendFailingTests && p.Prior.RunID == "" && p.Share == nil
 	session, err := change.Begin(ctx, scope, change.Spec{
 		Task:         strings.Join(append([]string{p.Task, p.Acceptance}, p.Prior.Tasks...), "\n"),
 		Brief:        briefPrompt.FillPart("task", p),

@@ -114,3 +114,9 @@ func TestATaskIsShownItsOwnFailureAndFewOfTheOthers(t *testing.T) {
 		}
 	}
 }
+
+func TestATaskToMendTestsThatPassIsJudgedLikeAnyOther(t *testing.T) {
+	t.Parallel()
+	kit := wordProject(t, "", func(scripted.Request) scripted.Reply { return scripted.Reply{Text: "done"} })
+	expectTasks(kit, toTheEnd(kit, batchOf(api.Task{Task: api.MendFailingTests})), "1:null", false)
+}

@@ -27,6 +27,10 @@ func (e Experiments) Clash(parts []Part) string {
 		if lost, _ := e.lost(c, c.after, e.Changes); len(lost) > 0 {
 			return c.quoted() + " no longer runs " + NamesOf(lost)
 		}
+		twice := where(c.after.ran(), func(test testreport.Test) bool { return e.isShadowed(c, test, parts) })
+		if len(twice) > 0 {
+			return c.quoted() + " runs only one of two tests named " + NamesOf(twice)
+		}
 		changed := compare(c.before, c.after)
 		added := where(changed.Added, func(test testreport.Test) bool { return !c.before.failed(test) })
 		broken := slices.Concat(changed.Broken, changed.Unbuilt, added)
@@ -50,6 +54,26 @@ func (e Experiments) Clash(parts []Part) string {
 		}
 	}
 	return ""
+}
+
+// isShadowed reports whether two parts have each defined a test of this name in one Python file,
+// where the second definition silently takes the place of the first.
+func (e Experiments) isShadowed(c command, test testreport.Test, parts []Part) bool {
+	definition := []byte("def " + bareName(test) + "(")
+	defined := func(changes workspace.Changeset) (count int) {
+		for _, file := range where(changes, func(file workspace.Entry) bool { return file.Path == test.File }) {
+			count += bytes.Count(file.New, definition) - bytes.Count(file.Old, definition)
+		}
+		return count
+	}
+	if len(where(parts, func(part Part) bool { return defined(part.Changes) > 0 })) < 2 {
+		return false
+	}
+	isNamesake := func(other testreport.Test) bool {
+		return other.File == test.File && bareName(other) == bareName(test)
+	}
+	functions := func(r result) int { return len(countByGroup(where(r.Tests, isNamesake))) }
+	return defined(e.Changes) > functions(c.after)-functions(c.before)
 }
 
 // lostOf leaves out the tests that only have another name now, and those that another part has changed.
