@@ -54,7 +54,8 @@ func (p *Plan) Env(offline bool) Env {
 // SetFolders names the home and temporary folders.
 func (e Env) SetFolders(home, temp string) {
 	e["HOME"], e["TMPDIR"] = home, temp
-	// Java takes the home folder from the list of users, and Maven splits this variable at spaces.
+	// Java takes the home folder from the list of users, so its tools are told. Maven splits its variable at spaces.
+	e["GRADLE_USER_HOME"] = filepath.Join(home, ".gradle")
 	if !strings.Contains(home, " ") {
 		e["MAVEN_OPTS"] = "-Duser.home=" + home
 	}
