@@ -17,9 +17,17 @@ type Comparison struct {
 	Unbuilt []testreport.Test
 }
 
-// Compare compares two results of a command, test by test.
+// Compare compares two results of a command, test by test. With one run of each, a name that changes by itself cannot
+// be learnt, so a failing case that takes the place of another of the same test is still failing.
 func Compare(before, after sandbox.Result) Comparison {
-	return compare(resultOf(before), resultOf(after))
+	earlier, later := resultOf(before), resultOf(after)
+	c := compare(earlier, later)
+	gone := countByGroup(where(earlier.failing(), func(test testreport.Test) bool { return !later.has(test) }))
+	added := countByGroup(c.Added)
+	isSuccessor := func(test testreport.Test) bool { return added[groupOf(test)] <= gone[groupOf(test)] }
+	c.StillFailing = append(c.StillFailing, where(c.Added, isSuccessor)...)
+	c.Added = slices.DeleteFunc(c.Added, isSuccessor)
+	return c
 }
 
 func compare(before, after result) (c Comparison) {

@@ -217,11 +217,11 @@ func TestATestBehindAFailingStepCannotBeSwitchedOff(t *testing.T) {
 }
 
 func TestCompareSortsEachTest(t *testing.T) {
-	before := runOf([]string{"pytest"}, "1 -fixed +broken -old +lost +skipped +same")[0]
-	after := runOf([]string{"pytest"}, "1 +fixed -broken -old ~skipped +same -added !new.py")[0]
+	before := runOf([]string{"pytest"}, "1 -fixed +broken -old +lost +skipped +same -timed[1]")[0]
+	after := runOf([]string{"pytest"}, "1 +fixed -broken -old ~skipped +same -added -timed[2] !new.py")[0]
 	c := Compare(before, after)
 	got := fmt.Sprint(namesOf(c.Fixed), namesOf(c.Broken), namesOf(c.StillFailing), namesOf(c.Lost), namesOf(c.Added), namesOf(c.Unbuilt))
-	if want := "[fixed] [broken] [old] [lost skipped] [added] [new.py]"; got != want {
+	if want := "[fixed] [broken] [old timed[2]] [lost skipped timed[1]] [added] [new.py]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
