@@ -52,6 +52,7 @@ func setUp(env *testscript.Env) error {
 	home := filepath.Join(env.WorkDir, ".home")
 	env.Setenv("URL", p.URL+"/v1")
 	env.Setenv("HOME", home)
+	env.Setenv("USERPROFILE", home)
 	env.Setenv("TRIAD_HOME", filepath.Join(home, "triad"))
 	env.Setenv("GORACE", "atexit_sleep_ms=0")
 	env.Values["world"] = &world{provider: p, env: env.Vars}

@@ -17,6 +17,7 @@ func (w *world) holdsText(name, wanted string) {
 }
 
 func TestThePageTellsThePatchsTrueState(t *testing.T) {
+	needBrowser(t)
 	t.Parallel()
 	const name, before, after = "<b>notes<i>.txt", "-- old\nkept\n", markup + "\nkept\n"
 	w := newWorld(t, team+"roles: [{name: worker, verifierModelId: critic}]\n", func(r scripted.Request) scripted.Reply {
@@ -80,6 +81,7 @@ func TestThePageTellsThePatchsTrueState(t *testing.T) {
 }
 
 func TestANewCapIsOfferedOnlyWhereItHelps(t *testing.T) {
+	needBrowser(t)
 	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	id := w.call("tri_run", object{"task": "Write.", "budget": 0.00001})
@@ -104,6 +106,7 @@ func TestANewCapIsOfferedOnlyWhereItHelps(t *testing.T) {
 }
 
 func TestErasingAKeyAsksFirst(t *testing.T) {
+	needBrowser(t)
 	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	w.call("tri_config", object{"action": "set-endpoint", "id": "local", "spec": object{"apiKey": apiKey}})

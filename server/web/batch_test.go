@@ -33,6 +33,7 @@ func put(id, word, place string, after ...string) object {
 }
 
 func TestABatchShowsItsTasksAndHowTheyJoined(t *testing.T) {
+	needBrowser(t)
 	t.Parallel()
 	const before = "one\ntwo\nthree\nfour\n"
 	w := newWorld(t, team+"settings: {mainModelId: cheap}\n", wordWorker(wordsFile))

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"testing"
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
@@ -98,10 +99,16 @@ type tab struct {
 	ctx context.Context
 }
 
-func (w *world) open(route string) *tab {
+// needBrowser comes first in a test, so that its runs are not made for nothing.
+func needBrowser(tb testing.TB) {
+	tb.Helper()
 	if !*inBrowser {
-		w.Skip("give -browser to run it")
+		tb.Skip("give -browser to run it")
 	}
+}
+
+func (w *world) open(route string) *tab {
+	needBrowser(w)
 	w.needs("Chromium", findChromium() != "")
 	lent := <-windows
 	w.Cleanup(func() {

@@ -169,6 +169,7 @@ func TestNoChoiceChangesSilently(t *testing.T) {
 }
 
 func TestARemovalTakesItsKeyAndSaysWhatItBreaks(t *testing.T) {
+	needBrowser(t)
 	t.Parallel()
 	w := newWorld(t, team+"settings: {mainModelId: unpriced}\n", agreeable)
 	w.call("tri_config", object{"action": "set-endpoint", "id": "spare", "spec": object{"baseUrl": w.provider.URL, "apiKey": apiKey}})
@@ -202,6 +203,7 @@ func TestARemovalTakesItsKeyAndSaysWhatItBreaks(t *testing.T) {
 }
 
 func TestNoKeyOrHeaderOutlivesItsEndpointUnseen(t *testing.T) {
+	needBrowser(t)
 	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	const id = "<b>spare<i>"

@@ -22,6 +22,7 @@ func uses(tool string, arguments object) scripted.Reply {
 const tap = `echo 1..1; if grep -q 'a + b' calc.py; then echo 'ok 1 - adds <b>two</b>'; else echo 'not ok 1 - adds <b>two</b>'; exit 1; fi`
 
 func TestARunOpensOnItsProofAndItsDoubtsStandBesideTheirLines(t *testing.T) {
+	needBrowser(t)
 	t.Parallel()
 	w := newWorld(t, team, func(r scripted.Request) scripted.Reply {
 		switch {
@@ -66,6 +67,7 @@ func TestARunOpensOnItsProofAndItsDoubtsStandBesideTheirLines(t *testing.T) {
 }
 
 func TestAFailedCommandOpensAtItsFirstFailure(t *testing.T) {
+	needBrowser(t)
 	t.Parallel()
 	w := newWorld(t, team+"settings: {qualityRetries: 0, mainModelId: cheap, sandbox: {timeoutMs: 60000}}\n", func(r scripted.Request) scripted.Reply {
 		if r.Model == "critic" {
@@ -95,6 +97,7 @@ func TestAFailedCommandOpensAtItsFirstFailure(t *testing.T) {
 }
 
 func TestAReviewShowsItsSummaryItsSkippedFilesAndItsTest(t *testing.T) {
+	needBrowser(t)
 	t.Parallel()
 	const test = "echo 1..1; echo 'not ok 1 - <b>zero</b>'; exit 1"
 	w := newWorld(t, team, func(r scripted.Request) scripted.Reply {
@@ -143,6 +146,7 @@ func TestAnswersStandSideBySide(t *testing.T) {
 }
 
 func TestABlockedStageSaysWhy(t *testing.T) {
+	needBrowser(t)
 	t.Parallel()
 	w := newWorld(t, team, func(scripted.Request) scripted.Reply {
 		return uses("report", object{"status": "blocked", "summary": "Stuck " + hostile, "blocking": []string{"No <b>schema</b>"}, "neededFiles": []string{"db.sql"}})
@@ -156,6 +160,7 @@ func TestABlockedStageSaysWhy(t *testing.T) {
 }
 
 func TestStagesThatPassOverADoubtAreNotGreen(t *testing.T) {
+	needBrowser(t)
 	t.Parallel()
 	w := newWorld(t, team+"settings: {autoVerify: false}\n", func(r scripted.Request) scripted.Reply {
 		switch {

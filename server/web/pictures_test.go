@@ -86,6 +86,7 @@ func (p *tab) take(name, first, last string) {
 }
 
 func TestPicturesOfARunAndThePipeline(t *testing.T) {
+	needBrowser(t)
 	w := pictureWorld(t, team, cartTeam)
 	w.write("cart.py", original)
 	w.write("test_cart.py", cartTests)
@@ -106,6 +107,7 @@ func TestPicturesOfARunAndThePipeline(t *testing.T) {
 }
 
 func TestPicturesOfABatch(t *testing.T) {
+	needBrowser(t)
 	w := pictureWorld(t, team, wordWorker("currencies.words"))
 	w.write("currencies.words", "USD\nEUR\nGBP\nCHF\n")
 	add := func(id, code, place string, after ...string) object {
@@ -118,6 +120,7 @@ func TestPicturesOfABatch(t *testing.T) {
 }
 
 func TestPicturesOfABench(t *testing.T) {
+	needBrowser(t)
 	fixes := []string{"tax", "discount", "shipping", "refund"}
 	right := map[string][]string{"cheap": fixes[:2], "middle": fixes[:3], "strong": fixes}
 	middle := "  - {id: middle, endpoint: local, model: middle, inputPrice: 2, outputPrice: 6}\nlayers:"

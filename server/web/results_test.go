@@ -44,6 +44,7 @@ func authorAndWorker(r scripted.Request) scripted.Reply {
 }
 
 func TestARunShowsItsReasonItsRedTestsAndItsIndependentTests(t *testing.T) {
+	needBrowser(t)
 	t.Parallel()
 	const alone = "settings: {qualityRetries: 0, mainModelId: cheap"
 	w := pythonWorld(t, team+alone+"}\n", authorAndWorker)
@@ -98,6 +99,7 @@ func (w *world) bench(arguments api.BenchArgs) (runID string) {
 }
 
 func TestABenchShowsItsTableAndItsPlot(t *testing.T) {
+	needBrowser(t)
 	t.Parallel()
 	const twin = "<b>twin</b>"
 	config := strings.Replace(team, "layers:", "  - {id: "+twin+", endpoint: local, model: cheap, inputPrice: 1, outputPrice: 2}\nlayers:", 1)

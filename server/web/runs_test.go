@@ -61,6 +61,7 @@ func TestARunOfAnotherEngineIsWatchedLive(t *testing.T) {
 }
 
 func TestAPanelsFindingSaysWhoMadeItAndWhetherItHolds(t *testing.T) {
+	needBrowser(t)
 	t.Parallel()
 	w := newWorld(t, team, func(r scripted.Request) scripted.Reply {
 		if r.Model != "critic" {
@@ -108,6 +109,7 @@ func TestTheGraphFollowsALiveRun(t *testing.T) {
 }
 
 func TestUnknownCostIsNeverShownAsZero(t *testing.T) {
+	needBrowser(t)
 	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	w.call("tri_doctor", object{"model": "unpriced"})

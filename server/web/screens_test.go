@@ -61,6 +61,7 @@ const flaws = `[
 ].filter(Boolean).join('\n')`
 
 func TestEveryScreenFitsInBothLanguages(t *testing.T) {
+	needBrowser(t)
 	t.Parallel()
 	w, pipeline, delegation := busyWorld(t)
 	p := w.open("runs")

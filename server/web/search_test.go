@@ -9,6 +9,7 @@ import (
 )
 
 func TestTheSearchTheFiltersAndThePageAreInTheAddress(t *testing.T) {
+	needBrowser(t)
 	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	w.write("a.txt", "text\n")
@@ -52,6 +53,7 @@ func TestTheSearchTheFiltersAndThePageAreInTheAddress(t *testing.T) {
 }
 
 func TestARunThatIsOpenedDuringASearchLeadsBackToIt(t *testing.T) {
+	needBrowser(t)
 	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	w.call("tri_run", object{"task": "A haiku", "layers": "draft"})
@@ -65,6 +67,7 @@ func TestARunThatIsOpenedDuringASearchLeadsBackToIt(t *testing.T) {
 }
 
 func TestTheChartEndsOnTheHomesTodayWhereverTheBrowserIs(t *testing.T) {
+	needBrowser(t)
 	t.Parallel()
 	w := newWorld(t, team+"settings: {timeZone: Pacific/Kiritimati}\n", agreeable)
 	w.call("tri_doctor", object{"model": "strong"})

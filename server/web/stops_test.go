@@ -91,6 +91,7 @@ func TestACancelSaysWhatItDid(t *testing.T) {
 }
 
 func TestOpeningARunAndGoingBackKeepsThePlace(t *testing.T) {
+	needBrowser(t)
 	t.Parallel()
 	w := newWorld(t, team, agreeable)
 	for i := range 25 {

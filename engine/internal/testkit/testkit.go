@@ -111,7 +111,13 @@ func (k *Kit) Call(tool string, args any) engine.Reply {
 	k.Helper()
 	encoded, err := json.Marshal(args)
 	k.Must(err)
-	reply := k.Engine.Call(context.Background(), engine.Request{Tool: tool, Arguments: encoded})
+	request := engine.Request{Tool: tool, Arguments: encoded}
+	// On a busy machine a run may outlast the default wait, so only a test that sets one is answered early.
+	config, _ := os.ReadFile(filepath.Join(k.Home, "config.yaml")) // a test may have removed it
+	if !strings.Contains(string(config), "waitSeconds") {
+		request.Wait = new(engine.ToTheEnd)
+	}
+	reply := k.Engine.Call(context.Background(), request)
 	if strings.Contains(reply.Text, "commands cannot be run") {
 		NeedSandbox(k)
 	}

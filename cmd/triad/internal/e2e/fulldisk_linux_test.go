@@ -128,7 +128,9 @@ func TestFullScratchSpaceIsAnOutageAndUsesNoAttempt(t *testing.T) {
 	if box := call[api.DoctorResult](h, "tri_doctor", object{"model": "judge"}).StructuredContent.Sandbox; box.Reason != "" && !box.Available && os.Getenv("CI") == "" {
 		t.Skip(box.Reason)
 	}
-	h.start("team_delegate", object{"role": "worker", "task": "t", "acceptance": "a", "files": "a", "commands": "head -c 1000000 /dev/zero > built && grep new a"})
+	// The baseline builds nothing. It runs beside the worker, and would free its space after the disk is filled.
+	const build = "grep new a && head -c 1000000 /dev/zero > built"
+	h.start("team_delegate", object{"role": "worker", "task": "t", "acceptance": "a", "files": "a", "commands": build})
 	<-turn
 	disk.fill(32)
 	turn <- struct{}{}

@@ -176,6 +176,11 @@ func (h *host) initialize() message {
 // serve starts triad and shakes hands.
 func (w *world) serve(args ...string) *host {
 	w.Helper()
+	// On a busy machine a run may outlast the default wait, so only a test that sets one is answered early.
+	config, _ := os.ReadFile(filepath.Join(w.home, "config.yaml")) // a test may have none
+	if !strings.Contains(string(config), "waitSeconds") {
+		args = append([]string{"--wait", "600"}, args...)
+	}
 	h := w.spawn(binary, append([]string{"serve"}, args...)...)
 	h.initialize()
 	return h

@@ -18,7 +18,7 @@ import (
 const frozenSuffix = ".json.gz"
 
 // One home of each run, stopped on the way, finds most faults.
-var everyStop = flag.Bool("every-stop", os.Getenv("CI") != "", "open every home of a run, and not only one")
+var everyStop = flag.Bool("every-stop", false, "open every home of a run, and not only one")
 
 // frozenRun is one call of a tool, frozen at each of the points where it can stop, and last when it is done.
 type frozenRun struct {

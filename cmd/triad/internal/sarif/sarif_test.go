@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -115,6 +116,9 @@ func TestEveryLogHasWhatGitHubRequires(t *testing.T) {
 }
 
 func TestPathsStartAtTheTopOfTheRepository(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a file's name cannot hold a colon here")
+	}
 	log := logs(t)["failed"]
 	for i, want := range []string{"pkg/%E4%B8%AD%20%E6%96%87%231.go", "pkg/%E4%B8%AD%20%E6%96%87%231.go", "pkg", "pkg", "pkg/c%3Ad.go"} {
 		if got := at(log, "runs.0.results."+strconv.Itoa(i)+".locations.0.physicalLocation.artifactLocation.uri"); got != want {

@@ -15,8 +15,9 @@ var (
 	goModule     = pattern(`(?m)^module\s+"?([^\s"]+)`)
 	cargoUnbuilt = pattern("^error: could not compile `([^`]+)`(?: \\(([^)]+)\\))?")
 	rustPlace    = pattern(`(?m)^ *--> (.+?):\d+:\d+$`)
-	javaError    = pattern(`^\[ERROR\] (/.+\.(?:java|kt)):\[\d+`)
-	surefire     = pattern(`^\[INFO\] --- (?:maven-)?surefire(?:-plugin)?:`)
+	// On Windows, Maven writes /C:/project/A.java.
+	javaError = pattern(`^\[ERROR\] /?((?:[A-Z]:[\\/]|/).+\.(?:java|kt)):\[\d+`)
+	surefire  = pattern(`^\[INFO\] --- (?:maven-)?surefire(?:-plugin)?:`)
 )
 
 // buildReader finds the tests that did not compile, of which only a build tool's printed text tells.
@@ -66,8 +67,9 @@ func (b *buildReader) take(line string) {
 		b.current = nil
 	default:
 		if match := javaError().FindStringSubmatch(line); match != nil {
-			b.javaFiles = append(b.javaFiles, match[1])
-			b.current = b.message(match[1])
+			file := filepath.ToSlash(match[1])
+			b.javaFiles = append(b.javaFiles, file)
+			b.current = b.message(file)
 		}
 	}
 	if b.current != nil {

@@ -38,7 +38,8 @@ func watch(t *testing.T, files map[string]string, output string, exit int) *Repo
 			t.Fatal(err)
 		}
 	}
-	for _, b := range []byte(strings.ReplaceAll(output, "VIEW", view.Name())) {
+	inView := strings.NewReplacer("VIEW/", view.Name()+string(filepath.Separator), "VIEW", view.Name())
+	for _, b := range []byte(inView.Replace(output)) {
 		_, _ = w.Write([]byte{b})
 	}
 	return w.End(exit)

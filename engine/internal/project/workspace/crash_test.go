@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -67,6 +68,9 @@ func (f fixture) die(action, point string) bool {
 
 // stopAt leaves what a death would, without the cost of a process: from the point on, nothing reaches the disk.
 func (f fixture) stopAt(action, point string) {
+	if runtime.GOOS == "windows" && point == "sync unfinished" {
+		f.t.Skipf("Windows syncs no folder")
+	}
 	f.atChange(point, func() error {
 		f.beforeChange = func(string, string) error { return syscall.EIO }
 		return syscall.EIO
@@ -125,6 +129,9 @@ func (f fixture) expectWhole() (applied bool) {
 
 // The numbers of points are stated in docs/patches.md.
 func TestEachChangeToTheDiskFailsAndDiesInTurn(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the counts of points include syncs of folders, which Windows lacks")
+	}
 	applied := func(f fixture) { must(f.t, actions["apply"](f)) }
 	setAside := func(f fixture) {
 		f.stopAt("apply", firstSwapped)

@@ -48,9 +48,9 @@ func (v *View) snapshot() overlay {
 }
 
 func (w *Workspace) globMatcher(pattern string) (func(path string) bool, error) {
-	glob := strings.TrimSpace(pattern)
-	anchored := strings.Contains(glob, "/")
-	glob = strings.TrimPrefix(strings.TrimPrefix(glob, filepath.ToSlash(w.Root)+"/"), "./")
+	pattern = filepath.ToSlash(strings.TrimSpace(pattern))
+	anchored := strings.Contains(pattern, "/")
+	glob := strings.TrimPrefix(strings.TrimPrefix(pattern, filepath.ToSlash(w.Root)+"/"), "./")
 	if strings.HasSuffix(pattern, "/") {
 		glob += "**"
 	}

@@ -13,7 +13,8 @@ import (
 )
 
 var (
-	someName = rapid.SampledFrom([]string{"a.go", "dir/b c.txt", "文档/说明.md", `d/e/say "hi".txt`, "app/[id].tsx", "-x"})
+	someName = rapid.SampledFrom([]string{"a.go", "dir/b c.txt", "文档/说明.md", `d/e/say "hi".txt`, "app/[id].tsx", "-x"}).
+			Filter(treetest.CanBeNamed)
 	someText = rapid.Custom(func(t *rapid.T) string {
 		lines := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "", "  c ", "字", "--- a/x", "\\ No", "@@", "r\r"}), 0, 14).Draw(t, "lines")
 		return rapid.SampledFrom([]string{"", "\uFEFF"}).Draw(t, "mark") + strings.Join(lines, rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "ending"))

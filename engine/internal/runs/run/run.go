@@ -4,8 +4,10 @@
 package run
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -129,6 +131,11 @@ func (r *Run) WriteFile(name string, data []byte) (string, error) {
 // It does not wait for the disk, since the journal holds what the file is made from.
 func WriteFile(store *journal.Store, runID, name string, data []byte) (string, error) {
 	path := filepath.Join(store.Dir(runID), name)
+	// Windows cannot replace a file that is being read, and each reader of a result writes the same bytes.
+	old, err := os.ReadFile(path)
+	if err == nil && bytes.Equal(old, data) {
+		return path, nil
+	}
 	if err := atomicfile.WriteUnsynced(path, data, 0o600); err != nil {
 		return "", fault.New(fault.Storage,
 			"cannot write %s; free some space or mend its permissions, then resume the run: %w", path, err)

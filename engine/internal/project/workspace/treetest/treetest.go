@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -14,6 +15,7 @@ import (
 type T interface {
 	Helper()
 	Fatalf(format string, args ...any)
+	Skipf(format string, args ...any)
 }
 
 // Must ends the test on an error.
@@ -38,6 +40,9 @@ func Need(t testing.TB, program string) {
 func Write(t T, dir string, files map[string]string) {
 	t.Helper()
 	for name, text := range files {
+		if !CanBeNamed(name) {
+			t.Skipf("no file can be named %q here", name)
+		}
 		Must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
 		Must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 	}
@@ -74,4 +79,9 @@ func Git(t T, dir string, args ...string) string {
 		t.Fatalf("git %q: %v: %s", args, err, stderr.String())
 	}
 	return string(out)
+}
+
+// CanBeNamed reports whether this system allows a file of that name.
+func CanBeNamed(name string) bool {
+	return runtime.GOOS != "windows" || !strings.ContainsAny(name, `<>:"|?*`)
 }
