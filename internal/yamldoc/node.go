@@ -154,6 +154,7 @@ func NewMapping() *Node { return &Node{Kind: yaml.MappingNode} }
 
 // Merge lays patch over into, a mapping without aliases that stands for a value of type t. Mappings
 // merge, null removes, and anything else replaces. A struct's field is also removed by "".
+// A key that the struct lacks is written whatever its value, so that decoding refuses it.
 func Merge(into, patch *Node, t reflect.Type) {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
@@ -162,20 +163,31 @@ func Merge(into, patch *Node, t reflect.Type) {
 		key, inner := slot(t, pair.Key.Value)
 		i := keyIndex(into, t, key)
 		switch {
+		case t.Kind() == reflect.Struct && !slices.Contains(Keys(t), key):
+			put(into, i, key, pair.Value)
 		case IsNull(pair.Value) ||
 			(t.Kind() == reflect.Struct && pair.Value.Kind == yaml.ScalarNode && pair.Value.Value == ""):
 			if i >= 0 {
 				into.Content = slices.Delete(into.Content, i, i+2)
 			}
 		case IsMapping(pair.Value) && inner.Kind() != reflect.Slice:
-			if i < 0 || !IsMapping(into.Content[i+1]) {
-				i = put(into, i, key, NewMapping())
+			merged := NewMapping()
+			if i >= 0 && IsMapping(into.Content[i+1]) {
+				merged = into.Content[i+1]
 			}
-			Merge(into.Content[i+1], pair.Value, inner)
+			Merge(merged, pair.Value, inner)
+			// An empty mapping may switch something on, so a removal makes none.
+			if len(merged.Content) > 0 || !onlyRemoves(pair.Value) {
+				put(into, i, key, merged)
+			}
 		default:
 			put(into, i, key, pair.Value)
 		}
 	}
+}
+
+func onlyRemoves(patch *Node) bool {
+	return len(patch.Content) > 0 && !slices.ContainsFunc(Pairs(patch), func(p Pair) bool { return !IsNull(p.Value) })
 }
 
 func inFieldOrder(patch *Node, t reflect.Type) []Pair {

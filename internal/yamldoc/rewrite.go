@@ -62,11 +62,8 @@ func pair(old *span, now *Node) (pairs []pairing, gone map[int][]int) {
 }
 
 func (r rewriter) unchanged(old *span, now *Node) bool {
-	return compact(old.node) == compact(now) && (!r.expandAliases || !hasAlias(old.node))
-}
-
-func hasAlias(n *Node) bool {
-	return n.Kind == yaml.AliasNode || slices.ContainsFunc(n.Content, hasAlias)
+	expands := func(anchor string) bool { return slices.Contains(r.expand, anchor) }
+	return compact(old.node) == compact(now) && !slices.ContainsFunc(Aliases(old.node), expands)
 }
 
 // commentsIn returns the comments between two places, each as a line that begins with indent.

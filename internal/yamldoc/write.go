@@ -3,6 +3,7 @@ package yamldoc
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -14,8 +15,8 @@ type style struct {
 	// quoteLines writes a text of several lines in quotes, since a block would swallow a comment that
 	// is indented below it.
 	quoteLines bool
-	// expandAliases writes every alias out, since a value that one refers to has changed.
-	expandAliases bool
+	// expand names the anchors whose aliases are written out, since their values may have changed.
+	expand []string
 }
 
 // Bytes writes the document as UTF-8, with the line endings that it was read with. Only the lines of
@@ -51,15 +52,46 @@ func (d *Doc) edited() (text string, ok bool) {
 		write = func(s style) string { return strings.TrimSuffix(rewriter{l, s}.document(d.Root), lines[len(d.text):]) }
 	}
 	wanted, isJSON := compact(d.Root), d.isJSON()
-	for _, s := range []style{{json: isJSON}, {quoteLines: true}, {expandAliases: true},
-		{quoteLines: true, expandAliases: true}} {
+	fits := func(s style) bool {
 		text = write(s)
 		again, err := ParseAny([]byte(text))
-		if err == nil && compact(again.Root) == wanted && again.isJSON() == isJSON {
-			return text, true
+		return err == nil && compact(again.Root) == wanted && again.isJSON() == isJSON
+	}
+	all := slices.Compact(slices.Sorted(slices.Values(Aliases(old.Root))))
+	for _, s := range []style{{json: isJSON}, {quoteLines: true}, {expand: all}, {quoteLines: true, expand: all}} {
+		if !fits(s) {
+			continue
 		}
+		if s.expand != nil {
+			text = write(s.keepingAliases(fits))
+		}
+		return text, true
 	}
 	return "", false
+}
+
+// keepingAliases spares the aliases of each anchor that the edit has left alone.
+func (s style) keepingAliases(fits func(style) bool) style {
+	const mostTries = 32 // each reads the whole text
+	for i := min(len(s.expand), mostTries) - 1; i >= 0; i-- {
+		fewer := s
+		fewer.expand = slices.Concat(s.expand[:i], s.expand[i+1:])
+		if fits(fewer) {
+			s = fewer
+		}
+	}
+	return s
+}
+
+// Aliases returns the anchor's name for each alias in a value.
+func Aliases(n *Node) (anchors []string) {
+	if n.Kind == yaml.AliasNode {
+		return []string{n.Value}
+	}
+	for _, child := range n.Content {
+		anchors = append(anchors, Aliases(child)...)
+	}
+	return anchors
 }
 
 func (d *Doc) anew() (string, error) {

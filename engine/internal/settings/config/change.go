@@ -23,6 +23,8 @@ type change struct {
 	// before is what the old file stood for. It is nil if that cannot be told, and broken says why.
 	before *Config
 	broken error
+	// aliases counts those of the old file.
+	aliases int
 
 	// keys are to be stored, by endpoint id.
 	keys map[string]string
@@ -91,6 +93,7 @@ func (c *change) begin() error {
 	if c.before == nil {
 		return c.broken
 	}
+	c.aliases = len(yamldoc.Aliases(c.doc.Root))
 	c.doc.Inline()
 	if len(c.doc.Root.Content) == 0 {
 		return c.patch(map[string]any{"version": Version})
@@ -111,6 +114,9 @@ func (c *change) result() ([]byte, *Config, error) {
 	doc, err := yamldoc.Parse(data)
 	if err != nil {
 		return nil, nil, err
+	}
+	if len(yamldoc.Aliases(doc.Root)) < c.aliases {
+		c.note("Some YAML aliases were removed or written out, so those values no longer follow their anchors.")
 	}
 	after, err := build(doc.Root, c.stored)
 	if err != nil {

@@ -105,7 +105,7 @@ func (c *change) convert(values spec, currency string, factor decimal.Decimal) e
 	for _, name := range slices.Sorted(maps.Keys(caps)) {
 		if _, given := values[name]; !given && caps[name] > 0 {
 			values[name] = times(caps[name])
-			converted = append(converted, name+" to "+values.text(name))
+			converted = append(converted, name+" to "+textOf(values[name]))
 		}
 	}
 	for _, m := range c.before.Models {
@@ -125,7 +125,8 @@ func (c *change) convert(values spec, currency string, factor decimal.Decimal) e
 		converted = append(converted, "the prices of "+strconv.Quote(m.ID))
 	}
 	if len(converted) > 0 {
-		c.note("Converted into %s, at %v to one %s: %s.", currency, times(1), s.Currency, strings.Join(converted, ", "))
+		c.note("Converted into %s, at %s to one %s: %s.", currency, textOf(times(1)), s.Currency,
+			strings.Join(converted, ", "))
 	}
 	return nil
 }

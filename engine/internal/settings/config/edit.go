@@ -17,7 +17,7 @@ import (
 type Edit struct {
 	Action string
 	ID     string
-	// Spec and Settings are merged into what is there; a nil value removes a field.
+	// Spec and Settings are alike. Both are merged into what is there, and a nil value removes a field.
 	Spec     map[string]any
 	Settings map[string]any
 	// Index is a layer's place, from 0.
@@ -87,12 +87,13 @@ func (c *change) apply(e Edit) (Edited, error) {
 		return Edited{}, err
 	}
 	verb, noun, _ := strings.Cut(e.Action, "-")
-	if noun == settings {
-		return c.setSettings(e)
-	}
-	section := noun + "s"
+	section := strings.TrimSuffix(noun, "s") + "s"
 	spec := specOf(section, e.Spec)
-	if section == projects {
+	maps.Copy(spec, specOf(section, e.Settings))
+	switch section {
+	case settings:
+		return c.setSettings(spec, e)
+	case projects:
 		return c.editProject(verb, e.ID, spec)
 	}
 	id, err := c.entryID(section, verb, e.ID, spec)
@@ -105,6 +106,8 @@ func (c *change) apply(e Edit) (Edited, error) {
 		summary, err = fmt.Sprintf("Removed %s %q.", noun, id), c.remove(section, id)
 	case verb == "move" && e.Index == nil:
 		err = fault.New(fault.Argument, "index: move-layer needs the layer's new place, counted from 0")
+	case verb == "update" && len(spec) == 0 && e.Index == nil:
+		err = fault.New(fault.Argument, `spec: give the fields to change, as in {"label": "Fast"}`)
 	case section == endpoints:
 		err = c.setEndpoint(id, spec, e.AsUser)
 	case section == layers:
@@ -138,15 +141,10 @@ func (c *change) reset(asUser bool) (err error) {
 	return nil
 }
 
-func (c *change) setSettings(e Edit) (Edited, error) {
-	given := e.Settings
-	if len(given) == 0 {
-		given = e.Spec
-	}
-	if len(given) == 0 {
+func (c *change) setSettings(values spec, e Edit) (Edited, error) {
+	if len(values) == 0 {
 		return Edited{}, fault.New(fault.Argument, `settings: give at least one, as in {"runBudget": 1}`)
 	}
-	values := specOf(settings, given)
 	summary := "Saved the settings " + strings.Join(slices.Sorted(maps.Keys(values)), ", ") + "."
 	if err := c.pinModels(values); err != nil {
 		return Edited{}, err

@@ -173,3 +173,47 @@ func TestAnyPromptSurvivesTheFile(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyTheAliasesOfAChangedAnchorAreWrittenOutAndTheEditSaysSo(t *testing.T) {
+	s := newStore(t, "projects:\n  - {path: /a, commands: &c [one], fixCommands: &f [tidy]}\n  - {path: /b, commands: *c, fixCommands: *f}\n")
+	if done := edit(t, s, `set-settings {"maxSteps": 3}`); len(done.Notes) > 0 {
+		t.Errorf("no alias changed, yet the edit says %q", done.Notes)
+	}
+	done := must(s.Edit(t.Context(), byUser(`set-project /a {"commands": ["two"]}`, "")))
+	wantText(t, fileOf(s), "{path: /b, commands: [one], fixCommands: *f}")
+	wantText(t, asJSON(done.Notes), "no longer follow their anchors")
+}
+
+func TestAnEditThatWouldDoNothingIsNotCalledSaved(t *testing.T) {
+	s := newStore(t, shared)
+	for text, want := range map[string]string{
+		`set-settings {"runBudgett": null}`:                    `nearest known key is "runBudget"`,
+		`update-model a {"inputprce": ""}`:                     `nearest known key is "inputPrice"`,
+		`update-layer review {"params": {"maxToken": null}}`:   `nearest known key is "maxTokens"`,
+		`update-model a`:                                       "give the fields",
+		`set-settings {"fetchHosts": ["a.test，b.test"]}`:       "fetchHosts[0]: must be one address",
+		`set-settings {"fetchHosts": ["a.test;b.test"]}`:       "fetchHosts[0]: must be one address",
+		`set-endpoint e {"baseUrl": "http://127.0.0.1:1/v1。"}`: "baseUrl: must be one address",
+	} {
+		_, err := s.Edit(t.Context(), byUser(text, ""))
+		wantError(t, err, fault.Argument, want)
+	}
+}
+
+func TestAnEditDoesAllThatItSaysAndNoMore(t *testing.T) {
+	for text, want := range map[string]string{
+		`set-endpoint e {"headers": {"x-a": "two"}}`:                               "headers: {x-a: two}}",
+		`set-endpoint e {"headers": {"x-a": "********"}}`:                          "headers: {x-a: one}}",
+		`set-endpoint e {"headers": {"x-a": null}}`:                                "headers: {}}",
+		`update-layer draft {"kind": "review", "gate": {"maxRounds": null}}`:       "{id: draft, kind: review, model: a}",
+		`add-model d {"endpoint": "e", "model": "d", "extraBody": {"user": null}}`: "user: null",
+	} {
+		s := newStore(t, strings.Replace(shared, ", gate: {reworkTo: draft}", "", 1))
+		edit(t, s, text)
+		wantText(t, fileOf(s), want)
+	}
+	s := newStore(t, shared)
+	must(s.Edit(t.Context(), Edit{Action: "update-model", ID: "a", Settings: spec{"maxTokens": 77}}))
+	must(s.Edit(t.Context(), Edit{Action: "set-settings", Spec: spec{"maxSteps": 7}, Settings: spec{"maxRounds": 1}}))
+	wantText(t, fileOf(s), "maxTokens: 77", "maxSteps: 7", "maxRounds: 1")
+}

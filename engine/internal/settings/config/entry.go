@@ -140,6 +140,9 @@ func (c *change) upsert(section, id string, s spec) error {
 	delete(fields, idKey(section))
 	i := entryIndex(list, section, id)
 	if i < 0 {
+		if body, ok := fields["extraBody"].(map[string]any); ok && len(body) > 0 {
+			fields["extraBody"] = textOf(body) // a null in it has nothing to remove, so it is meant as a value
+		}
 		i, fields[idKey(section)] = len(list.Content), id
 		list.Content = append(list.Content, yamldoc.NewMapping())
 	}

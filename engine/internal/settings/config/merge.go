@@ -62,7 +62,7 @@ func (c *change) clashes(e Edit) ([]api.Clash, error) {
 
 // replay returns the values of the file that the user saw, before and after the edit.
 // Either is nil if it cannot be had.
-func (s *Store) replay(e Edit, c *change) (base, mine map[place]string) {
+func (s *Store) replay(e Edit, c *change) (base, mine map[place]meaning) {
 	data, ok := s.recall(e.Revision)
 	if !ok {
 		return nil, nil
@@ -75,12 +75,12 @@ func (s *Store) replay(e Edit, c *change) (base, mine map[place]string) {
 	return base, mine
 }
 
-func (c *change) clashAt(at place, theirs, result, mine string) api.Clash {
-	show := func(value string) string {
-		if value != "" && (strings.HasPrefix(at.field, "headers.") || at.field == "sandbox.env") {
-			return Masked
+func (c *change) clashAt(at place, theirs, result, mine meaning) api.Clash {
+	show := func(value meaning) string {
+		if value.text != "" && (strings.HasPrefix(at.field, "headers.") || at.field == "sandbox.env") {
+			value.text = Masked
 		}
-		return c.store.keys.Redact(value)
+		return c.store.keys.Redact(value.text + value.unit)
 	}
 	return api.Clash{
 		Section: at.section, ID: at.id, Field: at.field, File: show(theirs), Typed: show(mine), Saved: show(result),
@@ -90,31 +90,41 @@ func (c *change) clashAt(at place, theirs, result, mine string) api.Clash {
 // place names one value of the file. An entry itself has no field, and the settings have no id.
 type place struct{ section, id, field string }
 
+// meaning is a value with what it depends on. An amount means something else in another currency, and a key, a
+// header or a key's variable at another address.
+type meaning struct{ text, unit string }
+
 var moneyFields = []string{
-	"runBudget", "dailyBudget", "sessionBudget", "finalReviewReserve",
+	"runBudget", "dailyBudget", "sessionBudget", "finalReviewReserve", "usdRate",
 	"inputPrice", "outputPrice", "cacheReadPrice", "cacheWritePrice",
 }
 
-// values lists what the document says, however it is spelt. An amount comes with its currency, and a
-// pasted key with the address that it would be sent to, since each means something else beside another.
-func (c *change) values(e Edit) (map[place]string, error) {
+func (c *Config) unitOf(at place, value any) string {
+	if amount, _ := value.(float64); amount > 0 && slices.Contains(moneyFields, at.field) {
+		return " " + c.Settings.Currency
+	}
+	if at.field == "apiKey" || at.field == "envKey" || strings.HasPrefix(at.field, "headers.") {
+		endpoint, _ := c.endpoint(at.id)
+		return " → " + endpoint.located().origin()
+	}
+	return ""
+}
+
+// values lists what the document says, however it is spelt.
+func (c *change) values(e Edit) (map[place]meaning, error) {
 	written, err := decode(c.doc.Root)
 	if err != nil || c.before == nil {
 		return nil, err
 	}
-	values := map[place]string{}
+	values := map[place]meaning{}
 	var add func(at place, value any)
 	add = func(at place, value any) {
 		fields, isMapping := value.(map[string]any)
 		if !isMapping {
-			values[at] = textOf(value)
-			if amount, _ := value.(float64); amount > 0 && slices.Contains(moneyFields, at.field) ||
-				amount > 0 && at.field == "usdRate" {
-				values[at] += " " + written.Settings.Currency
-			}
+			values[at] = meaning{textOf(value), written.unitOf(at, value)}
 			return
 		}
-		values[at] = api.Present
+		values[at] = meaning{text: api.Present}
 		for key, inner := range fields {
 			add(place{at.section, at.id, strings.TrimPrefix(at.field+"."+key, ".")}, inner)
 		}
@@ -132,13 +142,11 @@ func (c *change) values(e Edit) (map[place]string, error) {
 			add(place{section: section, id: strings.ToLower(id)}, entry)
 		}
 		if section == layers && e.Action == "move-layer" {
-			values[place{section: layers, field: "order"}] = strings.Join(order, ", ")
+			add(place{section: layers, field: "order"}, strings.Join(order, ", "))
 		}
 	}
-	for _, endpoint := range written.Endpoints {
-		if _, pasted := c.keys[endpoint.ID]; pasted {
-			values[place{endpoints, strings.ToLower(endpoint.ID), "apiKey"}] = endpoint.located().origin()
-		}
+	for id := range c.keys {
+		add(place{endpoints, strings.ToLower(id), "apiKey"}, Masked)
 	}
 	return values, nil
 }

@@ -94,8 +94,11 @@ func TestAClashNamesItsValuesAndCanBeOverwritten(t *testing.T) {
 		{"model: b, gate", "model: c, gate", `update-layer review {"models": ["a", "b"]}`, `"field":"model","file":"c","typed":"","saved":""`},
 		{", gate: {reworkTo: draft}", "", `update-layer review {"gate": {"maxRounds": 1}}`, `"field":"gate","file":""`},
 		{"roles:", "settings: {currency: CNY}\nroles:", `update-model b {"inputPrice": 2}`, `"typed":"2 USD","saved":"2 CNY"`},
-		{"127.0.0.1:1", "127.0.0.1:2", `set-endpoint e {"apiKey": "` + testKey + `"}`, `"saved":"http://127.0.0.1:2"`},
-		{"X-A: one", "X-A: mine", `set-endpoint e {"headers": {"X-A": "two"}}`, `"file":"********","typed":"********"`},
+		{"127.0.0.1:1", "127.0.0.1:2", `set-endpoint e {"apiKey": "` + testKey + `"}`, `"saved":"******** → http://127.0.0.1:2"`},
+		{"127.0.0.1:1", "127.0.0.1:2", `set-endpoint e {"headers": {"X-Token": "two"}}`, `"saved":"******** → http://127.0.0.1:2"`},
+		{"127.0.0.1:1", "127.0.0.1:2", `set-endpoint e {"envKey": "MINE"}`, `"typed":"MINE → http://127.0.0.1:1"`},
+		{"X-A: one", "X-A: one, X-Token: two", `set-endpoint e {"baseUrl": "http://127.0.0.1:2"}`, `"field":"headers.X-Token"`},
+		{"X-A: one", "X-A: mine", `set-endpoint e {"headers": {"X-A": "two"}}`, `"file":"******** → http://127.0.0.1:1","typed":"******** →`},
 	} {
 		s := newStore(t, shared)
 		seen := must(s.Show()).Revision

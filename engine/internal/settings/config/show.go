@@ -165,6 +165,14 @@ func withHeaders(given spec, old map[string]string) (spec, error) {
 	if !ok {
 		return given, nil
 	}
+	given, headers = maps.Clone(given), maps.Clone(headers)
+	// HTTP ignores letter case, so a name takes the place of its other spellings.
+	named := names{ids: slices.Collect(maps.Keys(headers))}
+	for name := range old {
+		if _, same := headers[name]; !same && named.index(name) >= 0 {
+			headers[name] = nil
+		}
+	}
 	now := map[string]string{}
 	maps.Copy(now, old)
 	for name, value := range headers {
@@ -176,7 +184,6 @@ func withHeaders(given spec, old map[string]string) (spec, error) {
 	if err := unmask("headers", old, now); err != nil {
 		return nil, err
 	}
-	given, headers = maps.Clone(given), maps.Clone(headers)
 	for name := range headers {
 		if spec(headers).text(name) == Masked {
 			headers[name] = now[name]

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"triad/engine/internal/fault"
 	"triad/internal/yamldoc"
@@ -116,7 +117,27 @@ type mistake struct {
 }
 
 func (c *Config) mistakes() []mistake {
-	return slices.Concat(c.pastedKeys(), c.unknownPlaceholders(), c.rolesWithoutTools(), c.draftsSwitchedOff())
+	return slices.Concat(c.pastedKeys(), c.unknownPlaceholders(), c.rolesWithoutTools(), c.draftsSwitchedOff(),
+		c.mistypedAddresses())
+}
+
+// mistypedAddresses finds the punctuation that a Chinese keyboard, or the sentence around a pasted address, leaves.
+func (c *Config) mistypedAddresses() (found []mistake) {
+	look := func(path, address, separators string) {
+		if strings.ContainsFunc(address, func(r rune) bool {
+			return r > unicode.MaxASCII && unicode.IsPunct(r) || strings.ContainsRune(separators, r)
+		}) {
+			found = append(found, mistake{path, "must be one address, with ASCII punctuation only", "address " + address})
+		}
+	}
+	for i, e := range c.Endpoints {
+		look(fmt.Sprintf("endpoints[%d].baseUrl", i), e.BaseURL, "")
+		look(fmt.Sprintf("endpoints[%d].path", i), e.Path, "")
+	}
+	for i, host := range c.Settings.FetchHosts {
+		look(fmt.Sprintf("settings.fetchHosts[%d]", i), host, ";|\t\n\u3000")
+	}
+	return found
 }
 
 // checkMistakes refuses the first mistake that the file did not have before.
