@@ -74,7 +74,7 @@ func TestLinkedFieldsAreMergedOrAskedAbout(t *testing.T) {
 	p.click(".fold", "Scripted provider")
 	p.fill(field("endpoints:local", "apiKey"), apiKey)
 	w.byHand(w.provider.URL, "http://127.0.0.1:1")
-	p.asksFirst("endpoints:local", "After saving: http://127.0.0.1:1")
+	p.asksFirst("endpoints:local", "After saving: ******** → http://127.0.0.1:1")
 }
 
 func TestMoneyKeepsItsWorthAcrossCurrencies(t *testing.T) {
@@ -100,7 +100,7 @@ func TestMoneyKeepsItsWorthAcrossCurrencies(t *testing.T) {
 	change("usdRate", "7", "from 7.1 to 7", "Keep the numbers")
 	p.fill(field("limits:currency", "currency"), "HKD")
 	p.holds(field("limits:currency", "usdRate"), "")
-	change("usdRate", "7", "are converted", "Convert")
+	change("usdRate", "7", "converted at 7 CNY = 7 HKD", "Convert")
 	w.contains(w.config(), "runBudget: 14.2", "currency: HKD", "usdRate: 7\n")
 
 	// A cap that was typed in dollars, or with another currency's sign, does not pass for Hong Kong's.
@@ -120,8 +120,20 @@ func TestMoneyKeepsItsWorthAcrossCurrencies(t *testing.T) {
 	p.asksFirst("models:cheap", "You entered: 2 USD · After saving: 2 HKD")
 	p.answer("Go back")
 
-	w.configure("version: 1\n")
+	// The way back to the dollar takes the saved rate, and offers no field for another.
 	p.goTo("limits")
+	p.see(card("limits:caps")+".summary", "HK$14.20")
+	p.fill(field("limits:currency", "usdRate"), "9")
+	p.fill(field("limits:currency", "currency"), "usd")
+	p.count(field("limits:currency", "usdRate"), 0)
+	change("currency", "USD", "converted at 7 HKD = 1 USD", "Convert")
+	w.contains(w.config(), "runBudget: 2.02857")
+	if strings.Contains(w.config(), "usdRate") {
+		t.Errorf("a rate was left behind:\n%s", w.config())
+	}
+
+	w.configure("version: 1\n")
+	p.returnToWindow()
 	p.holds(field("limits:currency", "currency"), "USD")
 	change("currency", "EUR", "nothing is converted", "Keep the numbers")
 }
@@ -163,6 +175,9 @@ func TestNoChoiceChangesSilently(t *testing.T) {
 	p.fill(field("limits:caps", "runTokens"), "1.000")
 	p.enter()
 	p.see("[aria-invalid] ~ .notes", "Tokens for a run: has a point")
+	p.fill(field("limits:caps", "runTokens"), "10⁶")
+	p.enter()
+	p.see("[aria-invalid] ~ .notes", "Tokens for a run: must be a finite number")
 	if w.config() != before {
 		t.Errorf("the file changed:\n%s", w.config())
 	}
@@ -228,6 +243,13 @@ func TestNoKeyOrHeaderOutlivesItsEndpointUnseen(t *testing.T) {
 	p.asksFirst("endpoints:local", "may hold a key: X-Token")
 	p.answer("Go back")
 
+	// An empty address is the vendor's own. Nothing is saved or sent here.
+	w.byHand("{id: local,", "{id: local, preset: deepseek,")
+	p.returnToWindow()
+	p.with(field("endpoints:local", "baseUrl"), `e.value = ''; e.dispatchEvent(new Event('input'))`)
+	p.asksFirst("endpoints:local", "may hold a key: X-Token")
+	p.answer("Go back")
+
 	// An agent program has no address and no headers, and its form has no fields to take them out by.
 	p.click(card("endpoints:"+id)+"summary", "")
 	p.choose(field("endpoints:"+id, "protocol"), "cli")
@@ -258,6 +280,12 @@ func TestAProjectIsAddedChangedAndRemoved(t *testing.T) {
 	p.see(".summary", "pytest -k 'a, b' · "+markup)
 	p.inspect("projects")
 
+	// The consent was for that folder.
+	p.fill(field(key, "path"), "~")
+	p.asksFirst(key, "read your keys")
+	p.answer("Go back")
+	p.fill(field(key, "path"), path)
+
 	p.choose(field(key, "sandbox.mode"), "")
 	p.save(key, key)
 	if config := w.config(); strings.Contains(config, "mode: ") || !strings.Contains(config, "- 6379") {
@@ -272,10 +300,13 @@ func TestAProjectIsAddedChangedAndRemoved(t *testing.T) {
 		t.Errorf("want the project's two ports in its new folder, got %+v, %v", project, err)
 	}
 
-	// A command of several lines stays one command.
-	w.configure(team + `projects: [{path: /a, commands: ["cd web\nnpm test"]}]`)
+	// A project that closes the ports of Limits does not seem to inherit them.
+	w.configure(team + "settings: {sandbox: {ports: [80]}}\n" + `projects: [{path: /a, commands: ["cd web\nnpm test"], sandbox: {ports: []}}]`)
 	p.returnToWindow()
 	p.click(".fold", "/a")
+	p.see(field("projects:/a", "sandbox.ports")+`[placeholder=""]`, "")
+
+	// A command of several lines stays one command.
 	p.fill(field("projects:/a", "commands"), "cd web\nnpm run test")
 	p.click("[type=submit]", "")
 	p.see(".notice.bad", "would be split")

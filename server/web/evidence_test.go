@@ -94,6 +94,16 @@ func TestAFailedCommandOpensAtItsFirstFailure(t *testing.T) {
 	p.count(".level", 0)
 	p.click(".notice a", "Go to Limits")
 	p.holds(field("limits:sandbox", "sandbox.timeoutMs"), "100")
+
+	// Limits would be a dead end for a project that has a value of its own.
+	w.configure(team + "projects: [{path: " + encode(w.workspace) + ", sandbox: {timeoutMs: 90}}]\n")
+	p.returnToWindow()
+	p.visit("runs/" + w.stopped("team_delegate", object{"task": "Edit.", "files": "a.txt", "commands": "sleep 60"}))
+	p.see(".notice a", "Go to Projects")
+	p.inspect("stopped")
+	p.click(".notice a", "Go to Projects")
+	p.click("summary", "More options")
+	p.holds(`[name="sandbox.timeoutMs"]`, "90")
 }
 
 func TestAReviewShowsItsSummaryItsSkippedFilesAndItsTest(t *testing.T) {

@@ -71,11 +71,12 @@ func TestARunShowsItsReasonItsRedTestsAndItsIndependentTests(t *testing.T) {
 	p.inspect("rejected")
 
 	w.configure(team + alone + ", independentTests: false}\n")
-	commands := []string{"grep -q 'sum(prices)' cart.py", `printf '1..1\nnot ok 1 - <b>old</b>\n'; exit 1`}
+	commands := []string{"grep -q 'sum(prices)' cart.py", `echo 1..25; seq -f 'not ok %g - <b>old</b>' 25 | awk '{print $0, NR}'; exit 1`}
 	p.visit("runs/" + w.call("team_delegate", object{"task": "Count.", "files": "cart.py", "commands": commands}))
 	p.see("#result .level.warn", "Some tests failed before the change, and still do.")
 	p.see("#result .reason", "<b>old</b>")
 	p.see("#result .failing", "<b>old</b>")
+	p.see("#result .failing + .hint", "At most 20")
 }
 
 func (w *world) commit(message string) {

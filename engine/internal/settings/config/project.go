@@ -42,12 +42,7 @@ func (c *Config) Project(dir string) Applied {
 	if len(c.Projects) == 0 {
 		return none
 	}
-	folders := make([]fs.FileInfo, len(c.Projects))
-	for i, p := range c.Projects {
-		if path := expandHome(p.Path); filepath.IsAbs(path) {
-			folders[i], _ = os.Stat(path) // a folder that is gone matches nothing
-		}
-	}
+	folders := c.projectFolders()
 	dir = realPath(dir)
 	worktree, main := worktreeOf(dir)
 	for _, folder := range upwards(dir) {
@@ -64,6 +59,28 @@ func (c *Config) Project(dir string) Applied {
 		}
 	}
 	return none
+}
+
+func (c *Config) projectFolders() []fs.FileInfo {
+	folders := make([]fs.FileInfo, len(c.Projects))
+	for i, p := range c.Projects {
+		if path := expandHome(p.Path); filepath.IsAbs(path) {
+			folders[i], _ = os.Stat(path) // a folder that is gone matches nothing
+		}
+	}
+	return folders
+}
+
+// shadowedProjects finds those that never apply, since an earlier one names their folder in another way.
+func (c *Config) shadowedProjects() (found []mistake) {
+	folders := c.projectFolders()
+	for i, own := range folders {
+		if j := slices.IndexFunc(folders[:i], func(other fs.FileInfo) bool { return os.SameFile(own, other) }); j >= 0 {
+			advice := fmt.Sprintf("is the folder of the project %q too; join the two entries", c.Projects[j].Path)
+			found = append(found, mistake{fmt.Sprintf("projects[%d].path", i), advice, "folder " + c.Projects[i].Path})
+		}
+	}
+	return found
 }
 
 // Folder returns the real path of a folder as a person types it.

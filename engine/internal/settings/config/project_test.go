@@ -102,3 +102,16 @@ func TestNoToolCallChangesAProjectOrSwitchesOffIndependentTests(t *testing.T) {
 		t.Errorf("got the projects %s, want %s", after, before)
 	}
 }
+
+func TestAProjectThatAnotherWouldShadowIsRefused(t *testing.T) {
+	folder, link := t.TempDir(), filepath.Join(t.TempDir(), "link")
+	if err := os.Symlink(folder, link); err != nil {
+		t.Skip(err)
+	}
+	s := newStore(t, "projects: [{path: "+asJSON(folder)+"}]")
+	_, err := s.Edit(t.Context(), Edit{Action: "set-project", ID: link, AsUser: true})
+	wantError(t, err, fault.Argument, "projects[1].path: is the folder of the project")
+
+	write(t, s, "projects: [{path: "+asJSON(folder)+"}, {path: "+asJSON(link)+"}]")
+	wantText(t, asJSON(must(s.Show()).Warnings), "join the two entries")
+}

@@ -118,7 +118,7 @@ type mistake struct {
 
 func (c *Config) mistakes() []mistake {
 	return slices.Concat(c.pastedKeys(), c.unknownPlaceholders(), c.rolesWithoutTools(), c.draftsSwitchedOff(),
-		c.mistypedAddresses())
+		c.mistypedAddresses(), c.shadowedProjects())
 }
 
 // mistypedAddresses finds the punctuation that a Chinese keyboard, or the sentence around a pasted address, leaves.

@@ -26,11 +26,18 @@ export function money(amount, currency) {
   return number(amount, {
     style: 'currency',
     currency,
-    currencyDisplay: 'narrowSymbol',
+    // Amounts in two currencies may stand side by side, so a bare $ is the US dollar's alone.
+    currencyDisplay: currency === 'USD' ? 'narrowSymbol' : 'symbol',
     minimumFractionDigits: 2,
     maximumFractionDigits: digits,
   });
 }
+
+/**
+ * Narrows what a Chinese keyboard types. A whole NFKC would also turn 10⁶ into 106.
+ * @param {string} text
+ */
+export const halfWidth = (text) => text.replace(/[\uff01-\uffe6]/g, (wide) => wide.normalize('NFKC'));
 
 /**
  * Takes the currency's own sign or code off a typed amount. That of another currency stays, and makes it no number.
@@ -47,7 +54,7 @@ export function withoutSign(typed, currency) {
       .toUpperCase();
   const signs = [currency, sign('symbol', 'zh'), sign('symbol', 'en'), sign('narrowSymbol', 'en')];
   if (currency === 'CNY') signs.push('元');
-  const text = typed.normalize('NFKC').toUpperCase().trim();
+  const text = halfWidth(typed).toUpperCase().trim();
   const [used = ''] = signs
     .filter((one) => text.startsWith(one) || text.endsWith(one))
     .sort((a, b) => b.length - a.length);

@@ -80,6 +80,22 @@ const opening = (/** @type {string} */ text) => text.trim().replace(/\s+/g, ' ')
 const tally = (counts) =>
   counts && t('{0} passed, {1} failed, {2} skipped', counts.passed, counts.failed, counts.skipped);
 
+/** The engine cuts a list of tests here. */
+const mostTests = 20;
+
+/**
+ * @param {string[] | null} names
+ * @param {'good' | 'bad'} tone
+ */
+function testList(names, tone) {
+  if (!names?.length) return false;
+  const items = names.map((name) => h('li', {}, icon(tone), h('code', {}, name)));
+  return [
+    h(tone === 'good' ? 'ul.mended' : 'ul.mended.failing', {}, items),
+    names.length >= mostTests && h('p.hint', {}, t('At most {0} are named here.', mostTests)),
+  ];
+}
+
 /** @typedef {{accepted: boolean, graph: Graph, tasks?: Task[]}} Standing */
 
 /**
@@ -140,8 +156,9 @@ function headline(proof, standing) {
 /**
  * @param {Independent} independent
  * @param {string} patch adds the tests that stand
+ * @param {Graph} graph
  */
-export function independentView(independent, patch) {
+export function independentView(independent, patch, graph) {
   const { modelId, proving, guarding, withdrawn, patchFile } = independent;
   return [
     facts([
@@ -150,7 +167,8 @@ export function independentView(independent, patch) {
       [t('Pass before and after'), number(guarding)],
       [t('Withdrawn'), number(withdrawn)],
     ]),
-    proving + guarding === 0 &&
+    graph.status === 'done' &&
+      proving + guarding === 0 &&
       h('p', {}, patch ? t('None of these tests passed with the change.') : t('No test stands.')),
     patch && diffView(independent, () => ({ id: 'independent', files: filesOfPatch(patch), remarks: [] })),
     patch &&
@@ -208,24 +226,8 @@ export function proofView(proof, standing, verification) {
         [t('Tests before'), tally(before)],
         [t('Tests after'), tally(after)],
       ]),
-    fixed?.length > 0 &&
-      part(
-        t('Tests mended'),
-        h(
-          'ul.mended',
-          {},
-          fixed.map((name) => h('li', {}, icon('good'), h('code', {}, name))),
-        ),
-      ),
-    stillFailing.length > 0 &&
-      part(
-        t('Tests that still fail'),
-        h(
-          'ul.mended.failing',
-          {},
-          stillFailing.map((name) => h('li', {}, icon('bad'), h('code', {}, name))),
-        ),
-      ),
+    part(t('Tests mended'), testList(fixed, 'good')),
+    part(t('Tests that still fail'), testList(stillFailing, 'bad')),
     doubts?.length > 0 &&
       part(
         settled ? t('Doubts, settled by the verifier') : t('Doubts'),

@@ -211,7 +211,11 @@ export function resultPanels(graph, evidence, brief) {
       t('Changes'),
       patch && diffView(evidence, () => ({ id: 'changes', files: filesOfPatch(patch), remarks: remarks() })),
     ),
-    panel('independent', t('Independent tests'), proof?.independent && independentView(proof.independent, independent)),
+    panel(
+      'independent',
+      t('Independent tests'),
+      proof?.independent && independentView(proof.independent, independent, graph),
+    ),
     panel(
       'reviewed',
       t('What was reviewed'),

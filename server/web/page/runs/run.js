@@ -6,6 +6,7 @@ import { t } from '../lib/i18n.js';
 import { icon } from '../lib/icons.js';
 import { facts, heading, loading, notice, part, passage, runLink, status, trouble } from '../lib/parts.js';
 import { linkTo } from '../settings/screen.js';
+import { store } from '../settings/store.js';
 import { actions } from './actions.js';
 import { boxPanel } from './detail.js';
 import { boxId, graphView } from './graph.js';
@@ -89,8 +90,14 @@ function wayOn({ ownCap }, { kind, message }) {
   if (ownCap) return null;
   if (message.includes('runTimeoutMs')) return linkTo('limits', t('Go to Limits'), 'calls');
   if (kind === 'budget') return linkTo('limits', t('Go to Limits'), 'caps');
-  if (/\bsandbox\.\w/.test(message)) return linkTo('limits', t('Go to Limits'), 'sandbox');
-  return message.includes('triad key set') && linkTo('endpoints', t('Go to Endpoints'));
+  const setting = /\bsandbox\.(\w+)/.exec(message)?.[1];
+  if (!setting) return message.includes('triad key set') && linkTo('endpoints', t('Go to Endpoints'));
+  // A project's own value wins over the one in Limits.
+  const owners = store.config?.projects.filter(({ sandbox = {} }) => setting in sandbox).map(({ path }) => path) ?? [];
+  return [
+    owners.length > 0 && linkTo('projects', t('Go to Projects'), ...owners),
+    linkTo('limits', t('Go to Limits'), 'sandbox'),
+  ];
 }
 
 /**

@@ -84,11 +84,13 @@ function reusing({ unusedKeys }, read) {
 
 /**
  * A stored key stays with its address, but a header or a variable may hold a key too.
+ * @param {Config} config
  * @param {Endpoint} endpoint
  * @param {Read} read
  */
-function moving({ baseUrl = '', headers, envKey }, read) {
-  const [from, to] = [baseUrl, read('baseUrl').trim()].map((url) => URL.canParse(url) && new URL(url).origin);
+function moving({ presets }, { baseUrl = '', preset, headers, envKey }, read) {
+  const wanted = read('baseUrl').trim() || (presets.find(({ id }) => id === preset)?.baseUrl ?? '');
+  const [from, to] = [baseUrl, wanted].map((url) => URL.canParse(url) && new URL(url).origin);
   const carried = [...Object.keys(headers ?? {}), envKey].filter(Boolean);
   if (!to || to === from || carried.length === 0) return false;
   return {
@@ -235,7 +237,7 @@ function cardOf(config, endpoint) {
     badges: keyBadge(endpoint.key),
     saved: asWritten(config, `endpoints.${id}`, endpoint),
     fields: (read) => [{ path: 'label', label: t('Label'), placeholder: id }, ...connection(config, read)],
-    asks: (_, read) => moving(endpoint, read),
+    asks: (_, read) => moving(config, endpoint, read),
     save: (spec) => ({ action: 'set-endpoint', id, spec }),
     remove: {
       label: t('Remove'),

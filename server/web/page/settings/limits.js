@@ -1,7 +1,7 @@
 /** @import {Model, Settings} from '../lib/types.js' */
 /** @import {Card} from './form.js' */
 /** @import {Field} from './values.js' */
-import { duration, joined, money, number } from '../lib/format.js';
+import { duration, halfWidth, joined, money, number } from '../lib/format.js';
 import { chooseLanguage, t } from '../lib/i18n.js';
 import { draftOf } from './draft.js';
 import { sandboxFields, unconfining } from './sandbox.js';
@@ -80,24 +80,17 @@ function caps(settings) {
  */
 function currencyCard(settings, models) {
   const { currency, usdRate } = settings;
-  const card = cardOf(
-    settings,
-    'currency',
-    { title: t('Currency'), summary: joined(currency, usdRate > 0 && t('{0} to the US dollar', usdRate)) },
-    [
-      { path: 'currency', label: t('Currency'), hint: t('A three-letter code, such as USD or CNY.') },
-      {
-        path: 'usdRate',
-        type: 'number',
-        label: t('Units to the US dollar'),
-        hint: t('Converts the catalogue’s prices.'),
-      },
-    ],
-  );
-  const wanted =
-    String(draftOf(card.key).edits.get('currency') ?? currency)
-      .trim()
-      .toUpperCase() || 'USD';
+  const typed = String(draftOf('limits:currency').edits.get('currency') ?? currency);
+  const wanted = typed.trim().toUpperCase() || 'USD';
+  /** @type {Field[]} */
+  const fields = [{ path: 'currency', label: t('Currency'), hint: t('A three-letter code, such as USD or CNY.') }];
+  // The way back to the dollar takes the saved rate, so it asks for none.
+  if (wanted !== 'USD' || currency === 'USD') {
+    const hint = t('Converts the catalogue’s prices.');
+    fields.push({ path: 'usdRate', type: 'number', label: t('Units to the US dollar'), hint });
+  }
+  const summary = joined(currency, usdRate > 0 && t('{0} to the US dollar', usdRate));
+  const card = cardOf(settings, 'currency', { title: t('Currency'), summary }, fields);
   const priced = models.some(({ prices }) => prices.input || prices.output);
   return {
     ...card,
@@ -106,19 +99,15 @@ function currencyCard(settings, models) {
     saved: wanted === currency || currency === 'USD' ? settings : { currency },
     save: (spec, _, rescale) => ({ action: 'set-settings', settings: spec, rescale }),
     asks(_, read) {
-      const rate = Number(read('usdRate').normalize('NFKC'));
+      const rate = Number(halfWidth(read('usdRate')));
       if (wanted === currency)
         return currency !== 'USD' && usdRate > 0 && rate > 0 && rate !== usdRate && correcting(usdRate, rate);
       const title = t('Change the currency to {0}?', wanted);
-      if ((currency === 'USD' || usdRate > 0) && (wanted === 'USD' || rate > 0)) {
-        return {
-          title,
-          text: t(
-            'The money caps and your own prices are converted from {0} at the rate that you give, and rewritten in the config.',
-            currency,
-          ),
-          yes: t('Convert'),
-        };
+      const [from, to] = [currency === 'USD' ? 1 : usdRate, wanted === 'USD' ? 1 : rate];
+      if (from > 0 && to > 0) {
+        const worth = `${from} ${currency} = ${to} ${wanted}`;
+        const text = t('The money caps and your own prices are converted at {0}, and rewritten in the config.', worth);
+        return { title, text, yes: t('Convert') };
       }
       // With prices and no rate, the engine refuses and says why.
       return (

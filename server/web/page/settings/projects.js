@@ -36,9 +36,10 @@ export const projects = settingsScreen(
 
 /**
  * @param {Config} config
+ * @param {boolean} [closed] says that the project's own list of ports is empty, so it inherits none
  * @returns {Field[]}
  */
-function fieldsOf(config) {
+function fieldsOf(config, closed) {
   return [
     { path: 'path', label: t('Folder'), placeholder: '~/src/shop' },
     {
@@ -62,7 +63,7 @@ function fieldsOf(config) {
       placeholder: 'tests/test_legacy.py::*',
       hint: t('One test or pattern on each line. It is excused only if it also failed before the change.'),
     },
-    ...sandboxFields(config.settings.sandbox),
+    ...sandboxFields({ ...config.settings.sandbox, ...(closed && { ports: [] }) }),
   ];
 }
 
@@ -82,7 +83,7 @@ function cardOf(config, project) {
       sandbox.mode === 'off' && badge(t('unconfined'), 'warn'),
       sandbox.network && badge(t('with network'), 'warn'),
     ],
-    fields: () => fieldsOf(config),
+    fields: () => fieldsOf(config, sandbox.ports?.length === 0),
     asks: unconfining,
     save: (spec) => ({ action: 'set-project', id, spec }),
     remove: { label: t('Remove'), args: { action: 'remove-project', id } },

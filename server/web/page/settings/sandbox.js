@@ -78,8 +78,9 @@ export function sandboxFields(inherited) {
 }
 
 /** @type {Card['asks']} */
-export const unconfining = (edits) =>
-  edits.get('sandbox.mode') === 'off' && {
+export const unconfining = (edits, read) =>
+  (edits.has('sandbox.mode') || edits.has('path')) &&
+  read('sandbox.mode') === 'off' && {
     title: t('Run commands without a sandbox?'),
     yes: t('Run unconfined'),
     text: t(

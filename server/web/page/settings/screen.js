@@ -127,11 +127,11 @@ function orphans(name, cards) {
 /**
  * @param {string} screen
  * @param {string} label
- * @param {string} [card] to unfold there
+ * @param {string[]} cards to unfold there
  */
-export function linkTo(screen, label, card) {
+export function linkTo(screen, label, ...cards) {
   const unfold = () => {
-    if (card) draftOf(`${screen}:${card}`).open = true;
+    for (const card of cards) draftOf(`${screen}:${card}`).open = true;
   };
   return h('a.button.primary', { href: `#/${screen}`, onclick: unfold }, label);
 }

@@ -2,7 +2,7 @@
 // be converted is sent as it was typed, and the engine says what is wrong with it.
 
 /** @import {Child} from '../lib/dom.js' */
-import { withoutSign } from '../lib/format.js';
+import { halfWidth, withoutSign } from '../lib/format.js';
 import { t } from '../lib/i18n.js';
 
 /**
@@ -121,7 +121,7 @@ function headersOf(field, text, before) {
  * @param {string} text
  */
 function numberOf(text) {
-  const plain = text.normalize('NFKC');
+  const plain = halfWidth(text);
   return Number.isFinite(Number(plain)) && !plain.endsWith('.000') ? Number(plain) : plain;
 }
 
@@ -142,8 +142,8 @@ function fromRaw(field, raw, before) {
     case 'number':
       return numberOf(field.currency ? withoutSign(text, field.currency) : text);
     case 'numbers':
-      return text
-        .split(/[\s,，、;]+/)
+      return halfWidth(text)
+        .split(/[\s,、;]+/)
         .filter(Boolean)
         .map(numberOf);
     case 'lines':

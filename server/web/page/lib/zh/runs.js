@@ -190,6 +190,8 @@ export const runs = {
   'The run had already ended, so nothing was cancelled.': '运行已经结束，没有取消任何内容。',
   'It was resumed, and paused again. Raise the cap first.': '已继续运行，但又暂停了。请先提高上限。',
   'Go to Limits': '前往限额',
+  'Go to Projects': '前往项目',
+  'At most {0} are named here.': '此处最多列出 {0} 个。',
   'Right': '正确',
   'Accepted but wrong': '已验收但错误',
   'Right but not accepted': '正确但未验收',

@@ -216,8 +216,8 @@ export const settings = {
     '每日上限按此时区重新计算。留空则沿用 triad 首次见到的时区。',
   '{0} to the US dollar': '1 美元兑 {0}',
   'Change the currency to {0}?': '把货币改为 {0}？',
-  'The money caps and your own prices are converted from {0} at the rate that you give, and rewritten in the config.':
-    '金额上限和你自填的价格将按你给的汇率从 {0} 换算，并写回配置。',
+  'The money caps and your own prices are converted at {0}, and rewritten in the config.':
+    '金额上限和你自填的价格将按 {0} 换算，并写回配置。',
   'Convert': '换算',
   'Limits': '限额',
   'Caps on money and tokens, time limits, and what commands may reach. An empty field takes its default.':
