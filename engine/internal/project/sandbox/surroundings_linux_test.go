@@ -46,6 +46,48 @@ func TestGoFindsTheModulesBesideIt(t *testing.T) {
 	})
 }
 
+func TestCargoFindsTheWorkspaceAboveIt(t *testing.T) {
+	need(t, "cargo")
+	onBoth(t, func(t *testing.T, b *box) {
+		top := write(b.root, files{
+			"Cargo.toml":     "[package]\nname='top'\n[workspace]\nmembers=['app', 'crates/*']\npackage.version='1.2.3'\n",
+			"app/Cargo.toml": "[package]\nname='app'\nversion.workspace=true\n", "app/src/lib.rs": "", "app/.git/HEAD": "x",
+			"crates/b/Cargo.toml": "[package]\nname='b'\n", "crates/b/src/lib.rs": "", "crates/b/src/.env": "canary",
+			"src/lib.rs": "", "diary/day": "canary",
+		})
+		defer keepUnchanged(t, top)()
+		b.root = filepath.Join(top, "app")
+		if got := b.passes(nil, "cargo tree", "! grep -rs canary .. "+top); !strings.Contains(got, "app v1.2.3") {
+			t.Errorf("want the workspace's version, got %q", got)
+		}
+	})
+}
+
+func TestPytestFindsTheSettingsAboveIt(t *testing.T) {
+	need(t, "pytest")
+	onBoth(t, func(t *testing.T, b *box) {
+		top := write(b.root, files{
+			"pytest.ini": "[pytest]\r\npythonpath =\r\n  lib\r\n", "lib/dep.py": "", "lib/deep/.env": "canary",
+			"conftest.py": "import pytest, helpers\n@pytest.fixture\ndef n(): pass\n", "helpers/__init__.py": "",
+			"app/.git/HEAD": "x", "app/test_a.py": "import dep\ndef test_a(n): pass\n",
+			"diary/day": "canary", ".env": "canary", "linked.py": "-> .env",
+		})
+		defer keepUnchanged(t, top)()
+		b.root = filepath.Join(top, "app")
+		b.passes(nil, "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -q", "! grep -Rs canary .. "+top)
+	})
+}
+
+// The commands stand in for the two tools, which are too large to install: each does what its tool does at its start.
+func TestGradleAndNxCanStartUnderLandlock(t *testing.T) {
+	b := newBox(t, "copy", "landlock")
+	gradle := `mkdir -p "${GRADLE_USER_HOME:?}/native" && test "$GRADLE_USER_HOME" -ef ~/.gradle`
+	nx := `test "$NX_ISOLATE_PLUGINS" = false || ` + b.helper("unix", "$TMPDIR/plugin.sock")
+	b.passes(nil, gradle, nx)
+	b.Env = []string{"NX_ISOLATE_PLUGINS=true"}
+	b.hinted(nx, "Unix socket")
+}
+
 func TestACopyHasAShortTemporaryFolder(t *testing.T) {
 	b := newBox(t, "off", "off")
 	t.Setenv("TMPDIR", t.TempDir())
