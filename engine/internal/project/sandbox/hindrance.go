@@ -15,7 +15,6 @@ import (
 
 	"triad/engine/internal/project/sandbox/launcher"
 	"triad/engine/internal/project/sandbox/policy"
-	"triad/engine/internal/project/sandbox/shell"
 	"triad/engine/internal/project/testreport"
 )
 
@@ -30,6 +29,9 @@ const (
 	offlineRefusal = `disabled by GOPROXY=off|ENOTCACHED|but --offline was specified|you're using offline mode|` +
 		`network connectivity is disabled|in offline mode and the artifact|` +
 		`has been blocked because of your configuration settings|network access disabled by the environment`
+	// fetchers are the commands that stop at a missing dependency before any of the project's code can print.
+	fetchers = `^(?:go (?:test|build|vet|mod)|cargo (?:test|build|check|clippy)|mvn|maven|npm (?:ci|install)|` +
+		`(?:npx|yarn|pnpm|uv run) (?:pytest|jest|vitest|mocha))(?:$| [^;&|\n]*$)`
 	overlayLimit = `invalid cross-device link|cross-device link not permitted|value too large for defined data type`
 	sharedMemory = `_multiprocessing\.SemLock\(|out of pty devices`
 	noProcess    = `fork: .*resource temporarily unavailable|failed to create new OS thread|can't start new thread`
@@ -50,6 +52,7 @@ const (
 type failure struct {
 	*launcher.Job
 	launcher.CommandResult
+	command string
 }
 
 // cause is a way in which the sandbox may have made a command fail.
@@ -68,13 +71,13 @@ func (f failure) explain(result *Result) {
 		result.Hint = "triad stopped the command: " + f.Stopped + ". Raise that limit if the command needs more."
 		return
 	}
-	if shell.Unreadable(f.Exit, f.Output) {
+	if f.Shell.Unreadable(f.command, f.Exit, f.Output) {
 		result.Hindrance = fmt.Sprintf("%s cannot read it (%.300s). "+
 			"Write it as that shell takes it, or set sandbox.shell.",
 			f.Shell.Name, strings.TrimSpace(f.Output))
 		return
 	}
-	result.Missing, result.Hindrance = f.missingFile(result.Command)
+	result.Missing, result.Hindrance = f.missingFile()
 	if result.Hindrance != "" {
 		return
 	}
@@ -156,16 +159,16 @@ func (r request) confirmVariables(ctx context.Context, backend launcher.Backend,
 }
 
 // missingFile checks the files that a command's runner did not find against the view.
-func (f failure) missingFile(command string) (missing, hindrance string) {
-	changesFolder := regexp.MustCompile(`\b(?:cd|pushd|Set-Location)\s| -C\s`).MatchString(command)
+func (f failure) missingFile() (missing, hindrance string) {
+	changesFolder := regexp.MustCompile(`\b(?:cd|pushd|Set-Location)\s| -C\s`).MatchString(f.command)
 	if f.Tests == nil || changesFolder {
 		return "", ""
 	}
 	for _, reported := range f.Tests.Missing {
-		typed := asTyped(command, reported)
+		typed := asTyped(f.command, reported)
 		name := strings.ReplaceAll(typed, `\`, "/")
 		// A name that comes from a script may be mended there.
-		isInCommand := strings.Contains(command, strings.TrimSuffix(path.Base(name), path.Ext(name)))
+		isInCommand := strings.Contains(f.command, strings.TrimSuffix(path.Base(name), path.Ext(name)))
 		if !isInCommand || !filepath.IsLocal(name) || strings.Contains(name, "*") {
 			continue
 		}
@@ -222,11 +225,20 @@ func (f failure) network() cause {
 			"For a server on this machine, add its port to sandbox.ports. " +
 			"Otherwise set sandbox.network: true, or get the overlay back end (see triad doctor)."}
 	case !f.Network && f.says(offlineRefusal):
-		return cause{why: install, seen: len(f.failedTests()) == 0}
+		return cause{why: install, seen: f.onlyFetched()}
 	case !f.Network && f.says(netMissing):
 		return cause{why: install}
 	}
 	return cause{}
+}
+
+// onlyFetched reports whether the output is a package manager's own. A script or a test may print the same words.
+func (f failure) onlyFetched() bool {
+	isFetcher := regexp.MustCompile(fetchers).MatchString
+	if f.Tests == nil {
+		return isFetcher(f.command)
+	}
+	return len(f.Tests.Tests) == 0 && isFetcher(f.Tests.Runner)
 }
 
 // localServer notices a refused connection to a port on which a server listens outside the sandbox.

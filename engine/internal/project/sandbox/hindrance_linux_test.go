@@ -104,11 +104,12 @@ func TestWordsAloneStopNothing(t *testing.T) {
 			"KeyError: 'DATABASE_URL'",
 			"OSError: [Errno 18] Invalid cross-device link",
 			"AssertionError: npm error code ENOTCACHED",
+			"error: module lookup disabled by GOPROXY=off",
 			"Expected: " + data + "/fixture: No such file or directory",
 		} {
 			commands = append(commands, "echo "+testreport.Quote(line)+"; exit 1")
 		}
-		commands = append(commands, "unset SERVICE_REGION; set -u; echo $SERVICE_REGION")
+		commands = append(commands, "unset SERVICE_REGION; set -u; echo $SERVICE_REGION", "bash -c 'echo ('")
 		for _, result := range b.run(nil, commands...) {
 			if result.Hindrance != "" {
 				t.Errorf("a guess was taken for certain: %+v", result)

@@ -56,8 +56,8 @@ func (s suite) try(t *testing.T) {
 	result := b.run(nil, s.command)[0]
 	if got := summary(result.Tests); result.Tests == nil || !result.Tests.Selected || strings.Contains(got, one) || strings.Contains(got, two) {
 		t.Errorf("want all but two tests, got %s\n%.3000s", got, result.Output)
-	} else if hasThreshold := strings.Contains(s.command, "--cov"); hasThreshold == (result.Exit == 0) || !strings.Contains(got, "+") {
-		t.Errorf("want the rest to pass and coverage thresholds to hold, got status %d and %s\n%.3000s", result.Exit, got, result.Output)
+	} else if result.Exit != 0 || !strings.Contains(got, "+") {
+		t.Errorf("want the rest to pass, whatever they cover, got status %d and %s\n%.3000s", result.Exit, got, result.Output)
 	}
 }
 

@@ -199,7 +199,7 @@ func (r request) runOn(ctx context.Context, backend launcher.Backend) (_ []Resul
 			Altered: o.Altered, Regenerated: view.Outdated(r.root, o.Written), Tests: o.Tests, restored: o.Restored,
 		}
 		if o.Exit != 0 && r.program == nil && !r.narrowed {
-			failure{Job: job, CommandResult: o}.explain(&results[i])
+			failure{Job: job, CommandResult: o, command: r.commands[i]}.explain(&results[i])
 		}
 	}
 	return results, nil

@@ -68,7 +68,9 @@ func wrapGoTest(logs string, command []string) int {
 		args = g.skip(args, all)
 	}
 	lines := &lineWriter{take: g.take}
+	g.log(Test{File: dir + "/", Status: loading})
 	exit := runTests(slices.Concat([]string{command[0], ask}, args), lines, lines)
+	g.log(Test{Status: loaded})
 	lines.flush()
 	g.end(exit)
 	if g.count > 0 && (!g.finished || exit != 0 && goFlag(args, "failfast") == "true") {

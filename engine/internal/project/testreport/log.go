@@ -22,6 +22,8 @@ type run struct {
 	tests   []Test
 	unbuilt []Test
 	notRun  []Test
+	refused []Test
+	loading []Test // the files or folders that it was importing when its log ended
 
 	failsBeside                bool
 	selected, stopped, running bool
@@ -40,6 +42,9 @@ const (
 	started Status = "started"
 	done    Status = "done" // a planned file has run
 	unbuilt Status = "unbuilt"
+	refused Status = "refused"
+	loading Status = "loading" // a file or folder is being imported, until the next "loaded"
+	loaded  Status = "loaded"
 
 	// These are about the whole run.
 	selected Status = "selected"
@@ -48,7 +53,10 @@ const (
 	beside   Status = "fails-beside"
 )
 
-const neverEnded = "The test started and never ended: the process exited, crashed or was stopped."
+const (
+	neverEnded  = "The test started and never ended: the process exited, crashed or was stopped."
+	neverLoaded = "The time ran out while the tests, or the code that they import, were being loaded."
+)
 
 // readLogs returns the runs that were logged, in the order of their start, and those whose start a stand-in noted.
 func readLogs(dir string) (logged, noted []run) {
@@ -94,6 +102,12 @@ func parseLog(data []byte) (r run) {
 			r.notRun = append(r.notRun, Test{Name: e.Name, Function: e.Function, File: e.File})
 		case unbuilt:
 			r.unbuilt = append(r.unbuilt, e.Test)
+		case refused:
+			r.refused = append(r.refused, e.Test)
+		case loading:
+			r.loading = []Test{{File: e.File, Output: neverLoaded}}
+		case loaded:
+			r.loading = nil
 		case started:
 			e.Status, e.Output = Failed, neverEnded
 			running[key] = len(r.tests)
@@ -110,6 +124,21 @@ func parseLog(data []byte) (r run) {
 	r.notRun = slices.DeleteFunc(r.notRun, func(test Test) bool { return reached[[2]string{test.File, test.Name}] })
 	r.running = len(running) > 0 || slices.ContainsFunc(r.notRun, func(test Test) bool { return test.Name == "" })
 	return r
+}
+
+// timedOut blames a time-out before the first test on what the runner was loading, since a change may mend that.
+func (r *run) timedOut() {
+	if len(r.tests) > 0 {
+		return
+	}
+	for _, file := range r.notRun {
+		if file.Name == "" {
+			r.loading = append(r.loading, Test{File: file.File, Output: neverLoaded})
+		}
+	}
+	if len(r.loading) > 0 {
+		r.unbuilt, r.notRun, r.running = append(r.unbuilt, r.loading...), nil, true
+	}
 }
 
 // logWriter writes a wrapper's log. Its errors are dropped, since the tests must go on without it.
@@ -134,6 +163,7 @@ func (w *Watcher) report(runs []run) *Report {
 		report.Running = report.Running || r.running
 		report.Unbuilt = append(report.Unbuilt, r.unbuilt...)
 		report.NotRun = append(report.NotRun, r.notRun...)
+		report.Refused = append(report.Refused, r.refused...)
 	}
 	delete(obeyed, "")
 	if len(obeyed) == 0 {
@@ -143,6 +173,7 @@ func (w *Watcher) report(runs []run) *Report {
 	report.Selected = !slices.Contains(slices.Collect(maps.Values(obeyed)), false) && !w.Only.excepts(report.Tests)
 	report.WholeFiles = w.Only.wholeFiles()
 	report.Unbuilt = w.distinct(report.Unbuilt, Failed, nil)
+	report.Refused = w.distinct(report.Refused, Failed, nil)
 	report.NotRun = w.distinct(report.NotRun, "", report.Tests)
 	report.StoppedEarly = report.StoppedEarly || len(report.NotRun) > 0
 	shareOutput(report.Tests)

@@ -52,4 +52,7 @@ type Report struct {
 	// Missing are the test files that the runner did not find, as the command spelt them. It is set
 	// only if the command failed and no test ran.
 	Missing []string `json:"missing,omitempty"`
+	// Refused says that a runner has no such option or test as its arguments name. It lists the files
+	// that could add one, each as a failed Test. The first has the runner's message.
+	Refused []Test `json:"refused,omitempty"`
 }

@@ -153,10 +153,17 @@ func (w *Watcher) Begin() error {
 // Write takes the command's output, of any length.
 func (w *Watcher) Write(data []byte) (int, error) { return w.output.Write(data) }
 
+const exitTimedOut = 124
+
 // End returns what the command's runners reported, or nil if no known runner was seen.
 func (w *Watcher) End(exit int) *Report {
 	w.output.flush()
 	logged, started := readLogs(w.logs())
+	if exit == exitTimedOut {
+		for i := range logged {
+			logged[i].timedOut()
+		}
+	}
 	runs := slices.Concat(logged, w.libtest.runs(w.wrapsCargo))
 	runs = append(runs, w.unbuilt(started, runs, exit)...)
 	others := w.freshJUnit()

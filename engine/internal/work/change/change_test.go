@@ -69,6 +69,7 @@ func TestOnlyWhatNoChangeCouldMendIsASetupError(t *testing.T) {
 		{Exit: 124, TimedOut: true, Tests: &testreport.Report{Running: true}}: false,
 		{Exit: 1, Hint: "perhaps the network"}:                                false,
 		{Exit: 4, Missing: "tests/a.py"}:                                      true,
+		{Exit: 1, Missing: "bin.py"}:                                          false,
 		{Exit: 4, Missing: "bin/new.sh"}:                                      false,
 	} {
 		if err := session.setupError(t.TempDir(), runOf(*result)); (err != nil) != stops {

@@ -71,7 +71,7 @@ var settling = []experiment{{
 	place: "later-steps", name: "commands, without the excused tests",
 	plan: func(s *study) *request {
 		r := s.request(s.changes)
-		r.only = &testreport.Selection{Except: s.HiddenSteps()}
+		r.only = &testreport.Selection{Except: s.ExcusedFailures()}
 		return when(s.Harmless() && len(r.only.Except) > 0, r)
 	},
 	record: func(s *study, ran *CommandRun) { s.LaterSteps = ran.Results },

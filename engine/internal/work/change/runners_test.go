@@ -64,6 +64,10 @@ func TestRealSuitesAsTheyAre(t *testing.T) {
 			given: files{"test_a_old.py": legacyTest, "conftest.py": "def pytest_runtest_teardown(item):\n    item.session.testsfailed += 1\n"}, written: fix,
 			args: testkit.Args{"knownFailures": "*legacy"}, want: "null none", reason: "more than its excused tests",
 		},
+		"a test that needs an excused one to run first": {
+			given: files{"test_o.py": "s = []\ndef test_old():\n    assert s.append(1)\ndef test_next():\n    assert s\n"}, written: fix,
+			args: testkit.Args{"knownFailures": "*test_old"}, want: "true tests",
+		},
 		"an excuse before &&": {
 			given: old, written: fix, args: testkit.Args{"commands": pytest + " && false", "knownFailures": "*"}, want: "null none", reason: "later steps",
 		},
@@ -99,6 +103,29 @@ func TestRealSuitesAsTheyAre(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnExcuseDoesNotHideJestsCoverageThreshold(t *testing.T) {
+	if _, err := exec.LookPath("jest"); err != nil && os.Getenv("CI") == "" {
+		t.Skip(err)
+	}
+	const calc = "exports.old = () => 0;\nexports.sum = 1;\n"
+	for written, want := range map[string]string{calc: "true tests", calc + "exports.unused = () => 0;\n": "null none"} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			kit := project(t, byDefault+alone, writing(files{"calc.js": written}))
+			kit.Write("package.json", `{"jest": {"coverageThreshold": {"global": {"functions": 100}}}}`)
+			kit.Write("calc.js", "exports.old = () => 0;\n")
+			kit.Write("a.test.js", "const c = require('./calc');\nit('old', () => expect(c.old()).toBeTruthy());\nit('sum', () => expect(c.sum).toBeTruthy());\n")
+			expect(kit, delegate(kit, testkit.Args{"files": "calc.js", "commands": "jest --coverage", "knownFailures": "old"}), want)
+		})
+	}
+}
+
+func TestALoopAtImportIsABugLikeAnyOther(t *testing.T) {
+	config := byDefault + "settings: {independentTests: false, sandbox: {timeoutMs: 15000}}"
+	kit := calc(t, config, writing(files{"calc.py": fixedCalc}), files{"calc.py": "import time\nwhile True:\n    time.sleep(1)\n"})
+	expect(kit, delegate(kit, nil), "true tests")
 }
 
 // Each runner's suite goes all the way to a verdict here. The sandbox's tests hold the details of its reports.

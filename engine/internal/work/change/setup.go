@@ -15,6 +15,7 @@ import (
 	"triad/engine/internal/fault"
 	"triad/engine/internal/project/manifest"
 	"triad/engine/internal/project/sandbox"
+	"triad/engine/internal/project/testreport"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/text/clip"
 	"triad/engine/internal/work/proof"
@@ -79,35 +80,59 @@ const (
 // setupError returns an error for a failure that no change to the files could mend.
 func (s *Session) setupError(root string, ran *CommandRun) error {
 	remarks := s.compared([]proof.Run{ran.Results}, ran).Remarks()
+	buildFailed := false
 	for _, result := range ran.Results {
-		command := result.Command
-		output := strings.TrimSpace(clip.Middle(result.Output, 400))
-		isNotFound := result.Exit == exitNotFound && !s.mayProvide(command) && !s.mayDefine(result)
-		missing := cmp.Or(result.Missing, s.missingStart(root, result))
-		switch {
-		case remarks[command].Excused:
-		case result.Hindrance != "":
-			return fault.New(fault.Sandbox,
-				"the command %q cannot work here, before any change: %s", command, result.Hindrance)
-		case isNotFound && result.Hint != "":
-			return fault.New(fault.Sandbox,
-				"the command %q cannot start (exit 127: %s): %s", command, output, result.Hint)
-		case isNotFound:
-			return fault.New(fault.Argument,
-				"the command %q is missing (exit 127: %s); install it, or %s", command, output, correctIt)
-		case missing != "" && !s.mayWrite(missing):
-			return fault.New(fault.Argument, "the command %q finds no %s, and the worker may not create it; "+
-				"correct the command, or add that file to files", command, missing)
-		case npmLacksScript().MatchString(command+"\n"+result.Output) && !s.mayWrite("package.json"):
-			return fault.New(fault.Argument, "the command %q names no script of package.json, which the worker "+
-				"may not change; correct the command, or add that file to files", command)
-		case result.TimedOut && (result.Tests == nil || !result.Tests.Running):
-			return fault.New(fault.Argument,
-				"the command %q ran out of time before any change, with no test under way (%s); "+
-					"give one that ends by itself and does not watch, or raise sandbox.timeoutMs", command, output)
+		// A file that is missing after a failed build may be one that the build makes.
+		mayBeBuilt := buildFailed || strings.ContainsAny(result.Command, ";\n")
+		err := s.unmendable(root, result, mayBeBuilt)
+		if err != nil && !remarks[result.Command].Excused {
+			return err
 		}
+		buildFailed = buildFailed || result.Exit != 0 && (result.Tests == nil || len(result.Tests.Tests) == 0)
 	}
 	return nil
+}
+
+func (s *Session) unmendable(root string, result sandbox.Result, mayBeBuilt bool) error {
+	command := result.Command
+	output := strings.TrimSpace(clip.Middle(result.Output, 400))
+	lacksBuild := mayBeBuilt && shellLacksPath().MatchString(result.Output)
+	isNotFound := result.Exit == exitNotFound && !lacksBuild && !s.mayProvide(command) && !s.mayDefine(result)
+	missing := cmp.Or(result.Missing, s.missingStart(root, result))
+	switch {
+	case result.Hindrance != "":
+		return fault.New(fault.Sandbox,
+			"the command %q cannot work here, before any change: %s", command, result.Hindrance)
+	case isNotFound && result.Hint != "":
+		return fault.New(fault.Sandbox, "the command %q cannot start (exit 127: %s): %s", command, output, result.Hint)
+	case isNotFound:
+		return fault.New(fault.Argument,
+			"the command %q is missing (exit 127: %s); install it, or %s", command, output, correctIt)
+	case missing != "" && !mayBeBuilt && !s.mayWrite(missing) && !s.mayWriteLike(missing, result):
+		return fault.New(fault.Argument, "the command %q finds no %s, and the worker may not create it; "+
+			"correct the command, or add that file to files", command, missing)
+	case !mayBeBuilt && s.isRefusedForGood(result):
+		return fault.New(fault.Argument, "the runner refuses the command %q (%s), and the worker may change no "+
+			"file that could add this; correct the command, install the plugin that it needs, or add such a file "+
+			"to files", command, result.Tests.Refused[0].Output)
+	case npmLacksScript().MatchString(command+"\n"+result.Output) && !s.mayWrite("package.json"):
+		return fault.New(fault.Argument, "the command %q names no script of package.json, which the worker "+
+			"may not change; correct the command, or add that file to files", command)
+	case result.TimedOut && (result.Tests == nil || !result.Tests.Running):
+		return fault.New(fault.Argument,
+			"the command %q ran out of time before any change, with no test under way (%s); "+
+				"give one that ends by itself and does not watch, or raise sandbox.timeoutMs", command, output)
+	}
+	return nil
+}
+
+// isRefusedForGood reports whether the command's own arguments name an option or test that the work cannot add.
+func (s *Session) isRefusedForGood(result sandbox.Result) bool {
+	if result.Exit == 0 || result.Tests == nil || len(result.Tests.Refused) == 0 {
+		return false
+	}
+	mayAdd := func(place testreport.Test) bool { return filepath.IsLocal(place.File) && s.mayWrite(place.File) }
+	return proof.IsBareRunner(result.Command) && !slices.ContainsFunc(result.Tests.Refused, mayAdd)
 }
 
 func pattern(expression string) func() *regexp.Regexp {
@@ -120,6 +145,7 @@ var (
 		`|cd +([\pL\d][\pL\d_./\\-]*) *&&)`)
 	npmLacksScript = pattern(`^npm (run )?\S+\nnpm (error|ERR!) Missing script`)
 	shellLacks     = pattern(`(?m)([^\s:]+): (?:command )?not found$`)
+	shellLacksPath = pattern(`(?m)/[^\s:]+: (?:not found|No such file or directory)$`)
 )
 
 // missingStart returns the script or folder that a failed command starts with, if the workspace has none.
@@ -145,6 +171,18 @@ func (s *Session) mayWrite(file string) bool {
 	written := s.Prior.Whole().Paths()
 	return s.May.Allows(file) || slices.Contains(written, file) ||
 		slices.ContainsFunc(slices.Concat(written, s.May.Files, s.May.Patterns), mayBeInside)
+}
+
+// mayWriteLike reports whether another file may do for a missing one. Runners add an extension or take a folder
+// for a module, and to jest and vitest the name is any part of a path.
+func (s *Session) mayWriteLike(missing string, result sandbox.Result) bool {
+	if result.Missing == "" {
+		return false
+	}
+	stem := strings.TrimSuffix(missing, path.Ext(missing))
+	hasStem := func(file string) bool { return strings.Contains(file, stem) }
+	isFilter := result.Tests != nil && slices.Contains([]string{"jest", "vitest"}, result.Tests.Runner)
+	return isFilter && len(s.May.Patterns) > 0 || slices.ContainsFunc(slices.Concat(s.May.Files, s.May.Patterns), hasStem)
 }
 
 // mayDefine reports whether what a shell did not find may be a function of a script that the work changes.

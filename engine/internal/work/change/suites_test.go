@@ -71,6 +71,46 @@ func TestACommandThatStartsWithWhatIsNotThereStopsTheRunUnpaid(t *testing.T) {
 	expect(kit, delegate(kit, testkit.Args{"files": "web/a.txt", "commands": command}), "true exit-code")
 }
 
+func TestWhatAFailedBuildWouldMakeStopsNothing(t *testing.T) {
+	t.Parallel()
+	kit := project(t, byDefault+alone, writing(files{"a.txt": "right\n"}))
+	const build = "grep -qs right a.txt && mkdir out && echo true > out/run && chmod +x out/run"
+	kit.Refused("team_delegate", testkit.Args{"task": "x", "files": "a.txt", "commands": []string{build, "mpyy"}}, "is missing")
+	commands := []string{build, "./out/run", "cd out && ./run"}
+	expect(kit, delegate(kit, testkit.Args{"files": "a.txt", "commands": commands}), "true exit-code")
+}
+
+func TestAnArgumentThatTheWorkerCannotMakeRightStopsTheRunUnpaid(t *testing.T) {
+	kit := calc(t, byDefault+alone, writing(files{"test_calc.py": calcTest + "\n\ndef test_new():\n    pass\n"}), files{"calc.py": fixedCalc})
+	const bare = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 " + pytest
+	for command, named := range map[string]string{
+		bare + " --nosuch": "--nosuch", bare + " test_calc.py::test_new": "test_new", "python3 -m unittest test_calc.Sum": "Sum",
+	} {
+		kit.Refused("team_delegate", testkit.Args{"task": "x", "files": "calc.py", "commands": command}, "runner refuses", named)
+	}
+	if result := delegate(kit, testkit.Args{"commands": bare + " test_calc.py::test_new"}); len(result.Attempts) == 0 {
+		t.Errorf("want an attempt where the worker may add the test, got %+v", result)
+	}
+}
+
+func TestAnExcuseDoesNotHideACheckThatWaitsForAPass(t *testing.T) {
+	t.Parallel()
+	const tests = `package calc
+
+import ("os"; "testing")
+
+func TestMain(m *testing.M) { if m.Run() == 0 && leaks { os.Exit(1) } }
+func TestOld(t *testing.T)  { t.Fail() }
+func TestNew(t *testing.T)  { if !fixed { t.Fail() } }
+`
+	kit := project(t, byDefault+alone, writing(files{"calc.go": "package calc\n\nconst fixed, leaks = true, true\n"}))
+	kit.Write("go.mod", "module calc\n")
+	kit.Write("calc.go", "package calc\n\nconst fixed, leaks = false, false\n")
+	kit.Write("calc_test.go", tests)
+	args := testkit.Args{"files": "calc.go", "commands": "go test -trimpath -vet=off", "knownFailures": "TestOld"}
+	expect(kit, delegate(kit, args), "false none", "without the excused tests")
+}
+
 func TestAShellFunctionThatIsYetToBeWrittenStopsNothing(t *testing.T) {
 	t.Parallel()
 	kit := project(t, byDefault+alone, writing(files{"lib.sh": "greet() { echo hello; }\n"}))

@@ -114,14 +114,26 @@ func isSetUp(step string) bool {
 	return slices.Contains([]string{"cd", "export", "source", ".", "set"}, strings.Fields(step)[0])
 }
 
-// HiddenSteps returns the excused failures of commands such as `make test`, whose scripts may go on after the
-// runner. Only a run without those tests shows what follows them.
-func (e Experiments) HiddenSteps() (excused []testreport.Test) {
+// IsBareRunner reports whether a command calls its test runner itself, and nothing else.
+func IsBareRunner(line string) bool {
+	return !strings.Contains(line, "||") && all(command{line: line}.steps(), startsRunner().MatchString)
+}
+
+// ExcusedFailures returns the failures of the commands that have no others. Only a run without them shows what
+// waits for a passing suite, such as the next step of `make test` or a leak check in Go's TestMain.
+func (e Experiments) ExcusedFailures() (excused []testreport.Test) {
 	for _, c := range e.commands() {
-		isBareRunner := all(c.steps(), startsRunner().MatchString)
-		if c.after.red && e.unexcused(c) == "" && !isBareRunner {
+		runsWhole := IsBareRunner(c.line) && slices.Contains([]string{"maven", "junit", "tap"}, c.after.Runner)
+		if c.after.red && e.unexcused(c) == "" && !runsWhole {
 			excused = append(excused, c.after.failing()...)
 		}
 	}
 	return excused
+}
+
+// failsWithoutExcused reports whether such a run shows a failure that the excused tests hid.
+// A test that passes beside them, and fails without them, only depends on their running first.
+func (c command) failsWithoutExcused(later result) bool {
+	dependsOnThem := IsBareRunner(c.line) && len(later.failures()) > 0 && all(later.failures(), c.after.passed)
+	return later.red && later.Selected && !dependsOnThem
 }

@@ -37,7 +37,7 @@ type Experiments struct {
 	After, OldTests, OldSource Run
 	// Retried are the tests that failed in a first run of the whole change, and passed alone.
 	Retried []testreport.Test
-	// LaterSteps is the whole change without its excused tests, so that a script goes on after its runner.
+	// LaterSteps is the whole change without its excused tests, so that what waits for a pass runs too.
 	LaterSteps  Run
 	Independent *Independent
 	// FollowUp judges the last step of the work by the tests that earlier steps put into the workspace.
@@ -76,7 +76,8 @@ func (e Experiments) Remarks() map[string]Remark {
 	remarks := map[string]Remark{}
 	for i, c := range e.commands() {
 		remark := Remark{Complaint: e.complaint(c), Old: namesOf(compare(c.before, c.after).StillFailing)}
-		if later := e.LaterSteps.result(i); later.red && later.Selected && remark.Complaint == "" {
+		later := e.LaterSteps.result(i)
+		if c.failsWithoutExcused(later) && remark.Complaint == "" {
 			output := clip.Tail(later.raw.Output, 1000)
 			remark.Complaint = "without the excused tests it goes on, and then fails: " + output
 		}

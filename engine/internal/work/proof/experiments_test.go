@@ -189,14 +189,13 @@ func TestAnExcuseMayLeaveOutTheFileUnlessTheTaskNamesTheTest(t *testing.T) {
 	}
 }
 
-func TestOnlyABareRunnerHidesNoSteps(t *testing.T) {
-	for command, hides := range map[string]bool{
-		"pytest -q": false, "cd a && X=1 .venv/bin/python -m pytest": false, "go test ./...": false, "node --test": false,
-		"sh run-pytest.sh": true, "make pytest": true, "node scripts/test.js": true, "npm run test:jest": true,
+func TestABareRunnerIsNoScript(t *testing.T) {
+	for command, want := range map[string]bool{
+		"pytest -q": true, "cd a && X=1 .venv/bin/python -m pytest": true, "go test ./...": true, "node --test": true,
+		"sh run-pytest.sh": false, "make pytest": false, "node scripts/test.js": false, "pytest || true": false,
 	} {
-		e := trial{commands: command, before: "1 -a -b", after: "1 +a -b", excuses: "b"}.experiments()
-		if got := len(e.HiddenSteps()) > 0; got != hides {
-			t.Errorf("%s: got %t, want %t", command, got, hides)
+		if got := IsBareRunner(command); got != want {
+			t.Errorf("%s: got %t, want %t", command, got, want)
 		}
 	}
 }

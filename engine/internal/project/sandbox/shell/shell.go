@@ -141,7 +141,11 @@ func (s Shell) Check(line string) error {
 
 // Unreadable reports whether output is nothing but a shell's complaint about the syntax of the command line itself.
 // One about a script or a Makefile reads otherwise, and a change may mend that.
-func Unreadable(exit int, output string) bool {
+func (s Shell) Unreadable(line string, exit int, output string) bool {
 	const complaint = `^(?:(?:.*bash(?:\.exe)?: -c: line \d+: .*\n?)+$|PowerShell cannot read the command: )`
-	return exit == 2 && regexp.MustCompile(complaint).MatchString(output)
+	if exit != 2 || !regexp.MustCompile(complaint).MatchString(output) {
+		return false
+	}
+	// A script's own `bash -c` complains in the same words, so the line is parsed again, which runs nothing.
+	return s.Name == PowerShell || exec.Command(s.Path, "-n", "-c", line).Run() != nil
 }

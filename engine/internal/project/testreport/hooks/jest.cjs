@@ -46,22 +46,15 @@ function jestWatcher() {
   const adjusted = (options) => {
     // A test that writes its own snapshot passes whatever the code does.
     const strict = { ...options, ci: true, updateSnapshot: false };
+    const uncounted = { ...strict, coverage: false, collectCoverage: false };
     const leftOut = exceptions('@jest/globals');
     if (leftOut) {
       log?.({ status: 'selected' });
-      return { ...strict, testNamePattern: patternWithout(leftOut, options.testNamePattern) };
+      return { ...uncounted, testNamePattern: patternWithout(leftOut, options.testNamePattern) };
     }
     const targets = selection('@jest/globals');
     if (!targets) return strict;
-    const narrowed = {
-      ...strict,
-      passWithNoTests: true,
-      bail: 0,
-      coverage: false,
-      collectCoverage: false,
-      watch: false,
-      watchAll: false,
-    };
+    const narrowed = { ...uncounted, passWithNoTests: true, bail: 0, watch: false, watchAll: false };
     const testNamePattern = titlePatterns(targets, -1).join('|');
     if (!adds(targets))
       return { ...narrowed, testNamePattern: `^(?=[^]*(${options.testNamePattern || ''}))[^]*(${testNamePattern})` };
@@ -76,6 +69,13 @@ function jestWatcher() {
       return around(Object.create(loaded), 'runCLI', (run, options, projects) => run(adjusted(options), projects));
     if (request === '@jest/test-result')
       return around(Object.create(loaded), 'addResult', (add, total, result) => (record(result), add(total, result)));
+    if (request === '@jest/reporters' && loaded.CoverageReporter) {
+      around(loaded.CoverageReporter.prototype, 'getLastError', (get) => {
+        const missedThreshold = get();
+        if (missedThreshold) log?.({ status: 'fails-beside' });
+        return missedThreshold;
+      });
+    }
     if (/@jest[\\/]test-sequencer/.test(request) && loaded.default) {
       around(loaded.default.prototype, 'sort', (sort, /** @type {{path: string}[]} */ found) => {
         const targets = selection('@jest/globals');

@@ -58,8 +58,12 @@ function watchMocha(request, Mocha) {
     around(Mocha.prototype, 'loadFilesAsync', async function (load, ...args) {
       start(this);
       let file = '';
-      this.suite.on('pre-require', (/** @type {any} */ _, /** @type {string} */ next) => (file = next));
-      return load(...args).catch((/** @type {any} */ error) => {
+      this.suite.on('pre-require', (/** @type {any} */ _, /** @type {string} */ next) => {
+        file = next;
+        log?.({ file, status: 'loading' });
+      });
+      const loading = load(...args).finally(() => log?.({ status: 'loaded' }));
+      return loading.catch((/** @type {any} */ error) => {
         log?.({ file, status: 'unbuilt', output: ownFrames(inspect(error)) });
         throw error;
       });

@@ -37,7 +37,7 @@ class Log(object):
         self.encode, self.send = json.JSONEncoder().encode, os.write
         name = "%d-%d.log" % (time.time() * 1e9, os.getpid())
         self.file = os.open(os.path.join(HERE, "..", "logs", name), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
-        self.write(runner=runner)
+        self.write(runner=runner, status="loading", file=os.path.join(os.getcwd(), ""))
 
     def write(self, output="", **fields):
         if len(output) > 16000:
@@ -47,7 +47,14 @@ class Log(object):
         except OSError:
             pass
 
+    def refuse(self, message: str, files: "list[str]") -> None:
+        """Logs that the arguments name what does not exist, and the files in which it could be added."""
+        for file in files:
+            self.write(status="refused", file=os.path.abspath(file), output=message)
+            message = ""
+
     def end(self):
+        self.write(status="loaded")
         Log.current = None
         os.environ.pop(INSIDE, None)
         os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [HERE, os.environ.get("PYTHONPATH")]))
@@ -96,6 +103,23 @@ def within(path: str, folder: str) -> bool:
     return os.path.join(path, "").startswith(os.path.join(folder, ""))
 
 
+def own_modules() -> "list[str]":
+    files = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
+    installed = os.path.dirname(os.__file__)
+    return [file for file in files if file and not within(file, installed) and "-packages" not in file]
+
+
+def may_define(file: str, names: "list[str]") -> "list[str]":
+    """Returns the files that could give a test file the class or test that it lacks."""
+    import re
+
+    with open(file, encoding="utf-8", errors="replace") as opened:
+        source = opened.read()
+    is_spelt = set(re.findall(r"\w+", source)).issuperset(name.partition("[")[0] for name in names)
+    borrows = re.search(r"import \*|globals\(|(?<!\.)setattr\(|class \w+\((?!(unittest\.)?TestCase\))", source)
+    return [file] + (own_modules() if is_spelt or borrows else [])
+
+
 class PytestPlugin(object):
     def __init__(self, config, log):
         self.config, self.log, self.running, self.retried = config, log, {}, set()
@@ -110,15 +134,49 @@ class PytestPlugin(object):
             self.log.write(status="selected")
             # The workers of pytest-xdist would collect by the command's own arguments.
             vars(config.option).update(numprocesses=0, dist="no", tx=[])
+        # The whole run has checked the coverage floor, unless it was told not to after a failure.
+        if self.selection or self.exceptions and not getattr(config.option, "no_cov_on_fail", False):
+            config.known_args_namespace.cov_fail_under = 0
         if not self.selection:
             return
         added = self.selection.added(self.identify("")["file"])
         paths = {arg: os.path.abspath(arg.partition("::")[0]) for arg in config.args}
         config.args = [arg for arg in config.args if config.option.pyargs or self.selection.touches(paths[arg], added)] + added
         vars(config.option).update(maxfail=0, stepwise=False, continue_on_collection_errors=True)
-        config.known_args_namespace.cov_fail_under = 0
         if added:
             vars(config.option).update(keyword="", markexpr="", deselect=None)
+
+    def pytest_cmdline_parse(self, args: "list[str]") -> "Iterator[None]":
+        failure = (yield).excinfo
+        if failure and failure[0].__name__ == "UsageError" and ": error: " in str(failure[1]):
+            message = str(failure[1]).partition(": error: ")[2].splitlines()[0]
+            self.log.refuse(message, self.settings(args) + own_modules())
+
+    pytest_cmdline_parse.pytest_impl = {"hookwrapper": True}
+
+    def pytest_collection(self) -> "Iterator[None]":
+        failure = (yield).excinfo
+        for message in failure[1].args if failure and failure[0].__name__ == "UsageError" else []:
+            line = str(message).partition("\n")[0]
+            file, *names = line[len("not found: "):].split("::")
+            if line.startswith("not found: ") and os.path.isfile(file):
+                self.log.refuse(line, may_define(file, names) + self.settings([file]))
+
+    pytest_collection.pytest_impl = {"hookwrapper": True}
+
+    def settings(self, args: "list[str]") -> "list[str]":
+        """Returns the files, present or not, from which pytest would take options and plugins."""
+        import glob
+        from pathlib import Path
+
+        paths = [str(arg).partition("::")[0] for arg in args] + glob.glob("test*") + ["."]
+        if getattr(self.config, "inipath", None):
+            paths += [self.config.inipath] + self.config.getini("testpaths")
+        places = [Path(os.path.abspath(path)) for path in paths if os.path.exists(path)]
+        folders = {folder for place in places for folder in [place, *place.parents] if folder.is_dir()}
+        names = "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml pyproject.toml tox.ini setup.cfg".split()
+        return [str(path) for path in places if path.suffix in (".ini", ".toml", ".cfg")] + [
+            str(folder / name) for folder in folders for name in names]
 
     def pytest_ignore_collect(self, collection_path: "Path") -> "bool | None":
         return True if self.selection and not self.selection.touches(str(collection_path)) else None
@@ -344,6 +402,22 @@ def log_unimported(log, trace):
         log.write(file=os.path.abspath(files[0]), status="unbuilt", output=trace)
 
 
+def refuse_absent(log: Log, name: str) -> None:
+    """Logs a dotted name whose module has been loaded, and lacks the rest."""
+    module, names = name, []
+    while module and module not in sys.modules:
+        module, _, last = module.rpartition(".")
+        names.insert(0, last)
+    found = sys.modules.get(module)
+    file = getattr(found, "__file__", None)
+    if not file or hasattr(found, "__path__"):  # What a package lacks may be a module that failed to import.
+        return
+    for part in names:
+        found = getattr(found, part, None)
+    if found is None:
+        log.refuse("not found: " + name, may_define(file, names))
+
+
 def hook_unittest(unittest):
     load, run = unittest.TestProgram.parseArgs, unittest.TextTestRunner.run
 
@@ -351,7 +425,9 @@ def hook_unittest(unittest):
         # Loading imports the code under test, which may end the process, so the start is logged first.
         log = Log.begin("unittest")
         try:
-            return load(self, argv)
+            load(self, argv)
+            for name in log and getattr(self, "testNames", None) or []:
+                refuse_absent(log, name)
         except Exception:
             if log:
                 import traceback
@@ -400,10 +476,12 @@ def watch_script(path):
     if not log:
         return
     log.end()
+    log.write(status="loading", file=path)
 
     def log_crash():
         import traceback
 
+        log.write(status="loaded")
         if isinstance(getattr(sys, "last_value", None), Exception):
             output = "".join(traceback.format_exception(sys.last_type, sys.last_value, sys.last_traceback))
             log.write(file=path, status="unbuilt", output=output)
