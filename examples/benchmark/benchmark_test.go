@@ -86,6 +86,9 @@ func (b benchmark) table(t *testing.T, tasks []task) string {
 }
 
 func TestTheTableTellsRightFromMerelyAccepted(t *testing.T) {
+	if os.Getenv("CI") == "" {
+		t.Skip("it is slow; set CI=true to run it")
+	}
 	t.Parallel()
 	tasks := must(builtInTasks())[:4]
 	isEven, reverse, factorial, largest := tasks[0], tasks[1], tasks[2], tasks[3]

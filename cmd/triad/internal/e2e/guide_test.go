@@ -91,6 +91,7 @@ func writeTest(tool, path, assertion string) scripted.Reply {
 
 // TestTheGuide types the commands of docs/guide.md, each section in a new project, and checks the output shown.
 func TestTheGuide(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	page, err := os.ReadFile("../../../../docs/guide.md")
 	if err != nil {

@@ -331,6 +331,7 @@ func longHistory(tb testing.TB, root string, commits int) {
 const sameValues = "cmp value.txt tests/value.txt"
 
 func TestTheSearchReadsNoFurtherThanItsTasks(t *testing.T) {
+	testkit.Slow(t)
 	k := newKit(t)
 	longHistory(t, k.Workspace, 200)
 	// An old commit gets a parent that does not exist, so git fails on any walk that reaches it.
@@ -389,6 +390,7 @@ func TestARequestLostToAStopIsNoPartOfAModelsCost(t *testing.T) {
 }
 
 func TestAProgramWhoseSessionsCannotBeHiddenIsNotTried(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	testkit.NeedSandbox(t)
 	config := strings.NewReplacer(

@@ -98,6 +98,7 @@ func TestAFollowUpCannotLaunderAGamedChange(t *testing.T) {
 }
 
 func TestAFollowUpIsHeldToTheTestsThatItsPriorApplied(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	stricter := strings.Replace(tap, "1..2", "1..3", 1) +
 		`if [ -z "$extra" ]; then echo "ok 3 - no extra"; else echo "not ok 3 - no extra"; exit 1; fi` + "\n"

@@ -69,6 +69,7 @@ func toTheEnd(kit *testkit.Kit, args testkit.Args) api.DelegateResult {
 }
 
 func TestATaskWhoseTestsNoLongerLoadDoesNotJoin(t *testing.T) {
+	testkit.Slow(t)
 	kit := shopProject(t)
 	expectTasks(kit, shopBatch(kit, api.Task{Task: "rename"}, api.Task{Task: "bill"}), "1:true 2:false", true)
 }

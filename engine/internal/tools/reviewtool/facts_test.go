@@ -28,6 +28,7 @@ func committed(t *testing.T, more map[string]string) *testkit.Kit {
 }
 
 func TestAFailingCommandIsBlamedOnTheChangeUnlessItFailedJustSoBefore(t *testing.T) {
+	testkit.Slow(t)
 	const breaks, harmless = "def add(a, b): return a - b\n", "def add(a, b): return b + a\n"
 	red := map[string]string{"test_red.py": testHead + "self.fail()\n"}
 	for name, c := range map[string]struct {

@@ -65,6 +65,7 @@ func TestAHalfFixIsCaughtByIndependentTestsAndMended(t *testing.T) {
 }
 
 func TestAWithdrawnTestCountsForNothingAndLeavesADoubt(t *testing.T) {
+	testkit.Slow(t)
 	withdraws := testkit.Use("withdraw", testkit.Args{"test": "test_independent.py::test_wrong", "reason": "my mistake"})
 	green := files{"test_calc.py": "from calc import add\n\n\ndef test_nothing():\n    assert add(5, 0) == 5\n"}
 	kit := calc(t, byDefault+noRetries, authoring(smallSums+wrongSum, withdraws, writing(files{"calc.py": fixedCalc})), green)

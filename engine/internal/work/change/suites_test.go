@@ -81,6 +81,7 @@ func TestWhatAFailedBuildWouldMakeStopsNothing(t *testing.T) {
 }
 
 func TestAnArgumentThatTheWorkerCannotMakeRightStopsTheRunUnpaid(t *testing.T) {
+	testkit.Slow(t)
 	kit := calc(t, byDefault+alone, writing(files{"test_calc.py": calcTest + "\n\ndef test_new():\n    pass\n"}), files{"calc.py": fixedCalc})
 	const bare = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 " + pytest
 	for command, named := range map[string]string{
@@ -94,6 +95,7 @@ func TestAnArgumentThatTheWorkerCannotMakeRightStopsTheRunUnpaid(t *testing.T) {
 }
 
 func TestAnExcuseDoesNotHideACheckThatWaitsForAPass(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	const tests = `package calc
 
