@@ -247,6 +247,7 @@ func (r run) hasPass() bool {
 // independent tells whether TAP or JUnit XML comes from a runner of its own. Beside a runner that was
 // asked, it may be that runner's second account of the same tests, or the work of the code under test.
 func independent(other run, asked []run, exit int) bool {
+	asked = slices.DeleteFunc(slices.Clone(asked), func(r run) bool { return r.runner == "" }) // a coverage tool's log
 	if len(asked) == 0 {
 		return true
 	}

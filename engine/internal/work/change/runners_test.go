@@ -105,20 +105,49 @@ func TestRealSuitesAsTheyAre(t *testing.T) {
 	}
 }
 
-func TestAnExcuseDoesNotHideJestsCoverageThreshold(t *testing.T) {
-	if _, err := exec.LookPath("jest"); err != nil && os.Getenv("CI") == "" {
-		t.Skip(err)
-	}
-	const calc = "exports.old = () => 0;\nexports.sum = 1;\n"
-	for written, want := range map[string]string{calc: "true tests", calc + "exports.unused = () => 0;\n": "null none"} {
-		t.Run(want, func(t *testing.T) {
-			t.Parallel()
-			kit := project(t, byDefault+alone, writing(files{"calc.js": written}))
-			kit.Write("package.json", `{"jest": {"coverageThreshold": {"global": {"functions": 100}}}}`)
-			kit.Write("calc.js", "exports.old = () => 0;\n")
-			kit.Write("a.test.js", "const c = require('./calc');\nit('old', () => expect(c.old()).toBeTruthy());\nit('sum', () => expect(c.sum).toBeTruthy());\n")
-			expect(kit, delegate(kit, testkit.Args{"files": "calc.js", "commands": "jest --coverage", "knownFailures": "old"}), want)
-		})
+// Only the excused test calls old(), so the threshold is met with that test and missed without it.
+func TestACoverageThresholdIsJudgedOnTheWholeRun(t *testing.T) {
+	const (
+		calc     = "exports.old = function old() { return 0; };\n"
+		fixed    = calc + "exports.sum = 1;\n"
+		untested = fixed + "exports.unused = function unused() { return 0; };\n"
+		required = "const calc = require('./calc.js');\nconst assert = require('assert');\n"
+		imported = "import * as calc from './calc.js';\nimport assert from 'assert';\nimport { it } from 'vitest';\n"
+		tests    = "it('old', () => assert(calc.old()));\nit('sum', () => assert(calc.sum));\n"
+	)
+	asModule := strings.NewReplacer("exports.", "export const ")
+	for program, c := range map[string]struct{ arguments, heading string }{
+		"jest":   {"--coverage", required},
+		"vitest": {"run --coverage --coverage.thresholds.functions 100", imported},
+		"node":   {"--test --experimental-test-coverage --test-coverage-functions=100", required + "const { it } = require('node:test');\n"},
+		"nyc":    {"--check-coverage --functions 100 --lines 0 mocha a.test.js", required},
+		"c8":     {"--check-coverage --functions 100 --lines 0 mocha a.test.js", required},
+	} {
+		line := program + " " + c.arguments
+		for _, command := range []string{line, "sh test.sh"} {
+			for written, want := range map[string]string{fixed: "true tests", untested: "null none"} {
+				t.Run(program+", "+command[:2]+", "+want, func(t *testing.T) {
+					if _, err := exec.LookPath("c8"); err != nil && os.Getenv("CI") == "" {
+						t.Skip("this needs the programs of .ci/install:", err)
+					}
+					t.Parallel()
+					before := calc
+					if c.heading == imported {
+						before, written = asModule.Replace(before), asModule.Replace(written)
+					}
+					kit := project(t, byDefault+alone, writing(files{"calc.js": written}))
+					kit.Write("package.json", `{"jest": {"coverageThreshold": {"global": {"functions": 100}}}}`)
+					kit.Write("test.sh", line+"\n")
+					kit.Write("calc.js", before)
+					kit.Write("a.test.js", c.heading+tests)
+					result := delegate(kit, testkit.Args{"files": "calc.js", "commands": command, "knownFailures": "old"})
+					expect(kit, result, want)
+					if want != "true tests" && !strings.Contains(result.Proof.Reason, "coverage floor") {
+						t.Errorf("want the threshold as the reason, got %q", result.Proof.Reason)
+					}
+				})
+			}
+		}
 	}
 }
 

@@ -123,7 +123,7 @@ func IsBareRunner(line string) bool {
 // waits for a passing suite, such as the next step of `make test` or a leak check in Go's TestMain.
 func (e Experiments) ExcusedFailures() (excused []testreport.Test) {
 	for _, c := range e.commands() {
-		// Other runners have nothing that waits, and may miss a coverage threshold without those tests.
+		// Other runners have nothing that waits.
 		mayGoOn := !IsBareRunner(c.line) || c.after.Runner == "go test"
 		if c.after.red && e.unexcused(c) == "" && mayGoOn {
 			excused = append(excused, c.after.failing()...)

@@ -21,9 +21,12 @@ if (!process.env.TRIAD_INSIDE_TEST && require('worker_threads').isMainThread) {
   const standIns = path.join(__dirname, 'bin');
   if (process.env.PATH && !process.env.PATH.includes(standIns))
     process.env.PATH = standIns + path.delimiter + process.env.PATH;
-  const vitest = /^(.*[\\/]vitest)[\\/](vitest\.mjs|dist[\\/]cli\.js)$/.exec(require('./shared.cjs').program());
+  const program = require('./shared.cjs').program();
+  const vitest = /^(.*[\\/]vitest)[\\/](vitest\.mjs|dist[\\/]cli\.js)$/.exec(program);
   if (vitest) {
     if (!process.argv.includes('--version')) require('./vitest.cjs').watchVitest(vitest[1]);
+  } else if (/[\\/]bin[\\/](nyc|c8)\.js$/.test(program)) {
+    watchModules([require('./coverage.cjs').watchNycAndC8]);
   } else {
     const { narrowNodeTest, watchNodeTest } = require('./nodetest.cjs');
     narrowNodeTest();

@@ -5,6 +5,7 @@ const path = require('path');
 const { inspect } = require('util');
 const { Readable } = require('stream');
 const { fileURLToPath } = require('url');
+const { hearNodeCoverage } = require('./coverage.cjs');
 const {
   adds,
   begin,
@@ -40,6 +41,18 @@ function runNodeTest(options, files) {
   process.exit(status ?? 1);
 }
 
+/**
+ * Returns Node's options without the coverage thresholds, which a part of the tests need not meet.
+ * @param {string[]} filters are more `--test-` options to leave out.
+ */
+function optionsWithout(...filters) {
+  const unwanted = new RegExp(`^--test-(${[...filters, 'coverage-(lines|branches|functions)'].join('|')})`);
+  return process.execArgv.filter((option, i, all) => {
+    const isItsValue = unwanted.test(all[i - 1] || '') && !all[i - 1].includes('=');
+    return !unwanted.test(option) && !isItsValue;
+  });
+}
+
 /** Runs only the selected tests in the place of `node --test`, or of a script that uses node:test, and then exits. */
 function narrowNodeTest() {
   const isChild = Boolean(process.env.NODE_TEST_CONTEXT);
@@ -55,7 +68,7 @@ function narrowNodeTest() {
     const canSkip = parseInt(process.versions.node, 10) >= 22;
     const skips = titlePatterns(leftOut, -1).map((title) => `--test-skip-pattern=^${title}`);
     runNodeTest(
-      [...process.execArgv, ...(canSkip ? skips : [`--test-name-pattern=${patternWithout(leftOut, '^(?!<root>)')}`])],
+      [...optionsWithout(), ...(canSkip ? skips : [`--test-name-pattern=${patternWithout(leftOut, '^(?!<root>)')}`])],
       ownFiles,
     );
   }
@@ -63,12 +76,7 @@ function narrowNodeTest() {
   const importsTest = /\b(test|it|describe|suite)\b.*(require\(|from )|node:test/;
   const targets = (selected || []).filter((t) => isBelowHere(t) && importsTest.test(readFileSync(t.file, 'utf8')));
   if (targets.length === 0) process.exit(0);
-  const filters = adds(targets) ? 'name-pattern|skip-pattern|shard|' : '';
-  const unwanted = new RegExp(`^--test-(${filters}coverage-(lines|branches|functions))`);
-  const options = process.execArgv.filter((option, i, all) => {
-    const isItsValue = unwanted.test(all[i - 1] || '') && !all[i - 1].includes('=');
-    return !unwanted.test(option) && !isItsValue;
-  });
+  const options = adds(targets) ? optionsWithout('name-pattern', 'skip-pattern', 'shard') : optionsWithout();
   if (!options.some((option) => option.startsWith('--test-name-pattern'))) {
     options.push(...titlePatterns(targets, 0).map((title) => `--test-name-pattern=${title}`));
   }
@@ -111,6 +119,7 @@ function watchNodeTest() {
    * @param {any} data
    */
   function hear(type, data) {
+    if (type === 'test:coverage') return hearNodeCoverage(data.summary);
     if (type === 'test:plan') {
       tracksStarts = tracksStarts && data.nesting > 0; // The outermost plan ends an orderly run.
       return;
@@ -153,7 +162,7 @@ function watchNodeTest() {
         typeof args[0] === 'string' &&
         args[0].startsWith('test:') &&
         this.constructor.name === 'TestsStream' &&
-        /:(enqueue|dequeue|start|pass|fail|plan)$/.test(args[0])
+        /:(enqueue|dequeue|start|pass|fail|plan|coverage)$/.test(args[0])
       ) {
         try {
           if (args[0] !== 'test:enqueue' || (!isChild && !log)) hear(args[0], args[1]);

@@ -78,6 +78,8 @@ function selection(module, name = 'selection.json') {
  */
 const exceptions = (module) => selection(module, 'exceptions.json');
 
+const runsOnlySome = () => Boolean(selection('') || exceptions(''));
+
 /** @param {Target[]} targets */
 const filesOf = (targets) => [...new Set(targets.map(({ file }) => file))];
 
@@ -153,6 +155,7 @@ module.exports = {
   ownFrames,
   patternWithout,
   program,
+  runsOnlySome,
   selection,
   titlePatterns,
 };

@@ -1,4 +1,5 @@
 """Loads python.py under a name that is no file's, so that coverage tools do not count it as the user's code."""
+
 import os
 import sys
 

@@ -2,6 +2,7 @@
 'use strict';
 const path = require('path');
 const { pathToFileURL } = require('url');
+const { watchVitestCoverage } = require('./coverage.cjs');
 const {
   adds,
   around,
@@ -34,7 +35,6 @@ async function narrowVitest(vitest, specifications, targets) {
     Object.assign(config, { bail: 0, passWithNoTests: true });
     if (adds(targets) || !config.testNamePattern) config.testNamePattern = names ? new RegExp(names) : undefined;
   }
-  if (vitest.coverageProvider?.options) vitest.coverageProvider.options.thresholds = undefined;
 }
 
 /**
@@ -50,6 +50,7 @@ function watchVitest(folder) {
     .then(({ BaseSequencer }) => {
       around(BaseSequencer.prototype, 'sort', async function (sort, specifications) {
         vitest = this.ctx;
+        watchVitestCoverage(vitest);
         for (const { config } of [vitest, ...(vitest.projects || [])]) {
           // A test that writes its own snapshot passes whatever the code does.
           config.snapshotOptions.updateSnapshot = 'none';
