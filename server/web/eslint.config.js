@@ -5,8 +5,10 @@ const markup = ['innerHTML', 'outerHTML', 'insertAdjacentHTML'];
 
 export default [
   js.configs.recommended,
+  { files: ['**/*.js'], languageOptions: { globals: globals.browser } },
+  // .ci/lint also checks the hooks for Node's test runners with these rules.
+  { files: ['**/*.cjs'], languageOptions: { globals: globals.node } },
   {
-    languageOptions: { globals: globals.browser },
     rules: {
       eqeqeq: ['error', 'always', { null: 'ignore' }],
       'prefer-const': 'error',
