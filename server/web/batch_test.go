@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -74,6 +75,15 @@ func TestABatchShowsItsTasksAndHowTheyJoined(t *testing.T) {
 	p.agree()
 	p.see("#patch", "applied and then undone")
 	w.holdsText(wordsFile, before)
+	// The patch holds only accepted tasks, so applying it needs no question and no warning.
+	p.click("button", "Apply changes")
+	p.see("#patch .good", "in the workspace")
+	if text := evaluate[string](p, "document.body.innerText"); strings.Contains(text, "applied as asked") {
+		t.Errorf("want no warning about an unaccepted change, got:\n%s", text)
+	}
+	p.click("button", "Undo changes")
+	p.agree()
+	p.see("#patch", "applied and then undone")
 	p.goTo("runs")
 	p.count(".runs strong .badge", 5)
 

@@ -11,6 +11,7 @@ import (
 	"triad/engine/internal/runs/render"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/work/change"
+	"triad/engine/internal/work/proof"
 )
 
 // edit changes a run's workspace, and returns warnings for the caller.
@@ -37,6 +38,11 @@ func (r *Runner) applyPatch(ctx context.Context, setup run.Setup, record journal
 	}
 	if err != nil || record.Passed || record.Status != journal.Done {
 		return nil, err
+	}
+	// A batch with a failed task has not passed, but its patch may hold only accepted work.
+	evidence, known := saved.Evidence()
+	if known && len(saved.Objections) == 0 && proof.Decide(evidence).Accepted {
+		return nil, nil
 	}
 	return []string{"applied as asked, though this change was not accepted"}, nil
 }

@@ -10,6 +10,7 @@ import { money, withoutSign } from '../lib/format.js';
 import { t } from '../lib/i18n.js';
 import { button } from '../lib/parts.js';
 import { inputOf } from '../settings/fields.js';
+import { holdsOnlyAccepted } from './batch.js';
 import { isAccepted } from './result.js';
 import { needsAttention } from './standing.js';
 
@@ -112,6 +113,7 @@ export function actions(state, graph, result, reload) {
   const onkeydown = (/** @type {KeyboardEvent} */ event) =>
     void (event.key === 'Enter' && !event.isComposing && !off && act(state, 'resume', reload));
   const cap = graph.ownCap && t('New cap, above {0}', money(graph.ownCap, graph.cost.currency));
+  const accepted = Boolean(result && (isAccepted(result) || holdsOnlyAccepted(result.tasks ?? [], graph)));
   return [
     cap &&
       h('input.budget', {
@@ -124,7 +126,7 @@ export function actions(state, graph, result, reload) {
         onkeydown,
       }),
     graph.actions.map((action) => {
-      const { label, primary, asks } = describe(action, Boolean(result && isAccepted(result)));
+      const { label, primary, asks } = describe(action, accepted);
       const press = async () => (!asks || (await agrees({ ...asks, yes: label }))) && act(state, action, reload);
       return button(label, press, { key: action, off, look: primary ? 'primary' : 'normal' });
     }),
