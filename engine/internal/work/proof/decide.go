@@ -137,6 +137,9 @@ func (f Findings) whyUnproven() string {
 		return "Only the worker's own tests show this change, and no verifier has passed them" + setVerifier
 	case f.Level == api.ProofNoRegression:
 		return "The change breaks no test, but none shows what it does, and no verifier has passed it" + setVerifier
+	case f.After == nil:
+		return "No command was mended or gave per-test results, so nothing shows that the task is done; " +
+			"pass a command that runs a known test runner or fails without the change" + orYourself
 	}
 	return "No failing test or command was mended, so nothing shows that the task is done; " +
 		"pass a command that fails without the change" + orYourself

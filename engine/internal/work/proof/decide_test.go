@@ -30,6 +30,7 @@ func TestDecide(t *testing.T) {
 	said := func(who Verifier, outcome handoff.Outcome) Opinion { return Opinion{Verifier: who, Outcome: outcome} }
 	passes, namedPasses := said(byDefault, handoff.Pass), said(named, handoff.Pass)
 	silenced := Findings{Level: api.ProofTests, Silenced: []string{"test_a"}}
+	counted := Findings{Level: api.ProofNone, After: &api.TestCounts{Passed: 1}}
 	for name, c := range map[string]struct {
 		Evidence
 		want, reason string
@@ -45,6 +46,8 @@ func TestDecide(t *testing.T) {
 		"own tests, unread":         {Evidence{Findings: Findings{Level: api.ProofOwnTests}}, "none null", "own tests"},
 		"own tests, passed":         {Evidence{Findings: Findings{Level: api.ProofOwnTests}, Opinion: passes}, "own-tests true", ""},
 		"a default pass alone":      {Evidence{Findings: none, Opinion: passes}, "none null", "nothing shows"},
+		"no per-test results":       {Evidence{Findings: none}, "none null", "known test runner"},
+		"tests that show nothing":   {Evidence{Findings: counted}, "none null", "No failing test"},
 		"a named pass alone":        {Evidence{Findings: none, Opinion: namedPasses}, "review true", ""},
 		"a named pass of a failure": {Evidence{Findings: Findings{Failed: true}, Opinion: namedPasses}, "none false", "fail"},
 		"a silenced test":           {Evidence{Findings: silenced, Opinion: passes}, "tests null", "test_a"},
