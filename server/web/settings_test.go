@@ -35,6 +35,7 @@ func TestFromAnEmptyHomeToAPipelineThatMCPUses(t *testing.T) {
 	p.see(card("endpoints:relay")+".notice.good", "Models on its list: 2")
 
 	p.click(".notice a", "Go to Models")
+	p.see("h1", "Models") // the screen before has an #add too
 	p.click("#add", "")
 	p.count("[role=option]", 2)
 	p.press("small" + kb.ArrowDown)
