@@ -18,7 +18,9 @@ type Graph struct {
 	OwnCap *json.Number `json:"ownCap,omitempty"`
 	// Actions are those of cancel, resume, apply and undo that the run allows now.
 	Actions []string `json:"actions"`
-	Boxes   []Box    `json:"boxes"`
+	// AppliesAccepted says that the run allows an apply, and that it would write only accepted work.
+	AppliesAccepted bool  `json:"appliesAccepted,omitempty"`
+	Boxes           []Box `json:"boxes"`
 }
 
 // Box is one node of a Graph. Its spend is its own, without that of the boxes inside it.

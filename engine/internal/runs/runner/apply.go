@@ -11,7 +11,6 @@ import (
 	"triad/engine/internal/runs/render"
 	"triad/engine/internal/runs/run"
 	"triad/engine/internal/work/change"
-	"triad/engine/internal/work/proof"
 )
 
 // edit changes a run's workspace, and returns warnings for the caller.
@@ -36,13 +35,8 @@ func (r *Runner) applyPatch(ctx context.Context, setup run.Setup, record journal
 		_ = setup.Journal.SetConflict(record.ID, setup.Secrets.Text(err.Error()))
 		return nil, conflictError{err, r.redoCall(record)}
 	}
-	if err != nil || record.Passed || record.Status != journal.Done {
+	if err != nil || record.Status != journal.Done || isAccepted(record, saved) {
 		return nil, err
-	}
-	// A batch with a failed task has not passed, but its patch may hold only accepted work.
-	evidence, known := saved.Evidence()
-	if known && len(saved.Objections) == 0 && proof.Decide(evidence).Accepted {
-		return nil, nil
 	}
 	return []string{"applied as asked, though this change was not accepted"}, nil
 }

@@ -3,6 +3,7 @@ package runner
 import (
 	"encoding/json"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -86,6 +87,10 @@ func (r *Runner) Graph(id string) (api.Graph, error) {
 		Boxes: make([]api.Box, len(nodes)),
 	}
 	graph.Patch, graph.PatchNote = patch.name, patch.note
+	if slices.Contains(graph.Actions, "apply") {
+		saved, unreadable := r.peekChange(record)
+		graph.AppliesAccepted = unreadable == nil && isAccepted(record, saved)
+	}
 	graph.OwnCap = r.ownCap(record)
 	for i, node := range nodes {
 		if node.Ended.IsZero() && record.Status == journal.Running {

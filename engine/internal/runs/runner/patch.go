@@ -16,6 +16,7 @@ import (
 	"triad/engine/internal/text/clip"
 	"triad/engine/internal/text/redact"
 	"triad/engine/internal/work/change"
+	"triad/engine/internal/work/proof"
 )
 
 // noteBytes bounds a note, which may name hundreds of files or quote a command.
@@ -83,6 +84,22 @@ func (r *Runner) patchOf(record journal.Run, unfinished []workspace.Unfinished) 
 		state.name = api.PatchUndone
 	}
 	return state
+}
+
+// isAccepted can hold though the run has not passed, since a batch leaves its failed tasks out of its patch.
+func isAccepted(record journal.Run, saved change.SavedChange) bool {
+	if record.Passed {
+		return true
+	}
+	evidence, known := saved.Evidence()
+	return record.Status == journal.Done && known && len(saved.Objections) == 0 && proof.Decide(evidence).Accepted
+}
+
+// peekChange returns a run's change, and needs no config.
+func (r *Runner) peekChange(record journal.Run) (change.SavedChange, error) {
+	setup := r.peek(record)
+	defer setup.Close()
+	return change.Load(setup, record.ID)
 }
 
 // redoCall returns the follow-up in which a run's worker redoes its change, if its tool has one.

@@ -18,7 +18,7 @@
  * @typedef {Spend & {key: string, parent?: string, after?: string[], rework?: boolean, kind: string, name: string,
  *   model?: string, status: string, ms: number, calls: number, runId?: string}} Box
  * @typedef {Run & {workspace?: string, usage: Usage, error?: Problem, ownCap?: number, actions: string[],
- *   boxes: Box[]}} Graph
+ *   appliesAccepted?: boolean, boxes: Box[]}} Graph
  * @typedef {{file?: string, note?: string, text: string, offset?: number, diff?: boolean}} Excerpt
  * @typedef {{task: string, acceptance?: string, reviewed?: Excerpt[], priors: Run[], followUps: Run[],
  *   parent?: string}} Brief `parent` is the task of the batch or the bench that the run is a part of

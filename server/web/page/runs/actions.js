@@ -10,8 +10,6 @@ import { money, withoutSign } from '../lib/format.js';
 import { t } from '../lib/i18n.js';
 import { button } from '../lib/parts.js';
 import { inputOf } from '../settings/fields.js';
-import { holdsOnlyAccepted } from './batch.js';
-import { isAccepted } from './result.js';
 import { needsAttention } from './standing.js';
 
 /**
@@ -104,16 +102,14 @@ async function act(state, action, reload) {
 /**
  * @param {State} state
  * @param {Graph} graph
- * @param {Result | undefined} result
  * @param {() => Promise<unknown>} reload
  */
-export function actions(state, graph, result, reload) {
+export function actions(state, graph, reload) {
   const oninput = (/** @type {Event} */ event) => (state.budget = inputOf(event).value);
   const off = state.busy || state.settling > 0;
   const onkeydown = (/** @type {KeyboardEvent} */ event) =>
     void (event.key === 'Enter' && !event.isComposing && !off && act(state, 'resume', reload));
   const cap = graph.ownCap && t('New cap, above {0}', money(graph.ownCap, graph.cost.currency));
-  const accepted = Boolean(result && (isAccepted(result) || holdsOnlyAccepted(result.tasks ?? [], graph)));
   return [
     cap &&
       h('input.budget', {
@@ -126,7 +122,7 @@ export function actions(state, graph, result, reload) {
         onkeydown,
       }),
     graph.actions.map((action) => {
-      const { label, primary, asks } = describe(action, accepted);
+      const { label, primary, asks } = describe(action, Boolean(graph.appliesAccepted));
       const press = async () => (!asks || (await agrees({ ...asks, yes: label }))) && act(state, action, reload);
       return button(label, press, { key: action, off, look: primary ? 'primary' : 'normal' });
     }),

@@ -20,29 +20,15 @@ function verdict({ accepted }, { status }, tries) {
   return badge(t('not accepted'), accepted === false ? 'bad' : 'warn');
 }
 
-/** @type {(task: Task, graph: Graph) => Box[]} */
-const triesOf = ({ id }, { boxes }) => boxes.filter((box) => box.kind === 'run' && box.name === id);
-
-/** @type {(tries: Box[], graph: Graph) => boolean} */
-const hasJoined = (tries, { boxes }) =>
-  boxes.some((box) => box.kind === 'join' && box.after?.includes(tries.at(-1)?.key ?? ''));
-
-/**
- * A batch's patch can be accepted though some tasks are not, since those are left out of it.
- * @param {Task[]} tasks
- * @param {Graph} graph
- */
-export const holdsOnlyAccepted = (tasks, graph) =>
-  tasks.some((task) => task.accepted) &&
-  tasks.every((task) => task.accepted || !hasJoined(triesOf(task, graph), graph));
-
 /**
  * @param {Box[]} tries
  * @param {Graph} graph
  */
-function joining(tries, graph) {
-  if (tries.length === 0 || graph.status !== 'done') return '';
-  if (!hasJoined(tries, graph)) return t('Left out of the combined patch.');
+function joining(tries, { boxes, status }) {
+  const last = tries.at(-1);
+  if (!last || status !== 'done') return '';
+  const isIn = boxes.some((box) => box.kind === 'join' && box.after?.includes(last.key));
+  if (!isIn) return t('Left out of the combined patch.');
   return tries.length > 1 ? t('Joined after it was redone on the combined work.') : t('Joined at the first try.');
 }
 
@@ -54,7 +40,7 @@ function joining(tries, graph) {
 function taskView(task, graph, clashes) {
   const { id, runId, accepted, level, stat, reason } = task;
   const runs = graph.boxes.filter((box) => box.kind === 'run');
-  const tries = triesOf(task, graph);
+  const tries = runs.filter((box) => box.name === id);
   const sources = runs.filter((box) => tries[0]?.after?.includes(box.key)).map((box) => box.name);
   const figures = joined(
     Boolean(accepted) && levelName(level),

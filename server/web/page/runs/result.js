@@ -23,7 +23,7 @@ import { needsAttention, patchState } from './standing.js';
 export const workOf = (result) => result.result ?? result;
 
 /** @param {Result} result */
-export const isAccepted = (result) => Boolean(result.result ? result.result.canAccept : result.accepted);
+const isAccepted = (result) => Boolean(result.result ? result.result.canAccept : result.accepted);
 
 /**
  * @param {Graph} graph

@@ -188,7 +188,7 @@ function view(state, graph) {
     heading(
       graph.title || graph.runId,
       lead,
-      actions(state, graph, evidence?.result, () => load(state)),
+      actions(state, graph, () => load(state)),
     ),
     trouble(state.problem),
     state.failure && !isOver(state.failure) && h('div', { id: 'failure' }, notice('bad', state.failure)),
